@@ -1,0 +1,1 @@
+"""A LangChain chat agent that remembers people, in Chinese and English."""

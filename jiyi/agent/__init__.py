@@ -1,0 +1,1 @@
+"""The agent: a model and tools around a memory."""

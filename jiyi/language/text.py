@@ -1,0 +1,51 @@
+"""Cleaning, folding and splitting text."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Any, Literal
+
+Language = Literal["zh", "en"]
+
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+"""The ranges of Chinese characters, for use inside a regular expression's brackets."""
+
+_HAN = re.compile(f"[{HAN}]")
+_LATIN_WORD = re.compile(r"[A-Za-z]+")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SENTENCE_END = re.compile(r"(?<=[。！？!?；;\n])(?![。！？!?”’」』）)\"])|(?<=[^\s.]\.)(?=\s)")
+
+
+def clean(text: str) -> str:
+    """Drop NULs and replace lone surrogates, which no database or JSON body can carry."""
+    if not _UNSTORABLE.search(text):
+        return text
+    return text.replace("\0", "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+@cache
+def _to_simplified() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def simplified(text: str) -> str:
+    """Write traditional Chinese characters as simplified ones."""
+    return str(_to_simplified().convert(clean(text))) if _HAN.search(text) else text
+
+
+def fold(text: str) -> str:
+    """The form in which texts are compared: no letter case, full-width letters or traditional characters."""
+    return simplified(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+
+
+def language_of(text: str) -> Language:
+    """Chinese unless English words outnumber Chinese characters."""
+    characters = len(_HAN.findall(text))
+    return "zh" if characters and characters >= len(_LATIN_WORD.findall(text)) else "en"
+
+
+def sentences(text: str) -> list[str]:
+    """Split after each sentence's closing punctuation, which stays with it."""
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]

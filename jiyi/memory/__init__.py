@@ -1,0 +1,1 @@
+"""What is remembered about each user, and which part of it goes into a prompt."""

@@ -1,0 +1,89 @@
+"""The values that pass between the layers, and out to callers."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+Role = Literal["user", "assistant", "tool"]
+HitKind = Literal["message", "fact"]
+FactKind = Literal["identity", "person", "preference", "instruction", "safety", "project", "decision", "note"]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """One call that the model asked for. `result` is None until the tool has answered."""
+
+    id: str
+    name: str
+    args: dict[str, Any]
+    result: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One message of the archive. `id`, `session` and `round` are filled in by the store."""
+
+    role: Role
+    text: str
+    at: datetime
+    name: str | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    id: str = ""
+    session: str = ""
+    round: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """Something that the user said holds, before it is stored as a fact.
+
+    `key` names the slot that it fills: a new value under the same key replaces the old one. `text` says it in the
+    user's language. With `retracts`, it only ends the fact under `key` whose value is `value` (any value, if empty).
+    """
+
+    kind: FactKind
+    key: str
+    value: Any
+    text: str
+    retracts: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A stored statement. It has held from `since`, and `until` is None while it is current."""
+
+    id: str
+    kind: FactKind
+    key: str
+    text: str
+    value: Any
+    since: datetime
+    until: datetime | None = None
+    source: str | None = None
+    """The id of the message that it was taken from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A message or a fact that a search found."""
+
+    id: str
+    kind: HitKind
+    text: str
+    at: datetime
+    score: float
+    role: Role | None = None
+    name: str | None = None
+    session: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """What happened in one turn: what was recalled, what each model call planned, and what ran."""
+
+    session: str
+    at: datetime
+    message: str
+    """The id of the user's message."""
+    details: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,114 @@
+"""Settings, and the environment variables that they are read from."""
+
+import os
+from collections.abc import Mapping
+from datetime import UTC, tzinfo
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json, ValidationError
+
+from jiyi.errors import InputError
+
+
+def _http_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ValueError("it must be a URL that starts with http:// or https://")
+    return url.rstrip("/")
+
+
+def _zone_name(name: str) -> str:
+    for known in available_timezones():
+        if known.casefold() == name.casefold():
+            return known
+    raise ValueError("it must name a time zone, such as Asia/Shanghai")
+
+
+def _header_value(key: str) -> str:
+    if not (key.isascii() and key.isprintable()):
+        raise ValueError("it holds a character that no key has, such as a Chinese quotation mark; copy it again")
+    return key
+
+
+Url = Annotated[str, AfterValidator(_http_url)]
+
+_VARIABLES = {
+    "api_key": ("OPENAI_API_KEY",),
+    "model_name": ("MODEL_NAME",),
+    "base_url": ("MODEL_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE"),
+}
+
+
+def variables(field: str) -> tuple[str, ...]:
+    """The environment variables that set a field. The first that has a value wins."""
+    return _VARIABLES.get(field, (f"JIYI_{field.upper()}",))
+
+
+class Settings(BaseModel):
+    """Every setting. docs/settings.md lists them from the descriptions here."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=(), hide_input_in_errors=True)
+
+    api_key: Annotated[str, AfterValidator(_header_value)] | None = Field(
+        default=None, repr=False, description="The model provider's key."
+    )
+    model_name: str = Field(default="gpt-4o", description="The model to ask.")
+    base_url: Url | None = Field(
+        default=None, description="An OpenAI-compatible endpoint. With no key, it is taken for a local server."
+    )
+    model_timeout: float = Field(default=120, gt=0, description="Seconds that the model may stay silent.")
+    extra_body: Json[dict[str, Any]] | dict[str, Any] | None = Field(
+        default=None, description='A JSON object added to each request, such as `{"enable_thinking": false}`.'
+    )
+    responses_api: bool = Field(default=False, description="Use OpenAI's Responses API, as some models demand.")
+
+    store: str = Field(default="agent_memory", description="The folder that holds the memory.")
+    budget: int = Field(default=8000, ge=500, description="The most tokens that memory puts in a prompt.")
+    time_zone: Annotated[str, AfterValidator(_zone_name)] | None = Field(
+        default=None, description="The users' time zone, such as `Asia/Shanghai`. By default, the machine's."
+    )
+
+    weather_url: Url = Field(default="https://api.open-meteo.com", description="Open-Meteo's forecast host.")
+    geocoding_url: Url = Field(
+        default="https://geocoding-api.open-meteo.com", description="Open-Meteo's geocoding host."
+    )
+    weather_key: str | None = Field(default=None, repr=False, description="The key of a paid Open-Meteo plan.")
+    rates_url: Url = Field(default="https://api.frankfurter.dev", description="Frankfurter's host.")
+
+    @classmethod
+    def from_env(cls, environ: Mapping[str, str] = os.environ) -> Self:
+        """Read the environment. A blank variable counts as unset."""
+        names, values = {}, {}
+        for field in cls.model_fields:
+            for name in variables(field):
+                if value := environ.get(name, "").strip():
+                    names[field], values[field] = name, value
+                    break
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            reason = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"The setting {names[str(first['loc'][0])]} is not valid: {reason}.") from None
+
+    @property
+    def offline(self) -> bool:
+        """Whether no model is configured."""
+        return not (self.api_key or self.base_url)
+
+    @property
+    def zone(self) -> tzinfo:
+        if self.time_zone:
+            return ZoneInfo(self.time_zone)
+        from tzlocal import get_localzone
+
+        try:
+            return get_localzone()
+        except (LookupError, ValueError, OSError):  # a machine whose own zone setting is broken
+            return UTC

@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.loopback.server import dead_url
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the developer's settings, writes into the checkout or reaches a live service."""
+    for name in list(os.environ):
+        if name.startswith(("JIYI_", "OPENAI_", "MODEL_", "LANGSMITH_", "LANGCHAIN_")) or name.lower().endswith(
+            "_proxy"
+        ):
+            monkeypatch.delenv(name)
+    for name in ("JIYI_WEATHER_URL", "JIYI_GEOCODING_URL", "JIYI_RATES_URL", "HF_ENDPOINT"):
+        monkeypatch.setenv(name, dead_url())
+    monkeypatch.setenv("JIYI_EMBEDDINGS", "none")
+    monkeypatch.setenv("JIYI_TIME_ZONE", "Asia/Shanghai")
+    monkeypatch.setenv("PYTHON_DOTENV_DISABLED", "1")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def shared():
+    """The folder of cases and data sets that lies beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("../shared is absent: its data is not part of this project")
+    return folder

@@ -1,0 +1,94 @@
+"""The base of the stand-in services: an HTTP server on loopback that records what it is asked."""
+
+import json
+import socket
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+
+@dataclass
+class Request:
+    path: str
+    query: dict
+    headers: dict
+    body: dict | None
+
+
+@dataclass
+class Response:
+    """`body` is sent as JSON, or as it is if it is bytes. `chunks` are streamed; one that raises drops the line."""
+
+    body: object = None
+    status: int = 200
+    chunks: Iterable[bytes] | None = None
+
+
+class Server:
+    """Subclasses define `respond(request) -> Response`. Use it as a context manager."""
+
+    def __init__(self):
+        self.requests = []
+        self.closing = threading.Event()
+        self._http = _Http(("127.0.0.1", 0), _Handler)
+        self._http.service = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+
+def dead_url():
+    """The address of a loopback port that this process has just given up."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"http://127.0.0.1:{probe.getsockname()[1]}"
+
+
+class _Http(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        url = urlsplit(self.path)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        request = Request(url.path, dict(parse_qsl(url.query)), headers, json.loads(raw) if raw else None)
+        self.server.service.requests.append(request)
+        try:
+            self._send(self.server.service.respond(request))
+        except ConnectionError:
+            self.close_connection = True
+
+    do_POST = do_GET
+
+    def _send(self, response):
+        self.send_response(response.status)
+        if response.chunks is None:
+            body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+            return
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for chunk in response.chunks:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+        self.wfile.write(b"0\r\n\r\n")
+
+    def log_message(self, *_):
+        pass
