@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 
 from jiyi.language.places import pairs
-from jiyi.language.text import fold
+from jiyi.language.text import HAN, fold
 
 # What people say, beside Babel's formal names. A name that several currencies share goes to the most traded.
 _NAMES = pairs(
     """USD: 美金, 美刀, 刀, dollar, dollars, buck, bucks, us$, u.s. dollar, u.s. dollars, american dollar,
         american dollars;
-    CNY: rmb, renminbi, yuan, kuai, 元, 块, 块钱, 元人民币, 块人民币, 块钱人民币, ¥; JPY: 日币, 日圆, 円, yen, jp¥;
+    CNY: rmb, renminbi, yuan, kuai, 元, 块, 块钱, ¥; JPY: 日币, 日圆, 円, yen, jp¥;
     GBP: 英磅, 镑, pound, pounds, sterling, pound sterling, pounds sterling, quid; EUR: 欧;
     HKD: 港币, 港纸, hk dollar, hk dollars; TWD: 台币, ntd, taiwan dollar, taiwan dollars; MOP: 澳门元, pataca, patacas;
     KRW: 韩币, 韩圆, won, korean won; AUD: 澳元, 澳币, 澳洲元, au$, aussie dollar, aussie dollars; CAD: 加元, 加币, c$;
@@ -22,13 +22,17 @@ _NAMES = pairs(
     AED: 迪拉姆, dirham, dirhams"""
 )
 # These are everyday words too, so a sentence must use them as money.
-_ALSO_WORDS = re.compile(
-    "[元块刀欧镑]|won|rand|dong|bucks?|pounds?|sterling|lira"
-    "|all|amd|bam|bob|cop|cup|dop|gel|mad|mop|pen|php|ron|rub|sos|top|try"
-)
+_WORD_CODES = re.compile("all|amd|bam|bob|cop|cup|dop|gel|mad|mop|pen|php|ron|rub|sos|top|try")
+_ALSO_WORDS = re.compile(f"[元块刀欧镑]|won|rand|dong|bucks?|pounds?|sterling|lira|{_WORD_CODES.pattern}")
 _AFTER_AMOUNT = re.compile(r"(?:[\d一二两三四五六七八九十百千万亿]|多少|\b(?:hundred|thousand|million|billion)) ?$")
-_AFTER_LINK = re.compile(r"(?:\b(?:to|in|into|many|for|from)|[换成兑]) ?$")
-_FOLLOWED_BY_WORD = re.compile(r" (?!(?:to|in|into|is|are|for|at|worth|today|now|please|do|can|would|will)\b)[a-z]")
+_AFTER_LINK = re.compile(r"(?:\b(?:to|in|into|many|for|from|vs)|[换成兑]) ?$")
+_BEFORE_LINK = re.compile(r" (?:to|in|into|vs)\b")
+_ENDS_PHRASE = re.compile(
+    r" ?(?:[^\w ]|$|(?:to|in|into|is|are|for|do|can|would|will|worth|today|now|please|rate|exchange)\b"
+    "|[能可换兑是等折合约值吗呢啊]|相当|多少)"
+)
+_MEASURE = re.compile(f"pounds? of |(?<=[一两])[块刀](?!钱)[{HAN}]|欧[洲美姆]")
+_UNIT = "(?:元|块钱|块)"
 
 
 @dataclass(frozen=True)
@@ -51,20 +55,25 @@ def currency_code(name: str) -> str | None:
 
 
 def find_currencies(text: str) -> list[Mention]:
-    """The currencies that a sentence names, in order."""
+    """The currencies that a sentence names, in order. A doubtful one counts only beside a sure one."""
     folded = text.translate({ord(c): f for c in set(text) if len(f := fold(c)) == 1})  # keeps every position
     sure, possible = [], []
     for found in _pattern().finditer(folded):
         start, end = found.span()
-        mention = Mention(_names()[found[0]], start, end)
-        before = folded[max(start - 12, 0) : start]
-        if not _ALSO_WORDS.fullmatch(found[0]):
+        name = found["name"]
+        mention = Mention(_names()[name], start, end)
+        if not _ALSO_WORDS.fullmatch(name):
             sure.append(mention)
-        elif text[start:end].isupper() or not _FOLLOWED_BY_WORD.match(folded, end):  # not "2 pounds of flour"
-            if _AFTER_AMOUNT.search(before):
-                sure.append(mention)
-            elif _AFTER_LINK.search(before):
-                possible.append(mention)
+            continue
+        before = folded[max(start - 12, 0) : start]
+        counted = _AFTER_AMOUNT.search(before) and not _MEASURE.match(folded, start)
+        ends_phrase = _ENDS_PHRASE.match(folded, end)
+        leads = _BEFORE_LINK.match(folded, end) and not _WORD_CODES.fullmatch(name)  # not "try to pay in euros"
+        linked = leads or (_AFTER_LINK.search(before) and ends_phrase)
+        if counted and ends_phrase:
+            sure.append(mention)
+        elif counted or linked or text[start:end].isupper():
+            possible.append(mention)
     return sorted(sure + possible, key=lambda mention: mention.start) if sure else []
 
 
@@ -92,4 +101,5 @@ def _pattern() -> re.Pattern[str]:
     names = sorted(_names(), key=len, reverse=True)
     latin = "|".join(whole(name) for name in names if "a" <= name[0] <= "z")
     others = "|".join(whole(name) for name in names if not "a" <= name[0] <= "z")
-    return re.compile(f"(?<![a-z])(?:{latin})|(?![ -#%-~])(?:{others})")
+    # 100元港币 names one currency, not two.
+    return re.compile(f"(?:{_UNIT}(?=[{HAN}]))?(?P<name>(?<![a-z])(?:{latin})|{others})")

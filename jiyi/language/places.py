@@ -87,6 +87,8 @@ def is_within(region: str, country: str | None, divisions: list[str]) -> bool:
     """Whether `region` names the country with this code, or one of these divisions of it."""
     if country and country in (country_code(region), region.upper()):
         return True
+    if country in ("HK", "MO", "TW") and country_code(region) == "CN":  # Addresses are written both ways.
+        return True
     wanted = place_key(_REGION_NAMES.get(name_key(region), region))
     return any(wanted == place_key(name).removeprefix("greater ") for name in divisions)
 
@@ -94,14 +96,19 @@ def is_within(region: str, country: str | None, divisions: list[str]) -> bool:
 def spellings(town: str) -> list[str]:
     """What to ask a gazetteer for. It may list a Chinese city with 市 or without."""
     if language_of(town) == "en":
-        return [town]
-    bare = re.sub("(?<=..)(?:市|新区|区|县)$", "", town)
-    return list(dict.fromkeys([bare, f"{bare}市", town]))
+        return list(dict.fromkeys([town, town.replace("'", "’")]))
+    bare = re.sub("(?<=..)(?:市|新区|区|县|都|府)$", "", town)
+    city = town if town.endswith("区") else f"{bare}市"  # 朝阳区 is not 朝阳市.
+    return list(dict.fromkeys([bare, city, town]))
 
 
 def readings(name: str) -> list[Reading]:
     """The ways to take a name, the likeliest first."""
     text = simplified(unicodedata.normalize("NFKC", name))
+    if glossed := re.fullmatch(r"([^(]+)\(([^)]+)\)", text):  # 郑州 (Zhengzhou)
+        translated = language_of(glossed[1]) != language_of(glossed[2]) and not country_code(glossed[2])
+        text = glossed[1] if translated else text
+    text = _SHORT_NAMES.get(name_key(text), text)
     parts = [part for piece in re.split("[,、()]", text) if (part := " ".join(piece.split()).strip(" .。?!\"'“”"))]
     if not parts or (len(parts) == 1 and _OFF_EARTH.fullmatch(name_key(parts[0]))):
         return []

@@ -6,13 +6,13 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from jiyi.language.places import MUNICIPALITIES, PROVINCE_CAPITALS, country_code, name_key, pairs, place_key
+from jiyi.language.places import MUNICIPALITIES, PROVINCE_CAPITALS, country_code, name_key, pairs, place_key, readings
 from jiyi.language.text import fold
 
 # Babel names one city in each zone. These are other cities and names that people often ask about.
 _NAMES = pairs(
     """Asia/Shanghai: beijing, peking, shenzhen, guangzhou, chengdu, hangzhou, wuhan, nanjing, tianjin, xian,
-        zhengzhou, 深圳, 苏州, 青岛, 厦门, 大连, 宁波, 国内;
+        zhengzhou, 深圳, 苏州, 青岛, 厦门, 大连, 宁波, 国内, urumqi, 乌鲁木齐;
     Asia/Tokyo: osaka, kyoto, 大阪, 京都, jst; Asia/Seoul: busan, 釜山, kst; Asia/Bangkok: hanoi, 河内;
     Asia/Kolkata: delhi, new delhi, mumbai, bangalore, bengaluru, 新德里, 孟买; Asia/Dubai: abu dhabi, 阿布扎比;
     Europe/London: england, scotland, wales, manchester, edinburgh, 英格兰, 苏格兰, 曼彻斯特, 爱丁堡, bst;
@@ -24,7 +24,7 @@ _NAMES = pairs(
     America/Los_Angeles: la, san francisco, seattle, las vegas, california, 旧金山, 西雅图, 加州, 硅谷, 美西, 美国西部,
         pt, pst, pdt;
     America/Toronto: ottawa, 渥太华; Pacific/Honolulu: hawaii, 夏威夷; Pacific/Auckland: wellington, 惠灵顿;
-    UTC: gmt, z, 协调世界时, 世界, 格林尼治, 格林威治"""
+    UTC: gmt, z, greenwich mean, coordinated universal, 协调世界时, 世界, 格林尼治, 格林威治"""
 )
 # For a country with several zones, the one that its capital keeps.
 _CAPITAL_ZONES = pairs(
@@ -36,7 +36,7 @@ _CAPITAL_ZONES = pairs(
 )
 _LOCAL = re.compile("|local|here|now|default|本地|当地|这里|现在")
 _TIME_WORDS = re.compile(r"(?: (?:standard |daylight |summer |local )?time(?: ?zone)?|的?(?:标准|当地|夏令)?时[间区])$")
-_OFFSET = re.compile(r"(?:utc|gmt)?([+-])(\d{1,2})(?::?([0-5]\d))?")
+_OFFSET = re.compile(r"(?:utc|gmt)?([+-])(\d{1,2}(?:\.\d\d?(?!.))?)(?::?([0-5]\d))?")
 _CHINESE_OFFSET = re.compile(r"([东西])(.{1,2})区")
 _CHINESE_HOURS = ("零", "一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二")
 
@@ -57,7 +57,7 @@ def find_zone(name: str) -> tzinfo | None:
         hours = _CHINESE_HOURS.index(found[2]) if found[2] in _CHINESE_HOURS else found[2]
         compact = f"{'+' if found[1] == '东' else '-'}{hours}"
     if found := _OFFSET.fullmatch(compact):
-        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0)) * (-1 if found[1] == "-" else 1)
+        offset = timedelta(hours=float(found[2]), minutes=int(found[3] or 0)) * (-1 if found[1] == "-" else 1)
         return timezone(offset) if abs(offset) <= timedelta(hours=14) else None
     if compact == "utc":
         return UTC
@@ -76,7 +76,7 @@ def spans_zones(name: str) -> bool:
 
 @cache
 def _iana() -> dict[str, str]:
-    return {key.casefold(): key for key in sorted(available_timezones())}
+    return {key.casefold(): key for key in sorted(available_timezones() - {"Factory", "localtime"})}
 
 
 def _zones_of(country: str | None) -> list[str]:
@@ -94,11 +94,13 @@ def _of_country(name: str) -> str | None:
 def _of_city(name: str) -> str | None:
     if zone := _cities().get(place_key(name)):
         return zone
-    for cut in range(2, len(name) - 1):  # 日本东京, and "Paris, France" but not "Paris, Texas"
-        for city, country in ((name[cut:], name[:cut]), (name[:cut], name[cut:])):
-            zone = _cities().get(place_key(city))
-            if zone in _zones_of(country_code(country)):
-                return zone
+    for reading in readings(name):  # 河南郑州 and "Paris, France", but not "Paris, Texas"
+        zones = [_cities().get(place_key(part)) for part in (reading.town, *reading.regions)]
+        if "Asia/Shanghai" in zones[1:]:  # Any town in a Chinese province or city, listed or not.
+            return "Asia/Shanghai"
+        in_regions = all(zones[0] in _zones_of(country_code(region)) for region in reading.regions)
+        if zones[0] and in_regions and not reading.min_population:
+            return zones[0]
     return None
 
 
@@ -117,7 +119,7 @@ def _babel_names() -> Iterator[tuple[str, str]]:
         if "/" in zone and not zone.startswith("Etc/"):
             yield zone.rpartition("/")[2], zone
     # A name such as "Pacific Time" covers many zones, which differ in summer time: take the best-known one.
-    shared = {get_global("meta_zones").get(zone): zone for zone in [*_CAPITAL_ZONES.values(), *_NAMES.values()][::-1]}
+    shared = {get_global("meta_zones").get(zone): zone for zone in (*_CAPITAL_ZONES.values(), *_NAMES.values())}
     for locale in (Locale("en"), Locale("zh")):
         for group, zone in shared.items():
             if name := locale.meta_zones.get(group, {}).get("long", {}).get("generic"):

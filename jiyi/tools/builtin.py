@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import httpx
 from langchain_core.tools import BaseTool, StructuredTool
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from jiyi.language.text import clean
@@ -25,7 +25,10 @@ MAX_AMOUNT = 1e15
 
 
 class _Arguments(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    # An unknown argument is refused: ignoring city="Tokyo" would give the local time as Tokyo's.
+    model_config = ConfigDict(
+        extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -74,7 +77,7 @@ def builtin_tools(
         remembered one; if there is none, ask. city: in the user's language, with its region if ambiguous ("Paris,
         Texas"). days: 1-16, counting today. Returns the place used, current and daily weather, and a source to credit.
         Fails if the place is unknown or the service is down: say so, never guess."""
-        return result_of(lambda: weather(open_meteo, clean(city).strip(), days))
+        return result_of(lambda: weather(open_meteo, clean(city), days))
 
     def get_current_time(dummy: str = "", timezone: str = "") -> str:
         """Use for the current date, time or weekday anywhere. timezone: an IANA name, an offset (UTC+8), a city or a
@@ -112,6 +115,5 @@ def _tool(function: Callable[..., str], arguments: type[_Arguments]) -> BaseTool
 
 
 def _refusal(error: Any) -> str:
-    assert isinstance(error, ValidationError)
     faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
     return failure("invalid_input", "; ".join(faults) + ".")

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterator
 from fractions import Fraction
 
 from jiyi.tools.arithmetic import CONSTANTS, FUNCTIONS, MAX_DIGITS, OPERATORS, Number, bounded, factorial, power
@@ -13,9 +14,10 @@ MAX_DEPTH = 40
 
 _SIGNS = str.maketrans({"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "π": " pi ", "[": "(", "]": ")"})
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_TOKEN = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|x(?![a-z])|[a-z]+\d*|\*\*|//|\S", re.ASCII)
-_GROUPED_DIGITS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?![\d,])")
-_TAKES_SEVERAL = re.compile(r"(?:min|max|sum|mean|pow|gcd|lcm|log|round) *\(")
+_NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?")
+_TOKEN = re.compile(rf"0x\w+|{_NUMBER.pattern}|x(?![a-z])|[a-z]+[0-9]*|\*\*|//|\S")
+_GROUPED_DIGITS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!,?\d)")
+_TAKES_SEVERAL = re.compile(r"(?:min|max|sum|mean|pow|gcd|lcm|log) ?$")
 _SAME_AS = {"x": "*", "**": "^"}
 
 
@@ -50,13 +52,23 @@ def _refusal(message: str) -> ToolError:
 def _tokens(expression: str) -> list[str]:
     text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^(\g<0>)", expression)).lower().translate(_SIGNS)
     text = " ".join(text.split()).replace("math.", "").strip("=?。 ")
-    if not _TAKES_SEVERAL.search(text):  # In max(1,200) the comma parts two numbers.
-        text = plain_digits(text)
-    return [_SAME_AS.get(token, token) for token in _TOKEN.findall(text)]
+    return [_SAME_AS.get(token, token) for token in _TOKEN.findall("".join(_without_grouping(text)))]
+
+
+def _without_grouping(text: str) -> Iterator[str]:
+    """A comma groups digits, except where it parts arguments: max(1,200) has two, and so has max(1,200, 3,400)."""
+    parts_arguments, previous = [False], ""
+    for piece in re.split("([()])", text):
+        if piece == "(":
+            parts_arguments.append(bool(_TAKES_SEVERAL.search(previous)))
+        elif piece == ")" and len(parts_arguments) > 1:
+            parts_arguments.pop()
+        yield piece if parts_arguments[-1] and ", " not in piece else plain_digits(piece)
+        previous = piece
 
 
 def _is_number(token: str) -> bool:
-    return bool(re.match(r"\.?[0-9]", token))
+    return bool(_NUMBER.fullmatch(token))
 
 
 def _starts_value(token: str) -> bool:

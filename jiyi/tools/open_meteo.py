@@ -1,6 +1,7 @@
 """Open-Meteo's two services: finding a place, and its forecast."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from jiyi.language.places import Reading, country_code, is_within, place_key, readings, spellings
 from jiyi.language.text import language_of
@@ -24,7 +25,11 @@ class Place(Body):
     admin3: str | None = None
 
 
-class _Places(Body):
+class _Reply(Body):
+    error: Literal[False] = False
+
+
+class _Places(_Reply):
     results: list[Place] | None = None
 
 
@@ -43,7 +48,7 @@ class Daily(Body):
     precipitation_probability_max: tuple[int | float | None, ...] | None = None
 
 
-class Forecast(Body):
+class Forecast(_Reply):
     current: Current | None = None
     daily: Daily | None = None
 

@@ -23,6 +23,7 @@ PLACES = [
     ("西安|陕西|中国", "Xi’an|Shaanxi|China", 34.26, 108.93, "Asia/Shanghai", 9_600_000),
     ("哈尔滨|黑龙江|中国", "Harbin|Heilongjiang|China", 45.75, 126.65, "Asia/Shanghai", 5_200_000),
     ("朝阳市|辽宁|中国", "Chaoyang|Liaoning|China", 41.57, 120.46, "Asia/Shanghai", 410_000),
+    ("香港||香港", "Hong Kong||Hong Kong", 22.28, 114.17, "Asia/Hong_Kong", 7_400_000),
     ("东京|东京都|日本", "Tokyo|Tokyo|Japan", 35.69, 139.69, "Asia/Tokyo", 9_700_000),
     ("伦敦|英格兰|英国", "London|England|United Kingdom", 51.51, -0.13, "Europe/London", 9_000_000),
     ("利兹|英格兰|英国", "Leeds|England|United Kingdom", 53.8, -1.55, "Europe/London", 540_000),
