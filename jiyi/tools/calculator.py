@@ -56,7 +56,7 @@ def _tokens(expression: str) -> list[str]:
 
 
 def _without_grouping(text: str) -> Iterator[str]:
-    """A comma groups digits, except where it parts arguments: max(1,200) has two, and so has max(1,200, 3,400)."""
+    """A comma groups digits, except where it parts arguments: max(1,200) has two, as has max(1,200, 3,400)."""
     parts_arguments, previous = [False], ""
     for piece in re.split("([()])", text):
         if piece == "(":

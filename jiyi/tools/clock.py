@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime, tzinfo
 
 from jiyi.language.zones import find_zone, means_local, spans_zones, without_time_words
-from jiyi.tools.open_meteo import OpenMeteo
+from jiyi.tools.open_meteo import CREDIT, OpenMeteo
 from jiyi.tools.results import Data, ToolError
 
 Clock = Callable[[], datetime]
@@ -45,4 +45,4 @@ def _look_up(gazetteer: OpenMeteo, name: str) -> tuple[tzinfo, Data]:
         raise unknown from None
     if not (zone := find_zone(place.timezone or "")):
         raise unknown
-    return zone, {"place": place.name, "region": place.admin1, "country": place.country}
+    return zone, {"place": place.name, "region": place.admin1, "country": place.country, "source": CREDIT}

@@ -18,7 +18,7 @@ MAX_BYTES = 1_000_000
 class Body(BaseModel):
     """The base of the shapes that services send."""
 
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(allow_inf_nan=False)
 
 
 Shape = TypeVar("Shape", bound=BaseModel)

@@ -7,6 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from langchain.agents import create_agent
+from langchain_core.language_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from jiyi.settings import Settings
@@ -85,3 +88,15 @@ def test_no_argument_makes_a_tool_raise(call, meteo, name, data):
     values = ODD_TEXT | st.floats() | st.integers() | st.none()
     arguments = {field: data.draw(values) for field in ARGUMENTS[name]}
     assert set(call(name, arguments, meteo=meteo)) in ({"ok", "data"}, {"ok", "error"})
+
+
+def test_a_models_calls_come_back_as_results_even_when_refused(tools):
+    class Scripted(GenericFakeChatModel):
+        def bind_tools(self, *_, **__):
+            return self
+
+    asked = [("get_current_time", {}), ("get_weather", {"city": "Leeds"}), ("calculate", {})]
+    calls = [{"name": name, "args": arguments, "id": name} for name, arguments in asked]
+    model = Scripted(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done.")]))
+    messages = create_agent(model, tools).invoke({"messages": ["Go."]})["messages"]
+    assert [json.loads(message.content)["ok"] for message in messages if message.type == "tool"] == [True, True, False]
