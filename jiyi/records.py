@@ -1,6 +1,6 @@
 """The values that pass between the layers, and out to callers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
@@ -62,6 +62,8 @@ class Fact:
     until: datetime | None = None
     source: str | None = None
     """The id of the message that it was taken from."""
+    said_at: datetime | None = None
+    """When it was last said."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,4 +88,6 @@ class Trace:
     at: datetime
     message: str
     """The id of the user's message."""
-    details: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any]
+    question: str = ""
+    answer: str = ""

@@ -1,0 +1,122 @@
+"""A user's archive."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import timedelta, timezone
+from functools import cache
+from typing import Any
+
+from sqlalchemy import bindparam, delete, insert, select, update
+
+from jiyi.records import Message, ToolCall
+from jiyi.store.columns import digest, row_number
+from jiyi.store.schema import fingerprints, messages, sessions
+from jiyi.store.scope import AnyRow, Scope, batches, owned
+from jiyi.store.sessions import Session
+
+_c = messages.c
+_SELECT = (
+    select(
+        _c.id,
+        _c.role,
+        _c.text,
+        _c.at,
+        _c.utc_offset,
+        _c.name,
+        _c.tool_calls,
+        _c.tool_call_id,
+        sessions.c.name,
+        _c.round,
+    )
+    .join(sessions, sessions.c.id == _c.session_id)
+    .where(owned(messages))
+)
+_LISTED = _c.id.in_(bindparam("ids", expanding=True))
+_BY_ID = _SELECT.where(_LISTED)
+_AFTER = _SELECT.where(_c.id > bindparam("after")).order_by(_c.id).limit(bindparam("limit"))
+_ROUNDS = _SELECT.where(
+    _c.session_id == bindparam("session"), _c.round.between(bindparam("first"), bindparam("last"))
+).order_by(_c.round, _c.id)
+_INSERT = insert(messages)
+_UPDATE = update(messages).where(owned(messages), _c.id == bindparam("message"))
+_DELETE = delete(messages).where(owned(messages), _LISTED)
+_HEARD = select(fingerprints.c.digest).where(
+    owned(fingerprints), fingerprints.c.session_id == bindparam("session"), fingerprints.c.digest == bindparam("digest")
+)
+_HEAR = insert(fingerprints)
+_PAGE = 1000
+
+
+class Messages(Scope):
+    def add(self, session: Session, round_number: int, message: Message) -> Message:
+        """Store a message, and return it with its id."""
+        number = self._insert(
+            _INSERT,
+            session_id=session.id,
+            round=round_number,
+            role=message.role,
+            at=message.at,
+            utc_offset=int((message.at.utcoffset() or timedelta()).total_seconds()),
+            tool_call_id=message.tool_call_id,
+            **_wording(message),
+        )
+        if message.role == "user" and not self.has_heard(session, message.text):
+            self._insert(_HEAR, session_id=session.id, digest=_fingerprint(message.text))
+        return replace(message, id=f"m{number}", session=session.name or "", round=round_number)
+
+    def has_heard(self, session: Session, text: str) -> bool:
+        """Whether the user ever said this in the session, even if it has been forgotten since."""
+        return self._run(_HEARD, session=session.id, digest=_fingerprint(text)).first() is not None
+
+    def get(self, ids: Iterable[str]) -> dict[str, Message]:
+        """Those of the messages that exist and are this user's."""
+        rows = (row for batch in batches(map(message_number, ids)) for row in self._run(_BY_ID, ids=batch))
+        return {message.id: message for message in map(_message, rows)}
+
+    def rounds(self, session: Session, first: int, last: int) -> list[Message]:
+        """The messages of the rounds from `first` to `last`, both included. Rounds count from 1."""
+        return [_message(row) for row in self._run(_ROUNDS, session=session.id, first=first, last=last).all()]
+
+    def after(self, message_id: str = "") -> Iterator[Message]:
+        """Every message stored after that one, oldest first. They are read a page at a time."""
+        after = message_number(message_id)
+        while True:
+            rows = self._run(_AFTER, after=after, limit=_PAGE).all()
+            yield from map(_message, rows)
+            if len(rows) < _PAGE:
+                return
+            after = rows[-1][0]
+
+    def reword(self, message: Message) -> None:
+        self._run(_UPDATE, message=message_number(message.id), **_wording(message))
+
+    def delete(self, ids: Iterable[str]) -> None:
+        for batch in batches(map(message_number, ids)):
+            self._run(_DELETE, ids=batch)
+
+
+def message_number(message_id: str) -> int:
+    """Numbers rise in the order in which messages were stored."""
+    return row_number(message_id, "m")
+
+
+def _fingerprint(text: str) -> int:
+    return int(digest(text)[:15], 16)
+
+
+def _wording(message: Message) -> dict[str, Any]:
+    calls = [{"id": call.id, "name": call.name, "args": call.args} for call in message.tool_calls]
+    return {"text": message.text, "name": message.name, "tool_calls": calls or None}
+
+
+@cache
+def _zone(seconds: int) -> timezone:
+    return timezone(timedelta(seconds=seconds))
+
+
+def _message(row: AnyRow) -> Message:
+    number, role, text, at, offset, name, calls, call_id, session, round_number = row
+    tool_calls = tuple(ToolCall(**call) for call in calls or ())
+    return Message(
+        role, text, at.astimezone(_zone(offset)), name, tool_calls, call_id, f"m{number}", session, round_number
+    )

@@ -1,0 +1,99 @@
+"""The tables as they are today. A change here needs a new file in migrations/versions/."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text
+
+from jiyi.store.columns import Exact, Id, Instant, Json
+
+REVISION = "0001"
+"""The newest migration. Knowing it here spares an up-to-date store the import of Alembic."""
+
+metadata = MetaData()
+
+# Ids are never reused (AUTOINCREMENT), so an id that a caller or a cache holds cannot come to mean another row.
+
+users = Table(
+    "users",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),  # a digest of the name, which outlives it
+    Column("name", Exact),  # NULL once forgotten
+    Column("guest", Boolean, nullable=False),
+    Column("version", BigInteger, nullable=False),  # rises with every write
+    Column("epoch", BigInteger, nullable=False),  # rises when stored text is changed or erased
+    sqlite_autoincrement=True,
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("name", Exact),  # NULL once forgotten
+    Column("rounds", Integer, nullable=False),
+    Column("last_message", Id, nullable=False),  # orders sessions by activity, whatever the clock does
+    Column("summary", Text, nullable=False),
+    Column("summarised", Integer, nullable=False),  # the last round that the summary covers
+    Column("claimed_until", Instant),  # a process is writing the next summary
+    Index("sessions_by_key", "user_id", "key", unique=True),
+    Index("sessions_by_activity", "last_message"),
+    sqlite_autoincrement=True,
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("session_id", Id, nullable=False),
+    Column("round", Integer, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("name", Text),
+    Column("text", Text, nullable=False),
+    Column("at", Instant, nullable=False),
+    Column("utc_offset", Integer, nullable=False),  # in seconds
+    Column("tool_calls", Json),
+    Column("tool_call_id", Text),
+    Index("messages_by_user", "user_id", "id"),
+    Index("messages_by_round", "user_id", "session_id", "round"),
+    sqlite_autoincrement=True,
+)
+
+fingerprints = Table(  # digests of what a session was told. They outlive forgetting, so a resent history adds nothing.
+    "fingerprints",
+    metadata,
+    Column("user_id", Id, primary_key=True),
+    Column("session_id", Id, primary_key=True),
+    Column("digest", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("value", Json),
+    Column("text", Text, nullable=False),
+    Column("source", Id),
+    Column("since", Instant, nullable=False),
+    Column("until", Instant),
+    Column("said_at", Instant, nullable=False),  # when it was last said
+    Index("facts_by_user", "user_id", "until"),
+    sqlite_autoincrement=True,
+)
+
+traces = Table(
+    "traces",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("session_id", Id, nullable=False),
+    Column("message_id", Id, nullable=False),
+    Column("at", Instant, nullable=False),
+    Column("details", Json, nullable=False),
+    Index("traces_by_user", "user_id", "id"),
+    sqlite_autoincrement=True,
+)

@@ -1,0 +1,77 @@
+"""The handle through which one user's rows, and no one else's, are read and written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from jiyi.store.columns import digest
+from jiyi.store.database import Database
+from jiyi.store.facts import Facts
+from jiyi.store.messages import Messages
+from jiyi.store.schema import users
+from jiyi.store.sessions import Sessions
+from jiyi.store.traces import Traces
+
+_THIS = users.c.key == bindparam("user_key")
+_FIND = select(users.c.id, users.c.version, users.c.epoch).where(_THIS)
+_CHANGE = update(users).where(_THIS).values(version=users.c.version + 1)
+_REWRITE = update(users).where(_THIS).values(epoch=users.c.epoch + 1)
+_NOBODY = (0, 0, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    """A user. A guest is a session that is its own user, and is never the named user of the same name."""
+
+    name: str
+    guest: bool = False
+
+    @property
+    def key(self) -> str:
+        return digest(("guest:" if self.guest else "user:") + self.name)
+
+
+class UserRows:
+    """One user's tables in one transaction. A user who was never written has empty ones."""
+
+    def __init__(self, connection: Connection, key: str) -> None:
+        self._connection, self._key = connection, key
+        row = connection.execute(_FIND, {"user_key": key}).first() or _NOBODY
+        self.id: int = row[0]
+        self.version: int = row[1]
+        self.epoch: int = row[2]
+        self.sessions = Sessions(connection, self.id)
+        self.messages = Messages(connection, self.id)
+        self.facts = Facts(connection, self.id)
+        self.traces = Traces(connection, self.id)
+
+    def new_epoch(self) -> None:
+        """Declare that stored text has changed, so that every cache and all work in flight is dropped."""
+        self._connection.execute(_REWRITE, {"user_key": self._key})
+        self.epoch += 1
+
+    def forget_name(self) -> None:
+        self._connection.execute(_CHANGE, {"user_key": self._key, "name": None})
+
+
+class UserStore:
+    def __init__(self, database: Database, owner: Owner) -> None:
+        self.database, self.owner = database, owner
+        self._key = owner.key
+
+    @contextmanager
+    def read(self) -> Iterator[UserRows]:
+        with self.database.read() as connection:
+            yield UserRows(connection, self._key)
+
+    @contextmanager
+    def write(self, *, create: bool = True) -> Iterator[UserRows]:
+        """Without `create`, a user who is unknown or forgotten stays so: that is for work on existing rows."""
+        with self.database.write() as connection:
+            named = {"name": self.owner.name} if create else {}
+            if not connection.execute(_CHANGE, {"user_key": self._key, **named}).rowcount and create:
+                values = {"key": self._key, "guest": self.owner.guest, "version": 1, "epoch": 0, **named}
+                connection.execute(insert(users), values)
+            yield UserRows(connection, self._key)
