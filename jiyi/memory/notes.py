@@ -8,7 +8,9 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
+
+from jiyi.records import Hit
 
 _ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<\x85\u2028\u2029"}
 _MEMORY = re.compile(r"^<memory>\n([^<]*)</memory>$", re.MULTILINE)
@@ -25,13 +27,18 @@ class Note:
 
     label: str
     text: str
-    date: date | None = None
+    date: "date | None" = None
     speaker: str | None = None
 
     def line(self) -> str:
         fields = {"date": self.date and self.date.isoformat(), "speaker": self.speaker}
         quoted = {name: value for name, value in fields.items() if value} | {self.label: self.text}
         return json.dumps(quoted, ensure_ascii=False).translate(_ESCAPES) + "\n"
+
+
+def note_of(hit: Hit, zone: tzinfo | None = None) -> Note:
+    """A hit as a recalled line, dated in the user's time zone."""
+    return Note(hit.role or "fact", hit.text, hit.at.astimezone(zone or hit.at.tzinfo).date(), hit.name)
 
 
 def memory_block(notes: Iterable[Note]) -> str:

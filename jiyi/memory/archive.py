@@ -1,0 +1,89 @@
+"""Putting messages into rounds. A round is a user's message and all that answers it."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import groupby
+
+from jiyi.language.statements import read_statements
+from jiyi.memory import facts
+from jiyi.records import Message
+from jiyi.store import Session, UserRows
+from jiyi.store.messages import message_number
+
+Round = tuple[Message, ...]
+
+_RETRY_REACH = 8
+"""How many unanswered rounds back a repeated question is taken for a retry."""
+
+
+def in_rounds(messages: Iterable[Message]) -> list[Round]:
+    return [tuple(run) for _, run in groupby(messages, key=lambda message: message.round)]
+
+
+def in_turns(messages: Iterable[Message]) -> list[list[Message]]:
+    """Messages that are not stored yet, split before each of the user's."""
+    turns: list[list[Message]] = []
+    for message in messages:
+        if message.role == "user" or not turns:
+            turns.append([])
+        turns[-1].append(message)
+    return turns
+
+
+def is_answered(messages: Sequence[Message]) -> bool:
+    return any(message.role == "assistant" for message in messages)
+
+
+def append(rows: UserRows, name: str, messages: Sequence[Message], now: datetime) -> list[Message]:
+    """Add messages to the end of a session, and learn the facts that the user states in them."""
+    session = rows.sessions.open(name)
+    return _append(rows, session, messages, rows.messages.rounds(session, session.rounds, session.rounds), now)
+
+
+def open_round(rows: UserRows, name: str, question: Message) -> Message:
+    """Store what the user just said, unless they are asking again what has had no answer yet."""
+    session = rows.sessions.open(name)
+    last = rows.messages.rounds(session, session.rounds, session.rounds)
+    if last and not is_answered(last):
+        recent = in_rounds(rows.messages.rounds(session, session.rounds - _RETRY_REACH + 1, session.rounds))
+        for earlier in reversed(recent):
+            if is_answered(earlier):
+                break
+            if (earlier[0].role, earlier[0].text) == ("user", question.text):
+                return earlier[0]
+    return _append(rows, session, [question], last, question.at)[0]
+
+
+def close_round(rows: UserRows, session: Session, question: Message, replies: Sequence[Message]) -> Message | None:
+    """Store the answer beside its question, whatever was said meanwhile. Return the question as it is stored.
+
+    Return None, and store nothing, if the question has been forgotten meanwhile.
+    """
+    stored = rows.messages.rounds(session, question.round, question.round)
+    if not stored or stored[0].id != question.id:
+        return None
+    question, rounds = stored[0], session.rounds
+    if not replies:
+        return question
+    if is_answered(stored):  # The same words came twice at once, and the other turn was quicker.
+        rounds += 1
+        question = rows.messages.add(session, rounds, question)
+    saved = [rows.messages.add(session, question.round, reply) for reply in replies]
+    rows.sessions.update(session, rounds=rounds, last_message=message_number(saved[-1].id))
+    return question
+
+
+def _append(
+    rows: UserRows, session: Session, messages: Sequence[Message], last_round: Sequence[Message], now: datetime
+) -> list[Message]:
+    previous = next((message.text for message in last_round if message.role == "user"), "")
+    rounds, saved = session.rounds, []
+    for message in messages:
+        rounds += message.role == "user" or rounds == 0
+        saved.append(rows.messages.add(session, rounds, message))
+        if message.role == "user":
+            for statement in read_statements(message.text, previous):
+                facts.learn(rows, statement, message.at, source=saved[-1].id, backdated=message.at != now)
+            previous = message.text
+    rows.sessions.update(session, rounds=rounds, last_message=message_number(saved[-1].id))
+    return saved

@@ -1,0 +1,166 @@
+"""What memory puts into one prompt, within a budget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from jiyi.language.tokens import count_tokens, cut
+from jiyi.memory import extracts, summary, window
+from jiyi.memory.archive import Round, in_rounds
+from jiyi.memory.notes import Note, memory_block, note_of, recalled_block
+from jiyi.memory.recall import Recall, selection
+from jiyi.records import Fact, Hit, Message
+from jiyi.store import Session, UserRows
+
+SMALLEST_BUDGET = 100
+RECALL_TOKENS = 1500
+
+_FRAMING = 70
+"""The tokens of the two blocks' tags, the time, and the frames of the two messages that carry them."""
+_PROFILE_KEYS = ("name", "city")
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """The memory for one turn. `str()` gives it as one text, to put in a prompt of your own."""
+
+    query: str
+    """What the user said, cut if it is too long for the budget."""
+    now: datetime
+    notes: tuple[Note, ...] = ()
+    """The profile, the standing facts and the summary."""
+    window: tuple[Message, ...] = ()
+    recalled: tuple[Hit, ...] = ()
+
+    @property
+    def memory_block(self) -> str:
+        """For the system message."""
+        return memory_block(self.notes)
+
+    @property
+    def recalled_block(self) -> str:
+        """For the start of the last user message."""
+        return recalled_block((note_of(hit, self.now.tzinfo) for hit in self.recalled), self.now)
+
+    @property
+    def summary(self) -> str:
+        return "\n".join(note.text for note in self.notes if note.label == "summary")
+
+    @property
+    def tokens(self) -> int:
+        blocks = count_tokens(self.memory_block + self.recalled_block + self.query) + 2 * window.FRAME
+        return blocks + sum(map(window.tokens_of, self.window))
+
+    def __str__(self) -> str:
+        lines = "".join(Note(message.role, message.text).line() for message in self.window if message.text)
+        parts = (self.memory_block, lines and f"<window>\n{lines}</window>", self.recalled_block.rstrip())
+        return "\n".join(part for part in parts if part)
+
+
+def empty_context(query: str, now: datetime, budget: int) -> Context:
+    """The context of a turn that has no memory to draw on."""
+    return Context(cut(query, max(budget - _FRAMING, 0) * 2 // 3), now)
+
+
+def build_context(
+    rows: UserRows, recall: Recall, query: str, name: str | None, budget: int, now: datetime, asking: Message | None
+) -> Context:
+    """Spend the budget on the query, the facts and the summary, then on recall and the window.
+
+    `asking` is the query as it is stored, if it is: it belongs in neither the window nor the recalled lines.
+    """
+    query = empty_context(query, now, budget).query
+    room = budget - _FRAMING - count_tokens(query)
+
+    current = rows.facts.all()
+    notes = [_note(fact) for fact in _standing_facts(current, room)]
+    room -= _tokens(notes)
+
+    session = rows.sessions.find(name) if name else None
+    rounds = _last_rounds(rows, session, asking)
+    summary_room = min(summary.TOKENS, room // 4)
+    recall_room = min(RECALL_TOKENS, room // 4)
+    longest = max(room // 3, 1)
+    certain = window.fit(rounds, room - summary_room - recall_room, longest)
+
+    if session:
+        lines = _summary(rows, session, certain, rounds, asking, summary_room)
+        notes += lines
+        room -= _tokens(lines)
+
+    shown = _whole(certain, rounds) | ({asking.id} if asking else set())
+    hits = recall.search(rows, query, selection.CANDIDATES, facts=current, exclude=shown)
+    recalled = selection.select(hits, query, recall_room)
+
+    kept = certain
+    if len(certain) < len(rounds):  # What the summary and recall did not spend goes to the window.
+        kept = window.fit(rounds, room - _tokens([note_of(hit) for hit in recalled]), longest)
+        shown = _whole(kept, rounds)
+        recalled = [hit for hit in recalled if hit.id not in shown]
+    return Context(query, now, tuple(notes), tuple(message for whole in kept for message in whole), tuple(recalled))
+
+
+def _standing_facts(current: Sequence[Fact], room: int) -> list[Fact]:
+    """The facts that are shown whatever is asked, in the order stored, so that providers can cache the prompt.
+
+    Name, city, safety facts and instructions may take half the room. The rest share a tenth, the newest first.
+    """
+    newest = sorted(current, key=lambda fact: fact.said_at or fact.since)[::-1]
+    pinned = sorted(filter(_is_pinned, newest), key=lambda fact: fact.kind == "instruction")
+    others = [fact for fact in newest if not _is_pinned(fact)]
+    chosen = set()
+    for group, share in ((pinned, room // 2), (others, room // 10)):
+        for fact in group[:200]:
+            if (size := _tokens([_note(fact)])) <= share:
+                chosen.add(fact.id)
+                share -= size
+    return [fact for fact in current if fact.id in chosen]
+
+
+def _is_pinned(fact: Fact) -> bool:
+    return fact.key in _PROFILE_KEYS or fact.kind in ("safety", "instruction")
+
+
+def _last_rounds(rows: UserRows, session: Session | None, asking: Message | None) -> list[Round]:
+    if session is None:
+        return []
+    messages = rows.messages.rounds(session, session.rounds - window.ROUNDS, session.rounds)
+    return in_rounds(message for message in messages if not asking or message.round != asking.round)[-window.ROUNDS :]
+
+
+def _summary(
+    rows: UserRows, session: Session, kept: list[Round], rounds: list[Round], asking: Message | None, room: int
+) -> list[Note]:
+    """The stored summary, with extracts of any rounds that left the window before it could cover them."""
+    last_gone = kept[0][0].round - 1 if kept else rounds[-1][0].round if rounds else 0
+    lines = [Note("summary", line) for line in session.summary.splitlines() if line.strip()]
+    bridge: list[Note] = []
+    if last_gone > session.summarised:
+        gap = rows.messages.rounds(session, max(session.summarised, last_gone - summary.BACKLOG) + 1, last_gone)
+        unasked = (message for message in gap if not asking or message.id != asking.id)
+        text = extracts.extend("", unasked, max(room - _tokens(lines), room // 3))
+        bridge = [Note("summary", line) for line in text.splitlines()]
+    room -= _tokens(bridge)
+    fitting = []
+    for note in lines:
+        if (size := _tokens([note])) > room:
+            if room > 40:
+                fitting.append(Note("summary", cut(note.text, (room - 15) * count_tokens(note.text) // size)))
+            break
+        fitting.append(note)
+        room -= size
+    return fitting + bridge
+
+
+def _whole(kept: list[Round], rounds: list[Round]) -> set[str]:
+    """The ids of the messages that the window shows uncut. The middle of a cut one can still be recalled."""
+    lengths = {message.id: len(message.text) for whole in rounds for message in whole}
+    return {message.id for whole in kept for message in whole if len(message.text) == lengths[message.id]}
+
+
+def _note(fact: Fact) -> Note:
+    return Note(fact.key, str(fact.value)) if fact.key in _PROFILE_KEYS else Note(fact.kind, fact.text)
+
+
+def _tokens(notes: Sequence[Note]) -> int:
+    return sum(count_tokens(note.line()) for note in notes)

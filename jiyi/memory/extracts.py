@@ -1,0 +1,51 @@
+"""A summary with no model: the user's own sentences that will matter later, one a line."""
+
+from collections.abc import Iterable
+
+from jiyi.language import cues
+from jiyi.language.statements import read_statements
+from jiyi.language.text import fold, sentences
+from jiyi.language.tokens import count_tokens, cut
+from jiyi.language.words import terms
+from jiyi.memory.notes import Note
+from jiyi.records import Message
+
+_LINE_TOKENS = 80
+_SENTENCES_PER_MESSAGE = 6
+_FEWEST_TERMS = 3
+_FACT, _OPEN_ITEM, _REMARK, _CHATTER = 3, 2, 1, 0
+
+
+def extend(summary: str, messages: Iterable[Message], tokens: int) -> str:
+    """Add extracts of new messages to a summary, and keep the lines that are worth most, in their order."""
+    lines = [(line, *_weigh(line)) for line in summary.splitlines() if line.strip()]
+    for message in messages:
+        if message.role == "user":
+            for sentence in sentences(message.text[:4000])[:_SENTENCES_PER_MESSAGE]:
+                line = cut(" ".join(sentence.split()), _LINE_TOKENS)
+                if (weighed := _weigh(line))[0] > _CHATTER:
+                    lines.append((line, *weighed))
+
+    candidates, seen, settled = [], set(), set[str]()
+    for position, (line, worth, keys) in reversed(list(enumerate(lines))):
+        if line not in seen and not (keys and keys <= settled):  # else it is repeated or overtaken further on
+            candidates.append((worth, position, line))
+        seen.add(line)
+        settled |= keys
+
+    kept = []
+    for _, position, line in sorted(candidates, reverse=True):
+        if (size := count_tokens(Note("summary", line).line())) <= tokens:
+            kept.append((position, line))
+            tokens -= size
+    return "\n".join(line for _, line in sorted(kept))
+
+
+def _weigh(line: str) -> tuple[int, frozenset[str]]:
+    """What a line is worth, and the keys of the facts that it states."""
+    if keys := frozenset(statement.key for statement in read_statements(line)):
+        return _FACT, keys
+    folded = fold(line)
+    if cues.QUESTION.search(folded) or len(terms(line)) < _FEWEST_TERMS:
+        return _CHATTER, keys
+    return (_OPEN_ITEM if cues.OPEN_ITEM.search(folded) else _REMARK), keys

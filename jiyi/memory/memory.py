@@ -1,0 +1,80 @@
+"""The memory of many users."""
+
+import atexit
+import os
+import weakref
+from typing import Self
+
+from jiyi.errors import InputError
+from jiyi.memory.intake import checked_id
+from jiyi.memory.services import Clock, Services
+from jiyi.memory.user import UserMemory
+from jiyi.settings import Settings
+from jiyi.store import Database, Owner
+from jiyi.store.directory import recent_sessions
+
+CLOSE_SECONDS = 10.0
+
+
+class Memory:
+    """A store, and the background work on it. Threads and processes can share one folder.
+
+    Nothing is opened until it is needed, so a store that cannot be reached fails the call that needs it, not this one.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | None = None,
+        *,
+        settings: Settings | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        """`store` is a folder; by default `JIYI_STORE`, or `agent_memory`. `clock` returns the time, with a zone."""
+        self.settings = settings or Settings.from_env()
+        store = self.settings.store if store is None else store
+        if not isinstance(store, str | os.PathLike) or not str(store).strip() or "\0" in str(store):
+            raise InputError(f"The store must be the path of a folder, not {store!r:.60}.")
+        self._services = Services(Database(store), self.settings, clock)
+        _finish_at_exit(self._services)
+
+    def user(self, user_id: str) -> UserMemory:
+        """One user's memory. Any non-empty text is an id, and ids are compared exactly."""
+        return UserMemory(self._services, Owner(checked_id(user_id, "user")))
+
+    def guest(self, session_id: str) -> UserMemory:
+        """The memory of a session that is its own user. It is never the named user with the same id."""
+        return UserMemory(self._services, Owner(checked_id(session_id, "session"), guest=True))
+
+    def recent(self, limit: int = 100) -> list[tuple[UserMemory, str]]:
+        """The most recently active sessions, each with its user."""
+        found = recent_sessions(self._services.database, limit)
+        return [(UserMemory(self._services, activity.owner), activity.session) for activity in found]
+
+    def flush(self, timeout: float | None = None) -> bool:
+        """Wait for the background work, and try again what has failed. Return whether it ended in time."""
+        return self._services.flush(timeout)
+
+    def close(self) -> None:
+        """Give the background work ten seconds, and let go of the files. A later process takes up what is left."""
+        self._services.close(CLOSE_SECONDS)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+_open: weakref.WeakSet[Services] = weakref.WeakSet()
+
+
+def _finish_at_exit(services: Services) -> None:
+    # Registered anew each time, so that it runs before the exit handlers of the HTTP clients that the work needs.
+    _open.add(services)
+    atexit.unregister(_close_all)
+    atexit.register(_close_all)
+
+
+def _close_all() -> None:
+    for services in list(_open):
+        services.close(CLOSE_SECONDS)

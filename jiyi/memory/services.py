@@ -1,0 +1,41 @@
+"""What the users of one memory share."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from jiyi.memory.later import Lane
+from jiyi.memory.recall import Recall
+from jiyi.settings import Settings
+from jiyi.store import Database
+
+Clock = Callable[[], datetime]
+
+
+class Services:
+    def __init__(self, database: Database, settings: Settings, clock: Clock | None) -> None:
+        self.database, self.settings = database, settings
+        self._clock, self._zone = clock, settings.zone
+        self.recall = Recall()
+        self.summaries = Lane("summary", threads=4)
+        self._lanes = [self.summaries]
+
+    def now(self) -> datetime:
+        """In the users' time zone."""
+        return (self._clock() if self._clock else datetime.now(UTC)).astimezone(self._zone)
+
+    def flush(self, timeout: float | None) -> bool:
+        for lane in self._lanes:
+            lane.retry()
+        return self._wait(timeout)
+
+    def close(self, timeout: float) -> None:
+        self._wait(timeout)
+        for lane in self._lanes:
+            lane.cancel()
+        self.database.close()
+
+    def _wait(self, timeout: float | None) -> bool:
+        start = time.monotonic()
+        ended = [lane.wait(timeout and max(timeout - (time.monotonic() - start), 0)) for lane in self._lanes]
+        return all(ended)

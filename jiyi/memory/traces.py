@@ -1,0 +1,24 @@
+"""Reading traces. A trace names messages and facts by id, so that their text is stored, and forgotten, in one place."""
+
+from dataclasses import replace
+
+from jiyi.records import Trace
+from jiyi.store import Session, UserRows
+
+
+def latest_traces(rows: UserRows, limit: int, session: Session | None) -> list[Trace]:
+    """The newest first, with the texts filled in. A recalled line that has been forgotten since is left out."""
+    traces = rows.traces.latest(limit, session)
+    ids = [trace.message for trace in traces] + [hit["id"] for trace in traces for hit in trace.details["recalled"]]
+    messages = rows.messages.get(ids)
+    texts = {fact.id: fact.text for fact in rows.facts.all(history=True)}
+    texts |= {message.id: message.text for message in messages.values()}
+
+    def filled(trace: Trace) -> Trace:
+        question, found = messages[trace.message], rows.sessions.find(trace.session)
+        whole = rows.messages.rounds(found, question.round, question.round) if found else []
+        answer = "" if trace.details.get("error") or len(whole) < 2 else whole[-1].text
+        recalled = [{**hit, "text": texts[hit["id"]]} for hit in trace.details["recalled"] if hit["id"] in texts]
+        return replace(trace, question=question.text, answer=answer, details={**trace.details, "recalled": recalled})
+
+    return [filled(trace) for trace in traces]

@@ -1,0 +1,127 @@
+"""One user's memory."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from jiyi.errors import InputError
+from jiyi.language.statements import as_statement
+from jiyi.memory import archive, facts, forgetting, profile, summary
+from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context
+from jiyi.memory.intake import checked_count, checked_id, checked_message, checked_text, checked_time
+from jiyi.memory.services import Services
+from jiyi.memory.traces import latest_traces
+from jiyi.records import Fact, Hit, HitKind, Message, Trace
+from jiyi.store import Owner, UserStore
+
+DEFAULT_SESSION = "default"
+
+
+class UserMemory:
+    """Everything that is read or written through this handle is one user's. Get it from `Memory.user`."""
+
+    def __init__(self, services: Services, owner: Owner) -> None:
+        self.id, self.is_guest = owner.name, owner.guest
+        self._services = services
+        self._store = UserStore(services.database, owner)
+
+    def add(self, messages: Iterable[Mapping[str, Any]], session: str = DEFAULT_SESSION) -> list[str]:
+        """Store messages (`role`, `content`, and optionally `at` and `name`), all or none. Return their ids."""
+        checked_id(session, "session")
+        if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
+            raise InputError("add takes a list of messages, such as [{'role': 'user', 'content': 'Hello'}].")
+        now = self._services.now()
+        checked = [checked_message(fields, position, now) for position, fields in enumerate(messages, 1)]
+        if not checked:
+            return []
+        with self._store.write() as rows:
+            saved = archive.append(rows, session, checked, now)
+        if saved[-1].round > summary.BACKLOG:
+            store = self._store
+            self._services.summaries.submit(
+                (store.owner, session, "backlog"), lambda: summary.shrink_backlog(store, session)
+            )
+        return [message.id for message in saved]
+
+    def search(self, query: str, k: int = 10, now: datetime | None = None, kind: HitKind | None = None) -> list[Hit]:
+        """The `k` messages and facts that best match, the best first. `kind` keeps to one of the two."""
+        query = checked_text(query, "The query", empty=True)
+        checked_count(k, "k", 0)
+        if now is not None:
+            checked_time(now, "now")
+        if kind not in (None, "message", "fact"):
+            raise InputError(f"kind must be 'message', 'fact' or None, not {kind!r:.40}.")
+        with self._store.read() as rows:
+            current = [] if kind == "message" else rows.facts.all()
+            return self._services.recall.search(rows, query, k, facts=current, messages=kind != "fact")
+
+    def context(self, query: str, session: str | None = None, budget: int | None = None) -> Context:
+        """What a prompt should hold to answer `query`, in at most `budget` tokens. Nothing is stored."""
+        query = checked_text(query, "The query", empty=True)
+        if session is not None:
+            checked_id(session, "session")
+        budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
+        with self._store.read() as rows:
+            return build_context(rows, self._services.recall, query, session, budget, self._services.now(), None)
+
+    def remember(self, text: str) -> Fact:
+        """Store a fact in these words. It replaces one that it contradicts, and merges with one that it repeats."""
+        statement = replace(as_statement(checked_text(text, "The fact").strip()), retracts=False)
+        with self._store.write() as rows:
+            fact = facts.learn(rows, statement, self._services.now())
+        assert fact is not None
+        return fact
+
+    def facts(self, history: bool = False) -> list[Fact]:
+        """The current facts, oldest first; with `history`, the replaced ones too."""
+        with self._store.read() as rows:
+            return rows.facts.all(history=history)
+
+    def profile(self) -> dict[str, Any]:
+        """`{"name": ..., "city": ..., "preferences": {...}}`. What is not known is absent."""
+        return profile.profile_of(self.facts())
+
+    def set_profile(self, values: Mapping[str, Any]) -> None:
+        """Make the profile equal to `values`. What it no longer holds retires into history."""
+        with self._store.write() as rows:
+            profile.edit(rows, profile.profile_of(rows.facts.all()), values, self._services.now())
+
+    def sessions(self) -> list[str]:
+        """The most recently active first."""
+        with self._store.read() as rows:
+            return [session.name for session in rows.sessions.all() if session.name]
+
+    def messages(self, session: str = DEFAULT_SESSION, rounds: int | None = None) -> list[Message]:
+        """A session's archive, whole and in order, or its last `rounds` rounds."""
+        with self._store.read() as rows:
+            found = rows.sessions.find(checked_id(session, "session"))
+            if found is None:
+                return []
+            first = 0 if rounds is None else max(found.rounds - checked_count(rounds, "rounds", 0) + 1, 0)
+            return rows.messages.rounds(found, first, found.rounds)
+
+    def traces(self, session: str | None = None, limit: int = 10) -> list[Trace]:
+        """What happened in the latest turns, the newest first."""
+        with self._store.read() as rows:
+            found = None if session is None else rows.sessions.find(checked_id(session, "session"))
+            return [] if session and not found else latest_traces(rows, checked_count(limit, "limit", 0), found)
+
+    def forget(
+        self, id: str | None = None, *, session: str | None = None, about: str | None = None, everything: bool = False
+    ) -> None:
+        """Erase a fact or message by its id, a session, every mention of a subject, or the whole user."""
+        if (id is not None) + (session is not None) + (about is not None) + (everything is True) != 1:
+            raise InputError("forget takes exactly one of: an id, session=, about=, everything=True.")
+        with self._store.write(create=False) as rows:
+            if id is not None:
+                forgetting.forget_id(rows, checked_id(id, "fact or message"))
+            elif session is not None:
+                forgetting.forget_session(rows, checked_id(session, "session"))
+            elif about is not None:
+                forgetting.forget_values(rows, [checked_text(about, "The subject")])
+            else:
+                forgetting.forget_everything(rows)
+            rows.new_epoch()
+        self._services.recall.drop(rows.id)
+        self._services.database.scrub()

@@ -1,0 +1,50 @@
+"""The window: the last rounds of a session, as many as fit. A round stays or goes whole."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jiyi.language.tokens import count_tokens, cut
+from jiyi.memory.archive import Round
+from jiyi.records import Message
+
+ROUNDS = 8
+FRAME = 5
+"""The tokens that a chat template spends around each message."""
+
+_SHORTEST_CUT = 16
+
+
+def tokens_of(message: Message) -> int:
+    calls = sum(
+        FRAME + count_tokens(call.id + call.name + json.dumps(call.args, ensure_ascii=False, default=str))
+        for call in message.tool_calls
+    )
+    return FRAME + count_tokens(message.text) + count_tokens(message.tool_call_id or "") + calls
+
+
+def fit(rounds: Sequence[Round], room: int, longest: int) -> list[Round]:
+    """The newest rounds that fit in `room` tokens, with no message longer than `longest`.
+
+    The last round matters most, so it is cut further sooner than left out.
+    """
+    kept: list[Round] = []
+    for whole in reversed(rounds[-ROUNDS:]):
+        limit = longest
+        shortened, size = _shorten(whole, limit)
+        while size > room and not kept and limit > _SHORTEST_CUT:
+            limit = limit * 2 // 3
+            shortened, size = _shorten(whole, limit)
+        if size > room:
+            break
+        kept.append(shortened)
+        room -= size
+    return kept[::-1]
+
+
+def _shorten(messages: Round, limit: int) -> tuple[Round, int]:
+    shortened = tuple(
+        message if (text := cut(message.text, limit)) is message.text else replace(message, text=text)
+        for message in messages
+    )
+    return shortened, sum(map(tokens_of, shortened))
