@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import jiyi
+from tests.loopback.model import Model
 from tests.loopback.server import dead_url
 
 settings.register_profile(
@@ -38,3 +40,23 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared is absent: its data is not part of this project")
     return folder
+
+
+@pytest.fixture
+def model(isolated, monkeypatch):
+    """A loopback model that the environment names. Ask for it before `memory` or `agent`."""
+    with Model() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def memory(isolated, tmp_path):
+    with jiyi.Memory(tmp_path / "store") as opened:
+        yield opened
+
+
+@pytest.fixture
+def agent(memory):
+    return jiyi.Agent(memory)

@@ -7,7 +7,7 @@ from typing import Literal
 from jiyi.errors import JiyiError
 from jiyi.language.text import clean
 
-ErrorCode = Literal["invalid_input", "not_found", "no_data", "unavailable", "rate_limited"]
+ErrorCode = Literal["invalid_input", "not_found", "no_data", "unavailable", "rate_limited", "failed"]
 Data = Mapping[str, object]
 
 

@@ -1,0 +1,98 @@
+"""The agent: `create_agent` with memory, a model and tools."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from langchain.agents import create_agent
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import HumanMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool
+
+from jiyi.agent.middleware import MemoryMiddleware
+from jiyi.agent.models import ModelGuard, configured_model
+from jiyi.agent.run import Reply, Run
+from jiyi.agent.streaming import AsyncStream, Listener, Stream
+from jiyi.agent.tool_loop import ToolLoop
+from jiyi.errors import InputError
+from jiyi.language.prompts import prompt as wording
+from jiyi.memory import Memory, UserMemory
+from jiyi.memory.turn import Turn
+from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.tools import builtin_tools
+
+DEFAULT_USER = "default"
+
+
+class Agent:
+    """One agent serves any number of users, from any number of threads or tasks.
+
+    A turn names its `user` and its `session`. A session with no user is its own user. With neither, the turn is the
+    user `default`'s. A model that fails raises a `JiyiError`; what the user said is kept, and asking again reuses it.
+    """
+
+    def __init__(
+        self,
+        memory: Memory,
+        *,
+        model: BaseChatModel | str | None = None,
+        tools: Sequence[BaseTool | Callable[..., Any]] | None = None,
+        system_prompt: str | None = None,
+        budget: int | None = None,
+    ) -> None:
+        """`model` is a LangChain chat model, or a name at the configured endpoint. `tools` replace the usual four."""
+        self._remembering = MemoryMiddleware(memory, budget=budget)
+        settings = memory.settings
+        if isinstance(model, str):
+            if settings.offline:
+                raise InputError(f"The model {model} needs an endpoint. Set OPENAI_API_KEY or MODEL_BASE_URL.")
+            settings, model = settings.model_copy(update={"model_name": model}), None
+        self.memory = memory
+        self.model = configured_model(settings) if model is None else model
+        self.tools = list(builtin_tools(settings) if tools is None else tools)
+        self.system_prompt = wording("assistant") if system_prompt is None else system_prompt
+        self._guard = ModelGuard(self.model)
+        middleware = [self._remembering, ToolLoop(), self._guard]
+        self._graph = create_agent(self.model, self.tools, system_prompt=self.system_prompt, middleware=middleware)
+
+    def ask(self, text: str, user: str | None = None, session: str | None = None) -> Reply:
+        return self._answer(self._turn(text, user, session))
+
+    async def aask(self, text: str, user: str | None = None, session: str | None = None) -> Reply:
+        return await self._aanswer(self._turn(text, user, session))
+
+    def stream(self, text: str, user: str | None = None, session: str | None = None) -> Stream:
+        return Stream(partial(self._answer, self._turn(text, user, session)))
+
+    def astream(self, text: str, user: str | None = None, session: str | None = None) -> AsyncStream:
+        return AsyncStream(partial(self._aanswer, self._turn(text, user, session)))
+
+    def _turn(self, text: str, user: str | None, session: str | None) -> Turn:
+        return Turn(speaker(self.memory, user, session), DEFAULT_SESSION if session is None else session, text)
+
+    def _answer(self, turn: Turn, listener: Listener | None = None) -> Reply:
+        with self._running(turn, listener) as (run, state, config):
+            self._graph.invoke(state, config)
+        return run.reply
+
+    async def _aanswer(self, turn: Turn, listener: Listener | None = None) -> Reply:
+        with self._running(turn, listener) as (run, state, config):
+            await self._graph.ainvoke(state, config)
+        return run.reply
+
+    @contextmanager
+    def _running(self, turn: Turn, listener: Listener | None) -> Iterator[tuple[Run, Any, RunnableConfig]]:
+        run = Run(turn, self._remembering.budget, self._guard.writer)
+        question = HumanMessage(turn.question.text, id=uuid.uuid4().hex)
+        with self._remembering._adopting(question, run):
+            yield run, {"messages": [question]}, {"callbacks": [listener]} if listener else {}
+
+
+def speaker(memory: Memory, user: str | None, session: str | None) -> UserMemory:
+    """Whose turn it is."""
+    if user is None and session is not None:
+        return memory.guest(session)
+    return memory.user(DEFAULT_USER if user is None else user)

@@ -1,0 +1,46 @@
+"""Between LangChain's messages and the archive's."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
+
+from jiyi.language.reasoning import without_reasoning
+from jiyi.language.text import clean
+from jiyi.memory.intake import MAX_CHARACTERS, text_of
+from jiyi.records import Message, ToolCall
+
+
+def spoken_text(message: BaseMessage) -> str:
+    """A message's words, with no picture and no reasoning."""
+    text = clean(str(text_of(message.content)))
+    return without_reasoning(text) if isinstance(message, AIMessage) else text
+
+
+def last_question(messages: Sequence[BaseMessage]) -> int:
+    """The position of the user's last message, or -1."""
+    return next((i for i in reversed(range(len(messages))) if isinstance(messages[i], HumanMessage)), -1)
+
+
+def to_archive(messages: Iterable[BaseMessage], at: datetime) -> list[Message]:
+    """System messages are the developer's, not the conversation's, and are left out."""
+    records = []
+    for message in messages:
+        text, name = spoken_text(message), message.name and clean(message.name)
+        if isinstance(message, HumanMessage):
+            records.append(Message("user", text[:MAX_CHARACTERS], at, name))
+        elif isinstance(message, AIMessage):
+            calls = tuple(ToolCall(call["id"] or "", call["name"], call["args"]) for call in message.tool_calls)
+            records.append(Message("assistant", text, at, tool_calls=calls))
+        elif isinstance(message, ToolMessage):
+            records.append(Message("tool", text, at, name, tool_call_id=clean(message.tool_call_id)))
+    return records
+
+
+def from_archive(message: Message) -> AnyMessage:
+    if message.role == "user":  # Providers allow few characters in `name`, so a speaker's name goes in the text.
+        return HumanMessage(f"{message.name}: {message.text}" if message.name else message.text)
+    if message.role == "tool":
+        return ToolMessage(message.text, tool_call_id=message.tool_call_id)
+    calls = [{"id": call.id, "name": call.name, "args": call.args} for call in message.tool_calls]
+    return AIMessage(message.text, tool_calls=calls)

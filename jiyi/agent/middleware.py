@@ -1,0 +1,154 @@
+"""Memory for any agent made with `create_agent`."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, ToolCallRequest
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AnyMessage
+from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp
+from langgraph.runtime import Runtime
+
+from jiyi.agent.messages import last_question, spoken_text
+from jiyi.agent.models import ModelGuard
+from jiyi.agent.run import Run
+from jiyi.agent.tool_loop import Outcome
+from jiyi.errors import InputError
+from jiyi.memory import Memory
+from jiyi.memory.context import SMALLEST_BUDGET
+from jiyi.memory.intake import checked_count
+from jiyi.memory.turn import Turn
+from jiyi.memory.user import DEFAULT_SESSION
+
+log = logging.getLogger("jiyi")
+
+_MOST_RUNS = 4096
+"""A run that is paused and never resumed would otherwise be held for good. A dropped one is rebuilt from the store."""
+
+_Key = tuple[object, object, str | None]
+
+
+class MemoryMiddleware(AgentMiddleware):
+    """Saves each turn, and gives the model the profile, the summary, the window and what is recalled.
+
+    The run's `configurable` names the user (`user_id`) and the session (`thread_id`). With no `user_id`, the session
+    is its own user. The graph's state is never changed, so a checkpointer holds nothing that was recalled.
+    """
+
+    def __init__(self, memory: Memory, *, budget: int | None = None) -> None:
+        if not isinstance(memory, Memory):
+            raise InputError(f"Expected a Memory, such as Memory('agent_memory'), not {type(memory).__name__}.")
+        self.memory = memory
+        self.budget = memory.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
+        self._runs: OrderedDict[_Key, Run] = OrderedDict()
+        self._adopted: dict[str | None, Run] = {}
+        self._lock = threading.Lock()
+
+    def wrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        run = self._run(request.state["messages"], request.model)
+        while True:
+            sent = run.prepare(request)
+            try:
+                response = handler(sent)
+            except Exception as error:
+                self._shrink_or_raise(run, error, request, sent)
+            else:
+                run.record_step(sent, response.result[0])
+                return response
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
+    ) -> ModelResponse[Any]:
+        run = self._run(request.state["messages"], request.model)
+        while True:
+            sent = await asyncio.to_thread(run.prepare, request)
+            try:
+                response = await handler(sent)
+            except Exception as error:
+                await asyncio.to_thread(self._shrink_or_raise, run, error, request, sent)
+            else:
+                run.record_step(sent, response.result[0])
+                return response
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]) -> Outcome:
+        with self._timing(request):
+            return handler(request)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Outcome]]
+    ) -> Outcome:
+        with self._timing(request):
+            return await handler(request)
+
+    def after_agent(self, state: AgentState[Any], runtime: Runtime[None]) -> None:
+        self._finish(self._run(state["messages"], None), state["messages"])
+
+    async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[None]) -> None:
+        await asyncio.to_thread(self.after_agent, state, runtime)
+
+    @contextmanager
+    def _adopting(self, question: AnyMessage, run: Run) -> Iterator[None]:
+        """Use a run that `Agent` has made, and will read the reply from, for the turn that this message opens."""
+        self._adopted[question.id] = run
+        try:
+            yield
+        finally:
+            del self._adopted[question.id]
+
+    def _run(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
+        key = _key(messages)
+        with self._lock:
+            if run := self._adopted.get(key[2]) or self._runs.get(key):
+                return run
+            user_id, session, _ = key
+            if user_id is None and session is None:
+                raise InputError(
+                    "MemoryMiddleware needs to know who is speaking. Pass"
+                    " {'configurable': {'user_id': ..., 'thread_id': ...}} as the run's config."
+                )
+            session = DEFAULT_SESSION if session is None else str(session)
+            user = self.memory.guest(session) if user_id is None else self.memory.user(str(user_id))
+            question = messages[last_question(messages)]
+            attached = not isinstance(question.content, str) and bool(question.content)
+            turn = Turn(user, session, spoken_text(question), wordless=attached)
+            run = self._runs[key] = Run(turn, self.budget, ModelGuard(model).writer if model else None)
+            if len(self._runs) > _MOST_RUNS:
+                self._runs.popitem(last=False)
+            return run
+
+    def _shrink_or_raise(self, run: Run, error: Exception, request: ModelRequest, sent: ModelRequest) -> None:
+        if isinstance(error, GraphBubbleUp):
+            raise error
+        if not run.shrink(error, sent):
+            self._finish(run, request.state["messages"], error)
+            raise error
+
+    def _finish(self, run: Run, messages: Sequence[AnyMessage], error: Exception | None = None) -> None:
+        run.finish(messages, error)
+        with self._lock:
+            own = self._runs.pop(_key(messages), None)
+        for warning in run.reply.warnings if own else ():  # Only `Agent` has a reply to put them in.
+            log.warning("%s", warning)
+
+    @contextmanager
+    def _timing(self, request: ToolCallRequest) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._run(request.state["messages"], None).record_tool(request.tool_call["id"], started)
+
+
+def _key(messages: Sequence[AnyMessage]) -> _Key:
+    at = last_question(messages)
+    if at < 0:
+        raise InputError("MemoryMiddleware needs a user message among the run's messages.")
+    configurable = get_config().get("configurable", {})
+    return configurable.get("user_id"), configurable.get("thread_id"), messages[at].id

@@ -1,0 +1,138 @@
+"""Choosing the model, and calling it in a way that its provider accepts."""
+
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from functools import cache
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+
+from jiyi.agent.failures import explain, name_of
+from jiyi.agent.messages import spoken_text
+from jiyi.agent.offline import OfflineModel
+from jiyi.errors import ModelError
+from jiyi.memory.summary import Writer
+from jiyi.settings import Settings
+
+log = logging.getLogger("jiyi")
+
+TEMPERATURE = 0.2
+
+_NO_TOOLS = re.compile(r"does not support tools|tool choice requires|tools param requires", re.IGNORECASE)
+
+
+def configured_model(settings: Settings) -> BaseChatModel:
+    """The model that the settings name, or the offline one if they name none."""
+    if settings.offline:
+        _announce_offline()
+        return OfflineModel()
+    from langchain_openai import ChatOpenAI
+    from pydantic import SecretStr
+
+    return ChatOpenAI(
+        model=settings.model_name,
+        api_key=SecretStr(settings.api_key or "none"),  # A local server needs no key, but the client wants one.
+        base_url=settings.base_url,
+        temperature=TEMPERATURE,
+        timeout=settings.model_timeout,
+        max_retries=1,
+        extra_body=settings.extra_body,
+        use_responses_api=settings.responses_api or None,
+        stream_usage=True,
+        require_finish_signal=True,
+    )
+
+
+@cache
+def _announce_offline() -> None:
+    log.warning(
+        "No model is configured, so a small rule-based offline model answers. Set OPENAI_API_KEY or MODEL_BASE_URL"
+        " for a real one. / 未配置模型，改由离线规则模型回答。"
+    )
+
+
+class ModelGuard(AgentMiddleware):
+    """Turns every failure of the model into a `ModelError`, after trying what the provider's refusal suggests.
+
+    What a provider has refused once is not sent to it again.
+    """
+
+    def __init__(self, model: BaseChatModel) -> None:
+        self._model = model
+        self._takes_tools = True
+
+    @property
+    def writer(self) -> Writer | None:
+        """The model as memory's background work calls it. The offline model writes nothing that extracts would not."""
+        return None if isinstance(self._model, OfflineModel) else self._write
+
+    def wrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        while True:
+            sent = self._adapted(request)
+            try:
+                return self._checked(handler(sent))
+            except Exception as error:
+                self._adapt_or_raise(error, sent.model, had_tools=bool(sent.tools))
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
+    ) -> ModelResponse[Any]:
+        while True:
+            sent = self._adapted(request)
+            try:
+                return self._checked(await handler(sent))
+            except Exception as error:
+                self._adapt_or_raise(error, sent.model, had_tools=bool(sent.tools))
+
+    def _write(self, instructions: str, data: str) -> str:
+        while True:
+            model = self._model
+            try:
+                return spoken_text(model.invoke([SystemMessage(instructions), HumanMessage(data)]))
+            except Exception as error:
+                self._adapt_or_raise(error, model, had_tools=False)
+
+    def _adapted(self, request: ModelRequest) -> ModelRequest:
+        return request.override(model=self._model, tools=request.tools if self._takes_tools else [])
+
+    def _checked(self, response: ModelResponse[Any]) -> ModelResponse[Any]:
+        answer = response.result[0]
+        if isinstance(answer, AIMessage) and not (
+            spoken_text(answer) or answer.tool_calls or answer.invalid_tool_calls
+        ):
+            refusal = " ".join(str(answer.additional_kwargs.get("refusal") or "").split())[:240]
+            reason = f"refused to answer: {refusal}" if refusal else "gave an empty answer. Ask again."
+            raise ModelError(f"The model {name_of(self._model)} {reason}")
+        return response
+
+    def _adapt_or_raise(self, error: Exception, model: BaseChatModel, *, had_tools: bool) -> None:
+        if getattr(error, "status_code", None) in (400, 422):
+            if changes := _remedy(str(error), model):
+                self._model = model.model_copy(update=changes)
+                return
+            if had_tools and _NO_TOOLS.search(str(error)):
+                log.warning("The model %s cannot call tools, so it answers without them.", name_of(model))
+                self._takes_tools = False
+                return
+        failure = explain(error, model)
+        raise failure from (None if failure is error else error)
+
+
+def _remedy(refusal: str, model: BaseChatModel) -> dict[str, Any]:
+    """The change of the model's fields that a refusal asks for, unless it has been made already."""
+    extra = getattr(model, "extra_body", None) or {}
+    if "temperature" in refusal and getattr(model, "temperature", None) is not None:
+        return {"temperature": None}  # OpenAI's reasoning models
+    if "stream_options" in refusal and getattr(model, "stream_usage", False):
+        return {"stream_usage": False}
+    if "reasoning_content" in refusal and "thinking" not in extra:
+        # DeepSeek wants its reasoning sent back with each tool call, and reasoning is never stored.
+        return {"extra_body": {**extra, "thinking": {"type": "disabled"}}}
+    if "enable_thinking" in refusal and "enable_thinking" not in extra:
+        return {"extra_body": {**extra, "enable_thinking": False}}  # DashScope, when not streaming
+    return {}

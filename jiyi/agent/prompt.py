@@ -1,0 +1,102 @@
+"""Laying out a prompt in the one shape that every provider accepts.
+
+That is: one leading system message, then user and assistant in turn, with each tool call followed by its result.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
+
+from jiyi.agent.messages import from_archive, spoken_text, to_archive
+from jiyi.language.prompts import prompt
+from jiyi.language.tokens import count_tokens, cut
+from jiyi.memory import Context, window
+from jiyi.memory.archive import in_rounds
+
+GAP = "…"
+"""Stands for a message that is missing, such as the answer to a turn that failed."""
+
+_SHORTEST_RESULT = 50
+
+
+def instructions_of(messages: Iterable[AnyMessage | None]) -> str:
+    """The system messages as one text."""
+    return "\n\n".join(spoken_text(message) for message in messages if isinstance(message, SystemMessage))
+
+
+def system_message(instructions: str, context: Context) -> SystemMessage:
+    return SystemMessage("\n\n".join(part for part in (instructions, prompt("memory"), context.memory_block) if part))
+
+
+def conversation(context: Context, question: AnyMessage, steps: Sequence[AnyMessage], budget: int) -> list[AnyMessage]:
+    """The window, the question with what was recalled, and this turn's tool calls so far.
+
+    Those calls come out of the same budget: long results are cut, and the oldest rounds make way.
+    """
+    earlier = context.window
+    steps = [step for step in steps if not isinstance(step, SystemMessage)]
+    if steps:
+        room = budget - context.tokens + sum(map(window.tokens_of, earlier))
+        steps = _cut_results(steps, room * 2 // 3 if earlier else room, context.now)
+        room -= _tokens(steps, context.now)
+        earlier = tuple(message for whole in window.fit(in_rounds(earlier), room, budget) for message in whole)
+    return [*alternating([*map(from_archive, earlier), _enriched(question, context)]), *steps]
+
+
+def alternating(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """Fill the gaps in a history, and drop tool calls and results that lack their other half."""
+    shaped: list[AnyMessage] = []
+    for message in _paired(messages):
+        last = shaped[-1] if shaped else None
+        if isinstance(message, HumanMessage):
+            shaped += [AIMessage(GAP)] if last and not isinstance(last, AIMessage) else []
+        elif isinstance(message, AIMessage):
+            shaped += [HumanMessage(GAP)] if last is None or isinstance(last, AIMessage) else []
+        blank = not (message.content or (isinstance(message, AIMessage) and message.tool_calls))
+        shaped.append(message.model_copy(update={"content": GAP}) if blank else message)
+    return shaped
+
+
+def _paired(messages: Sequence[AnyMessage]) -> Iterable[AnyMessage]:
+    for position, message in enumerate(messages):
+        if isinstance(message, AIMessage) and message.tool_calls:
+            results = {}
+            for following in messages[position + 1 :]:
+                if not isinstance(following, ToolMessage):
+                    break
+                results[following.tool_call_id] = following
+            calls = [call for call in message.tool_calls if call["id"] in results]
+            yield message if len(calls) == len(message.tool_calls) else AIMessage(message.content, tool_calls=calls)
+            yield from (results[str(call["id"])] for call in calls)
+        elif isinstance(message, HumanMessage | AIMessage):
+            yield message
+
+
+def _enriched(question: AnyMessage, context: Context) -> HumanMessage:
+    text = context.recalled_block + context.query
+    if isinstance(question.content, str):
+        return HumanMessage(text)
+    attached = [part for part in question.content if isinstance(part, dict) and "text" not in part]
+    return HumanMessage([{"type": "text", "text": text}, *attached] if attached else text)
+
+
+def _cut_results(steps: Sequence[AnyMessage], room: int, now: datetime) -> Sequence[AnyMessage]:
+    """Short results stay whole, and the long ones share what is left."""
+    sizes = sorted(count_tokens(spoken_text(step)) for step in steps if isinstance(step, ToolMessage))
+    room -= _tokens(steps, now) - sum(sizes)
+    while sizes and sizes[0] * len(sizes) <= room:
+        room -= sizes.pop(0)
+    if not sizes:
+        return steps
+    each = max(room // len(sizes), _SHORTEST_RESULT)
+    return [
+        step.model_copy(update={"content": cut(spoken_text(step), each)})
+        if isinstance(step, ToolMessage) and count_tokens(spoken_text(step)) > each
+        else step
+        for step in steps
+    ]
+
+
+def _tokens(messages: Sequence[AnyMessage], now: datetime) -> int:
+    return sum(map(window.tokens_of, to_archive(messages, now)))

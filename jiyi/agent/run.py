@@ -1,0 +1,148 @@
+"""One turn in progress: its memory, its prompt, and the record of its steps."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain.agents.middleware import ModelRequest
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage
+
+from jiyi.agent import prompt
+from jiyi.agent.failures import context_size, is_overflow, name_of
+from jiyi.agent.messages import last_question, spoken_text, to_archive
+from jiyi.errors import JiyiError
+from jiyi.language.prompts import prompt as wording
+from jiyi.language.tokens import count_tokens, cut
+from jiyi.memory import Context
+from jiyi.memory.archive import in_turns
+from jiyi.memory.context import SMALLEST_BUDGET
+from jiyi.memory.summary import Writer
+from jiyi.memory.turn import Turn
+from jiyi.records import Hit, ToolCall
+
+_SHRUNK = "The prompt was too long for the model, so this answer drew on less memory. Lower JIYI_BUDGET."
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    recalled: list[Hit] = field(default_factory=list)
+    """What was looked up in long-term memory for this turn, the best first."""
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    plan: None = None
+    warnings: list[str] = field(default_factory=list)
+    """What went wrong without costing the answer, such as a turn that could not be saved."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Run:
+    def __init__(self, turn: Turn, budget: int, writer: Writer | None) -> None:
+        self._turn, self._budget, self._writer = turn, budget, writer
+        self._context: Context | None = None
+        self._shrunk = False
+        self._started = self._step_started = time.perf_counter()
+        self._trace: dict[str, Any] = {"recalled": [], "steps": []}
+        self._tool_ms: dict[str, float] = {}
+        self.reply = Reply("")
+
+    def prepare(self, request: ModelRequest) -> ModelRequest:
+        """The request with memory in it. The first call saves the question and recalls."""
+        at = last_question(request.messages)
+        instructions = prompt.instructions_of([request.system_message, *request.messages])
+        budget = max(self._budget - count_tokens(instructions + wording("memory")), self._budget // 4, SMALLEST_BUDGET)
+        if self._context is None:
+            self._save_question(request.messages[:at])
+            self._context = self._recall(budget)
+        messages = prompt.conversation(self._context, request.messages[at], request.messages[at + 1 :], budget)
+        self._step_started = time.perf_counter()
+        return request.override(system_message=prompt.system_message(instructions, self._context), messages=messages)
+
+    def shrink(self, error: BaseException, sent: ModelRequest) -> bool:
+        """After a prompt that the model found too long, halve it. Return whether to try again, which is once."""
+        if self._shrunk or not is_overflow(error):
+            return False
+        self._budget = min(_size(sent) // 2, (context_size(error) or self._budget) // 2)
+        self._context, self._shrunk = None, True
+        return True
+
+    def record_step(self, sent: ModelRequest, answer: BaseMessage) -> None:
+        usage = answer.usage_metadata if isinstance(answer, AIMessage) else None
+        calls = answer.tool_calls if isinstance(answer, AIMessage) else []
+        self._trace["steps"].append(
+            {
+                "model": name_of(sent.model),
+                "ms": _ms_since(self._step_started),
+                "tokens_in": usage["input_tokens"] if usage else _size(sent),
+                "tokens_out": usage["output_tokens"] if usage else count_tokens(spoken_text(answer)),
+                "estimated": not usage,
+                "calls": [{"id": call["id"], "name": call["name"], "args": call["args"]} for call in calls],
+            }
+        )
+
+    def record_tool(self, call_id: str | None, started: float) -> None:
+        self._tool_ms[call_id or ""] = _ms_since(started)
+
+    def finish(self, messages: Sequence[AnyMessage], error: BaseException | None = None) -> None:
+        """Save the answer with the trace, or after an error the trace alone."""
+        at = last_question(messages)
+        if self._context is None:  # Other middleware answered, or the run was resumed in another process.
+            self._save_question(messages[:at])
+        steps = messages[at + 1 :]
+        calls = _calls_made(steps)
+        replies = [] if error else to_archive(steps, self._turn.now())
+        self._turn.save_answer(replies, self._finished_trace(calls, error), self._writer)
+        recalled = list(self._context.recalled) if self._context else []
+        warnings = self._turn.warnings + [_SHRUNK] * self._shrunk
+        self.reply = Reply(replies[-1].text if replies else "", recalled, calls, warnings=warnings)
+
+    def _save_question(self, earlier: Sequence[AnyMessage]) -> None:
+        if not self._turn.is_saved:
+            self._turn.save_question(in_turns(to_archive(earlier, self._turn.question.at)))
+
+    def _recall(self, budget: int) -> Context:
+        started = time.perf_counter()
+        context = self._turn.recall(budget)
+        self._trace["recalled"] = [
+            {"id": hit.id, "from": hit.role or "fact", "score": round(hit.score, 2)} for hit in context.recalled
+        ]
+        self._trace["context"] = {
+            "ms": _ms_since(started),
+            "tokens": context.tokens,
+            "rounds": len({message.round for message in context.window}),
+            "facts": sum(note.label != "summary" for note in context.notes),
+            "summary": bool(context.summary),
+        }
+        return context
+
+    def _finished_trace(self, made: list[ToolCall], error: BaseException | None) -> dict[str, Any]:
+        asked = [call for step in self._trace["steps"] for call in step["calls"]]
+        # A run that was resumed in another process recorded only its last calls.
+        for call, outcome in zip(reversed(asked), reversed(made), strict=False):
+            call |= {"ms": self._tool_ms.get(outcome.id), "result": outcome.result and cut(outcome.result, 200)}
+        if error:
+            self._trace["error"] = str(error) if isinstance(error, JiyiError) else type(error).__name__
+        return self._trace | {"ms": _ms_since(self._started)}
+
+
+def _calls_made(steps: Sequence[AnyMessage]) -> list[ToolCall]:
+    """Some providers use the same call id in every step, so a result belongs to the nearest call before it."""
+    made: list[ToolCall] = []
+    results: dict[str | None, str] = {}
+    for step in reversed(steps):
+        if isinstance(step, ToolMessage):
+            results[step.tool_call_id] = spoken_text(step)
+        elif isinstance(step, AIMessage):
+            made[:0] = [ToolCall(c["id"] or "", c["name"], c["args"], results.get(c["id"])) for c in step.tool_calls]
+            results = {}
+    return made
+
+
+def _size(request: ModelRequest) -> int:
+    return sum(count_tokens(spoken_text(message)) for message in (request.system_message, *request.messages) if message)
+
+
+def _ms_since(started: float) -> float:
+    return round((time.perf_counter() - started) * 1000, 1)
