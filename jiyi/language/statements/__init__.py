@@ -1,5 +1,51 @@
-"""Rules that find what is worth remembering in a user's message, with no model."""
+"""Rules that find what is worth remembering in a user's message, with no model.
 
-from jiyi.language.statements.reader import as_statement, read_statements
+A statement's key names its slot: a new value under a key replaces the old one and touches nothing else.
+
+| Kind        | Keys                                                                                   |
+|-------------|----------------------------------------------------------------------------------------|
+| identity    | name, surname, city, hometown, age, birthday, job, employer, school, studies, speaks:X |
+| preference  | preference:THING, favourite:TOPIC, diet, diet:RULE, habit:X, tool:X                    |
+| safety      | allergy:THING, condition:X, medicine:X                                                 |
+| person      | person:RELATION, and person:RELATION:KEY for any key above                             |
+| instruction | instruction:TOPIC, or instruction:WORDS where the topic is not a known one             |
+| project     | project:NAME, project:NAME:deadline, project:NAME:uses:X                               |
+| decision    | decision:TOPIC, or decision:CHOICE where no topic is named                             |
+| note        | note:SLOT ("order number"), or note:WORDS                                              |
+"""
+
+from dataclasses import replace
+
+from jiyi.language.statements.clauses import LONGEST_MESSAGE, grammar_of
+from jiyi.language.statements.corrections import corrected
+from jiyi.language.statements.matching import after, starts
+from jiyi.language.statements.reader import read
+from jiyi.language.statements.wording import instruction, key_words, note, topic_of
+from jiyi.language.text import clean
+from jiyi.records import Statement
 
 __all__ = ["as_statement", "read_statements"]
+
+
+def read_statements(text: str, previous: str = "") -> list[Statement]:
+    """What `text` says that is worth remembering, in order. `previous` is the user's message before it."""
+    return [finding.statement for finding in read(text)] or corrected(text, previous)
+
+
+def as_statement(text: str) -> Statement:
+    """`text` as one statement: in the slot that the rules give it, or else as a note. It may lack a subject."""
+    words = clean(text).strip().rstrip("。.!！")
+    grammar = grammar_of(words)
+    if len(words) > LONGEST_MESSAGE:
+        key = key_words(grammar, words)
+        return Statement("note", f"note:{key}", key, text)
+    found = [finding.statement for finding in read(words, about_user=True) if not finding.statement.retracts]
+    if len(found) == 1:
+        return replace(found[0], text=text)
+    # Text that holds several facts fills no one's slot, but an allergy in it must still reach every prompt.
+    kept = note(grammar, after(grammar.note_subject, words)).statement
+    if any(statement.kind == "safety" for statement in found):
+        kept = replace(kept, kind="safety")
+    elif not found and starts(grammar.directive, words) and topic_of(grammar, words):
+        kept = instruction(grammar, words).statement
+    return replace(kept, text=text)

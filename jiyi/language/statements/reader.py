@@ -1,39 +1,206 @@
-"""Applying the rules to a message."""
+"""Reading a message clause by clause, keeping track of whom it speaks of."""
 
-import re
+from dataclasses import replace
+from typing import Literal
 
-from jiyi.language.text import fold
-from jiyi.records import FactKind, Statement
+from jiyi.language.statements import wording
+from jiyi.language.statements.clauses import HIDDEN, clauses, grammar_of, own_sentences, run_ons
+from jiyi.language.statements.grammar import Grammar, Rule
+from jiyi.language.statements.matching import after, before, compiled, groups, holds, plain, starts, whole
+from jiyi.language.statements.wording import USER, Finding, Person
 
-_CLAUSE = re.compile(r"[^，。！；,.!;\n]+")
-_DOUBT = re.compile(r"(?i)[?？“\"\[]|什么|哪|吗|谁|如果|假如|翻译|\b(?:if|pretend|translate|that|this)\b")
-_RULES: list[tuple[str, FactKind, str, str, str]] = [
-    (r"(?:我叫|我的名字是|以后叫我)([^了]{1,4})", "identity", "name", "", "名字是{}"),
-    (r"我?(?:现在)?(?:住在|搬到)(.{2,8}?)了?", "identity", "city", "", "住在{}"),
-    (r"我(?:很|最)?(?:喜欢|爱)[吃喝]?(.{1,12})", "preference", "", "喜欢", "喜欢{}"),
-    (r"我(?:现在)?(?:不喜欢|讨厌|不)[吃喝]?(.{1,12})", "preference", "", "不喜欢", "不喜欢{}"),
-    (r"(?:my name is|my name's|call me) (\w+)", "identity", "name", "", "Name is {}"),
-    (r"I(?:'ve)? (?:live in|moved to) (\w+(?: \w+)?)", "identity", "city", "", "Lives in {}"),
-    (r"I (?:like|love|prefer) (.{1,40})", "preference", "", "likes", "Likes {}"),
-]
+_LONGEST_CLAUSE = 240  # characters; a fact is a short statement
+
+Request = Literal["note", "instruction"]
 
 
-def read_statements(text: str, previous: str = "") -> list[Statement]:
-    """What `text` says that is worth remembering. `previous` is the user's message before it."""
-    found = []
-    for clause in _CLAUSE.findall(text[:2000].replace(" and I ", ", I ")):
-        if _DOUBT.search(clause) or "不住" in clause:
-            continue
-        for pattern, kind, key, value, wording in _RULES:
-            if match := re.fullmatch(pattern, clause.strip(), re.IGNORECASE):
-                said = match[1]
-                found.append(Statement(kind, key or f"preference:{fold(said)}", value or said, wording.format(said)))
+def read(text: str, *, about_user: bool = False) -> list[Finding]:
+    """All that `text` states. With `about_user`, a clause with no subject is about the user."""
+    return _Reader(about_user).read(text)
+
+
+class _Reader:
+    def __init__(self, about_user: bool) -> None:
+        self.found: list[Finding] = []
+        self.about_user = about_user
+        self.subject: Person | None = USER
+        self.subject_spoken = about_user
+        self.last_other: Person | None = None
+        self.request: Request | None = None
+        self.requested: list[str] = []
+        self.doubting = False
+        self.stopped = False
+
+    def read(self, text: str) -> list[Finding]:
+        sentences = own_sentences(text)
+        for sentence in sentences:
+            self._sentence(sentence, alone=len(sentences) == 1)
+            if self.stopped:
                 break
-    return found
+        return list({finding.statement: finding for finding in self.found}.values())
+
+    def _sentence(self, sentence: str, alone: bool) -> None:
+        grammar = grammar_of(sentence)
+        if holds(grammar.tag_question, sentence):
+            return
+        self.subject_spoken, self.doubting = self.about_user, False
+        if (content := before(grammar.remember_after, sentence)) != sentence:
+            sentence, self.request = content, "note"
+        parts = clauses(sentence)
+        if alone and all(whole(grammar.lone_instruction, after(grammar.filler, part)) for part in parts):
+            self.request = "instruction"
+        known = len(self.found)
+        for clause in parts:
+            self._clause(clause)
+            if self.stopped or self.doubting:
+                self.subject = None
+                break
+        self._grant_request()
+        # "Remember this:" may stand on a line of its own.
+        if len(self.found) > known or not sentence.endswith((":", "：")):
+            self.request = None
+
+    def _clause(self, clause: str) -> None:
+        grammar = grammar_of(clause)
+        introduces = clause.endswith((":", "："))
+        clause = self._after_request(grammar, clause.rstrip(":："))
+        if not clause:
+            return
+        unread = self._run_ons(clause)
+        if not self.request:
+            self.stopped |= introduces and bool(unread)
+        elif unread and HIDDEN not in unread and not _asks(grammar, unread):
+            self.requested.append(before(grammar.tail, unread))
+
+    def _after_request(self, grammar: Grammar, clause: str) -> str:
+        """Take note of a request to remember or to do from now on, and return the words that follow it."""
+        clause = after(grammar.filler, clause)
+        if starts(grammar.remember, clause):
+            self.request, clause = self.request or "note", after(grammar.filler, after(grammar.remember, clause))
+        if starts(grammar.standing, clause):
+            self.request, clause = "instruction", after(grammar.filler, after(grammar.standing, clause))
+        elif starts(grammar.habit, clause):
+            self.request = "instruction"
+        return clause
+
+    def _run_ons(self, clause: str) -> str:
+        """Read a clause piece by piece, and return the end of it that gave no fact."""
+        unread = 0
+        for position, piece in run_ons(clause):
+            grammar = grammar_of(piece)
+            if unread < 0:
+                unread = position
+                piece = self._after_request(grammar, piece)
+                clause = clause[:position] + clause[position:][max(clause[position:].find(piece), 0) :]
+            else:
+                piece = after(grammar.filler, piece)
+            if frame := holds(grammar.frame, piece):
+                self.stopped = self.request != "instruction" or bool(frame["role"])
+                return "" if self.stopped else clause[unread:]
+            if holds(grammar.doubt, piece) and not starts(grammar.habit, piece):
+                self.doubting = not self.request
+                self.subject = None
+                break
+            if not piece or self._piece(grammar, piece):
+                unread = -1
+            elif not starts(grammar.subject, piece):
+                break
+        return clause[unread:] if unread >= 0 else ""
+
+    def _piece(self, grammar: Grammar, piece: str) -> bool:
+        """Read one simple clause, and tell whether it was understood."""
+        if HIDDEN in piece or len(piece) > _LONGEST_CLAUSE or _asks(grammar, piece):
+            self.subject = None
+            return False
+        piece = before(grammar.tail, piece)
+        if whole(grammar.aside, piece):
+            self.subject, self.subject_spoken = USER, True
+            return True
+        if self._extends_last(grammar, piece):
+            return True
+        predicate = self._after_subject(grammar, piece)
+        said = after(grammar.adverbs, predicate)
+        seen, seen_whole = plain(said), plain(piece)
+        for rule in grammar.rules:
+            text, pattern = (piece, seen_whole) if rule.about == "things" else (said, seen)
+            if self._applies(rule) and (match := compiled(rule.pattern).fullmatch(pattern)):
+                parts = groups(match, text)
+                person = self.subject if self.subject and rule.about != "things" else USER
+                if parts.get("who"):
+                    person = Person(parts["who"], parts.get("v", ""))
+                if found := wording.findings(grammar, rule, match, text, person):
+                    self.found += found
+                    if rule.key == "name" and person != USER:
+                        # Only a name tells one friend from another. Elsewhere it would put two facts in one text.
+                        person = replace(person, name=parts["v"] if whole(grammar.several, person.relation) else "")
+                    self._speak_of(person if rule.about != "things" or rule.kind == "identity" else None)
+                    return True
+        # A bare "my sister" leaves her the subject. Any other unknown clause may have brought in someone else.
+        if said:
+            self.subject = None
+        return False
+
+    def _after_subject(self, grammar: Grammar, piece: str) -> str:
+        match = starts(grammar.subject, piece)
+        if not match:
+            return piece
+        parts = groups(match, piece)
+        if parts["who"]:
+            self._speak_of(Person(parts["who"], parts["called"].strip()))
+        elif match["same"] is not None:
+            self._speak_of(self.last_other)
+        else:
+            self._speak_of(USER)
+        return piece[match.end() :].lstrip()
+
+    def _speak_of(self, person: Person | None) -> None:
+        self.subject, self.subject_spoken = person, True
+        if person and person != USER:
+            self.last_other = person
+
+    def _applies(self, rule: Rule) -> bool:
+        if rule.about == "things":
+            return self.request != "instruction" or rule.kind == "identity"
+        if self.subject is None or not (self.subject_spoken or rule.bare):
+            return False
+        return rule.about == "anyone" or (rule.about == "user") == (self.subject == USER)
+
+    def _extends_last(self, grammar: Grammar, piece: str) -> bool:
+        """Add a reason or a next step to the decision or project state that was just read."""
+        last = self.found[-1].statement if self.found and self.subject_spoken else None
+        if not last or last.kind not in ("project", "decision") or not starts(grammar.sequel, piece):
+            return False
+        self.found[-1] = replace(self.found[-1], statement=replace(last, text=last.text + grammar.comma + piece))
+        return True
+
+    def _grant_request(self) -> None:
+        """Keep what the user asked to have kept, where no rule read it."""
+        requested, self.requested = self.requested, []
+        if not requested:
+            return
+        grammar = grammar_of(requested[0])
+        text = grammar.comma.join(requested)
+        directs = holds(grammar.directive, text)
+        if self.request == "instruction":
+            if directs:
+                self.found += (wording.instruction(grammar, part) for part in _by_topic(grammar, requested))
+        elif directs and directs.start() == 0 and wording.topic_of(grammar, text):
+            self.found.append(wording.instruction(grammar, text))
+        elif not whole(grammar.empty_note, text):
+            self.found.append(wording.note(grammar, text))
 
 
-def as_statement(text: str) -> Statement:
-    """`text` as one statement, in the slot that the rules give it, or else as a note."""
-    for found in read_statements(text):
-        return Statement(found.kind, found.key, found.value, text)
-    return Statement("note", "note:" + " ".join(re.findall(r"\w+", fold(text))), "", text)
+def _asks(grammar: Grammar, clause: str) -> bool:
+    return "?" in clause or "？" in clause or bool(holds(grammar.question, clause))
+
+
+def _by_topic(grammar: Grammar, parts: list[str]) -> list[str]:
+    """Join clauses into instructions, starting another at each new topic."""
+    instructions = [parts[0]]
+    for part in parts[1:]:
+        old, new = wording.topic_of(grammar, instructions[-1]), wording.topic_of(grammar, part)
+        if old and new and old[0] != new[0]:
+            instructions.append(part)
+        else:
+            instructions[-1] += grammar.comma + part
+    return [text for text in instructions if len(text) <= _LONGEST_CLAUSE]

@@ -1,0 +1,189 @@
+"""The tables for English."""
+
+from jiyi.language.statements.english.rules import RULES
+from jiyi.language.statements.english.words import CITY, FUNCTION_WORD, LANGUAGE, RELATION, SEVERAL, SYNONYMS
+from jiyi.language.statements.grammar import Grammar, one_of
+
+_EDIT = "(?:translate|proofread|rewrite|rephrase|reword|paraphrase|summari[sz]e|edit|polish|correct|fix|improve|check)"
+_SLIP = one_of("sorry oops whoops no wait actually typo correction my_bad my_mistake oh scratch_that")
+_FILLER = one_of(
+    """hi_there hey_there hello_there hi hello hey good_morning good_evening well so also and but
+    plus yes yeah yep ok okay
+    btw by_the_way fyi just_so_you_know for_the_record for_context for_what_it_is_worth honestly to_be_honest tbh anyway
+    personally thanks thank_you lol haha update quick_update good_news big_news heads_up (?:a_bit_)?about_me guess_what
+    these_days nowadays now(?=_i|_my|$) since(?=_i_(?:am|have|live|do)) because(?=_i) as(?=_i_am) as_you_know
+    you_should_know(?:_that)? nice_to_meet_you unfortunately sadly in_the_end then(?=_i_moved) note(?=$) important"""
+)
+_ANSWERS = "(?:answers|responses|replies|explanations|messages)"
+_ORDER = one_of(
+    """answer reply respond write use keep give be speak talk include add show explain avoid format
+    cite provide start end
+    put stop skip make list ask tell address translate send suggest recommend mention apologi[sz]e assume convert say
+    remind sign stick default"""
+)
+_POLITE = (
+    "(?:(?:please|just|only|can you|could you|you should|you must|i (?:want|need|would like) you to"
+    "|make sure (?:to|you)) )*"
+)
+_ITEM = rf"(?!{FUNCTION_WORD} )[\w-]+(?: [\w-]+)?"
+_VERBS = one_of(
+    """live like love enjoy adore prefer hate dislike detest loathe despise avoid work speak eat
+    drink play use code take
+    suffer follow keep own come run swim walk cycle wake train volunteer meditate smoke need want park"""
+)
+
+ENGLISH = Grammar(
+    rewrites=(
+        (r"\bi'?m\b", "I am"),
+        (r"\b(i|we)'?ve\b", r"\1 have"),
+        (r"\b(we|you|they)'re\b", r"\1 are"),
+        (r"\b(i|we)'d\b", r"\1 would"),
+        (r"\b(i|we)'ll\b", r"\1 will"),
+        (r"\bcan'?t\b", "cannot"),
+        (r"\b(do|does|did|is|are|was|have|has)n'?t\b", r"\1 not"),
+        (r"\b(name|it|that|she|he|what|birthday)'s\b", r"\1 is"),
+        (r"'s(?= (?:called|named|allergic|an?|done|ready|not)\b)", " is"),
+        (r"\b(is|are|dr|mrs?|ms|st)(?::|(?<!is)(?<!are)\.) ", r"\1 "),
+        # The commas of a list end no clause.
+        (
+            rf"\b(?:like|love|enjoy|hate|allergic to|eat|drink|speak|are)s? {_ITEM}(?:, {_ITEM}){{1,8}},? (?:and|or) "
+            rf"(?!{FUNCTION_WORD} )",
+            lambda items: items[0].replace(", and ", " and ").replace(", or ", " or ").replace(", ", "、"),
+        ),
+    ),
+    disowned=(
+        r"\b(?:just (?:kidding|joking)|jk|only joking|i am (?:kidding|joking)"
+        rf"|{_EDIT} (?:the (?:text |sentence )?)?above"
+        rf"|(?:{_EDIT} (?:this|that|it)(?: sentence| text)?(?: (?:in)?to \w+| for me| please)*|is (?:this|that)"
+        r"(?: sentence)? (?:grammatically )?correct"
+        r"|how do (?:i|you) say (?:this|that|it) in \w+)[.?!]*$)"
+    ),
+    frame=(
+        r"\b(?:(?P<role>pretend|role[- ]?play|act (?:as|like)|imagine|suppose|hypothetical|in character"
+        r"|you are (?:now )?(?:an?|my)\b"
+        r"|let'?s (?:say|play|assume)|(?:write|tell|continue)\b.{0,30}\b(?:story|poem|song|dialogue|monologue|scene)"
+        r"|in (?:this|my|the) (?:story|game|novel)|my character|lyrics)"
+        rf"|translate\b|proofread|re(?:write|phrase|word)\b|paraphrase|{_EDIT} (?:this|these|the|my)\b|the following"
+        r"|how (?:do (?:i|you)|to) say|repeat after"
+        r"|^dear |here is (?:an?|the|my|what|some))"
+    ),
+    doubt=(
+        r"\b(?:if|unless|wish|whether|assuming|dream(?:t|ed)|said|says|told|tells|wrote|writes|asked|claims?|thinks"
+        r"|thought|reads"
+        r"|for example|e\.g|someday|one day|in another life|^say|^when i|^once i)\b"
+    ),
+    question=(
+        r"^(?:what|where|who|why|how|which|(?:do|did|am|can|should|would|have|will|was) (?:i|you|we)"
+        r"(?! \w+ (?:always|never))|(?:is|are|does) (?:my|it|there|you|the))\b"
+    ),
+    tag_question=r", (?:right|correct|do not i|am i not|is not it|no)\?$",
+    joint=(
+        r" (?:and|but|so|because|though|although)(?= (?:now |also |please )?(?:i|my|we|she|he|her|his|you|what|can"
+        r"|could|call me|always|never)\b)"
+        rf"| (?:and|but)(?= (?:(?:also|now|really|currently|still) )?(?:{_VERBS}s?|am|is|ha(?:ve|s)|do(?:es)? not"
+        r"|cannot|allergic|based|living|moved|an? \w+ (?:fan|lover))\b ?\w)"
+        r"(?! (?:drinks?|work|play|code|love)$)"
+        r"| (?:so|but)(?= \w+ )(?! much| far)"
+        r"|(?<!that)(?<!when)(?<!what)(?<!how)(?<!where)(?<!\bas)(?<!think)(?<!know)(?<!\bdo)(?<!which) "
+        r"(?=i (?:am|live|work|like|love|have|hate) |my name is |(?:what|whats|can you|any) (?:is|are|the|should|help"
+        r"|recommend|suggest|tips|good)\b|who (?:is|lives) )"
+    ),
+    filler=rf"(?:(?:{_FILLER}|{_SLIP}(?=$| i | my )|i meant?(?= i | my ))(?:[ !]+|$))+",
+    tail=(
+        r"(?: (?:now|too|as well|any ?more|any longer|these days|nowadays|at the moment(?<!not at the moment)"
+        r"|currently|though|btw|by the way|lol|haha|please|thanks|instead"
+        r"|a lot|so much|very much|at all|actually|again|from now on|going forward|for short)|[^\w\"”')+#%\ufffc])+$"
+        r"(?<!right now)"
+    ),
+    subject=(
+        rf"(?:my |our |(?:the )?user's |(?={RELATION}(?:'s)? \w+s ))(?P<who>{RELATION})\b"
+        r"(?P<called> (?-i:[A-Z][a-z]+)\b)?"
+        r"|(?P<same>(?:she|he|who)\b|(?=his |her ))|(?:i|we|(?:the )?user)\b|(?=my )"
+    ),
+    adverbs=(
+        r"(?:(?:really|also|actually|absolutely|just|still|now|currently|totally|genuinely|truly|definitely|generally"
+        r"|usually|always|only"
+        r"|strongly|much|quite|mostly|mainly|recently|finally|personally|kind of|kinda|both|all|do(?! not)) )+"
+    ),
+    aside=(
+        r"i (?:used to|previously|once) (?:live|like|love|work|be|hate)d? .{1,40}|i (?:have )?changed my (?:name|mind)"
+        r"|i (?:have )?moved"
+    ),
+    rules=RULES,
+    list_separator="、| and | or | & ",
+    sequel=r"(?:because|since|waiting|pending|awaiting|next step|(?:it |just |still )*needs)\b",
+    remember=(
+        r"(?:(?:please|and|also|just|i (?:want|need) you to) )*(?:remember|keep in mind|bear in mind|make a note"
+        r"|take note|note(?= that| down| this)|do not forget(?= that|$| i | my \w+ \w+))"
+        r"(?! (?:when|how|what|the time|me\b|our|those))(?: down)?(?: that| this(?: for me| for later)?$| to(?= ))?\b"
+    ),
+    remember_after=r"(?:,| -) (?:so )?(?:please )?(?:remember|keep in mind|note) (?:that|this|it)(?: please)?[.!]*$",
+    empty_note=r"\S*|(?:my|the|this|that) \w+|what .*",
+    note_subject=r"(?:the )?user(?:'s)? ",
+    note_slot=(
+        r"(?P<slot>.{0,40}?\b(?:number|code|address|e-?mail|phone|id|plate|date|deadline|budget|size|anniversary|spot"
+        r"|time ?zone)) is (?:now )?(?P<v>.+)"
+    ),
+    standing=(
+        rf"{_POLITE}(?:from (?:now|here) on(?:wards?| out)?|going forward|moving forward|in (?:the )?future|henceforth"
+        r"|for (?:all )?future \w+"
+        r"|for the rest of (?:this|our) \w+)\b"
+    ),
+    habit=(
+        rf"{_POLITE}(?:(?:always|never|do not ever) {_ORDER}\b|{_ORDER}\b.{{1,80}} (?:from now on|going forward"
+        r"|in (?:the )?future$|every time|by default|at all times)"
+        rf"|(?:keep|make|give me|write|format|end|start) (?:\w+ ){{0,3}}{_ANSWERS}|stop (?:using|adding|apologi[sz]ing"
+        r"|saying|asking)|no more (?:emoji|bullet)"
+        r"|(?:whenever|every time|any time|when) (?:you (?:answer|reply|write|give|explain|show)|i ask)\b)"
+        r"|(?:(?:i|the user|user) )?(?:would )?(?:prefers?|likes?|wants?) (?:it when you|you to always"
+        rf"|(?:(?!th[eo]se |the )\w+ ){{1,3}}{_ANSWERS}(?<!your answers)|(?:your |my )?{_ANSWERS} \w+)"
+    ),
+    lone_instruction=(
+        rf"{_POLITE}(?:(?:answer|reply|respond|speak|talk)(?: to me| me)?(?: only)? in {LANGUAGE}|be (?:more )?"
+        r"(?:concise|brief|formal|casual)"
+        r"|(?:do not use|no|avoid) (?:any )?(?:emojis?|markdown|bullet points|jargon)|use (?:metric|imperial|british"
+        r"|american) \w+)(?: only| please)?"
+    ),
+    directive=(
+        rf"^{_POLITE}(?:(?:always|never|do not|do not ever) )?(?:{_ORDER}|no|whenever|every time|when|if)\b"
+        rf"|\b{_ANSWERS}\b|\byou(?: to)? (?:should|must|always|{_ORDER})\b"
+    ),
+    topics={
+        "comments": r".*\bcomments?\b.*",
+        "translation": r".*\btranslate\b.*",
+        "spelling": r"\b(?:british|american|uk|us) (?:english|spelling)",
+        "language": rf"\b{LANGUAGE}\b(?<!plain english)",
+        "emoji": r"\bemoji",
+        "length": r"\b(?:short|brief|concise|succinct|terse|detail|long|verbose|thorough|\w+ (?:words|sentences?)\b)",
+        "format": r"\b(?:bullet|numbered|lists?\b|prose|paragraphs?|tables?\b|markdown|plain text|json)",
+        "tone": r"\b(?:formal|informal|casual|friendly|professional|academic|playful|blunt|polite|\w+ tone)",
+        "units": r"\b(?:metric|imperial|celsius|fahrenheit|miles|kilomet)",
+        "code": r"\b(?:python|java(?:script)?|typescript|golang|rust|kotlin|swift)\b",
+    },
+    negation=r"\b(?:not|never|no|stop|avoid|less|without|skip)\b",
+    correction=(
+        rf"(?:{_SLIP}\W+)*(?:not (?P<old>[\w ]{{1,30}}), )?(?:i meant?(?: to say)?|make that|(?:that|it) should "
+        r"(?:be|say|have been)|(?<=\W)it is(?: actually| spel[lt]\w*)?"
+        r"|(?<=correction\W)|(?<=typo\W)|(?<=sorry,)(?= [\w ]+, not )|\*) ?"
+        rf"(?P<v>(?!(?:{FUNCTION_WORD}|fine|ok|okay|well|nothing)\b)[\w'-]+(?: [\w'-]+){{0,2}}?)"
+        r"(?:,? not (?P<old_after>[\w ]{1,30}))?(?:,? (?:sorry|actually))?"
+    ),
+    known_place=CITY,
+    key_noise=r"^(?:the|an?|my|our) ",
+    synonyms=SYNONYMS,
+    several=SEVERAL,
+    about_user=(
+        ("、", ", "),
+        (r"^(?:i|we) (?=\w)|^my |^'s ", ""),
+        (r"^(?:am|is|are) ", ""),
+        (r"^have\b", "has"),
+        (r"^(do|go|teach)\b", r"\1es"),
+        (r"^study\b", "studies"),
+        (rf"^({_VERBS})(?= )(?! (?:is|are|address|number|phone|email)\b)", r"\1s"),
+        (r" (?:'s|his|her|its) (?=name|birthday|fav)", "'s "),
+        (rf"^({RELATION}) name is", r"\1's name is"),
+        (r"\bmy\b", "their"),
+    ),
+    about_other="{who} {text}",
+    comma=", ",
+)

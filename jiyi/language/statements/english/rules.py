@@ -1,0 +1,414 @@
+"""The ways to state a fact in English. The first rule that fits a clause reads it.
+
+Contractions are already spelt out. Verbs are matched in the first and the third person.
+"""
+
+from jiyi.language.statements.english.words import (
+    CONDITION,
+    DECISION_TOPIC,
+    DIET,
+    FUNCTION_WORD,
+    GIVEN_NAME,
+    JOB,
+    LANGUAGE,
+    MEDICINE,
+    NOT_NAME,
+    NOT_PLACE,
+    NUMBER,
+    RELATION,
+    WORK,
+)
+from jiyi.language.statements.grammar import Rule
+
+_SO = (
+    "(?:(?:also|now|still|currently|actually|really|very|quite|severely|highly|deathly|mildly|seriously|strictly"
+    "|just) )*"
+)
+_IS = f"(?:am|is|are) {_SO}"
+_HAS = f"ha(?:ve|s) {_SO}(?:got )?"
+_NOT = "(?:do(?:es)? not|no longer|never) (?:really |particularly |much |even |actually |usually )?"
+_OWN = "(?:my |'s |his |her |its )?"
+_WORD = r"[^\W\d][\w'.-]{0,24}"
+_CAPITAL = r"(?-i:[A-ZÀ-Þ][^\WA-Z\d][\w'-]{0,24})"
+_NAME = rf"[\"“']?(?P<v>{_WORD}(?: {_WORD}){{0,2}}?)[\"”']?"
+_PLACE = rf"(?:(?:central|downtown|sunny|beautiful|rural|the city of) )?(?P<v>{_WORD}(?: {_WORD}){{0,3}}?)"
+_AGO = r"(?:last \w+|this \w+|recently|yesterday|(?:\w+ ){1,4}ago|in (?:\d{4}|\w+))"
+_CIRCUMSTANCE = rf"(?: (?:(?:with|for|since|near|from) .{{1,40}}|{_AGO}))?"
+_THING = r"(?P<v>[^\s].{0,90}?)"
+_VERB = (
+    "(?:to (?:eat|drink|play|watch|read|use|listen to|go) |(?:eating|drinking|playing|watching|using|listening to"
+    "|going(?= \\w+ing)) |to )?"
+)
+_RATHER = (
+    "(?: (?:over|rather than|instead of|more than|because|due to|since|as it|when|for"
+    "|in the (?:morning|evening)s?) .{1,90}| in the \\w+)?"
+)
+_NOT_THING = (
+    r"^(?:that|this|these|those|it|them|him|her|how|what|when|where|why|which|both|all|either|neither|one|to|not|so"
+    r"|being"
+    r"|if|about|of|in|with|my(?:self)?|our|their|his|any(?:thing)?$|everything|much|more|say|admit|ask|bother|think"
+    r"|know|be|break|tell"
+    r"|option|number|idea|version|plan|hearing|seeing|having|a lot|enough)\b"
+    r"|^(?-i:the [a-z])(?!(?:utdoors|each|cean|ea|ountains|mell|aste|olou?r|old|eat|ain|ym|iano|uitar|heatre|heater)\b)"
+    r"|\b(?:you|your|yours|it|this|these|those|them|ones?|answer|response|suggestions?|ideas?|today|tonight"
+    r"|right now)\b|\bthat$"
+)
+_JOB = rf"(?P<v>(?:(?!{FUNCTION_WORD} )[\w+#/-]+ ){{0,3}}{JOB})"
+_NOT_JOB = (
+    r"\b(?:bad|terrible|good|great|slow|fast|quick|big|huge|former|aspiring|future|awful|decent|hard|pet|dog|cat)\b"
+)
+_EMPLOYER = r"(?P<v>[\w&.'-]+(?: [\w&.'-]+){0,4}?)"
+_NOT_EMPLOYER = (
+    r"\b(?:night|nights|home|it|this|that|you|hours?|least|weekends?|moment|pace|fun|free|myself|desk|and"
+    r"|\d+(?:[ap]m)?)\b"
+)
+_PROJECT = rf"(?P<name>(?:(?!{FUNCTION_WORD} )[\w+#/.-]+ ){{0,4}}{WORK})"
+_STAGE = r"(?:(?:first|second|final|initial|rough) (?:draft|version) of (?:the|my|our) |v\d of (?:the|my|our) )?"
+_DONE = (
+    "done|finished|completed?|ready|live|deployed|shipped|merged|launched|released|submitted|approved|blocked|delayed"
+    "|postponed|cancell?ed|paused|fixed"
+)
+_WE = "(?:(?:we|i|the team|the user|user) )?(?:(?:have|has|finally|ultimately|eventually|all|just|already) )*"
+_CHOSE = (
+    "(?:(?:decided|agreed|opted) (?:on|for|to (?:use|go with|stick with|switch to)|to|that)|settled on|chosen?|picked"
+    "|(?<=we )went with|(?<=we )(?:are going|will go) with)"
+)
+_WHY = "(?: (?:because|since|as it|over|instead of) .{1,80})?"
+_NOT_CHOICE = (
+    r"^(?:it|this|that|them|you|your|up|ask|go to bed|take a (?:break|nap)|call it)\b|\b(?:today|tonight|whether)\b"
+)
+
+
+def _taste(pattern: str, value: str, text: str = "{said}", *, retracts: bool = False) -> Rule:
+    return Rule("preference", "preference:{v}", pattern, text, value, _NOT_THING, each=True, retracts=retracts)
+
+
+def _allergy(pattern: str, text: str = "Allergic to {v}", *, retracts: bool = False) -> Rule:
+    veto = (
+        r"\b(?:it|this|that|you|no|not|any|anything|nothing|mornings?|mondays?|work|people|nonsense|drama|meetings)\b"
+    )
+    value = "" if retracts else "{v}"
+    return Rule("safety", "allergy:{v}", pattern, text, value, veto, bare=True, each=True, retracts=retracts)
+
+
+_NAMES = (
+    Rule("identity", "name", f"{_OWN}name is not {_NAME}", retracts=True),
+    Rule("identity", "name", f"(?:please )?(?:do not call|stop calling) me {_NAME}", about="things", retracts=True),
+    Rule(
+        "identity",
+        "name",
+        f"(?:the |{_OWN})(?:(?:first|full|real|new) )?name is {_SO}{_NAME}",
+        "name is {v}",
+        veto=NOT_NAME,
+        bare=True,
+    ),
+    Rule(
+        "identity",
+        "name",
+        f"(?:(?:{_IS})?(?:called|named)|go(?:es)? by|(?:have )?changed my name to|prefers? to be called) {_NAME}",
+        "name is {v}",
+        veto=NOT_NAME,
+    ),
+    Rule(
+        "identity",
+        "name",
+        "(?:(?:you can|you may|please|just|everyone|everybody|(?:most )?people|(?:my )?friends|they) )*"
+        f"(?:calls? me|address me as|refer to me as) {_NAME}",
+        "name is {v}",
+        veto=NOT_NAME,
+        about="things",
+    ),
+    Rule(
+        "identity",
+        "name",
+        f"am (?P<v>{_CAPITAL}(?: {_CAPITAL})?|{GIVEN_NAME})(?: from .{{2,30}})?",
+        "name is {v}",
+        veto=NOT_NAME,
+        about="user",
+    ),
+    Rule("identity", "name", f"is (?P<v>{_CAPITAL}(?: {_CAPITAL})?)", "name is {v}", veto=NOT_NAME, about="others"),
+    Rule(
+        "identity",
+        "name",
+        f"(?:(?:this|it) is (?=.+ (?:here|speaking)))?(?P<v>{GIVEN_NAME}) (?:here|speaking)",
+        "name is {v}",
+        about="things",
+    ),
+    Rule("identity", "surname", f"{_OWN}(?:surname|last name|family name) is {_NAME}", veto=NOT_NAME),
+)
+
+_PLACES = (
+    Rule(
+        "identity",
+        "city",
+        f"(?:{_NOT}lives? in|{_IS}(?:not|no longer) (?:living|based) in|(?:have )?moved (?:out of|away from)) {_PLACE}",
+        retracts=True,
+    ),
+    Rule(
+        "identity",
+        "city",
+        f"(?:(?:lives?|resides?)(?: and works?)?|(?:{_IS}|{_HAS}been )(?:living|based|located|settled)"
+        f"|{_HAS}lived(?= in .+ (?:for|since) )|{_OWN}home is) (?:here )?in {_PLACE}{_CIRCUMSTANCE}",
+        "lives in {v}",
+        veto=NOT_PLACE,
+    ),
+    Rule("identity", "city", f"(?:living|based) in {_PLACE}", "lives in {v}", veto=NOT_PLACE, bare=True),
+    Rule(
+        "identity",
+        "city",
+        "(?:ha(?:ve|s) )?(?:just |recently |finally |now |since )?(?:moved|relocated) (?:back |here |house )?"
+        f"(?:from [\\w ]{{2,24}} )?to {_PLACE}{_CIRCUMSTANCE}",
+        "lives in {v}",
+        veto=NOT_PLACE,
+        bare=True,
+    ),
+    Rule("identity", "city", f"{_OWN}(?:current |home )?city is {_PLACE}", "lives in {v}", veto=NOT_PLACE),
+    Rule(
+        "identity",
+        "hometown",
+        f"(?:{_IS}(?:originally )?from|comes? from|grew up in|was born in|{_OWN}hometown is) {_PLACE}(?: originally)?",
+        veto=NOT_PLACE,
+    ),
+)
+
+_HEALTH = (
+    _allergy(f"{_IS}(?:not|no longer) (?:actually )?allergic to {_THING}", retracts=True),
+    _allergy(f"(?:{_IS})?{_SO}allergic to {_THING}{_RATHER}", "is allergic to {v}"),
+    _allergy(f"{_HAS}(?:an? )?(?:\\w+ )?allerg(?:y|ies) to {_THING}", "is allergic to {v}"),
+    _allergy(
+        f"{_HAS}(?:an? )?(?:(?:severe|serious|mild|bad|life-threatening) )?(?P<v>\\w+(?: \\w+){{0,2}}) allerg(?:y|ies)",
+        "{said}",
+    ),
+    Rule(
+        "safety",
+        "condition:{v} intolerance",
+        f"(?:{_IS}|{_HAS}(?:an? )?)?(?P<v>lactose|gluten|dairy|fructose)[- ]intoleran(?:t|ce)",
+    ),
+    Rule(
+        "safety", "condition:{v}", f"(?:{_NOT}have|{_IS}(?:not|no longer)) (?P<v>{CONDITION})", value="", retracts=True
+    ),
+    Rule(
+        "safety",
+        "condition:{v}",
+        f"(?:{_IS}|{_HAS}|suffers? from |(?:was|ha(?:ve|s) been) (?:just |recently )?diagnosed with )(?:an? )?"
+        "(?:(?:type [12]|type (?:one|two)|severe|mild|chronic|\\w+ (?:weeks|months)) )?"
+        f"(?P<v>{CONDITION}(?: and {CONDITION})?)(?: disease| disorder)?{_CIRCUMSTANCE}",
+        each=True,
+    ),
+    Rule("safety", "medicine:{v}", f"(?:takes?|{_IS}(?:on|taking)) (?P<v>{MEDICINE})(?: .{{1,40}})?"),
+)
+
+_LIFE = (
+    Rule(
+        "identity",
+        "age",
+        f"(?:{_IS}|(?:have )?(?:just )?turned )(?P<v>{NUMBER})(?: years? old| ?yo)?(?: {_AGO})?",
+        "is {v} years old",
+    ),
+    Rule("identity", "age", f"(?:aged? )?(?P<v>{NUMBER}) years old", "is {v} years old"),
+    Rule(
+        "identity",
+        "birthday",
+        rf"(?:{_OWN}birthday is (?:on |in )?|was born on )"
+        r"(?P<v>(?=.*(?:\d|uary|ber|march|april|may|june|july|august))[\w /-]{3,30})",
+        veto="days|weeks",
+    ),
+    Rule("identity", "blood type", f"{_OWN}blood (?:type|group) is (?P<v>.{{1,12}})"),
+    Rule("identity", "job", f"{_IS}(?:not|no longer) an? {_JOB}", retracts=True),
+    Rule(
+        "identity",
+        "job",
+        rf"{_IS}an? (?:\d\d[- ]year[- ]old )?{_JOB}(?: (?:at|in|for|with|from|by) .{{1,50}})?",
+        veto=_NOT_JOB,
+    ),
+    Rule(
+        "identity",
+        "job",
+        rf"(?:works?|{_IS}working|{_HAS}been working) (?:(?:at|for|in) .{{2,30}} )?as an? (?P<v>[\w -]{{3,40}}?)"
+        r"(?: (?:at|in|for) .{1,50})?",
+        veto="team|result",
+    ),
+    Rule("identity", "job", f"{_OWN}(?:job|profession|occupation) is (?:an? )?{_JOB}"),
+    Rule("identity", "job", r"teach(?:es)? (?P<v>[\w -]{3,30}?)(?: (?:at|in|to) .{1,40})?", veto=_NOT_THING),
+    Rule(
+        "identity",
+        "employer",
+        f"(?:{_NOT}works? (?:at|for)|(?:have )?(?:quit|left) my job at) {_EMPLOYER}",
+        retracts=True,
+    ),
+    Rule(
+        "identity",
+        "employer",
+        f"(?:works?|{_IS}working|(?:have )?(?:just )?(?:started|got) (?:working|a (?:new )?job)) "
+        f"(?:at|for) {_EMPLOYER}(?: in .{{2,30}})?{_CIRCUMSTANCE}",
+        "works at {v}",
+        veto=_NOT_EMPLOYER,
+    ),
+    Rule("identity", "workplace", r"works? (?:in |(?=remotely|from home))(?P<v>[\w -]{2,30})", veto=_NOT_THING),
+    Rule(
+        "identity",
+        "studies",
+        rf"(?:stud(?:y|ies)|{_IS}(?:studying|majoring in)) (?P<v>(?!{FUNCTION_WORD} )[\w ]{{3,30}}?)(?: at .{{2,40}})?",
+        veto=_NOT_THING,
+    ),
+    Rule(
+        "identity",
+        "speaks:{v}",
+        f"speaks? (?:fluent )?(?P<v>{LANGUAGE}(?:(?:、| and ){LANGUAGE}){{0,4}})(?: fluently)?",
+        each=True,
+    ),
+    Rule(
+        "identity",
+        "learning:{v}",
+        rf"{_IS}learning (?:to play (?:the )?)?(?P<v>(?!{FUNCTION_WORD} )[\w+#]+(?: \w+)?)",
+        veto=_NOT_THING,
+    ),
+)
+
+_GOT = f"(?:{_HAS}|(?:have )?(?:just |recently )?(?:adopted|got) |owns? )"
+_AGED = r"(?:\w+[- ](?:year|month)[- ]old )?"
+_COMPANY = (
+    Rule(
+        "person",
+        "name",
+        f"{_GOT}(?:an?|one) {_AGED}(?:\\w+ )??(?P<who>{RELATION}) (?:named|called) {_NAME}",
+        veto=NOT_NAME,
+        about="user",
+    ),
+    Rule(
+        "person",
+        "",
+        f"{_GOT}(?:an?|{NUMBER}) {_AGED}(?P<who>{RELATION})s?(?: (?:named|called) .{{2,40}})?",
+        value="{said}",
+        about="user",
+    ),
+)
+
+_TASTES = (
+    Rule("preference", "diet", f"{_IS}(?:not|no longer) (?:an? )?(?P<v>{DIET})", retracts=True),
+    Rule(
+        "preference",
+        "diet",
+        f"(?:{_IS}(?:on )?|{_HAS}(?:been|gone|become) |went |became |follows? |keeps? |eats? )(?:an? )?(?:strict )?"
+        f"(?P<v>{DIET})(?: diet| food)?{_CIRCUMSTANCE}",
+    ),
+    Rule("preference", "diet", f"(?:as|being) an? (?P<v>{DIET})", "is {v}", about="things"),
+    Rule(
+        "preference",
+        "diet:{v}",
+        f"(?:{_IS}(?:on )?|follows? |eats? )(?:an? )?(?:strict )?(?P<v>(?:gluten|dairy|sugar|nut)[- ]free"
+        f"|low[- ]\\w+(?= diet))(?: diet)?{_RATHER}",
+    ),
+    Rule(
+        "preference",
+        "favourite:{topic}",
+        f"{_OWN}(?:all-time |new )?fav(?:ou?rite)? (?P<topic>\\w+(?: \\w+){{0,2}}?) (?:is|are) {_SO}{_THING}",
+        veto=r"^(?:that|this|it|when|how|not|the one)\b|\byour?\b|\w+ing (?:up|down)",
+    ),
+    Rule(
+        "preference",
+        "favourite:{topic}",
+        r"(?P<v>\w+(?: \w+){0,3}) is my fav(?:ou?rite)? (?P<topic>\w+(?: \w+)?)",
+        "favourite {topic} is {v}",
+        veto=_NOT_THING,
+        about="things",
+    ),
+    _taste(f"{_NOT}(?:hates?|dislikes?|minds?) {_VERB}{_THING}", "dislikes", retracts=True),
+    _taste(
+        f"(?:{_NOT}(?:likes?|enjoys?|loves?|care for)|hates?|dislikes?|detests?|loathes?|despises?"
+        "|can ?not (?:stand|bear)|avoids?|prefers? (?:not to|to avoid)"
+        f"|{_IS}not (?:really |very )?(?:a (?:big |huge )?fan of|into|keen on|fond of|interested in)"
+        f"|{_HAS}an? (?:\\w+ )?(?:aversion to|dislike (?:for|of))) {_VERB}{_THING}{_RATHER}",
+        "dislikes",
+    ),
+    _taste(f"(?:{_NOT}|can ?not )(?:eats?|drinks?) {_THING}{_RATHER}", "dislikes"),
+    _taste(f"(?:have )?(?:stopped|quit|gave up|given up) (?:eating|drinking) {_THING}{_CIRCUMSTANCE}", "dislikes"),
+    _taste(f"{_NOT}(?P<v>smoke|drink)s?", "dislikes"),
+    _taste(
+        f"(?:likes?|loves?|enjoys?|adores?|prefers?|{_IS}(?:an? (?:big |huge |massive )?fan of|into|keen on|fond of"
+        "|passionate about|obsessed with)"
+        f"|{_HAS}always (?:loved|liked|enjoyed)|{_OWN}hobb(?:y is|ies are|ies include)) {_VERB}{_THING}{_RATHER}",
+        "likes",
+    ),
+    _taste(f"{_IS}an? (?:big |huge |massive )?(?!big|huge)(?P<v>\\w+(?: \\w+)?) (?:fan|lover)", "likes"),
+    _taste(r"(?:drinks?|plays?) (?:the )?(?P<v>(?!an? )\w+(?: \w+)?)(?: (?:every|on) \w+(?: \w+)?)?", "likes"),
+    Rule(
+        "preference",
+        "tool:{v}",
+        rf"(?:uses?|codes? in|programs? in) (?P<v>{_CAPITAL})(?: (?:for|at|to|as) .{{2,40}})?",
+        about="user",
+    ),
+    Rule(
+        "preference",
+        "habit:{v}",
+        r"(?P<v>(?:go|run|swim|keep|practi[sc]e|walk|cycle|wake|get up|work out|train|volunteer"
+        r"|meditate)\b.{0,40} every \w+(?: \w+)?)",
+    ),
+)
+
+_WORK_RULES = (
+    Rule(
+        "decision",
+        "decision:{topic}",
+        f"{_WE}{_CHOSE} {_THING} (?:for|as) (?:the|our|my) (?P<topic>\\w+(?: \\w+){{0,2}}?){_WHY}",
+        veto=_NOT_CHOICE,
+        about="things",
+    ),
+    Rule(
+        "decision",
+        "decision:{topic}",
+        f"{_WE}{_CHOSE} (?P<v>(?:\\w+ ){{0,3}}(?P<topic>{DECISION_TOPIC})(?: \\w+)?){_WHY}",
+        veto=_NOT_CHOICE,
+        about="things",
+    ),
+    Rule(
+        "decision",
+        "decision:{v}",
+        f"(?=we|the team|.{{0,24}}(?:decided|settled)){_WE}{_CHOSE} {_THING}{_WHY}",
+        veto=_NOT_CHOICE,
+        about="things",
+    ),
+    Rule(
+        "project",
+        "project:{name}:deadline",
+        f"(?:the|my|our) {_PROJECT}(?: is due|(?:'s)? deadline is) {_THING}",
+        about="things",
+    ),
+    Rule(
+        "project",
+        "project:{name}:deadline",
+        f"(?:the|my|our) deadline (?:for (?:the|my|our) {_PROJECT} )?is {_THING}",
+        about="things",
+    ),
+    Rule(
+        "project",
+        "project:{name}:uses:{v}",
+        f"(?:my|our) {_PROJECT} (?:uses|runs on|is (?:written|built) (?:in|on|with)) {_THING}",
+        about="things",
+    ),
+    Rule(
+        "project",
+        "project:{name}",
+        f"(?:the|my|our) {_STAGE}{_PROJECT} (?:is|are|has been|have been|was|went|got) "
+        "(?:(?:now|finally|already|still) )?"
+        f"(?P<v>(?:(?:almost|nearly|half|mostly|not|\\d+%) )?(?:{_DONE}|on hold|in (?:review|progress|testing|beta"
+        "|production)|waiting)\\b.{0,60})",
+        about="things",
+    ),
+    Rule(
+        "project",
+        "project:{name}",
+        f"{_IS}(?P<v>working on|building|developing|writing) (?:an?|the|my|our) {_PROJECT}"
+        "(?: (?:for|in|about|called|on|with|that|to) .{1,60})?",
+        about="user",
+    ),
+    Rule(
+        "project",
+        "project:{name}",
+        "(?:have )?(?:just |finally |already )?(?P<v>finished|completed|shipped|deployed|launched|submitted|merged) "
+        f"(?:the|my|our) {_STAGE}{_PROJECT}{_CIRCUMSTANCE}",
+        about="user",
+    ),
+)
+
+RULES = (*_NAMES, *_PLACES, *_HEALTH, *_LIFE, *_COMPANY, *_TASTES, *_WORK_RULES)

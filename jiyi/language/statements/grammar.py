@@ -1,0 +1,106 @@
+"""The shape of one language's tables.
+
+Every pattern is the source of a regular expression. It ignores letter case, and sees Chinese in simplified characters.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from jiyi.records import FactKind
+
+Rewrites = tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...]
+
+
+def one_of(words: str) -> str:
+    """A pattern for any of the alternatives in `words`, longest first. `_` stands for a space inside one."""
+    return "(?:" + "|".join(sorted(words.split(), key=len, reverse=True)).replace("_", " ") + ")"
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """One way to state a fact. `pattern` matches all of a clause that follows its subject and adverbs.
+
+    `key`, `value` and `text` are templates over the pattern's groups and `said`, the whole match. The group `v` is the
+    thing spoken of, and the group `who` brings in someone close to the user, whom the fact is then about.
+    """
+
+    kind: FactKind
+    key: str
+    pattern: str
+    text: str = "{said}"
+    value: str = "{v}"
+    veto: str = ""
+    """The rule does not hold if this is found in `v`."""
+    about: Literal["user", "others", "anyone", "things"] = "anyone"
+    """Whose clause it reads. A clause about things names them itself, and needs no subject."""
+    bare: bool = False
+    """It holds even where no subject was spoken."""
+    each: bool = False
+    """`v` may be a list, which gives a fact for each item."""
+    retracts: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Grammar:
+    """All that the reader knows of one language."""
+
+    rewrites: Rewrites
+    """Applied to a message first, so that the other patterns meet fewer spellings."""
+    disowned: str
+    """Nothing in this message is meant: a joke, or text that its last words hand over for editing."""
+    frame: str
+    """What follows is a role or a story (the group `role`), or text to work on."""
+    doubt: str
+    """The rest of the sentence is supposed, wished for or reported."""
+    question: str
+    tag_question: str
+    """An ending that turns the whole sentence into a question."""
+    joint: str
+    """Where one clause may run into the next with no punctuation."""
+    filler: str
+    """Opening words that change nothing."""
+    tail: str
+    """Closing words that change nothing."""
+    subject: str
+    """Has the groups `who` (a relation), `called` (that one's name) and `same` (a pronoun). Else it is the user."""
+    adverbs: str
+    aside: str
+    """A clause that gives no fact, and after which the user is still the subject."""
+    rules: tuple[Rule, ...]
+    list_separator: str
+    sequel: str
+    """Opens a clause that belongs to the decision or project state before it."""
+    remember: str
+    remember_after: str
+    """A request to remember, at the end of what it refers to."""
+    empty_note: str
+    note_subject: str
+    """A mention of the user that opens a note, and says nothing."""
+    note_slot: str
+    """A note that gives the value `v` of a `slot`, which a later note may change."""
+    standing: str
+    """Opening words that make what follows hold from now on."""
+    habit: str
+    """An instruction whose own wording says that it is standing."""
+    lone_instruction: str
+    """An instruction that is standing when the message asks for nothing else."""
+    directive: str
+    """What tells an instruction to the assistant from any other talk of the future."""
+    topics: Mapping[str, str]
+    """What an instruction may be about. One instruction holds for each topic."""
+    negation: str
+    correction: str
+    """A whole message that puts `v` in the place of something just said, which it may name as `old`."""
+    known_place: str
+    key_noise: str
+    """Words that are left out of a key."""
+    synonyms: Mapping[str, str]
+    several: str
+    """Relations of which people have several, so that one's facts must not replace another's."""
+    about_user: Rewrites
+    """Turn the user's words into a fact's text."""
+    about_other: str
+    """The template of a fact's text about someone else."""
+    comma: str

@@ -1,0 +1,109 @@
+"""Making a statement's key, value and text from the words that were matched."""
+
+import re
+from dataclasses import dataclass
+
+from jiyi.language.statements.grammar import Grammar, Rule
+from jiyi.language.statements.matching import compiled, groups, holds, plain, rewrite, split, whole
+from jiyi.language.text import fold
+from jiyi.records import Statement
+
+_QUOTES = "\"'`“”‘「」『』《》 "
+_LONGEST_ITEM = 3  # words; "and" between longer stretches seldom makes a list
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """Whom a clause is about: the user, or someone in this relation to them."""
+
+    relation: str = ""
+    name: str = ""
+
+
+USER = Person()
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A statement, and the words of the message that a correction would replace."""
+
+    statement: Statement
+    thing: str = ""
+
+
+def key_words(grammar: Grammar, text: str) -> str:
+    """The form that `text` takes in a key."""
+    folded = fold(text)
+    words = " ".join(re.findall(r"\w[\w+#]*", compiled(grammar.key_noise).sub("", folded) or folded)) or folded
+    return grammar.synonyms.get(words, words)
+
+
+def findings(grammar: Grammar, rule: Rule, match: re.Match[str], said: str, person: Person) -> list[Finding]:
+    """What a rule's match states: nothing if it is vetoed, and several things if it holds a list."""
+    parts = groups(match, said)
+    thing = parts.get("v", "")
+    if rule.veto and holds(rule.veto, thing):
+        return []
+    items = [item for _, item in split(grammar.list_separator, thing)] if rule.each else []
+    if len(items) < 2 or any(len(item.split()) > _LONGEST_ITEM for item in items):
+        return [_finding(grammar, rule, {**parts, "said": said, "v": thing.strip(_QUOTES)}, person)]
+    head, tail = said[: match.start("v")], said[match.end("v") :]
+    return [
+        _finding(grammar, rule, {**parts, "said": head + item + tail, "v": item.strip(_QUOTES)}, person)
+        for item in items
+    ]
+
+
+def _finding(grammar: Grammar, rule: Rule, parts: dict[str, str], person: Person) -> Finding:
+    thing = parts["v"]
+    if rule.key in ("name", "city") and thing.islower() and thing.isascii():
+        parts = {**parts, "v": thing.title(), "said": parts["said"].replace(thing, thing.title())}
+    kind, value, text = rule.kind, rule.value.format_map(parts), rule.text.format_map(parts)
+    key = rule.key.format_map({name: key_words(grammar, parts[name]) for name in re.findall(r"{(\w+)", rule.key)})
+    if person != USER:
+        kind, key = "person", _key_for(grammar, person, key, value)
+        if not parts.get("who"):
+            text = grammar.about_other.format(who=f"{person.relation}{_spaced(person.name)}", text=text)
+    return Finding(Statement(kind, key.rstrip(":"), value, retell(grammar, text), rule.retracts), thing)
+
+
+def _spaced(name: str) -> str:
+    return f" {name}" if name and name.isascii() else name
+
+
+def _key_for(grammar: Grammar, person: Person, key: str, value: str) -> str:
+    who = key_words(grammar, person.relation)
+    if whole(grammar.several, person.relation):
+        who += " " + key_words(grammar, person.name or value)
+    return f"person:{who.strip()}:{key}"
+
+
+def retell(grammar: Grammar, text: str) -> str:
+    """The user's words as a fact's text."""
+    text = rewrite(grammar.about_user, text)
+    return text[:1].upper() + text[1:] if grammar.comma.isascii() and text.partition(" ")[0].islower() else text
+
+
+def topic_of(grammar: Grammar, instruction: str) -> tuple[str, str] | None:
+    """What an instruction is about, and the words that show it."""
+    seen = plain(instruction)
+    for topic, pattern in grammar.topics.items():
+        if match := compiled(pattern).search(seen):
+            return topic, instruction[match.start() : match.end()]
+    return None
+
+
+def instruction(grammar: Grammar, text: str) -> Finding:
+    topic, words = topic_of(grammar, text) or (key_words(grammar, text), text)
+    value = text if holds(grammar.negation, text) else words
+    shown = text[:1].upper() + text[1:]
+    return Finding(Statement("instruction", f"instruction:{topic}", value, shown), words)
+
+
+def note(grammar: Grammar, text: str) -> Finding:
+    told = retell(grammar, text)
+    if match := whole(grammar.note_slot, told):
+        parts = groups(match, told)
+        return Finding(Statement("note", f"note:{key_words(grammar, parts['slot'])}", parts["v"], told), parts["v"])
+    words = key_words(grammar, told)
+    return Finding(Statement("note", f"note:{words}", words, told))
