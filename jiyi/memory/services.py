@@ -13,7 +13,10 @@ Clock = Callable[[], datetime]
 
 
 class Services:
-    def __init__(self, database: Database, settings: Settings, clock: Clock | None) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, clock: Clock | None, json_files: bool | None = None
+    ) -> None:
+        self.json_files = json_files
         self.database, self.settings = database, settings
         self._clock, self._zone = clock, settings.zone
         self.recall = Recall()

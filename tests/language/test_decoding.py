@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from jiyi.errors import InputError
+from jiyi.language import decoding
+from jiyi.language.decoding import decode, read_json
+
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+CHINESE = '{"name": "小明", "city": "郑州", "note": "今天天气怎么样？😀"}\r\n'
+
+
+@pytest.mark.parametrize("encoding", [*UNICODE, "gb18030"])
+@pytest.mark.parametrize("text", [CHINESE, "plain text", "我住在郑州。", "{}", ""])
+def test_text_reads_the_same_in_every_encoding(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("word", ["小明", "郑州", "联通", "郑伟", "猫", "王鑫", "喜欢Python", "張偉住在臺北", "李婷婷"])
+def test_a_short_gbk_file_comes_out_right(word):
+    text = f'{{"name": "{word}"}}'
+    assert decode(text.encode("gbk")) == text
+
+
+@pytest.mark.parametrize("text", ["你好，我叫小明，我住在台北。", '{"city": "台中"}', "今天天氣怎麼樣"])
+def test_big5_is_told_from_gbk(text):
+    assert decode(text.encode("big5")) == text
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("text", ["café", "Zürich", "São Paulo", "It’s 20 °C", '"José"', "Größe", "“Hi” – 5 €"])
+def test_western_text_is_not_taken_for_chinese(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("text", ["Иван", "Ελλάδα", "שלום", "Łódź", "e\u0301", "こんにちは"])
+def test_utf8_in_other_scripts_stays_utf8(text):
+    assert decode(text.encode()) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
+def test_a_file_cut_anywhere_keeps_what_came_before(encoding):
+    data = CHINESE.encode(encoding)
+    for end in range(len('{"name": "小'.encode(encoding)), len(data)):
+        assert CHINESE.startswith(decode(data[:end]).rstrip("\ufffd")), end
+
+
+@pytest.mark.parametrize("data", [bytes(range(256)) * 4, b"\0" * 64, CHINESE.encode().replace(b"\xa4", b"\xff", 1)])
+def test_binary_or_damaged_bytes_are_refused(data):
+    with pytest.raises(InputError, match="It is not"):
+        decode(data)
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ('{\n"a": 1,\n"b": ', r"is not valid JSON \(line 3\)"),
+        ("[" * 101 + "]" * 101, "is nested more than 100"),
+        ("[" * 100_000 + "]" * 100_000, "is nested more than 100"),
+        ("1" * 5000, "holds a number"),
+    ],
+    ids=["cut", "deep", "very deep", "digits"],
+)
+def test_bad_json_is_refused_by_name(tmp_path, content, complaint):
+    (tmp_path / "a.json").write_text(content)
+    with pytest.raises(InputError, match=r"a\.json " + complaint):
+        read_json(tmp_path / "a.json")
+
+
+def test_a_missing_or_oversized_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot be read"):
+        read_json(tmp_path / "a.json")
+    with (tmp_path / "a.json").open("wb") as file:
+        file.truncate(decoding.MAX_BYTES + 1)
+    with pytest.raises(InputError, match="256 MB"):
+        read_json(tmp_path / "a.json")
+
+
+def test_json_is_read_in_gbk(tmp_path):
+    (tmp_path / "a.json").write_bytes(CHINESE.encode("gb18030"))
+    assert read_json(tmp_path / "a.json") == json.loads(CHINESE)
