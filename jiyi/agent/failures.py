@@ -23,12 +23,19 @@ def name_of(model: BaseChatModel) -> str:
 
 def is_overflow(error: BaseException) -> bool:
     """LangChain's own error misses the wording of DeepSeek, DashScope and llama.cpp."""
-    return any(isinstance(e, langchain.ContextOverflowError) or _OVERFLOW.search(str(e)) for e in _chain(error))
+    known = any(isinstance(e, langchain.ContextOverflowError) for e in _chain(error))
+    return known or bool(_OVERFLOW.search(full_text(error)))
 
 
 def context_size(error: BaseException) -> int | None:
     """The model's limit in tokens, if its overflow error names it."""
-    return next((int(match[1]) for e in _chain(error) if (match := _CONTEXT_SIZE.search(str(e)))), None)
+    match = _CONTEXT_SIZE.search(full_text(error))
+    return int(match[1]) if match else None
+
+
+def full_text(error: BaseException) -> str:
+    """All that the provider said: its message, and the codes and fields beside it."""
+    return " ".join(f"{e} {getattr(e, 'body', '')}" for e in _chain(error))
 
 
 def explain(error: Exception, model: BaseChatModel) -> ModelError:

@@ -9,8 +9,9 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from pydantic import SecretStr
 
-from jiyi.agent.failures import explain, name_of
+from jiyi.agent.failures import explain, full_text, name_of
 from jiyi.agent.messages import spoken_text
 from jiyi.agent.offline import OfflineModel
 from jiyi.errors import ModelError
@@ -30,7 +31,8 @@ def configured_model(settings: Settings) -> BaseChatModel:
         _announce_offline()
         return OfflineModel()
     from langchain_openai import ChatOpenAI
-    from pydantic import SecretStr
+
+    from jiyi.agent.http import PerLoopClient
 
     return ChatOpenAI(
         model=settings.model_name,
@@ -41,6 +43,7 @@ def configured_model(settings: Settings) -> BaseChatModel:
         max_retries=1,
         extra_body=settings.extra_body,
         use_responses_api=settings.responses_api or None,
+        http_async_client=PerLoopClient(),
         stream_usage=True,
         require_finish_signal=True,
     )
@@ -112,10 +115,10 @@ class ModelGuard(AgentMiddleware):
 
     def _adapt_or_raise(self, error: Exception, model: BaseChatModel, *, had_tools: bool) -> None:
         if getattr(error, "status_code", None) in (400, 422):
-            if changes := _remedy(str(error), model):
+            if changes := _remedy(full_text(error), model):
                 self._model = model.model_copy(update=changes)
                 return
-            if had_tools and _NO_TOOLS.search(str(error)):
+            if had_tools and _NO_TOOLS.search(full_text(error)):
                 log.warning("The model %s cannot call tools, so it answers without them.", name_of(model))
                 self._takes_tools = False
                 return

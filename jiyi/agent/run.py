@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest
@@ -14,8 +14,8 @@ from jiyi.agent.messages import last_question, spoken_text, to_archive
 from jiyi.errors import JiyiError
 from jiyi.language.prompts import prompt as wording
 from jiyi.language.tokens import count_tokens, cut
-from jiyi.memory import Context
-from jiyi.memory.archive import in_turns
+from jiyi.memory import Context, window
+from jiyi.memory.archive import Round, in_turns
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.summary import Writer
 from jiyi.memory.turn import Turn
@@ -54,8 +54,8 @@ class Run:
         instructions = prompt.instructions_of([request.system_message, *request.messages])
         budget = max(self._budget - count_tokens(instructions + wording("memory")), self._budget // 4, SMALLEST_BUDGET)
         if self._context is None:
-            self._save_question(request.messages[:at])
-            self._context = self._recall(budget)
+            earlier = self._save_question(request.messages[:at])
+            self._context = self._recall(budget, earlier)
         messages = prompt.conversation(self._context, request.messages[at], request.messages[at + 1 :], budget)
         self._step_started = time.perf_counter()
         return request.override(system_message=prompt.system_message(instructions, self._context), messages=messages)
@@ -98,13 +98,19 @@ class Run:
         warnings = self._turn.warnings + [_SHRUNK] * self._shrunk
         self.reply = Reply(replies[-1].text if replies else "", recalled, calls, warnings=warnings)
 
-    def _save_question(self, earlier: Sequence[AnyMessage]) -> None:
+    def _save_question(self, history: Sequence[AnyMessage]) -> list[Round]:
+        """Return the rounds that the caller sent ahead of the question."""
+        earlier = in_turns(to_archive(history, self._turn.question.at))
         if not self._turn.is_saved:
-            self._turn.save_question(in_turns(to_archive(earlier, self._turn.question.at)))
+            self._turn.save_question(earlier)
+        return earlier
 
-    def _recall(self, budget: int) -> Context:
+    def _recall(self, budget: int, earlier: list[Round]) -> Context:
         started = time.perf_counter()
         context = self._turn.recall(budget)
+        if earlier and not (self._turn.is_saved or context.window):  # The store is down; the caller's history is not.
+            kept = window.fit(earlier, budget - context.tokens, budget // 3)
+            context = replace(context, window=tuple(message for whole in kept for message in whole))
         self._trace["recalled"] = [
             {"id": hit.id, "from": hit.role or "fact", "score": round(hit.score, 2)} for hit in context.recalled
         ]

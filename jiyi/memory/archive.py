@@ -1,6 +1,7 @@
 """Putting messages into rounds. A round is a user's message and all that answers it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
@@ -20,14 +21,13 @@ def in_rounds(messages: Iterable[Message]) -> list[Round]:
     return [tuple(run) for _, run in groupby(messages, key=lambda message: message.round)]
 
 
-def in_turns(messages: Iterable[Message]) -> list[list[Message]]:
-    """Messages that are not stored yet, split before each of the user's."""
-    turns: list[list[Message]] = []
+def in_turns(messages: Iterable[Message]) -> list[Round]:
+    """Messages that are not stored yet, as rounds: a new one starts at each of the user's."""
+    numbered, number = [], 0
     for message in messages:
-        if message.role == "user" or not turns:
-            turns.append([])
-        turns[-1].append(message)
-    return turns
+        number += message.role == "user"
+        numbered.append(replace(message, round=number))
+    return in_rounds(numbered)
 
 
 def is_answered(messages: Sequence[Message]) -> bool:

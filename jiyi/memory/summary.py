@@ -67,7 +67,7 @@ def _merge_batch(store: UserStore, name: str, writer: Writer | None, now: dateti
     with store.write(create=False) as rows:
         session = rows.sessions.find(name)
         # A claim further ahead than any could be was made before the clock went back.
-        if session is None or not is_due(session) or now < (session.claimed_until or now) <= now + _CLAIM:
+        if session is None or not is_due(session) or now < (session.claimed_until or now) <= now + 2 * _CLAIM:
             return False
         last = min(session.rounds, session.summarised + window.ROUNDS)
         messages = rows.messages.rounds(session, session.summarised + 1, last)
