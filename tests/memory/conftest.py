@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def user(memory):
+    return memory.user("ming")

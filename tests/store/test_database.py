@@ -1,0 +1,69 @@
+import os
+import sqlite3
+import stat
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from jiyi import JiyiError, Memory
+from jiyi.store import Database, schema
+
+
+def say(memory, text="hello"):
+    return memory.user("u").add([{"role": "user", "content": text}])
+
+
+def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path):
+    with closing(Database(tmp_path)) as database, database.read() as connection:
+        context = MigrationContext.configure(connection)
+        assert compare_metadata(context, schema.metadata) == []
+        assert context.get_current_revision() == schema.REVISION
+
+
+def test_nothing_is_created_until_the_store_is_used(tmp_path):
+    with Memory(tmp_path / "store") as memory:
+        memory.user("u")
+    assert not (tmp_path / "store").exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
+def test_only_the_owner_can_read_the_store(memory, tmp_path):
+    say(memory)
+    paths = [tmp_path / "store", *(tmp_path / "store").iterdir()]
+    assert {"memory.db", "memory.db-wal"} <= {path.name for path in paths}
+    assert {path.name: stat.S_IMODE(path.stat().st_mode) & 0o077 for path in paths} == {path.name: 0 for path in paths}
+
+
+def test_a_folder_of_any_name_works_and_survives_a_change_of_directory(tmp_path, monkeypatch):
+    with Memory("记忆 50% #1") as memory:
+        (tmp_path / "elsewhere").mkdir()
+        monkeypatch.chdir(tmp_path / "elsewhere")
+        say(memory)
+    assert (tmp_path / "记忆 50% #1" / "memory.db").exists()
+
+
+def test_a_damaged_database_is_named_and_left_as_it_is(tmp_path):
+    (tmp_path / "memory.db").write_bytes(b"not a database" * 100)
+    with Memory(tmp_path) as memory, pytest.raises(JiyiError, match=r"memory\.db is damaged"):
+        say(memory)
+    assert (tmp_path / "memory.db").read_bytes() == b"not a database" * 100
+
+
+def test_a_store_from_a_newer_version_is_refused(tmp_path):
+    with Memory(tmp_path) as memory:
+        say(memory)
+    with closing(sqlite3.connect(tmp_path / "memory.db")) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9000'")
+    with Memory(tmp_path) as memory, pytest.raises(JiyiError, match="newer jiyi"):
+        memory.user("u").facts()
+
+
+def test_a_store_that_comes_back_is_used_again(tmp_path):
+    (tmp_path / "store").write_text("in the way")
+    with Memory(tmp_path / "store") as memory:
+        with pytest.raises(JiyiError, match="it is a file"):
+            say(memory)
+        (tmp_path / "store").unlink()
+        assert len(say(memory)) == 1
