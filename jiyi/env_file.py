@@ -19,7 +19,7 @@ MAX_BYTES = 256 * 1024
 
 _OURS = frozenset(name for field in Settings.model_fields for name in variables(field))
 _MENTIONS_OURS = re.compile("|".join(["JIYI_", *sorted(_OURS)]), re.IGNORECASE)
-_INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
 _NAME = r"[A-Za-z_][\w.-]*+"
 _CMD_QUOTED = re.compile(rf'set\s++"({_NAME})=(.*)"', re.IGNORECASE)
 _ASSIGNMENT = re.compile(rf"(?:(?:export|set)\s++|\$env:)?({_NAME})\s*+[=＝](.*)", re.IGNORECASE | re.DOTALL)
@@ -39,7 +39,16 @@ def load_env_file(path: str | os.PathLike[str] = ".env") -> None:
     for line, entry in _entries(_read(Path(path))):
         if pair := _variable(entry, f"{path}, line {line}", found | given):
             found[pair[0]] = pair[1]
-    os.environ.update({name: value for name, value in found.items() if not os.environ.get(name, "").strip()})
+    os.environ.update({name: _native(value) for name, value in found.items() if not os.environ.get(name, "").strip()})
+
+
+def _native(value: str) -> str:
+    """A locale that lacks one of the characters gets the value's UTF-8 bytes, as it would from a shell."""
+    try:
+        os.fsencode(value)
+    except UnicodeEncodeError:
+        return os.fsdecode(value.encode())
+    return value
 
 
 def _read(path: Path) -> str:

@@ -1,5 +1,7 @@
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -117,6 +119,14 @@ def test_no_file_or_a_folder_of_that_name_changes_nothing():
 def test_a_nul_which_no_environment_can_hold_is_refused():
     with pytest.raises(JiyiError, match="line 2 "):
         load(CLEAN.replace("sk-1", "sk-\0a"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps its environment in Unicode")
+def test_chinese_survives_an_ascii_locale():
+    Path(".env").write_text(CLEAN, "utf-8")
+    code = "import os, jiyi.env_file; jiyi.env_file.load_env_file(); os.mkdir(os.environ['JIYI_STORE'])"
+    subprocess.run([sys.executable, "-c", code], env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}, check=True)
+    assert Path("我的记忆").is_dir()
 
 
 def test_a_huge_file_is_refused():
