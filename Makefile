@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo verify test lint bench
+.PHONY: demo verify test lint bench docs
 
 demo: $(VENV)/.core
 	$(BIN)/python agent_with_memory.py
@@ -21,6 +21,9 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.core
 	$(BIN)/python -m benchmarks.turn_cost
+
+docs: $(VENV)/.core
+	$(BIN)/python -m docs.generate
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,51 @@
+"""The list of commands, and what holds for all of them."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from jiyi.cli import terminal
+from jiyi.cli.ask import ask
+from jiyi.cli.chat import chat
+from jiyi.cli.trace import trace
+from jiyi.errors import JiyiError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (chat, ask, trace):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import PackageNotFoundError, version
+
+        try:
+            terminal.say(f"jiyi {version('jiyi')}")
+        except PackageNotFoundError:
+            terminal.say("jiyi (not installed; running from source)")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """A chat agent that remembers people, in Chinese and English."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    with terminal.prepared():
+        try:
+            # Left to read them itself, Typer would expand the *, ~ and %NAME% in a message on Windows.
+            app(sys.argv[1:] if arguments is None else arguments, prog_name="jiyi")
+        except JiyiError as error:
+            terminal.complain(error)
+            sys.exit(1)

@@ -1,0 +1,42 @@
+"""Opening the memory that a command works on."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jiyi.memory import Memory
+
+
+@contextmanager
+def open_memory(store: str | None) -> Iterator["Memory"]:
+    """The memory that `--store`, the environment or `.env` names. Nothing is created until it is used."""
+    from jiyi.env_file import load_env_file
+    from jiyi.memory import Memory
+    from jiyi.settings import Settings
+
+    load_env_file()
+    settings = Settings.from_env()
+    memory = Memory(settings=settings if store is None else settings.model_copy(update={"store": store}))
+    try:
+        yield memory
+    finally:
+        # Closing waits for background work, which a later process can take up, so Ctrl-C may end this one outright.
+        handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+        try:
+            memory.close()
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+
+def is_new(memory: "Memory") -> bool:
+    """Whether using it would create it. A command that only reads asks this first."""
+    from jiyi.store.database import FILE_NAME
+
+    try:
+        (Path(memory.settings.store).expanduser() / FILE_NAME).stat()
+    except OSError as error:  # Any other failure is for the store to explain.
+        return isinstance(error, FileNotFoundError) and "://" not in memory.settings.store
+    return False

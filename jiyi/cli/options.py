@@ -1,0 +1,17 @@
+"""The options that commands share."""
+
+from typing import Annotated
+
+import typer
+
+DEFAULT = "default"
+"""The user and the session of a command that names none, so that successive commands are one conversation."""
+
+User = Annotated[str, typer.Option("--user", "-u", metavar="ID", help="Whose memory to use.")]
+Session = Annotated[str, typer.Option("--session", "-s", metavar="ID", help="The conversation to continue.")]
+OnlyUser = Annotated[str | None, typer.Option("--user", "-u", metavar="ID", help="Only this user.")]
+OnlySession = Annotated[str | None, typer.Option("--session", "-s", metavar="ID", help="Only this session.")]
+Store = Annotated[
+    str | None, typer.Option("--store", metavar="FOLDER", help="Where the memory is kept, in place of JIYI_STORE.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -1,0 +1,76 @@
+"""Reading what the user says: typed at a prompt, piped in, or given as an argument."""
+
+import codecs
+import io
+import os
+import sys
+from collections.abc import Callable
+from typing import BinaryIO
+
+from jiyi.errors import InputError
+from jiyi.language.decoding import decode
+from jiyi.language.text import clean
+from jiyi.memory.intake import MAX_CHARACTERS
+
+_MAX_BYTES = 4 * (MAX_CHARACTERS + 3)
+"""The longest message in the widest encoding, with a byte order mark and a line end."""
+_TOO_LONG = f"The message is longer than the limit of {MAX_CHARACTERS:,} characters. Send it in parts."
+
+Reader = Callable[[], str]
+"""Returns the next message, or raises `EOFError`."""
+
+
+def message_from(argument: str) -> str:
+    """The argument's text, or for `-` all of stdin."""
+    if argument == "-":
+        return _decoded(_within_limit(_stdin().read(_MAX_BYTES + 1))).replace("\r\n", "\n").rstrip("\n")
+    # Bytes that are not in the locale's encoding arrive as lone surrogates.
+    return argument if os.name == "nt" or clean(argument) == argument else _decoded(os.fsencode(argument))
+
+
+def typed_lines(prompt: str) -> Reader:
+    """Lines with editing, and a history that is never written to a file."""
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.output import create_output
+
+    session: PromptSession[str] = PromptSession(prompt, output=create_output(always_prefer_tty=True))
+    return session.prompt
+
+
+def piped_lines() -> Reader:
+    """Each line as soon as it arrives, so that another program can hold a conversation."""
+    source = _stdin()
+    if isinstance(source, io.BufferedReader) and _is_wide(source.peek(64)[:64]):
+        source = io.BytesIO(_decoded(source.read()).encode())  # In UTF-16, the byte of a newline may be half a letter.
+
+    def read() -> str:
+        line = rest = source.readline(_MAX_BYTES + 1)
+        if not line:
+            raise EOFError
+        while len(rest) > _MAX_BYTES and not rest.endswith(b"\n"):
+            rest = source.readline(_MAX_BYTES + 1)
+        return _decoded(_within_limit(line)).rstrip("\r\n")
+
+    return read
+
+
+def _stdin() -> BinaryIO:
+    return sys.stdin.buffer if sys.stdin else io.BytesIO()
+
+
+def _within_limit(data: bytes) -> bytes:
+    if len(data) > _MAX_BYTES:
+        raise InputError(_TOO_LONG)
+    return data
+
+
+def _is_wide(data: bytes) -> bool:
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data.count(0) > max(len(data) // 4, 2)
+
+
+def _decoded(data: bytes) -> str:
+    """A message with a stray NUL or a damaged byte is still a message."""
+    try:
+        return decode(data if _is_wide(data) else data.replace(b"\0", b""))
+    except InputError:
+        return data.decode("utf-8-sig", "replace")
