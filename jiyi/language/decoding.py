@@ -115,6 +115,8 @@ def _is_chance(text: str, data: bytes) -> bool:
     if text.isascii():
         return len(data) == len(text) + 1 and text[-1:].isalpha()
     runs = _NON_ASCII.findall(text) if len(data) - len(text) < 12 else []
+    if runs and all(len(run) == 1 and run.isalpha() and run < "\u0800" and f'"{run}' in text for run in runs):
+        return not re.search(r"[^\0-\x7f][\w ]", text)  # A lone "è" in quotes is 猫.
     for run in runs:
         scripts = {unicodedata.name(letter, "?").split()[0] for letter in run if letter not in _WESTERN_SIGNS}
         if max(run) < "\u0800" and (len(scripts) > 1 or "?" in scripts) and "COMBINING" not in scripts:
