@@ -7,8 +7,10 @@ from datetime import datetime
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 
 from jiyi.language.text import clean
+from jiyi.language.tokens import cut
 from jiyi.memory.notes import Note, read_memory_block, read_recalled_block
 
+_GIST_TOKENS = 1000
 _SUMMARY_MARK = "【对话摘要】"
 
 
@@ -20,6 +22,11 @@ class Round:
     calls: list[ToolCall] = field(default_factory=list)
     results: dict[str, str] = field(default_factory=dict)
     reply: str = ""
+
+    @property
+    def gist(self) -> str:
+        """As much as is read for requests and questions. In a long message they stand at the start or the end."""
+        return cut(self.said, _GIST_TOKENS)
 
 
 @dataclass(frozen=True, slots=True)

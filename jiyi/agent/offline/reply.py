@@ -1,35 +1,54 @@
-"""What to do with a prompt."""
+"""What to do with a prompt: call tools, word their results, answer, or acknowledge."""
 
-import re
-from dataclasses import dataclass
-from typing import Any
-
+from jiyi.agent.offline.answers import Answerer
+from jiyi.agent.offline.clauses import Clause
+from jiyi.agent.offline.lexicon import has
+from jiyi.agent.offline.phrasebook import Phrasebook
+from jiyi.agent.offline.planning import plan
+from jiyi.agent.offline.profile import read_profile
 from jiyi.agent.offline.prompt import Prompt
-from jiyi.language.text import fold, language_of, sentences
-from jiyi.language.words import terms
+from jiyi.agent.offline.request import WEATHER, Request
+from jiyi.agent.offline.results import outcomes
+from jiyi.agent.offline.wording import word_results
+from jiyi.language.statements import read_statements
 
-_QUESTION = re.compile(r"[?吗]|什么|哪|谁|多少|^(?:what|where|who|when|which|how)\b")
-_PROFILE = {"name": re.compile(r"我叫什么|我的名字|my name"), "city": re.compile(r"我.{0,6}住|where do i live")}
-_PHRASES = {"zh": ("好的。", "我不知道。"), "en": ("Got it.", "I don't know.")}
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    tool: str
-    args: dict[str, Any]
+_SET_REPLIES = ("about you", "how are you", "forget", "reminder", "style")
+"""Clauses that get a set reply, even if they look like questions."""
 
 
-def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Call]:
-    said = fold(prompt.current.said)
-    acknowledgement, unknown = _PHRASES[language_of(said)]
-    if not _QUESTION.search(said):
-        return acknowledgement
-    for note in prompt.memory:
-        if note.label in _PROFILE and _PROFILE[note.label].search(said):
-            return note.text or unknown
-    texts = [note.text for note in prompt.memory + prompt.recalled if note.label != "assistant"]
-    texts += [each.said for each in reversed(prompt.window)]
-    lines = [line for text in texts for line in sentences(text) if not _QUESTION.search(fold(line))]
-    wanted = set(terms(said))
-    best = max(lines, key=lambda line: len(wanted.intersection(terms(line))), default="")
-    return best if 2 * len(wanted.intersection(terms(best))) > len(wanted) else unknown
+def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
+    """The reply's text, or the tools to call first."""
+    say = Phrasebook.suiting([each.gist for each in (prompt.current, *reversed(prompt.window))])
+    profile = read_profile(prompt)
+    planned = plan(prompt, profile.get("city"))
+    possible = [request for request in planned.requests if request.tool in tools]
+    calls = [request for request in possible if request.args or request.tool != WEATHER]
+    if calls and not prompt.current.calls:
+        return calls
+
+    parts = word_results(outcomes(prompt.current), calls, say)
+    if len(calls) < len(possible):
+        parts.append(say("which city"))
+    if len(possible) < len(planned.requests):
+        parts.append(say("no tool"))
+    kinds = {clause: next((kind for kind in _SET_REPLIES if has(kind, clause.plain)), None) for clause in planned.rest}
+    others = [clause for clause, kind in kinds.items() if not kind]
+    answers = [say(kind) for kind in dict.fromkeys(kinds.values()) if kind]
+    if any(clause.mood == "question" for clause in others):
+        found = Answerer(prompt, profile, say).answers(others)
+        answers += (answer for answer in found if not (parts or answers) or answer != say("general"))
+    parts += [say.joined(answers)] if answers else []
+    return "\n".join(parts) or _acknowledgement(prompt, others, profile, say)
+
+
+def _acknowledgement(prompt: Prompt, said: list[Clause], profile: dict[str, str], say: Phrasebook) -> str:
+    if any(clause.mood == "task" for clause in said):
+        return say("general")
+    if "name" in profile and any(each.key == "name" and not each.retracts for each in read_statements(prompt.current.gist)):
+        return say("introduced", name=profile["name"])
+    for kind in ("goodbye", "thanks", "greeting"):
+        if any(has(kind, clause.plain) for clause in said):
+            if kind == "greeting" and "name" in profile:
+                return say("greeting by name", name=profile["name"])
+            return say(kind)
+    return say("assent" if all(has("assent", clause.plain) for clause in said) else "acknowledged")

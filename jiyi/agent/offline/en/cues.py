@@ -1,0 +1,109 @@
+"""English patterns, matched without regard to case. `{name}` stands for another pattern, in every language."""
+
+_AUXILIARY = r"(?:do|does|did|am|is|are|was|were|have|has|had|can|could|will|would|should|shall)(?:n'?t)?"
+_WH = r"(?:what|where|when|who|whom|whose|which|why|how)"
+_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_MONTH = r"(?:january|february|march|april|may|june|july|august|september|october|november|december)"
+_OPENING = r"(?:(?:and|so|but|also|then|now|well|ok|okay|hey|hi|hello|oh|please|sorry|wait|btw|just|quick question)\W+)"
+
+CUES = {
+    # Splitting
+    "abbreviation": r"\b(?:dr|mr|mrs|ms|prof|st|mt|jr|e\.g|i\.e|vs|(?-i:No))\.$",
+    "clause break": rf"(?:,? (?:and|but|so)|,)(?: also| then| now)? (?=(?:i|i'm|my|our|we|he|she|it|they|his|her|{_WH}"
+    rf"|{_AUXILIARY} (?:i|you|it|my)|please|tell me|convert|lives?|works?|likes?|loves?|hates?)\b"
+    r"|the (?:\w+ ){1,3}(?:is|are|was)\b|the (?:time|weather) in)|,? (?=but )|, (?=not )| [-–—] ",
+    "fragment": r"(?!)",
+    "dependent": r"^(?:he|she|it|they|his|her|its|their|that|which|lives?|works?|likes?|loves?|hates?|because)\b"
+    r"|\b(?:it|them|him|there)\b",
+    "pronoun": r"\b(?:he|she|it|they|him|his|her|its|their|them)\b",
+    "preamble": rf"^{_OPENING}*(?:(?:remember|note|keep in mind|don't forget|for the record|fyi|by the way)"
+    r"(?: that| this)?\W+(?=\w))",
+    # Moods
+    "question": rf"^{_OPENING}*(?:(?:in |at |on |to |for |from )?{_WH}(?:'?s)?\b(?! an? | i | we | nice| cool| lovely)"
+    rf"|{_AUXILIARY} (?:i|you|we|he|she|it|they|there|my|our|the|that|this)\b"
+    rf"|(?:tell|remind|give|show) me (?:of |about |again )?(?:{_WH}|my|our|the|if|whether)\b|(?:say|list) my\b"
+    rf"|i (?:forg[eo]t|wonder|(?:can't|don't) (?:remember|recall)|(?:want|need|'d like) to know) (?:{_WH}|my name)"
+    rf"|(?:remember|any idea) {_WH}\b)",
+    "not a question": r"\b(?:guess|you know) what\W*$",
+    "unreal": r"\b(?:if|suppose|supposing|imagine|pretend|hypothetically|wish|might|maybe|perhaps|translate"
+    r"|role-?play|let's say|thinking (?:of|about)|considering)\b",
+    "task": rf"^{_OPENING}*(?:(?:can|could|would|will) you (?:please )?)?(?:write|translate|explain|summari[sz]e|draw"
+    r"|generate|create|compose|draft|recommend|suggest|describe|help me|teach me|make me|plan|find|search|fix|debug"
+    r"|sing|define|rewrite|list (?!my)|(?:tell|give|show) me (?:an?|some)|book (?:me|an?))\b(?! is\b)",
+    "negative": r"n't\b|\b(?:not|no|never|cannot|dont|doesnt|hates?|dislikes?|detests?)\b",
+    "ended": r"\b(?:quit|stopped|gave up|given up|sold|cancell?ed|called off|no longer|anymore|any more)\b",
+    "cancelled": r"\b(?:cancell?ed|called off)\b",
+    "past": r"\b(?:used to|use to|previously|formerly|years ago|as a (?:kid|child)|before\W*$|my (?:old|previous))",
+    "changed": r"\b(?:now|moved|changed|switched|rescheduled|postponed|pushed|actually|instead|updated?|new|correction"
+    r"|these days|anymore|no longer|after all)\b",
+    "correction": r"^(?:(?:no|sorry|oops|wait|actually|correction|my mistake|my bad|scratch that)\W+)+"
+    r"(?=it's|it is|i meant?|make (?:that|it))|^(?=i meant )",
+    "favourite": r"\b(?:favou?rite|most|best)\b",
+    "stranger": r"\b(?!it|he|she|that|there|what|where|who|when|let|today|tomorrow|{when})(?-i:[A-Z][a-z]+)'s",
+    # What a question asks for
+    "frame": rf"^{_OPENING}+|\b(?:(?:can|could|would|will) you (?:please )?)?(?:(?:tell|remind|give|show) me(?: of| about)?"
+    r"|(?:do you (?:still |happen to )?|you )?(?:remember|recall|know)|any idea|i (?:forg[eo]t|wonder)"
+    r"|i (?:can't|don't) (?:remember|recall)|i(?: want| need|'d like) to know|(?:say|list)(?= my)"
+    r"|did i (?:say|tell you|mention)|i (?:said|told you|mentioned)|earlier|whether)\b",
+    "recollection": r"\b(?:remember|recall|know|tell me|remind me)\b(?! if| whether)",
+    "asks name": r"\bwho (?:am i|i am)\b|\b(?:address|call) me\b",
+    "asks where": r"\bwhere",
+    "asks when": r"\bwhen\b|\b(?:what|which) (?:time|day|date|year|month)\b|\bhow (?:often|soon)\b",
+    "asks number": r"\bhow (?:many|much|old|long|far|tall|big|heavy)\b|\bwhat(?:'s| is| was) .*\bnumber\b",
+    "asks who": r"\bwho(?:m|se)?\b",
+    "asks why": r"\bwhy\b|\bhow come\b",
+    "asks what": r"\b(?:what|which|how)(?:'?s)?\b",
+    "asks whether": rf"^\W*(?:{_AUXILIARY}|can't|if)\b|, (?:right|correct|don't i|isn't it)\W*$",
+    "asks either": r"\bor\b",
+    "asked noun": r"\b(?:what|which|how many)(?: (?:kind|sort|type)s? of)? (?!{when})",
+    "asks assistant": r"\byou (?:just )?(?:say|said|tell|told|recommend|suggest|mention|give|gave)\w*\b(?<!you tell)",
+    "advice": r"\b(?:how (?:do|can|to)|should i|can i)\b",
+    "follow-up": r"^(?:(?:ok|okay|thanks|so)\W+)?(?:(?:and )?(?:what|how) about|and)\b",
+    "my last words": r"\bwhat (?:did|was) (?:i (?:just )?(?:say|saying|ask|tell)(?: you)?"
+    r"|my (?:last|previous) (?:message|question)|the last thing i (?:said|asked))(?: just now| before| earlier| last)?\W*$"
+    r"|\bwhat i just (?:said|asked)",
+    "your last words": r"\bwhat did you (?:just )?say\W*$|\b(?:say that again|repeat that)\b",
+    "about me": r"\b(?:know|remember|tell me|learned|learnt|have)(?: \w+)? about (?:me|myself)\b|\bmy profile\b"
+    r"|\bdo you (?:still )?(?:remember|know) me\b|\bwhat do you remember\W*$|\bdescribe me\b",
+    # What a line gives
+    "number": r"\d+(?:[.,:]\d+)*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen"
+    r"|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|million|dozen|half|twice)\b",
+    "weekday": rf"\b{_WEEKDAY}",
+    "day": r"{weekday}|\b(?:today|tonight|tomorrow|yesterday)",
+    "when": rf"{{day}}s?|\b(?:{_MONTH}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?= \d)|noon|midnight"
+    r"|(?:morning|afternoon|evening|night|weekend|weekday)s?|(?:next|last|this|every|a|each) (?:day|week|month|year"
+    r"|spring|summer|autumn|fall|winter)|daily|weekly|monthly|christmas|easter|(?:days?|weeks?|months?|years?) ago"
+    r"|\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|\d\d?(?:st|nd|rd|th)(?! floor)|\d{1,4}[-/]\d\d?[-/]\d{1,4}"
+    r"|(?<=in )(?:19|20)\d\d|(?<=since )(?:19|20)\d\d|\w+ o'clock)\b",
+    "gives when": r"{when}|\b(?:at|by|until|around|in) {number}|\b(?:after|before|during|spring|summer|autumn|winter)\b",
+    "gives where": r"\b(?:in|at|on|under|behind|inside|near|by|beside|above|below|from|to|into|onto|between|with"
+    r"|opposite|outside|underneath|for)\b(?! (?:the |a )?(?:{when}|\d\d?\W*$))|\b(?:upstairs|downstairs|visit\w*"
+    r"|(?:hometown|address|venue|location) is)\b",
+    "gives who": r"\b(?:is|are|was|'s) (?!(?:on|at|in|an?|very|so|really|too|\w+ing)\b)|\b(?:named|called|name)\b"
+    r"|\b(?!{when}|i\b|my\b|the\b|our\b|we\b)(?-i:[A-Z])|\b(?:with|by|to|from) (?!{when})|\b{person}\b",
+    "gives why": r"\b(?:because|since|due to|so that|reason|as it|for the|to \w+)\b",
+    # Small talk
+    "greeting": r"^\W*(?:hi|hello|hey|hiya|howdy|yo|good (?:morning|afternoon|evening)|morning\W*$|nice to meet you)\b",
+    "how are you": r"\bhow(?: are|'re| r) (?:you|u|things)\b|\bhow's it going|\bwhat'?s up\W*$|\bare you there\b",
+    "thanks": r"\b(?:thanks?(?! to\b)|thx|cheers|much appreciated|appreciate it)\b",
+    "assent": r"^\W*(?:(?:ok|okay|yes|yeah|yep|no|nope|sure|fine|cool|great|nice|good|really|wow|huh|hm+|lol|(?:ha)+"
+    r"|all ?right|got it|i see|never ?mind|forget it)\b\W*)+$",
+    "goodbye": r"\b(?:bye|goodbye|good ?night|see (?:you|ya)|talk (?:to you )?later)\b",
+    "about you": r"\b(?:who|what) are you\W*$|\byour name\b|\bwhat can you do\b|\b(?:which|what) model are you"
+    r"|\bare you (?:an? )?(?:ai|bot|robot|human|real|chatgpt|gpt)|^help\W*$|\bintroduce yourself",
+    "forget": rf"^{_OPENING}*(?:(?:can|could) you (?:please )?)?(?:forget|delete|erase|wipe)\b",
+    "reminder": r"\b(?:remind me (?:to|at|in|on|tomorrow)|wake me|set (?:an? |my )?(?:alarm|timer|reminder)"
+    r"|(?:call|ping|text|notify) me (?:when|at|if))\b",
+    "style": r"\b(?:(?:from now on|always|please|never)\W+(?:\w+ )?(?:answer|reply|respond|speak|write)"
+    r"|keep (?:your )?(?:answers|replies))\b|^(?:answer|reply|respond) ",
+}
+
+FIRST_PERSON = [
+    (r"\b(?:the )?user's\b", "my"),
+    (r"\b(?:the )?user is\b", "I am"),
+    (r"\b(?:the )?user (live|like|love|work|prefer)s\b", r"I \1"),
+    (r"\band (live|like|love|work|prefer)s\b", r"and I \1"),
+    (r"^(?:user|human): *", ""),
+    (r"\bthe user\b", "I"),
+]
+"""Turns a summary's "the user" back into "I"."""

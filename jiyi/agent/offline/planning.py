@@ -1,0 +1,55 @@
+"""Which tools a message asks for."""
+
+from dataclasses import dataclass
+
+from jiyi.agent.offline.clauses import Clause, clauses
+from jiyi.agent.offline.number_requests import calculation_requests, exchange_requests
+from jiyi.agent.offline.place_requests import clock_requests, weather_requests
+from jiyi.agent.offline.prompt import Prompt, Round
+from jiyi.agent.offline.request import CALCULATE, Request, Setting
+from jiyi.agent.offline.results import outcomes
+
+_READERS = (weather_requests, clock_requests, exchange_requests, calculation_requests)
+_FOLLOWED_ROUNDS = 4
+_MOST_REQUESTS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """`rest` holds the clauses that ask nothing of a tool."""
+
+    requests: list[Request]
+    rest: list[Clause]
+
+
+def plan(prompt: Prompt, home: str | None) -> Plan:
+    """Earlier rounds are read again from their text, since a plain history keeps no tool calls."""
+    last, result = Plan([], []), None
+    for each in (*prompt.window[-_FOLLOWED_ROUNDS:], prompt.current):
+        last = _plan_round(each, Setting(home, last.requests, _stated(last.rest), False, result))
+        sums = [outcome.data for outcome in outcomes(each) if outcome.tool == CALCULATE]
+        result = str(sums[-1]["result"]) if sums and "result" in sums[-1] else None
+    return last
+
+
+def _stated(rest: list[Clause]) -> list[str]:
+    return [clause.plain for clause in rest if clause.mood != "question"][-3:]
+
+
+def _plan_round(current: Round, setting: Setting) -> Plan:
+    requests: list[Request] = []
+    rest: list[Clause] = []
+    for clause in clauses(current.gist):
+        found = [request for reader in _READERS for request in reader(clause, setting)]
+        for request in found:  # "…, and will it rain?" says more of a request, and is not another
+            same = next((at for at, each in enumerate(requests) if _repeats(request, each)), len(requests))
+            requests[same : same + 1] = [request]
+        rest += [] if found else [clause]
+        if requests or clause.mood != "question":
+            earlier = requests or setting.earlier
+            setting = Setting(setting.home, earlier[-_MOST_REQUESTS:], _stated(rest), True, setting.last_result)
+    return Plan(requests[:_MOST_REQUESTS], rest)
+
+
+def _repeats(request: Request, earlier: Request) -> bool:
+    return (request.tool, request.args, request.days) == (earlier.tool, earlier.args, earlier.days)

@@ -1,0 +1,1 @@
+"""What the offline model knows of Chinese. Text is simplified before it meets these tables."""
