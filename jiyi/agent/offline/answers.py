@@ -113,7 +113,11 @@ def _slots(question: Question) -> list[str]:
     if has("asks name", question.plain):
         return ["name"]
     words = [word for word in question.words + question.kind if word.strong]
-    if question.owner not in (ME, None) or has("past", question.plain) or question.wanted in ("when", "number", "why", "who"):
+    if (
+        question.owner not in (ME, None)
+        or has("past", question.plain)
+        or question.wanted in ("when", "number", "why", "who")
+    ):
         return []
     if question.wanted in ("whether", "either") and words and words[0].key in ("name", "live"):
         words = words[:1] if has("gives where", question.plain) or words[0].key == "name" else words

@@ -15,15 +15,30 @@ IMPLIES = {
     "husband": ("partner",),
     "girlfriend": ("partner",),
     "boyfriend": ("partner",),
+    "rent": ("cost",),
+}
+"""A line that speaks of the key also speaks of the values."""
+
+SUGGESTS = {
     "drive": ("car",),
     "park": ("car",),
     "car": ("drive",),
     "speak": ("language",),
-    "language": ("speak",),
-    "rent": ("cost",),
-    "school": ("study",),
+    "school": ("study", "graduate"),
+    "graduate": ("study", "school"),
+    "study": ("graduate", "school"),
+    "work": ("company",),
+    "company": ("work",),
+    "use": ("choose",),
+    "choose": ("use",),
+    "flight": ("go",),
+    "holiday": ("go",),
+    "lend": ("give",),
+    "deadline": ("end",),
+    "end": ("deadline",),
+    "appointment": ("meeting", "see"),
 }
-"""A line that speaks of the key also speaks of the values."""
+"""A line that speaks of the key may speak of the values. One that names them goes first."""
 
 CLOSED_KINDS = frozenset({"colour", "food", "drink", "fruit", "sport", "season", "pet", "instrument"})
 """Kinds whose members the tables can recognise, so anything else is not one."""

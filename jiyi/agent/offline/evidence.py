@@ -37,7 +37,7 @@ class Line:
 
     @property
     def recency(self) -> tuple[object, ...]:
-        """Notes are dated by the day. Within one, a change follows what it changes, and only current facts are shown."""
+        """Notes are dated by the day. Within one, a change follows what it changes, and a fact is current."""
         return (self.time, self.changed, self.source == "fact")
 
     @property

@@ -1,5 +1,7 @@
 """How well a line answers a question."""
 
+from itertools import pairwise
+
 from jiyi.agent.offline.concepts import CLOSED_KINDS, KINDS
 from jiyi.agent.offline.evidence import Line
 from jiyi.agent.offline.lexicon import has
@@ -30,12 +32,12 @@ def fit(question: Question, line: Line, *, with_topic: bool = False) -> float:
 
 def news(question: Question, line: Line) -> list[Word]:
     """What the line says that the question does not."""
-    return [w for w in line.words if w.role not in ("light", "predicate") and not _asked(w, question)]
+    return [w for w in line.words if w.role != "light" and w.key != "like" and not _asked(w, question)]
 
 
 def _asked(word: Word, question: Question) -> bool:
-    if word.key in question.keys:  # 橘色 answers 什么颜色, and a beagle "what dog?"
-        return word.text in question.plain or word.key not in {each.key for each in question.kind} | {"dog"}
+    if word.key in question.keys:
+        return "breed" not in word.implies or word.text in question.plain
     return word.character and word.text in question.plain
 
 
@@ -135,8 +137,8 @@ def _contradicts(question: Question, parts: list[Line], credits: dict[Word, floa
         asked, told = ({_day(w) for w in side if has(calendar, w.text)} for side in (question.words, words))
         if asked and told and not asked & told and question.wanted != "whether":
             return True
-    compounds = [(a, b) for a, b in zip(words, words[1:], strict=False) if b.joined]
-    for first, second in zip(question.words, question.words[1:], strict=False):
+    compounds = [(a, b) for a, b in pairwise(words) if b.joined]
+    for first, second in pairwise(question.words):
         if not second.joined or not (first.role == second.role == "content"):
             continue
         for a, b in compounds:

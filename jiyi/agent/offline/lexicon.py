@@ -8,11 +8,11 @@ from typing import Literal
 
 from jiyi.agent.offline.concepts import IMPLIES
 from jiyi.agent.offline.en import cues as en_cues
+from jiyi.agent.offline.en import requests as en_requests
 from jiyi.agent.offline.en import words as en_words
 from jiyi.agent.offline.zh import cues as zh_cues
-from jiyi.agent.offline.zh import words as zh_words
-from jiyi.agent.offline.en import requests as en_requests
 from jiyi.agent.offline.zh import requests as zh_requests
+from jiyi.agent.offline.zh import words as zh_words
 from jiyi.language.text import HAN, simplified
 from jiyi.language.words import terms
 
@@ -80,7 +80,9 @@ def look_up(text: str) -> list[tuple[Entry | None, str, int, int]]:
     while at < len(tokens):
         lengths = range(min(_LONGEST_ENTRY, len(tokens) - at), 1, -1)
         length = next((n for n in lengths if stems[at : at + n] in entries), 1)
-        found.append((entries.get(stems[at : at + length]), stems[at], tokens[at].start(), tokens[at + length - 1].end()))
+        found.append(
+            (entries.get(stems[at : at + length]), stems[at], tokens[at].start(), tokens[at + length - 1].end())
+        )
         at += length
     return found
 

@@ -57,7 +57,9 @@ def _money(text: str) -> tuple[list[Money], list[str], str]:
     mentions = [(each.code, each.start, each.end) for each in find_currencies(text)]
     if not mentions:  # alone, "pounds" is not sure to be money; but then no conversion starts from it either
         words = re.finditer(r"(?<=in )[a-z]+|(?<=to )[a-z]+|(?<=about )[a-z]+(?=\W*$)", text)
-        mentions = [(code, *word.span()) for word in words if (code := currency_code(word[0])) in en.WORDLIKE_CURRENCIES]
+        mentions = [
+            (code, *word.span()) for word in words if (code := currency_code(word[0])) in en.WORDLIKE_CURRENCIES
+        ]
     elif (unknown := cue("unknown money").search(text)) and unknown.lastgroup:
         start, end = unknown.span(unknown.lastgroup)
         if not any(start < last and first < end for _, first, last in mentions):

@@ -11,7 +11,8 @@ _VALUES |= {word: 10 * tens for tens, word in enumerate(en.TENS.split(), 2)}
 _FIGURE = r"\d{1,15}(?:\.\d{1,15})?"
 _WORD, _SCALE = "|".join(_VALUES), "|".join(en.SCALES)
 _ENGLISH = re.compile(
-    rf"\b(?:(?:{_WORD})\b|(?:a |{_FIGURE} ?)(?:{_SCALE})\b)(?:(?:[ -]|(?<=dred) and |(?<=sand) and )(?:{_WORD}|{_SCALE})\b){{0,9}}",
+    rf"\b(?:(?:{_WORD})\b|(?:a |{_FIGURE} ?)(?:{_SCALE})\b)(?:(?:[ -]|(?<=dred) and |(?<=sand) and )(?:{_WORD}"
+    rf"|{_SCALE})\b){{0,9}}",
     re.IGNORECASE | re.ASCII,
 )
 _DIGIT, _UNIT = "".join(zh.DIGITS), "".join(zh.UNITS)
@@ -57,7 +58,10 @@ def _chinese(match: re.Match[str]) -> str:
         if unit < zh.UNITS["万"]:
             group += (digits or 1) * unit
         else:
-            total, group = (total + (group + digits) * unit if total > unit else (total + group + digits) * unit), Decimal(0)
+            total, group = (
+                (total + (group + digits) * unit if total > unit else (total + group + digits) * unit),
+                Decimal(0),
+            )
         digits, last_unit = Decimal(0), unit
     value = total + group + digits * last_unit / 10  # the last digit of 三千五 counts hundreds
     decimals = "".join(str(zh.DIGITS[digit]) for digit in match["decimals"] or "")

@@ -52,9 +52,11 @@ def _latin(text: str) -> list[str]:
         if not _could_be_name(word[0], proper) or text[word.start() - 1 : word.start()] == "'":
             continue
         region = gap == ", " and not re.search(r"\b(?:and|or|vs)\b", text)
-        if gap == " " and (proper or not text[spans[-1][0]].isupper()):
-            spans[-1][1] = word.end()
-        elif region or (proper and gap.strip() in en.NAME_PARTICLES):
+        if (
+            (gap == " " and (proper or not text[spans[-1][0]].isupper()))
+            or region
+            or (proper and gap.strip() in en.NAME_PARTICLES)
+        ):
             spans[-1][1] = word.end()
         elif proper or _placed(text, word):
             spans.append(list(word.span()))

@@ -9,6 +9,7 @@ from jiyi.agent.offline.reading import ME, SOMEONE, Owner, Word, read
 
 Wanted = Literal["why", "when", "where", "number", "who", "what", "either", "whether"]
 
+_LONGEST_KIND = 3
 _BY_PRECEDENCE: tuple[Wanted, ...] = ("why", "when", "where", "number", "who", "what", "either", "whether")
 
 
@@ -34,13 +35,13 @@ def read_question(text: str, before: Question | None = None, subject: Owner | No
     """Read a plain clause. `before` is the question before it, and `subject` whom the user last spoke of."""
     bare = cue("frame").sub(" ", text)
     reading = read(bare, antecedent=subject or SOMEONE)
-    wanted = next((each for each in _BY_PRECEDENCE if has(f"asks {each}", bare)), "what")
+    wanted: Wanted = next((each for each in _BY_PRECEDENCE if has(f"asks {each}", bare)), "what")
     if wanted == "whether" and has("recollection", text) and not has("asks whether", bare.rstrip("吗么? ")):
         wanted = "what"  # "do you remember my name?" wants the name
     words = reading.words
     people = [word.owner for word in words if word.role == "person" and word.owner[-1:] == (word.key,)]
     owner = people[-1] if people else ME if reading.first_person else None
-    if not people and subject and (has("pronoun", bare) or not reading.first_person and _lacks_subject(words)):
+    if not people and subject and (has("pronoun", bare) or (not reading.first_person and _lacks_subject(words))):
         owner = subject
         words = tuple(Word("person", key, frozenset(), key, -1, False, subject) for key in subject) + words
     kind = _kind(bare, words)
@@ -59,13 +60,17 @@ def _lacks_subject(words: tuple[Word, ...]) -> bool:
 
 
 def _kind(text: str, words: tuple[Word, ...]) -> tuple[Word, ...]:
+    asked = cue("asked noun").search(text)
+    following = [word for word in words if asked and word.start >= asked.end()]
     kind: list[Word] = []
-    if asked := cue("asked noun").search(text):
-        for word in words:
-            follows = word.joined and kind and (word.text.isascii() or (word.character and kind[-1].character))
-            if word.role == "content" or word.key == "pet":
-                if word.start == asked.end() or (follows and len(kind) < 3 and words[words.index(word) - 1] is kind[-1]):
-                    kind.append(word)
+    for word in following[:_LONGEST_KIND]:
+        if kind:
+            belongs = word.joined and (word.text.isascii() or (word.character and kind[-1].character))
+        else:
+            belongs = asked is not None and word.start == asked.end()
+        if not belongs or not (word.role == "content" or word.key == "pet"):
+            break
+        kind.append(word)
     if any(word.key == "like" for word in words):
         kind += (word for word in words if word.key in KINDS and word not in kind)
     return tuple(kind)

@@ -1,7 +1,8 @@
 """The meaningful words of a clause, and whom each is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from jiyi.agent.offline.concepts import SUGGESTS
 from jiyi.agent.offline.lexicon import Entry, Role, cue, implied, look_up, signs
 from jiyi.language.text import language_of
 
@@ -78,7 +79,7 @@ def read(text: str, owner: Owner = ME, antecedent: Owner = SOMEONE) -> Reading:
                 chained = joined and words[-1].role == "person" and words[-1].key != entry.key
                 antecedent = (*antecedent, entry.key) if chained else (entry.key,)
                 owner = owner if companion else antecedent
-            case "content" if opening and owner == ME:
+            case "content" if opening and owner == ME and not stem[0].isdigit():
                 owner = SOMETHING
         if entry.key:
             words.append(Word(entry.role, entry.key, entry.implies, text[start:end], start, joined, owner))
@@ -94,4 +95,5 @@ def _shown(text: str, words: list[Word], last: Owner) -> tuple[Word, ...]:
         if match := pattern.search(text):
             owner = next((word.owner for word in words if word.start >= match.start()), last)
             shown.append(Word("predicate", key, implied(key), match[0], match.start(), False, owner))
+    shown += (replace(word, key=key) for word in words + shown for key in SUGGESTS.get(word.key, ()))
     return tuple(shown)

@@ -44,7 +44,9 @@ def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
 def _acknowledgement(prompt: Prompt, said: list[Clause], profile: dict[str, str], say: Phrasebook) -> str:
     if any(clause.mood == "task" for clause in said):
         return say("general")
-    if "name" in profile and any(each.key == "name" and not each.retracts for each in read_statements(prompt.current.gist)):
+    if "name" in profile and any(
+        each.key == "name" and not each.retracts for each in read_statements(prompt.current.gist)
+    ):
         return say("introduced", name=profile["name"])
     for kind in ("goodbye", "thanks", "greeting"):
         if any(has(kind, clause.plain) for clause in said):

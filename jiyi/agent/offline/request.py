@@ -22,7 +22,7 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """`earlier` holds the latest requests, from this message or the round before, and `stated` the latest statements."""
+    """`earlier` holds the latest requests and `stated` the latest statements, from this message or the last."""
 
     home: str | None
     earlier: list[Request]

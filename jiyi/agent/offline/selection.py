@@ -1,6 +1,7 @@
 """Choosing the lines that answer a question."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from jiyi.agent.offline.concepts import KINDS, MANY_VALUED
 from jiyi.agent.offline.evidence import Line
@@ -58,9 +59,9 @@ def _withdrawn(line: Line, lines: list[Line], denials: list[Line]) -> bool:
     opposites = (other for other in (lines if line.negative else denials) if other.negative != line.negative)
     for other in opposites:
         later = other.recency > line.recency or (other.recency == line.recency and other.negative)
-        if later and _owners(other) <= _owners(line) and (said := _substance(other)):
-            if said == keys or (other.negative and said <= keys):
-                return True
+        said = _substance(other) if later and _owners(other) <= _owners(line) else None
+        if said and (said == keys or (other.negative and said <= keys)):
+            return True
     return False
 
 
@@ -76,7 +77,7 @@ def _owners(line: Line) -> set[tuple[str, ...]]:
 def _exact(question: Question, line: Line) -> bool:
     """Whether it is about the very thing asked for, and not about a copy of it or its case."""
     new = news(question, line)
-    pairs = zip(line.words, line.words[1:], strict=False)
+    pairs = pairwise(line.words)
     return not any(b.joined and a.role == b.role == "content" and (a in new) != (b in new) for a, b in pairs)
 
 

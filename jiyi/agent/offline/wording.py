@@ -26,7 +26,9 @@ def word_results(found: list[Outcome], requests: list[Request], say: Phrasebook)
         waiting = [each for each in waiting if each is not request]
         request = request or Request(outcome.tool, outcome.args)
         try:
-            lines.append(_failure(outcome, say) if outcome.error else _WORDERS[outcome.tool](outcome.data, request, say))
+            lines.append(
+                _failure(outcome, say) if outcome.error else _WORDERS[outcome.tool](outcome.data, request, say)
+            )
             if outcome.tool == WEATHER and not outcome.error:
                 forecasts.append((outcome.data["place"], _warmth(outcome.data, request), outcome.data.get("source")))
         except _ODD_DATA:  # someone's own tool, with a shape of its own
@@ -73,7 +75,9 @@ def _details(values: Data, say: Phrasebook) -> str:
     parts = [say.converted(conditions(values["code"], say.language))] if "code" in known else []
     if "min_c" in known and "max_c" in known:
         parts.append(say("range", low=known.pop("min_c"), high=known.pop("max_c")))
-    parts += (say(name, value=known[name]) for name in ("temp_c", "min_c", "max_c", "wind_kmh", "precip_pct") if name in known)
+    parts += (
+        say(name, value=known[name]) for name in ("temp_c", "min_c", "max_c", "wind_kmh", "precip_pct") if name in known
+    )
     return say("comma").join(parts)
 
 
@@ -99,7 +103,9 @@ def _comparison(warmth: dict[str, float], say: Phrasebook) -> Iterator[str]:
     if len(warmth) > 1:
         cold, *_, warm = sorted(warmth, key=warmth.__getitem__)
         gap = round(warmth[warm] - warmth[cold], 1)
-        yield say("warmer", warm=warm, cold=cold, gap=_number(gap)) if gap else say("as warm", places=say.listed(warmth))
+        yield (
+            say("warmer", warm=warm, cold=cold, gap=_number(gap)) if gap else say("as warm", places=say.listed(warmth))
+        )
 
 
 def _clock(data: Data, request: Request, say: Phrasebook) -> str:

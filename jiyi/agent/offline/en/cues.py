@@ -41,7 +41,8 @@ CUES = {
     "favourite": r"\b(?:favou?rite|most|best)\b",
     "stranger": r"\b(?!it|he|she|that|there|what|where|who|when|let|today|tomorrow|{when})(?-i:[A-Z][a-z]+)'s",
     # What a question asks for
-    "frame": rf"^{_OPENING}+|\b(?:(?:can|could|would|will) you (?:please )?)?(?:(?:tell|remind|give|show) me(?: of| about)?"
+    "frame": rf"^{_OPENING}+|\b(?:(?:can|could|would|will) you (?:please )?)?(?:(?:tell|remind|give|show) me(?: of"
+    rf"| about)?"
     r"|(?:do you (?:still |happen to )?|you )?(?:remember|recall|know)|any idea|i (?:forg[eo]t|wonder)"
     r"|i (?:can't|don't) (?:remember|recall)|i(?: want| need|'d like) to know|(?:say|list)(?= my)"
     r"|did i (?:say|tell you|mention)|i (?:said|told you|mentioned)|earlier|whether)\b",
@@ -60,7 +61,8 @@ CUES = {
     "advice": r"\b(?:how (?:do|can|to)|should i|can i)\b",
     "follow-up": r"^(?:(?:ok|okay|thanks|so)\W+)?(?:(?:and )?(?:what|how) about|and)\b",
     "my last words": r"\bwhat (?:did|was) (?:i (?:just )?(?:say|saying|ask|tell)(?: you)?"
-    r"|my (?:last|previous) (?:message|question)|the last thing i (?:said|asked))(?: just now| before| earlier| last)?\W*$"
+    r"|my (?:last|previous) (?:message|question)|the last thing i (?:said|asked))(?: just now| before| earlier"
+    r"| last)?\W*$"
     r"|\bwhat i just (?:said|asked)",
     "your last words": r"\bwhat did you (?:just )?say\W*$|\b(?:say that again|repeat that)\b",
     "about me": r"\b(?:know|remember|tell me|learned|learnt|have)(?: \w+)? about (?:me|myself)\b|\bmy profile\b"
@@ -75,7 +77,8 @@ CUES = {
     r"|spring|summer|autumn|fall|winter)|daily|weekly|monthly|christmas|easter|(?:days?|weeks?|months?|years?) ago"
     r"|\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|\d\d?(?:st|nd|rd|th)(?! floor)|\d{1,4}[-/]\d\d?[-/]\d{1,4}"
     r"|(?<=in )(?:19|20)\d\d|(?<=since )(?:19|20)\d\d|\w+ o'clock)\b",
-    "gives when": r"{when}|\b(?:at|by|until|around|in) {number}|\b(?:after|before|during|spring|summer|autumn|winter)\b",
+    "gives when": r"{when}|\b(?:at|by|until|around|in) {number}"
+    r"|\b(?:after|before|during|spring|summer|autumn|winter)\b",
     "gives where": r"\b(?:in|at|on|under|behind|inside|near|by|beside|above|below|from|to|into|onto|between|with"
     r"|opposite|outside|underneath|for)\b(?! (?:the |a )?(?:{when}|\d\d?\W*$))|\b(?:upstairs|downstairs|visit\w*"
     r"|(?:hometown|address|venue|location) is)\b",

@@ -36,7 +36,8 @@ CUES = {
     "one unit": r"\b(?:an?|the|per) $",
     "unknown money": r"(?:convert|how much is) {number} (?P<money>[a-z]+(?: [a-z]+)?) (?:to|in|into) ",
     "calculate": r"\b(?:calculate|compute|work out|evaluate|solve)\b",
-    "calculation words": r"\b(?:what|whats|s|is|are|how|much|many|does|do|the|of|equals?|equal to|makes?|please|can|could"
+    "calculation words": r"\b(?:what|whats|s|is|are|how|much|many|does|do|the|of|equals?|equal to|makes?|please|can"
+    r"|could"
     r"|you|tell|me|result|answer|value|and|also|then|now|so|ok|hey|get|i|if|quick|about|a|tip|thanks)\b",
     "last result": r"\b(?:that|it|the result)\b",
     "request words": r"\b(?:{when}|weather|forecasts?|temperatures?|time|date|day|days|week|like|outside|out|check|look"

@@ -14,7 +14,7 @@ FILLERS = """
     quite re really recently right right_now shall should so some something sort still such super t than that the then
     there these these_days thing this those though to too totally type um up us usually used_to ve very was wasn well
     were weren what whats when where wheres which who whom whose why will with won would yeah yes yet you your
-    absolutely especially particularly seriously severely mostly most best going_to gonna supposed end_up ended_up
+    absolutely especially particularly seriously severely mostly most best gonna supposed end_up ended_up
     by_the_way at_the_moment with_me around under behind inside near next_to already back previously what_time what_day
     what_date what_year what_month which_day which_year which_month how_long how_often how_far how_soon dont doesnt
 """
@@ -39,11 +39,14 @@ LIGHT = {
     "say": "say said tell told mention",
     "new": "new current usual next upcoming last final",
     "number": "number",
+    "wear": "wear wore",
+    "state": "status progress state",
     "play": "play practise practice",
 }
 
 PREDICATES = {
-    "like": "like love enjoy prefer preference adore fond fan favourite favorite fave hate dislike detest stand i_m_into"
+    "like": "like love enjoy prefer preference adore fond fan favourite favorite fave hate dislike detest stand"
+    " i_m_into"
     " am_i_into keen",
     "live": "live reside based moved_to relocate",
     "name": "name called call_me nickname go_by surname",
@@ -53,7 +56,8 @@ PREDICATES = {
     "job": "job occupation profession career for_a_living do_for_work do_i_do line_of_work work_as",
     "allergic": "allergic allergy intolerant intolerance",
     "diet": "diet dietary dietary_restriction can_t_eat cannot_eat don_t_eat can_t_i_eat don_t_i_eat not_eat avoid",
-    "study": "study learn major degree graduate",
+    "study": "study learn major degree",
+    "graduate": "graduate",
     "origin": "hometown home_town grew_up grow_up am_i_from i_m_from i_am_from come_from originally_from",
     "hobby": "hobby pastime free_time spare_time for_fun",
     "height": "height tall",
@@ -157,9 +161,11 @@ SYNONYMS = {
     "instrument": "instrument",
     "season": "season",
     "brand": "brand model",
+    "breed": "breed",
 }
 
 MEMBERS = {
+    "breed": "beagle labrador retriever poodle terrier corgi husky collie spaniel tabby siamese",
     "colour": "red orange yellow green blue purple violet pink brown black white grey gray silver gold teal navy beige"
     " turquoise maroon crimson indigo lavender cyan magenta ginger olive",
     "fruit": "apple banana orange mango grape peach pear plum cherry strawberry blueberry raspberry melon watermelon"
@@ -167,7 +173,8 @@ MEMBERS = {
     "food": "pizza pasta sushi ramen noodle rice bread cheese chocolate cake curry taco burrito burger steak chicken"
     " beef pork lamb fish seafood shellfish shrimp salad soup sandwich dumpling egg tofu peanut nut mushroom tomato"
     " potato onion garlic broccoli spinach cilantro coriander olive lasagna lasagne spaghetti risotto pancake pie"
-    " cookie ice_cream spicy meat vegetable fries pho paella biryani falafel hummus bacon barbecue gluten dairy dessert",
+    " cookie ice_cream spicy meat vegetable fries pho paella biryani falafel hummus bacon barbecue gluten dairy"
+    " dessert",
     "drink": "tea coffee latte espresso cappuccino americano mocha matcha oolong juice milk water beer wine whisky"
     " whiskey gin vodka rum cider cocktail soda cola coke lemonade smoothie cocoa kombucha alcohol chai ale",
     "sport": "football soccer basketball tennis badminton volleyball baseball cricket rugby golf hockey swimming swim"
@@ -190,6 +197,8 @@ MEMBERS = {
 }
 
 SIGNS = {
+    "deadline": r"\b(?:by|before) (?:the )?{when}",
+    "medicine": r"\d ?mg\b",
     "job": r"\b(?:i'm|i am|is|[sh]?he's) an? (?!bit|little|big|huge|fan|veg|morning|night|good|bad|great|member|very"
     r"|cat|dog|coffee|tea)|\bworks? (?:at|for|in)\b",
     "age": r"\b(?:i'm|am|is|he's|she's|turn(?:ed|s|ing)?) (?:\d\d?|{number})\b(?! ?(?:cm|kg|ft|feet|foot|%|[:'.]\d))"
