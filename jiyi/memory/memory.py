@@ -51,6 +51,7 @@ class Memory:
 
     def recent(self, limit: int = 100) -> list[tuple[UserMemory, str]]:
         """The most recently active sessions, each with its user."""
+        self._services.files.notice()
         found = recent_sessions(self._services.database, limit)
         return [(UserMemory(self._services, activity.owner), activity.session) for activity in found]
 

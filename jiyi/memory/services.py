@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from jiyi.memory.files import JsonFiles
 from jiyi.memory.later import Lane
 from jiyi.memory.recall import Recall
 from jiyi.settings import Settings
@@ -16,18 +17,19 @@ class Services:
     def __init__(
         self, database: Database, settings: Settings, clock: Clock | None, json_files: bool | None = None
     ) -> None:
-        self.json_files = json_files
         self.database, self.settings = database, settings
         self._clock, self._zone = clock, settings.zone
         self.recall = Recall()
         self.summaries = Lane("summary", threads=4)
-        self._lanes = [self.summaries]
+        self.files = JsonFiles(database, self.now, json_files)
+        self._lanes = [self.files.lane, self.summaries]
 
     def now(self) -> datetime:
         """In the users' time zone."""
         return (self._clock() if self._clock else datetime.now(UTC)).astimezone(self._zone)
 
     def flush(self, timeout: float | None) -> bool:
+        self.files.notice()
         for lane in self._lanes:
             lane.retry()
         return self._wait(timeout)

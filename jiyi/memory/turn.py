@@ -29,10 +29,12 @@ class Turn:
         self.question = Message("user", checked_text(text, empty=wordless), self.now())
         self._language = language_of(self.question.text[:500])
         self._problems: dict[str, str] = {}
+        self._services.files.notice()
+        self._file_warnings = self._services.files.take_warnings()
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._problems.values())
+        return [*self._problems.values(), *self._file_warnings]
 
     @property
     def is_saved(self) -> bool:
@@ -49,6 +51,7 @@ class Turn:
                     archive.append(rows, self.session, unheard, self.question.at)
                 question = archive.open_round(rows, self.session, self.question)
             self.question = question
+            self._services.files.changed()
             self._problems.pop("save", None)
         except StoreError as error:
             self._problems["save"] = f"{_NOT_SAVED[self._language]} {error}"
@@ -79,6 +82,7 @@ class Turn:
         except StoreError as error:
             self._problems["save"] = f"{_ANSWER_NOT_SAVED[self._language]} {error}"
             return
+        self._services.files.changed()
         if replies and summary.is_due(session):
             store, name, clock = self._store, self.session, self._services.now
             self._services.summaries.submit((store.owner, name), lambda: summary.catch_up(store, name, writer, clock))

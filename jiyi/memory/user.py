@@ -1,6 +1,7 @@
 """One user's memory."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -9,11 +10,12 @@ from jiyi.errors import InputError
 from jiyi.language.statements import as_statement
 from jiyi.memory import archive, facts, forgetting, profile, summary
 from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context
+from jiyi.memory.files import Inventory
 from jiyi.memory.intake import checked_count, checked_id, checked_message, checked_text, checked_time
 from jiyi.memory.services import Services
 from jiyi.memory.traces import latest_traces
 from jiyi.records import Fact, Hit, HitKind, Message, Trace
-from jiyi.store import Owner, UserStore
+from jiyi.store import Owner, UserRows, UserStore
 
 DEFAULT_SESSION = "default"
 
@@ -35,7 +37,7 @@ class UserMemory:
         checked = [checked_message(fields, position, now) for position, fields in enumerate(messages, 1)]
         if not checked:
             return []
-        with self._store.write() as rows:
+        with self._write() as rows:
             saved = archive.append(rows, session, checked, now)
         if saved[-1].round > summary.BACKLOG:
             store = self._store
@@ -52,7 +54,7 @@ class UserMemory:
             checked_time(now, "now")
         if kind not in (None, "message", "fact"):
             raise InputError(f"kind must be 'message', 'fact' or None, not {kind!r:.40}.")
-        with self._store.read() as rows:
+        with self._read() as rows:
             current = [] if kind == "message" else rows.facts.all()
             return self._services.recall.search(rows, query, k, facts=current, messages=kind != "fact")
 
@@ -62,20 +64,21 @@ class UserMemory:
         if session is not None:
             checked_id(session, "session")
         budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
-        with self._store.read() as rows:
+        with self._read() as rows:
             return build_context(rows, self._services.recall, query, session, budget, self._services.now(), None)
 
     def remember(self, text: str) -> Fact:
         """Store a fact in these words. It replaces one that it contradicts, and merges with one that it repeats."""
         statement = replace(as_statement(checked_text(text, "The fact").strip()), retracts=False)
-        with self._store.write() as rows:
+        with self._write() as rows:
             fact = facts.learn(rows, statement, self._services.now())
         assert fact is not None
+        self._services.files.profile_changed(self._store.owner)
         return fact
 
     def facts(self, history: bool = False) -> list[Fact]:
         """The current facts, oldest first; with `history`, the replaced ones too."""
-        with self._store.read() as rows:
+        with self._read() as rows:
             return rows.facts.all(history=history)
 
     def profile(self) -> dict[str, Any]:
@@ -84,17 +87,18 @@ class UserMemory:
 
     def set_profile(self, values: Mapping[str, Any]) -> None:
         """Make the profile equal to `values`. What it no longer holds retires into history."""
-        with self._store.write() as rows:
+        with self._write() as rows:
             profile.edit(rows, profile.profile_of(rows.facts.all()), values, self._services.now())
+        self._services.files.profile_changed(self._store.owner)
 
     def sessions(self) -> list[str]:
         """The most recently active first."""
-        with self._store.read() as rows:
+        with self._read() as rows:
             return [session.name for session in rows.sessions.all() if session.name]
 
     def messages(self, session: str = DEFAULT_SESSION, rounds: int | None = None) -> list[Message]:
         """A session's archive, whole and in order, or its last `rounds` rounds."""
-        with self._store.read() as rows:
+        with self._read() as rows:
             found = rows.sessions.find(checked_id(session, "session"))
             if found is None:
                 return []
@@ -103,7 +107,7 @@ class UserMemory:
 
     def traces(self, session: str | None = None, limit: int = 10) -> list[Trace]:
         """What happened in the latest turns, the newest first."""
-        with self._store.read() as rows:
+        with self._read() as rows:
             found = None if session is None else rows.sessions.find(checked_id(session, "session"))
             return [] if session and not found else latest_traces(rows, checked_count(limit, "limit", 0), found)
 
@@ -113,7 +117,9 @@ class UserMemory:
         """Erase a fact or message by its id, a session, every mention of a subject, or the whole user."""
         if (id is not None) + (session is not None) + (about is not None) + (everything is True) != 1:
             raise InputError("forget takes exactly one of: an id, session=, about=, everything=True.")
+        self._services.files.notice()
         with self._store.write(create=False) as rows:
+            before = Inventory(rows, self._store.owner)
             if id is not None:
                 forgetting.forget_id(rows, checked_id(id, "fact or message"))
             elif session is not None:
@@ -123,5 +129,22 @@ class UserMemory:
             else:
                 forgetting.forget_everything(rows)
             rows.new_epoch()
+            erased = before.erased(session=session, about=about, everything=everything is True)
         self._services.recall.drop(rows.id)
-        self._services.database.scrub()
+        try:
+            self._services.files.forget(erased)
+        finally:
+            self._services.database.scrub()
+
+    @contextmanager
+    def _read(self) -> Iterator[UserRows]:
+        self._services.files.notice()
+        with self._store.read() as rows:
+            yield rows
+
+    @contextmanager
+    def _write(self) -> Iterator[UserRows]:
+        self._services.files.notice()
+        with self._store.write() as rows:
+            yield rows
+        self._services.files.changed()

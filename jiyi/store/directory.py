@@ -9,10 +9,16 @@ from jiyi.store.schema import sessions, users
 from jiyi.store.users import Owner
 
 _RECENT = (
-    select(users.c.name, users.c.guest, users.c.version, sessions.c.name)
+    select(users.c.name, users.c.guest, users.c.version, sessions.c.name, users.c.epoch, sessions.c.last_message)
     .join(users, users.c.id == sessions.c.user_id)
     .where(sessions.c.last_message > 0)
     .order_by(sessions.c.last_message.desc())
+    .limit(bindparam("limit"))
+)
+_LISTED = (
+    select(users.c.name, users.c.guest, users.c.version)
+    .where(users.c.listed > 0, users.c.name.is_not(None))
+    .order_by(users.c.listed.desc())
     .limit(bindparam("limit"))
 )
 
@@ -22,10 +28,18 @@ class Activity:
     owner: Owner
     version: int
     session: str
+    epoch: int
+    last_message: int
 
 
 def recent_sessions(database: Database, limit: int) -> list[Activity]:
     """The most recently active first."""
     with database.read() as connection:
         rows = connection.execute(_RECENT, {"limit": limit})
-        return [Activity(Owner(name, guest), version, session) for name, guest, version, session in rows]
+        return [Activity(Owner(name, guest), *rest) for name, guest, *rest in rows]
+
+
+def listed_users(database: Database, limit: int) -> dict[Owner, int]:
+    """The latest users whose profile was set while they had no session, each with their version."""
+    with database.read() as connection:
+        return {Owner(name, guest): version for name, guest, version in connection.execute(_LISTED, {"limit": limit})}

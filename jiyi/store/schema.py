@@ -20,6 +20,8 @@ users = Table(
     Column("guest", Boolean, nullable=False),
     Column("version", BigInteger, nullable=False),  # rises with every write
     Column("epoch", BigInteger, nullable=False),  # rises when stored text is changed or erased
+    Column("listed", BigInteger),  # orders the users whose profile was set while they had no session
+    Index("users_by_listing", "listed"),
     sqlite_autoincrement=True,
 )
 
@@ -96,4 +98,24 @@ traces = Table(
     Column("details", Json, nullable=False),
     Index("traces_by_user", "user_id", "id"),
     sqlite_autoincrement=True,
+)
+
+snapshots = Table(  # each profile that user_profile.json has held, as digests
+    "snapshots",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("stamp", BigInteger, nullable=False),
+    Column("digests", Json, nullable=False),
+    Index("snapshots_by_user", "user_id", "id"),
+    Index("snapshots_by_stamp", "stamp"),
+    sqlite_autoincrement=True,
+)
+
+files = Table(  # digests of the JSON files
+    "files",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("found", Text, nullable=False),
+    Column("written", Text, nullable=False),
 )

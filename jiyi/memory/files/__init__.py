@@ -1,5 +1,7 @@
 """chat_history.json and user_profile.json: the tutorial's two files, kept in step with the store."""
 
+from jiyi.memory.files.erased import Erased, Inventory
 from jiyi.memory.files.history import history_entries
+from jiyi.memory.files.keeper import JsonFiles
 
-__all__ = ["history_entries"]
+__all__ = ["Erased", "Inventory", "JsonFiles", "history_entries"]

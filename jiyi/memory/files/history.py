@@ -1,8 +1,18 @@
 """Between a session's messages and its entries in chat_history.json."""
 
+import json
 from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
 
-from jiyi.records import Message
+from jiyi.language.text import clean
+from jiyi.memory.intake import MAX_CHARACTERS, text_of
+from jiyi.records import Message, Role
+
+SUMMARY_MARK = "【对话摘要】"
+
+_USER = ("human", "user")
+_ASSISTANT = ("ai", "assistant")
 
 
 def history_entries(messages: Iterable[Message]) -> list[dict[str, str]]:
@@ -12,3 +22,33 @@ def history_entries(messages: Iterable[Message]) -> list[dict[str, str]]:
         for message in messages
         if message.role != "tool" and not message.tool_calls
     ]
+
+
+def read_entries(entries: list[Any], now: datetime) -> tuple[list[Message], str]:
+    """A session's messages and its summary. Whatever holds text is kept, in parts if it is past the limit."""
+    messages: list[Message] = []
+    summaries = []
+    for entry in entries:
+        speaker, text = speaker_and_text(entry)
+        role: Role = "user" if speaker in _USER else "assistant"
+        if role != "user" and text.lstrip().startswith(SUMMARY_MARK):
+            summaries.append(text.lstrip().removeprefix(SUMMARY_MARK).strip())
+        elif text.strip():
+            name = None if speaker in _USER + _ASSISTANT else speaker
+            starts = range(0, len(text), MAX_CHARACTERS)
+            messages += (Message(role, text[start : start + MAX_CHARACTERS], now, name) for start in starts)
+    return messages, "\n".join(summaries)
+
+
+def speaker_and_text(entry: Any) -> tuple[str, str]:
+    speaker, content = "human", entry
+    if isinstance(entry, dict):
+        fields = entry["data"] if isinstance(entry.get("data"), dict) else entry  # LangChain's own form
+        speaker = str(entry.get("role") or entry.get("type") or speaker)
+        content = fields.get("content", fields.get("text", None if "role" in entry else entry or None))
+    elif isinstance(entry, list) and len(entry) == 2 and entry[0] in _USER + _ASSISTANT:
+        speaker, content = entry
+    text = "" if content is None else text_of(content)
+    return clean(speaker).strip().lower(), clean(
+        text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
+    )

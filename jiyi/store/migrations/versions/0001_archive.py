@@ -1,4 +1,4 @@
-"""Users, sessions, messages, facts and traces."""
+"""Users, sessions, messages, facts, traces, and what is known of the JSON files."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Integer, Text
@@ -18,8 +18,10 @@ def upgrade() -> None:
         Column("guest", Boolean, nullable=False),
         Column("version", BigInteger, nullable=False),
         Column("epoch", BigInteger, nullable=False),
+        Column("listed", BigInteger),
         sqlite_autoincrement=True,
     )
+    op.create_index("users_by_listing", "users", ["listed"])
     op.create_table(
         "sessions",
         Column("id", Id, primary_key=True),
@@ -85,3 +87,19 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("traces_by_user", "traces", ["user_id", "id"])
+    op.create_table(
+        "snapshots",
+        Column("id", Id, primary_key=True),
+        Column("user_id", Id, nullable=False),
+        Column("stamp", BigInteger, nullable=False),
+        Column("digests", Text, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("snapshots_by_user", "snapshots", ["user_id", "id"])
+    op.create_index("snapshots_by_stamp", "snapshots", ["stamp"])
+    op.create_table(
+        "files",
+        Column("name", Text, primary_key=True),
+        Column("found", Text, nullable=False),
+        Column("written", Text, nullable=False),
+    )

@@ -1,0 +1,143 @@
+"""Reading user_profile.json: whose profiles it holds, and which of their values someone has edited."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from jiyi.language.redaction import Redactor
+from jiyi.memory import facts
+from jiyi.memory.files.keys import user_of
+from jiyi.memory.profile import PREFERENCE, profile_of, statements_of
+from jiyi.records import Fact, Statement
+from jiyi.store import Owner, UserRows
+from jiyi.store.columns import digest
+from jiyi.store.ledger import STAMP_BITS, Ledger, Snapshot
+
+DEFAULT_USER = Owner("default")
+FIELDS = frozenset({"name", "city", "preferences"})
+
+_STAMP = re.compile(rf"\}}\s*?\n([ \t]{{{STAMP_BITS}}})[\r\n]*\Z")
+
+
+def stamp_line(stamp: int | None) -> bytes:
+    """The last line of the file: its snapshot's stamp, in spaces and tabs, for which JSON has room.
+
+    Without it, an older copy could not be told from an edit that goes back to an older value.
+    """
+    return b"" if stamp is None else f"{stamp:0{STAMP_BITS}b}\n".replace("0", " ").replace("1", "\t").encode()
+
+
+def stamp_in(text: str) -> int | None:
+    match = _STAMP.search(text[-200:])
+    return int(match[1].replace(" ", "0").replace("\t", "1"), 2) if match else None
+
+
+def flat_part(data: Mapping[str, Any], *, stamped: bool) -> dict[str, Any]:
+    """The fields that are the tutorial's one flat profile. Every other key is a user's."""
+    is_flat = any(not isinstance(data.get(field, {}), dict) for field in FIELDS)
+
+    def is_field(key: str, value: Any) -> bool:
+        if not isinstance(value, dict):
+            return True
+        if key == "preferences":
+            return is_flat or not (stamped or FIELDS & value.keys())
+        return is_flat and not (FIELDS & value.keys() or user_of(key).guest or key == DEFAULT_USER.name)
+
+    return {key: value for key, value in data.items() if is_field(key, value)}
+
+
+def digests_of(statements: Iterable[Statement | Fact]) -> dict[str, str]:
+    return dict(map(_digests, statements))
+
+
+def shown(rows: UserRows) -> tuple[dict[str, Any], dict[str, str]]:
+    """A user's profile, and its snapshot."""
+    profile = profile_of(rows.facts.all())
+    return profile, digests_of(said for field in _fields(profile) for said in statements_of(field))
+
+
+def take_edits(ledger: Ledger, owner: Owner, entry: list[Statement], base: Snapshot | None, now: datetime) -> None:
+    """Apply what differs between a user's entry and the snapshot that it was made from."""
+    before, after = base.digests if base else {}, digests_of(entry)
+    if before == after or ledger.is_forgotten(owner):
+        return
+    rows = ledger.rows_to_change(owner)
+    held = rows.facts.all(history=True)
+    stale = _stale_values(ledger.snapshots(rows.id), base, held)
+    for fact in held:
+        key, value = _digests(fact)
+        if fact.until is None and key not in after and before.get(key) == value:
+            facts.learn(rows, Statement(fact.kind, fact.key, fact.value, fact.text, retracts=True), now)
+    for statement in entry:
+        key, value = _digests(statement)
+        if before.get(key) != value and value not in stale:
+            facts.learn(rows, statement, now)
+    ledger.record(rows.id, after)
+    if not rows.sessions.all():
+        ledger.list_profile(owner)
+
+
+def bases(ledger: Ledger, entries: Mapping[Owner, list[Statement]], stamp: int | None) -> dict[Owner, Snapshot | None]:
+    """The snapshot that each entry was made from, if there is one."""
+    known = {owner: ledger.snapshots(ledger.rows(owner).id) for owner in entries}
+    if (last := ledger.stamped(stamp)) is not None:
+        return {owner: next((one for one in known[owner] if one.id <= last), None) for owner in entries}
+    if stamp is not None:  # another store's file
+        return dict.fromkeys(entries)
+    found = {owner: digests_of(entry).items() for owner, entry in entries.items()}
+    closest = {
+        owner: min(known[owner], key=lambda one: len(dict(one.digests.items() ^ found[owner])), default=None)
+        for owner in entries
+    }
+    if all(one and one.digests.items() == found[owner] for owner, one in closest.items()):
+        # A copy would have its stamp. This was saved anew, with nothing to show for it but a return to older values.
+        closest = {owner: known[owner][0] for owner in entries}
+    return {owner: one and replace(one, id=0) for owner, one in closest.items()}
+
+
+def share_flat(rows: UserRows, flat: Iterable[Statement], said: str | None, now: datetime) -> None:
+    """Give a new session's user the flat values that they have `said`, or all of them."""
+    outdated = digests_of(fact for fact in rows.facts.all(history=True) if fact.until).values()
+    for statement in flat:
+        if _digests(statement)[1] not in outdated and (said is None or Redactor(subjects(statement)).finds(said)):
+            facts.learn(rows, statement, now)
+
+
+def subjects(fact: Fact | Statement) -> list[str]:
+    """The words that a fact is about: 火锅, whether it stands as `{"火锅": "喜欢"}` or as `{"food": "火锅"}`."""
+    thing = fact.key.removeprefix(PREFERENCE)
+    if thing != fact.key and not fact.text.startswith(f"{thing}: "):
+        return [thing]
+    return _texts(fact.value) or ([thing] if thing != fact.key else [fact.text])
+
+
+def _stale_values(snapshots: list[Snapshot], base: Snapshot | None, held: list[Fact]) -> set[str]:
+    """The values that are no edit, though they differ from the base. A base with no id is only a guess."""
+    if base and base.id:
+        return {value for one in snapshots if one.id > base.id for value in one.digests.values()}
+    recorded = {value for one in snapshots for value in one.digests.values()}
+    if base:
+        return recorded - {_digests(fact)[1] for fact in held}  # These were forgotten.
+    return recorded | {_digests(fact)[1] for fact in held if fact.until}
+
+
+def _fields(profile: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """One at a time, since a profile may have grown past the size that is accepted at once."""
+    likes = profile.get("preferences")
+    if not isinstance(likes, dict):
+        return [{field: value} for field, value in profile.items()]
+    others = [{field: value} for field, value in profile.items() if field != "preferences"]
+    return others + [{"preferences": {thing: attitude}} for thing, attitude in likes.items()]
+
+
+def _digests(fact: Statement | Fact) -> tuple[str, str]:
+    return digest(fact.key)[:16], digest(json.dumps([fact.key, fact.value], sort_keys=True))[:16]
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)]
+    return [value] if isinstance(value, str) and value else []
