@@ -1,6 +1,6 @@
 """How well a line answers a question."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from jiyi.agent.offline.concepts import CLOSED_KINDS, KINDS
 from jiyi.agent.offline.evidence import Line
@@ -67,8 +67,9 @@ def _pairs(word: Word, question: Question) -> list[str]:
 
 def _coverage(question: Question, credits: dict[Word, float]) -> float:
     words = question.words
-    if not any(word.strong for word in words) and any(credits[word] for word in question.kind):
-        words += question.kind
+    if not any(word.strong for word in words):
+        words = tuple(word for word in words if word.key != "need") or words  # "what are my plans for Friday?"
+        words += question.kind if any(credits[word] for word in question.kind) else ()
     total = covered = 0.0
     for word, following in zip(words, (*words[1:], None), strict=False):
         weight = 0.2 if not word.strong else 0.5 if word.character and _pairs(word, question) else 1.0
@@ -137,6 +138,8 @@ def _contradicts(question: Question, parts: list[Line], credits: dict[Word, floa
         asked, told = ({_day(w) for w in side if has(calendar, w.text)} for side in (question.words, words))
         if asked and told and not asked & told and question.wanted != "whether":
             return True
+    if question.wanted in ("where", "who") and _names_a_part(question, words):
+        return True
     compounds = [(a, b) for a, b in pairwise(words) if b.joined]
     for first, second in pairwise(question.words):
         if not second.joined or not (first.role == second.role == "content"):
@@ -146,6 +149,18 @@ def _contradicts(question: Question, parts: list[Line], credits: dict[Word, floa
             other_head = credits[second] < _SHOWN and a.key == first.key and _rival(b, question)
             if other_modifier or other_head:
                 return True
+    return False
+
+
+def _names_a_part(question: Question, words: list[Word]) -> bool:
+    """Whether the thing asked for only qualifies another: the car keys are not the car."""
+    head = next((word for word in reversed(question.words) if word.strong), None)
+    if head is None or head.role == "predicate" or not has("asks for a thing", question.plain):
+        return False
+    for at, (word, following) in enumerate(pairwise(words)):
+        if word.key == head.key and following.joined and _rival(following, question) and not following.proper:
+            unknown = list(takewhile(lambda each: each.joined and each.character, words[at + 1 :]))
+            return len(unknown) > 2 if following.character else not has("verb form", following.text)
     return False
 
 

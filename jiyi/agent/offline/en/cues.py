@@ -55,6 +55,8 @@ CUES = {
     "asks why": r"\bwhy\b|\bhow come\b",
     "asks what": r"\b(?:what|which|how)(?:'?s)?\b",
     "asks whether": rf"^\W*(?:{_AUXILIARY}|can't|if)\b|, (?:right|correct|don't i|isn't it)\W*$",
+    "asks for a thing": r"\b(?:where|who)(?:'s| is| are| did i (?:put|leave)| do i keep)\b",
+    "verb form": r"\w(?:ed|ing|ly)$",
     "asks either": r"\bor\b",
     "asked noun": r"\b(?:what|which|how many)(?: (?:kind|sort|type)s? of)? (?!{when})",
     "asks assistant": r"\byou (?:just )?(?:say|said|tell|told|recommend|suggest|mention|give|gave)\w*\b(?<!you tell)",
@@ -80,7 +82,8 @@ CUES = {
     "gives when": r"{when}|\b(?:at|by|until|around|in) {number}"
     r"|\b(?:after|before|during|spring|summer|autumn|winter)\b",
     "gives where": r"\b(?:in|at|on|under|behind|inside|near|by|beside|above|below|from|to|into|onto|between|with"
-    r"|opposite|outside|underneath|for)\b(?! (?:the |a )?(?:{when}|\d\d?\W*$))|\b(?:upstairs|downstairs|visit\w*"
+    r"|opposite|outside|underneath|for)\b(?! (?:the |a )?(?:(?:\d\d? )?{when}|\d\d?\W*$))|\b(?:upstairs|downstairs"
+    r"|visit\w*"
     r"|(?:hometown|address|venue|location) is)\b",
     "gives who": r"\b(?:is|are|was|'s) (?!(?:on|at|in|an?|very|so|really|too|\w+ing)\b)|\b(?:named|called|name)\b"
     r"|\b(?!{when}|i\b|my\b|the\b|our\b|we\b)(?-i:[A-Z])|\b(?:with|by|to|from) (?!{when})|\b{person}\b",

@@ -53,6 +53,8 @@ CUES = {
     "asks why": r"为什么|为啥|为何|什么原因",
     "asks what": r"什么|啥|哪|怎么|怎样|如何|干嘛",
     "asks whether": r"吗|是不是|有没有|是否|(?P<either>.)欢?不(?P=either)|[么没吧]\W*$",
+    "asks for a thing": r"[在放停]哪|是谁",
+    "verb form": r"^[借送交约定]",
     "asks either": r"还是",
     "asked noun": r"什么|啥|哪一?[个些家种款本部座所门支只条]",
     "asks assistant": r"你(?:刚才|刚刚|之前|上次)?(?:给我|跟我)?(?:说|推荐|建议|提到|告诉我的)",
