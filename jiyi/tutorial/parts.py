@@ -1,0 +1,111 @@
+"""The memory and the agents behind the tutorial's globals, which callers may reassign at any time."""
+
+import contextlib
+import operator
+import os
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.tools import BaseTool
+
+from jiyi.agent.agent import Agent
+from jiyi.errors import InputError, StoreError
+from jiyi.memory import Memory
+from jiyi.memory.memory import CLOSE_SECONDS
+from jiyi.settings import Settings
+from jiyi.store.database import FILE_NAME
+from jiyi.tutorial.executor import Executor
+
+if TYPE_CHECKING:
+    _Path = Path
+else:
+    _Path = type(Path())  # Python 3.11 cannot subclass Path itself.
+
+Folder = str | os.PathLike[str]
+T = TypeVar("T")
+
+_memories: weakref.WeakSet[Memory] = weakref.WeakSet()
+
+
+class FreshPath(_Path):
+    """A path that has the JSON files brought up to date when it is used.
+
+    They are written in the background, yet the tutorial's users open them straight after a turn.
+    """
+
+    def __fspath__(self) -> str:
+        for memory in list(_memories):
+            memory.flush(CLOSE_SECONDS)
+        return str(self)
+
+
+def store_of(folder: Folder, settings: Settings) -> str:
+    """What `Memory` is given for a value of MEMORY_DIR, in the present working directory."""
+    if not isinstance(folder, str | os.PathLike) or not str(folder).strip():
+        raise InputError(f"MEMORY_DIR must be the path of a folder, not {folder!r:.60}.")
+    path = Path(str(folder) if isinstance(folder, FreshPath) else folder).expanduser()
+    if "://" in settings.store and path == Path(settings.store):  # A Path would spoil a URL.
+        return settings.store
+    return str(path.absolute())
+
+
+class _Latest(Generic[T]):
+    """Keeps what was last built, for as long as it is asked for with the very same objects."""
+
+    def __init__(self) -> None:
+        self._held: tuple[tuple[object, ...], T] | None = None
+        self._lock = threading.Lock()
+
+    def get(self, build: Callable[[], T], *sources: object) -> T:
+        with self._lock:
+            held = self._held
+            if held is None or len(held[0]) != len(sources) or not all(map(operator.is_, held[0], sources)):
+                held = self._held = (sources, build())
+            return held[1]
+
+
+class Parts:
+    """Each part is built at first use, and again when what it was built from has changed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._memory: Memory | None = None
+        self._store = ""
+        self._database: Path | None = None
+        self._agent, self._executor = _Latest[Agent](), _Latest[Executor]()
+
+    def memory(self, folder: Folder) -> Memory:
+        store = store_of(folder, self._settings)
+        with self._lock:
+            # Tests start afresh by deleting the folder, which an open database would not notice.
+            if self._memory is None or store != self._store or (self._database and not self._database.exists()):
+                if self._memory is not None:
+                    _memories.discard(self._memory)
+                    self._memory.close()
+                self._memory, self._store = Memory(store, settings=self._settings, json_files=True), store
+                _memories.add(self._memory)
+                self._database = None
+                with contextlib.suppress(StoreError):  # The call that needs the store reports it.
+                    self._memory.recent(1)
+                    self._database = database if (database := Path(store, FILE_NAME)).exists() else None
+            return self._memory
+
+    def agent(self, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTool]) -> Agent:
+        memory = self.memory(folder)
+        return self._agent.get(lambda: Agent(memory, model=model, tools=tools), memory, model, *tools)
+
+    def executor(self, model: BaseChatModel, tools: Sequence[BaseTool]) -> Executor:
+        return self._executor.get(lambda: Executor(model, tools), model, *tools)
+
+    def make_folder(self, folder: Folder) -> None:
+        store = store_of(folder, self._settings)
+        try:
+            if "://" not in store:
+                Path(store).mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StoreError(f"The folder {store} cannot be made: {error.strerror}.") from error

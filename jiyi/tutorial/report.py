@@ -1,0 +1,57 @@
+"""The outcome of the scenarios, as a file and as a table."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from jiyi.errors import JiyiError
+from jiyi.tutorial.console import explain_escapes, plain, show
+
+_CELL = 200
+
+
+def publish(report: list[dict[str, Any]], path: Path) -> None:
+    """Neither a closed pipe nor a folder that cannot be written costs both."""
+    text = json.dumps(report, ensure_ascii=False, indent=2) + "\n"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise JiyiError(f"The report cannot be written to {path}: {error.strerror}.") from error
+    finally:
+        explain_escapes(text)
+        _show(report)
+    show(f"Report: {path}")
+
+
+def _show(report: list[dict[str, Any]]) -> None:
+    table = Table(box=box.ASCII2)
+    for title in ("Scenario", "Input", "Output"):
+        table.add_column(title, overflow="fold")
+    table.add_column("Status", no_wrap=True, min_width=6)
+    failures: dict[str, list[str]] = {}
+    for case in report:
+        for number, step in enumerate(case["steps"], 1):
+            cells = (case["name"] if number == 1 else "", step["input"], step["output"], step["status"])
+            table.add_row(*map(_cell, cells), end_section=number == len(case["steps"]))
+            for failure in step["failures"]:
+                failures.setdefault(failure, []).append(f"{case['name']}, step {number}")
+    drawn = io.StringIO()
+    width = max(shutil.get_terminal_size((120, 24)).columns - 1, 40)
+    Console(file=drawn, width=width, color_system=None, force_jupyter=False, legacy_windows=False).print(table)
+    show(drawn.getvalue().rstrip())
+    for failure, (first, *others) in failures.items():
+        show(f"FAIL {first}{f' and {len(others)} more' if others else ''}: {failure}")
+    passed = sum(case["status"] == "PASS" for case in report)
+    show(f"{passed} of {len(report)} scenarios passed. Model: {report[0]['model']}")
+
+
+def _cell(text: str) -> Text:
+    return Text(plain(text if len(text) <= _CELL else text[:_CELL] + "..."))
