@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.opening import open_memory
+from jiyi.cli.opening import ended_by_ctrl_c, open_memory
 
 
 def ask(
@@ -20,7 +20,7 @@ def ask(
     from jiyi.memory.intake import checked_text
 
     message = checked_text(message_from(text))
-    with open_memory(store) as memory:
+    with open_memory(store) as memory, ended_by_ctrl_c():
         from jiyi.agent.agent import Agent
 
         reply = Agent(memory).ask(message, user, session)

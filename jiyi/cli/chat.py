@@ -1,12 +1,15 @@
 """`jiyi chat`: a conversation, typed or piped in."""
 
+import os
 import sys
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING
 
 from jiyi.cli import options, terminal
 from jiyi.cli.labels import LEAVING, labels
-from jiyi.cli.opening import open_memory
+from jiyi.cli.opening import ended_by_ctrl_c, open_memory
 from jiyi.errors import JiyiError
 
 if TYPE_CHECKING:
@@ -23,27 +26,33 @@ def chat(
 
     checked_id(user, "user")
     checked_id(session, "session")
-    words, typing = labels(), bool(sys.stdin and sys.stdin.isatty())
-    with open_memory(store) as memory:
+    typing = bool(sys.stdin and sys.stdin.isatty())
+    # Piped input has no prompt for Ctrl-C to return to.
+    with open_memory(store) as memory, nullcontext() if typing else ended_by_ctrl_c():
         from jiyi.agent.agent import Agent
 
-        agent = Agent(memory)
+        answer = partial(Agent(memory).stream, user=user, session=session)
         if typing:
-            terminal.note(words["welcome"].format(user=user, session=session))
-        read = typed_lines(words["prompt"]) if typing else piped_lines()
-        while True:
-            try:
-                with terminal.warnings_held():
-                    text = _next_message(read)
-                    if text is None:
-                        return
-                    _show(agent.stream(text, user, session))
-            except JiyiError as error:
-                terminal.complain(error)
-            except KeyboardInterrupt:
-                if not typing:  # There is no prompt to return to.
-                    raise
-                terminal.note(words["stopped"])
+            terminal.note(labels()["welcome"].format(user=user, session=session))
+        stopped = _converse(typed_lines(labels()["prompt"]) if typing else piped_lines(), answer)
+    if stopped:  # Python would wait at exit for any tool that a stopped answer left running. The memory is closed.
+        os._exit(0)
+
+
+def _converse(read: "Reader", answer: Callable[[str], "Stream"]) -> bool:
+    """Answer until the user leaves. Return whether an answer was stopped."""
+    stopped = False
+    while True:
+        try:
+            with terminal.warnings_held():
+                if (text := _next_message(read)) is None:
+                    return stopped
+                _show(answer(text))
+        except JiyiError as error:
+            terminal.complain(error)
+        except KeyboardInterrupt:
+            stopped = True
+            terminal.note(labels()["stopped"])
 
 
 def _next_message(read: "Reader") -> str | None:

@@ -23,12 +23,23 @@ def open_memory(store: str | None) -> Iterator["Memory"]:
     try:
         yield memory
     finally:
-        # Closing waits for background work, which a later process can take up, so Ctrl-C may end this one outright.
-        handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
-        try:
+        with ended_by_ctrl_c():
             memory.close()
-        finally:
-            signal.signal(signal.SIGINT, handler)
+
+
+@contextmanager
+def ended_by_ctrl_c() -> Iterator[None]:
+    """Let Ctrl-C end the process outright, with no wait for its threads.
+
+    The store survives that, and a later process takes up the background work.
+    """
+    handler = signal.getsignal(signal.SIGINT)
+    if handler is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def is_new(memory: "Memory") -> bool:
