@@ -5,7 +5,7 @@ A statement's key names its slot: a new value under a key replaces the old one a
 | Kind        | Keys                                                                                   |
 |-------------|----------------------------------------------------------------------------------------|
 | identity    | name, surname, city, hometown, age, birthday, job, employer, school, studies, speaks:X |
-| preference  | preference:THING, favourite:TOPIC, diet, diet:RULE, habit:X, tool:X                    |
+| preference  | preference:THING, favourite:TOPIC, diet, diet:RULE, habit:X, tool:X, taken:X           |
 | safety      | allergy:THING, condition:X, medicine:X                                                 |
 | person      | person:RELATION, and person:RELATION:KEY for any key above                             |
 | instruction | instruction:TOPIC, or instruction:WORDS where the topic is not a known one             |

@@ -3,6 +3,7 @@
 import re
 
 from jiyi.language.statements.chinese import CHINESE
+from jiyi.language.statements.chinese.words import H
 from jiyi.language.statements.english import ENGLISH
 from jiyi.language.statements.grammar import Grammar
 from jiyi.language.statements.matching import compiled, holds, rewrite, split, starts
@@ -14,7 +15,7 @@ LONGEST_MESSAGE = 1500
 HIDDEN = "\ufffc"
 """Stands for a masked secret, a quotation or code. No fact is made of a clause that holds it."""
 
-_HAN = f"[{HAN}]"
+_HAN = f"(?-i:[{HAN}])"
 _CODE = r"(?s)```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|\"\"\".*?(?:\"\"\"|\Z)|<(\w{1,20})>.*?</\1>"
 _SET_OFF_LINE = r"(?m)^(?:>|#|//| {4}|\t).*"
 _MASK = r"\[masked[^\]\n]{0,40}\]"
@@ -22,7 +23,7 @@ _QUOTATION = r"“[^”]*”?|「[^」]*」?|『[^』]*』?|\"[^\"]*\"?|`[^`]*`|
 _SPEECH = r"[,.!?;，。！？；：\n我]|\b(?:i|my|me)\b|.{40}"
 _COMMA = (
     rf"，|,(?!\d{{3}})|(?<=：)|(?<=:)(?![\d/\\])| [-–] |[—…～~]+|\.{{2,}}|[(（](?=i |my |我)"
-    rf"|(?<={_HAN})(?<![叫是在到欢对爱吃喝用])[ .]+(?={_HAN})(?!过敏)"
+    rf"|(?<={H})(?<![叫是在到欢对爱吃喝用])[ .]+(?={H})(?!过敏)"
 )
 _JOINT = f"{CHINESE.joint}|{ENGLISH.joint}"
 
@@ -39,11 +40,13 @@ def own_sentences(text: str) -> list[str]:
     if len(text) > LONGEST_MESSAGE:
         opening, paragraph_end, _ = text[:LONGEST_MESSAGE].lstrip().partition("\n")
         text = opening if paragraph_end else " ".join(sentences(opening)[:-1])
-    text = clean(text).strip().replace("’", "'").replace("\r", "")
+    text = compiled(r"(?<=[a-z])’").sub("'", clean(text).strip().replace("\r", ""))
     for pattern in (_CODE, _SET_OFF_LINE, _MASK):
         text = compiled(pattern).sub(HIDDEN, text)
     text = compiled(r"[^\S\n]+").sub(" ", compiled(_QUOTATION).sub(_hide_speech, text))
-    for grammar in (ENGLISH,) if text.isascii() else (ENGLISH, CHINESE):
+    for grammar, letter in ((ENGLISH, "[a-z]"), (CHINESE, _HAN)):
+        if not compiled(letter).search(text):
+            continue
         text = rewrite(grammar.rewrites, text)
         if holds(grammar.disowned, text):
             return []

@@ -23,7 +23,8 @@ class Rule:
     """One way to state a fact. `pattern` matches all of a clause that follows its subject and adverbs.
 
     `key`, `value` and `text` are templates over the pattern's groups and `said`, the whole match. The group `v` is the
-    thing spoken of, and the group `who` brings in someone close to the user, whom the fact is then about.
+    thing spoken of (`one` is its singular), and the group `who` brings in
+    someone close to the user, whom the fact is then about.
     """
 
     kind: FactKind
@@ -42,7 +43,7 @@ class Rule:
     retracts: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Grammar:
     """All that the reader knows of one language."""
 
@@ -68,6 +69,10 @@ class Grammar:
     adverbs: str
     aside: str
     """A clause that gives no fact, and after which the user is still the subject."""
+    someone: str
+    """A mention of another person, who may be the subject of the next clause."""
+    now: str
+    """Opens a clause that returns to the present, and to the last subject."""
     rules: tuple[Rule, ...]
     list_separator: str
     sequel: str
@@ -88,6 +93,8 @@ class Grammar:
     """An instruction that is standing when the message asks for nothing else."""
     directive: str
     """What tells an instruction to the assistant from any other talk of the future."""
+    forecast: str
+    """What marks talk of the future as a guess or the user's own plan."""
     topics: Mapping[str, str]
     """What an instruction may be about. One instruction holds for each topic."""
     negation: str
@@ -96,6 +103,8 @@ class Grammar:
     known_place: str
     key_noise: str
     """Words that are left out of a key."""
+    plural: str
+    """The ending that makes a noun plural."""
     synonyms: Mapping[str, str]
     several: str
     """Relations of which people have several, so that one's facts must not replace another's."""

@@ -12,12 +12,20 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
+class _Simplified(dict[int, str]):
+    """A table for `str.translate` that fills as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        converted = simplified(chr(code))
+        return self.setdefault(code, converted if len(converted) == 1 else chr(code))
+
+
+_SIMPLIFIED = _Simplified()
+
+
 def plain(text: str) -> str:
     """`text` in simplified characters, one for one."""
-    if text.isascii():
-        return text
-    converted = simplified(text)
-    return converted if len(converted) == len(text) else text
+    return text if text.isascii() else text.translate(_SIMPLIFIED)
 
 
 def starts(pattern: str, text: str) -> re.Match[str] | None:

@@ -1,6 +1,8 @@
 """Reading a message clause by clause, keeping track of whom it speaks of."""
 
+import re
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 from jiyi.language.statements import wording
@@ -9,7 +11,7 @@ from jiyi.language.statements.grammar import Grammar, Rule
 from jiyi.language.statements.matching import after, before, compiled, groups, holds, plain, starts, whole
 from jiyi.language.statements.wording import USER, Finding, Person
 
-_LONGEST_CLAUSE = 240  # characters; a fact is a short statement
+_LONGEST_CLAUSE = 300  # characters
 
 Request = Literal["note", "instruction"]
 
@@ -23,13 +25,14 @@ class _Reader:
     def __init__(self, about_user: bool) -> None:
         self.found: list[Finding] = []
         self.about_user = about_user
-        self.subject: Person | None = USER
-        self.subject_spoken = about_user
+        self.subject: Person | None = USER  # None where it is unknown
+        self.subject_spoken = about_user  # in this sentence, rather than assumed
+        self.last_subject: Person | None = None
         self.last_other: Person | None = None
         self.request: Request | None = None
-        self.requested: list[str] = []
-        self.doubting = False
-        self.stopped = False
+        self.requested: list[str] = []  # the clauses under the request that no rule read
+        self.doubting = False  # the rest of the sentence is not asserted
+        self.stopped = False  # nor is the rest of the message
 
     def read(self, text: str) -> list[Finding]:
         sentences = own_sentences(text)
@@ -37,13 +40,13 @@ class _Reader:
             self._sentence(sentence, alone=len(sentences) == 1)
             if self.stopped:
                 break
-        return list({finding.statement: finding for finding in self.found}.values())
+        return self.found
 
     def _sentence(self, sentence: str, alone: bool) -> None:
         grammar = grammar_of(sentence)
         if holds(grammar.tag_question, sentence):
             return
-        self.subject_spoken, self.doubting = self.about_user, False
+        self.subject_spoken, self.last_subject, self.doubting = self.about_user, None, False
         if (content := before(grammar.remember_after, sentence)) != sentence:
             sentence, self.request = content, "note"
         parts = clauses(sentence)
@@ -63,13 +66,17 @@ class _Reader:
     def _clause(self, clause: str) -> None:
         grammar = grammar_of(clause)
         introduces = clause.endswith((":", "："))
+        if len(clause) > _LONGEST_CLAUSE:
+            # Nobody speaks of themselves at such length without a pause: this was pasted, as is what follows.
+            self.stopped = True
+            return
         clause = self._after_request(grammar, clause.rstrip(":："))
         if not clause:
             return
         unread = self._run_ons(clause)
         if not self.request:
             self.stopped |= introduces and bool(unread)
-        elif unread and HIDDEN not in unread and not _asks(grammar, unread):
+        elif unread and not _asks(grammar, unread):
             self.requested.append(before(grammar.tail, unread))
 
     def _after_request(self, grammar: Grammar, clause: str) -> str:
@@ -85,64 +92,77 @@ class _Reader:
 
     def _run_ons(self, clause: str) -> str:
         """Read a clause piece by piece, and return the end of it that gave no fact."""
-        unread = 0
+        unread: int | None = 0
         for position, piece in run_ons(clause):
             grammar = grammar_of(piece)
-            if unread < 0:
-                unread = position
+            if unread is None:
                 piece = self._after_request(grammar, piece)
-                clause = clause[:position] + clause[position:][max(clause[position:].find(piece), 0) :]
+                unread = clause.find(piece, position)
             else:
                 piece = after(grammar.filler, piece)
             if frame := holds(grammar.frame, piece):
-                self.stopped = self.request != "instruction" or bool(frame["role"])
+                self.stopped = not self.request or bool(frame["role"])
                 return "" if self.stopped else clause[unread:]
             if holds(grammar.doubt, piece) and not starts(grammar.habit, piece):
                 self.doubting = not self.request
                 self.subject = None
                 break
+            if self.request == "instruction" and starts(grammar.habit, piece):
+                break
             if not piece or self._piece(grammar, piece):
-                unread = -1
+                unread = None
             elif not starts(grammar.subject, piece):
                 break
-        return clause[unread:] if unread >= 0 else ""
+        return "" if unread is None else clause[unread:]
 
     def _piece(self, grammar: Grammar, piece: str) -> bool:
         """Read one simple clause, and tell whether it was understood."""
-        if HIDDEN in piece or len(piece) > _LONGEST_CLAUSE or _asks(grammar, piece):
+        if HIDDEN in piece or _asks(grammar, piece):
             self.subject = None
             return False
         piece = before(grammar.tail, piece)
         if whole(grammar.aside, piece):
-            self.subject, self.subject_spoken = USER, True
+            self._speak_of(USER)
             return True
         if self._extends_last(grammar, piece):
             return True
         predicate = self._after_subject(grammar, piece)
         said = after(grammar.adverbs, predicate)
-        seen, seen_whole = plain(said), plain(piece)
-        for rule in grammar.rules:
-            text, pattern = (piece, seen_whole) if rule.about == "things" else (said, seen)
-            if self._applies(rule) and (match := compiled(rule.pattern).fullmatch(pattern)):
-                parts = groups(match, text)
-                person = self.subject if self.subject and rule.about != "things" else USER
-                if parts.get("who"):
-                    person = Person(parts["who"], parts.get("v", ""))
-                if found := wording.findings(grammar, rule, match, text, person):
-                    self.found += found
-                    if rule.key == "name" and person != USER:
-                        # Only a name tells one friend from another. Elsewhere it would put two facts in one text.
-                        person = replace(person, name=parts["v"] if whole(grammar.several, person.relation) else "")
-                    self._speak_of(person if rule.about != "things" or rule.kind == "identity" else None)
-                    return True
+        if self._apply_rules(grammar, piece, said):
+            return True
         # A bare "my sister" leaves her the subject. Any other unknown clause may have brought in someone else.
         if said:
             self.subject = None
+            if predicate == piece or holds(grammar.someone, said):
+                self.last_subject = None
+        return False
+
+    def _apply_rules(self, grammar: Grammar, piece: str, said: str) -> bool:
+        """Keep what the first rule that fits finds. `said` is `piece` less its subject and adverbs."""
+        seen = {piece: plain(piece), said: plain(said)}
+        is_user = self.subject == USER if self.subject else None
+        for rule, pattern in _rules(grammar, is_user, self.subject_spoken, self.request == "instruction"):
+            text = piece if rule.about == "things" else said
+            if not (match := pattern.fullmatch(seen[text])):
+                continue
+            parts = groups(match, text)
+            person = self.subject if self.subject and rule.about != "things" else USER
+            if parts.get("who"):
+                person = Person(parts["who"], parts.get("v", ""))
+            if found := wording.findings(grammar, rule, match, text, person):
+                self.found += found
+                if rule.key == "name" and person != USER:
+                    # Only a name tells one friend from another. Elsewhere it would put two facts in one text.
+                    person = replace(person, name=parts["v"] if whole(grammar.several, person.relation) else "")
+                self._speak_of(None if rule.kind in ("project", "decision") and rule.about == "things" else person)
+                return True
         return False
 
     def _after_subject(self, grammar: Grammar, piece: str) -> str:
         match = starts(grammar.subject, piece)
         if not match:
+            if self.last_subject and starts(grammar.now, piece):
+                self._speak_of(self.last_subject)
             return piece
         parts = groups(match, piece)
         if parts["who"]:
@@ -154,16 +174,9 @@ class _Reader:
         return piece[match.end() :].lstrip()
 
     def _speak_of(self, person: Person | None) -> None:
-        self.subject, self.subject_spoken = person, True
+        self.subject, self.last_subject, self.subject_spoken = person, person, True
         if person and person != USER:
             self.last_other = person
-
-    def _applies(self, rule: Rule) -> bool:
-        if rule.about == "things":
-            return self.request != "instruction" or rule.kind == "identity"
-        if self.subject is None or not (self.subject_spoken or rule.bare):
-            return False
-        return rule.about == "anyone" or (rule.about == "user") == (self.subject == USER)
 
     def _extends_last(self, grammar: Grammar, piece: str) -> bool:
         """Add a reason or a next step to the decision or project state that was just read."""
@@ -176,18 +189,34 @@ class _Reader:
     def _grant_request(self) -> None:
         """Keep what the user asked to have kept, where no rule read it."""
         requested, self.requested = self.requested, []
-        if not requested:
+        if not requested or any(HIDDEN in clause for clause in requested):
             return
         grammar = grammar_of(requested[0])
         text = grammar.comma.join(requested)
         directs = holds(grammar.directive, text)
         if self.request == "instruction":
-            if directs:
+            if directs and not holds(grammar.forecast, requested[0]):
                 self.found += (wording.instruction(grammar, part) for part in _by_topic(grammar, requested))
         elif directs and directs.start() == 0 and wording.topic_of(grammar, text):
             self.found.append(wording.instruction(grammar, text))
         elif not whole(grammar.empty_note, text):
             self.found.append(wording.note(grammar, text))
+
+
+@cache
+def _rules(
+    grammar: Grammar, is_user: bool | None, spoken: bool, instructing: bool
+) -> list[tuple[Rule, re.Pattern[str]]]:
+    """The rules for a clause whose subject is the user, someone else or (None) unknown."""
+
+    def applies(rule: Rule) -> bool:
+        if rule.about == "things":
+            return not instructing or rule.kind == "identity"
+        if is_user is None or not (spoken or rule.bare):
+            return False
+        return rule.about == "anyone" or (rule.about == "user") == is_user
+
+    return [(rule, compiled(rule.pattern)) for rule in grammar.rules if applies(rule)]
 
 
 def _asks(grammar: Grammar, clause: str) -> bool:

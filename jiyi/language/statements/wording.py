@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from jiyi.language.statements.grammar import Grammar, Rule
-from jiyi.language.statements.matching import compiled, groups, holds, plain, rewrite, split, whole
+from jiyi.language.statements.matching import before, compiled, groups, holds, plain, rewrite, split, whole
 from jiyi.language.text import fold
 from jiyi.records import Statement
 
@@ -56,6 +56,7 @@ def findings(grammar: Grammar, rule: Rule, match: re.Match[str], said: str, pers
 
 def _finding(grammar: Grammar, rule: Rule, parts: dict[str, str], person: Person) -> Finding:
     thing = parts["v"]
+    parts = {**parts, "one": before(grammar.plural, thing)}
     if rule.key in ("name", "city") and thing.islower() and thing.isascii():
         parts = {**parts, "v": thing.title(), "said": parts["said"].replace(thing, thing.title())}
     kind, value, text = rule.kind, rule.value.format_map(parts), rule.text.format_map(parts)
@@ -94,8 +95,9 @@ def topic_of(grammar: Grammar, instruction: str) -> tuple[str, str] | None:
 
 
 def instruction(grammar: Grammar, text: str) -> Finding:
-    topic, words = topic_of(grammar, text) or (key_words(grammar, text), text)
-    value = text if holds(grammar.negation, text) else words
+    topic, words = topic_of(grammar, text) or (key_words(grammar, text), "")
+    # Two wordings of one wish get one value, and so merge.
+    value = f"{topic}: {fold(words)}" if words and not holds(grammar.negation, text) else text
     shown = text[:1].upper() + text[1:]
     return Finding(Statement("instruction", f"instruction:{topic}", value, shown), words)
 

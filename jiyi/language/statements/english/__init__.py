@@ -7,43 +7,59 @@ from jiyi.language.statements.grammar import Grammar, one_of
 _EDIT = "(?:translate|proofread|rewrite|rephrase|reword|paraphrase|summari[sz]e|edit|polish|correct|fix|improve|check)"
 _SLIP = one_of("sorry oops whoops no wait actually typo correction my_bad my_mistake oh scratch_that")
 _FILLER = one_of(
-    """hi_there hey_there hello_there hi hello hey good_morning good_evening well so also and but
-    plus yes yeah yep ok okay
-    btw by_the_way fyi just_so_you_know for_the_record for_context for_what_it_is_worth honestly to_be_honest tbh anyway
-    personally thanks thank_you lol haha update quick_update good_news big_news heads_up (?:a_bit_)?about_me guess_what
-    these_days nowadays now(?=_i|_my|$) since(?=_i_(?:am|have|live|do)) because(?=_i) as(?=_i_am) as_you_know
-    you_should_know(?:_that)? nice_to_meet_you unfortunately sadly in_the_end then(?=_i_moved) note(?=$) important"""
+    """hi_there hey_there hello_there hi hello hey good_morning good_evening well so also and but plus yes yeah yep
+    ok okay btw by_the_way fyi just_so_you_know for_the_record for_context for_what_it_is_worth honestly
+    to_be_honest tbh anyway personally thanks thank_you lol haha update quick_update good_news big_news heads_up
+    (?:a_bit_)?about_me guess_what these_days nowadays now(?=_i|_my|$) since(?=_i_(?:am|have|live|do)) because(?=_i)
+    as(?=_i_am) as_you_know you_should_know(?:_that)? nice_to_meet_you unfortunately sadly in_the_end
+    then(?=_i_moved) note(?=$) important"""
 )
 _ANSWERS = "(?:answers|responses|replies|explanations|messages)"
 _ORDER = one_of(
-    """answer reply respond write use keep give be speak talk include add show explain avoid format
-    cite provide start end
-    put stop skip make list ask tell address translate send suggest recommend mention apologi[sz]e assume convert say
-    remind sign stick default"""
+    """answer reply respond write use keep give(?!_up|_in) be speak talk include add show explain avoid format cite
+    provide start end put stop skip make list ask tell address translate send suggest recommend mention apologi[sz]e
+    assume convert say remind sign stick default"""
 )
 _POLITE = (
     "(?:(?:please|just|only|can you|could you|you should|you must|i (?:want|need|would like) you to"
     "|make sure (?:to|you)) )*"
 )
 _ITEM = rf"(?!{FUNCTION_WORD} )[\w-]+(?: [\w-]+)?"
+_ADJECTIVE = one_of(
+    """safe unique bright modern quiet small big large simple fresh warm cozy cosy dark light strong long short
+    clean calm cheap hot cold sweet healthy spicy good straightforward electronic hybrid classic"""
+)
+_SETTING = (
+    r"(?:(?:last|this) (?:week|month|year|spring|summer|autumn|fall|winter)|recently|yesterday|(?:\w+ ){1,4}ago"
+    r"|after (?:\w+ ){0,3}\w+)"
+    r"(?=,? (?:i|we) (?:have |finally |just )?(?:moved|relocated|adopted|decided|chose|settled|agreed|are going with))"
+)
 _VERBS = one_of(
-    """live like love enjoy adore prefer hate dislike detest loathe despise avoid work speak eat
-    drink play use code take
-    suffer follow keep own come run swim walk cycle wake train volunteer meditate smoke need want park"""
+    """live like love enjoy adore prefer hate dislike detest loathe despise avoid work speak eat drink play use code
+    take suffer follow keep own come run swim walk cycle wake train volunteer meditate smoke need want park"""
 )
 
 ENGLISH = Grammar(
     rewrites=(
         (r"\bi'?m\b", "I am"),
-        (r"\b(i|we)'?ve\b", r"\1 have"),
-        (r"\b(we|you|they)'re\b", r"\1 are"),
-        (r"\b(i|we)'d\b", r"\1 would"),
-        (r"\b(i|we)'ll\b", r"\1 will"),
+        (r"'ve\b|ve(?<=\bive)\b", " have"),
+        (r"'re\b", " are"),
+        (r"'d\b", " would"),
+        (r"'ll\b", " will"),
         (r"\bcan'?t\b", "cannot"),
+        (r"\bmy names (?!are)", "my name is "),
         (r"\b(do|does|did|is|are|was|have|has)n'?t\b", r"\1 not"),
         (r"\b(name|it|that|she|he|what|birthday)'s\b", r"\1 is"),
         (r"'s(?= (?:called|named|allergic|an?|done|ready|not)\b)", " is"),
         (r"\b(is|are|dr|mrs?|ms|st)(?::|(?<!is)(?<!are)\.) ", r"\1 "),
+        # After talk of a former home, being somewhere now means living there.
+        (
+            r"((?:left|moved|live in)[\w ]{0,30}(?:,| and| but|, but) (?:now )?I am) in (?=[\w ]{2,24} now)",
+            r"\1 living in ",
+        ),
+        (r"\b(?:can|could|would) you (?:please )?((?:always|never|stop \w+ing) [^.?!]{1,120})\?", r"\1."),
+        (r"(?<=now on),? (?:can|could|would) you ([^.?!]{1,120})\?", r", \1."),
+        (rf"\b(?=\w{{3,15}}, )({_ADJECTIVE}), (?=(?!{FUNCTION_WORD} |{_ORDER} )[a-z-]+ [a-z])", r"\1 "),
         # The commas of a list end no clause.
         (
             rf"\b(?:like|love|enjoy|hate|allergic to|eat|drink|speak|are)s? {_ITEM}(?:, {_ITEM}){{1,8}},? (?:and|or) "
@@ -59,7 +75,8 @@ ENGLISH = Grammar(
         r"|how do (?:i|you) say (?:this|that|it) in \w+)[.?!]*$)"
     ),
     frame=(
-        r"\b(?:(?P<role>pretend|role[- ]?play|act (?:as|like)|imagine|suppose|hypothetical|in character"
+        r"\b(?:(?P<role>pretend|(?:assume|play|take on) the (?:role|part)|role[- ]?play|act (?:as|like)|imagine"
+        r"|suppose|hypothetical|in character"
         r"|you are (?:now )?(?:an?|my)\b"
         r"|let'?s (?:say|play|assume)|(?:write|tell|continue)\b.{0,30}\b(?:story|poem|song|dialogue|monologue|scene)"
         r"|in (?:this|my|the) (?:story|game|novel)|my character|lyrics)"
@@ -68,7 +85,8 @@ ENGLISH = Grammar(
         r"|^dear |here is (?:an?|the|my|what|some))"
     ),
     doubt=(
-        r"\b(?:if|unless|wish|whether|assuming|dream(?:t|ed)|said|says|told|tells|wrote|writes|asked|claims?|thinks"
+        r"\b(?:if|unless|wish|whether|assuming|dream(?:t|ed)|in (?:my|a|the) dreams?|^back then|^next \w+$|said|says"
+        r"|told|tells|wrote|writes|asked|claims?|thinks"
         r"|thought|reads"
         r"|for example|e\.g|someday|one day|in another life|^say|^when i|^once i)\b"
     ),
@@ -88,11 +106,12 @@ ENGLISH = Grammar(
         r"(?=i (?:am|live|work|like|love|have|hate) |my name is |(?:what|whats|can you|any) (?:is|are|the|should|help"
         r"|recommend|suggest|tips|good)\b|who (?:is|lives) )"
     ),
-    filler=rf"(?:(?:{_FILLER}|{_SLIP}(?=$| i | my )|i meant?(?= i | my ))(?:[ !]+|$))+",
+    filler=rf"(?:(?:{_FILLER}|{_SETTING}|{_SLIP}(?=$| i | my )|i meant?(?= i | my ))(?:[ !]+|$))+",
     tail=(
-        r"(?: (?:now|too|as well|any ?more|any longer|these days|nowadays|at the moment(?<!not at the moment)"
+        r"(?: (?:now|too|as well|any ?more|any longer|these days|nowadays|at the moment"
         r"|currently|though|btw|by the way|lol|haha|please|thanks|instead"
-        r"|a lot|so much|very much|at all|actually|again|from now on|going forward|for short)|[^\w\"”')+#%\ufffc])+$"
+        r"|a lot|so much|very much|at all|actually|again|from (?:now|here) on(?: out)?|going forward|for short)"
+        r"|[^\w\"”')+#%\ufffc])+$"
         r"(?<!right now)"
     ),
     subject=(
@@ -109,16 +128,20 @@ ENGLISH = Grammar(
         r"i (?:used to|previously|once) (?:live|like|love|work|be|hate)d? .{1,40}|i (?:have )?changed my (?:name|mind)"
         r"|i (?:have )?moved"
     ),
+    someone=rf"\b(?:{RELATION}|he|she|him|her|guy|man|woman|someone)\b",
+    now="now |currently ",
     rules=RULES,
     list_separator="、| and | or | & ",
     sequel=r"(?:because|since|waiting|pending|awaiting|next step|(?:it |just |still )*needs)\b",
     remember=(
         r"(?:(?:please|and|also|just|i (?:want|need) you to) )*(?:remember|keep in mind|bear in mind|make a note"
         r"|take note|note(?= that| down| this)|do not forget(?= that|$| i | my \w+ \w+))"
-        r"(?! (?:when|how|what|the time|me\b|our|those))(?: down)?(?: that| this(?: for me| for later)?$| to(?= ))?\b"
+        r"(?! (?:to (?!.*(?:\b(?:my|me|always|never|use)\b|\d|day\b))|when|how|what|the time|me\b"
+        r"|our(?!.* (?:is|are) )|those))"
+        r"(?: down)?(?: that| (?:this|the following)(?: for me| for later)?$| to(?= ))?\b"
     ),
     remember_after=r"(?:,| -) (?:so )?(?:please )?(?:remember|keep in mind|note) (?:that|this|it)(?: please)?[.!]*$",
-    empty_note=r"\S*|(?:my|the|this|that) \w+|what .*",
+    empty_note=r"\S*|(?:my|the|this|that) \w+|what .*|this .*|.*\b(?:your?|yourself|have fun)\b.*",
     note_subject=r"(?:the )?user(?:'s)? ",
     note_slot=(
         r"(?P<slot>.{0,40}?\b(?:number|code|address|e-?mail|phone|id|plate|date|deadline|budget|size|anniversary|spot"
@@ -130,10 +153,12 @@ ENGLISH = Grammar(
         r"|for the rest of (?:this|our) \w+)\b"
     ),
     habit=(
-        rf"{_POLITE}(?:(?:always|never|do not ever) {_ORDER}\b|{_ORDER}\b.{{1,80}} (?:from now on|going forward"
+        rf"{_POLITE}(?:(?:always|never|do not ever) {_ORDER}\b|{_ORDER}\b.{{1,80}} (?:from (?:now|here) on"
+        r"|going forward"
         r"|in (?:the )?future$|every time|by default|at all times)"
         rf"|(?:keep|make|give me|write|format|end|start) (?:\w+ ){{0,3}}{_ANSWERS}|stop (?:using|adding|apologi[sz]ing"
         r"|saying|asking)|no more (?:emoji|bullet)"
+        rf"|(?:(?:do not|never) )?{_ORDER}\b.{{1,60}} (?:in|of|to) (?:all |any of )?your {_ANSWERS}"
         r"|(?:whenever|every time|any time|when) (?:you (?:answer|reply|write|give|explain|show)|i ask)\b)"
         r"|(?:(?:i|the user|user) )?(?:would )?(?:prefers?|likes?|wants?) (?:it when you|you to always"
         rf"|(?:(?!th[eo]se |the )\w+ ){{1,3}}{_ANSWERS}(?<!your answers)|(?:your |my )?{_ANSWERS} \w+)"
@@ -148,6 +173,7 @@ ENGLISH = Grammar(
         rf"^{_POLITE}(?:(?:always|never|do not|do not ever) )?(?:{_ORDER}|no|whenever|every time|when|if)\b"
         rf"|\b{_ANSWERS}\b|\byou(?: to)? (?:should|must|always|{_ORDER})\b"
     ),
+    forecast=r"^(?:i|we) (?:will|want to|am going|plan|hope|might|should)|^(?!you )\w+(?: \w+)? will ",
     topics={
         "comments": r".*\bcomments?\b.*",
         "translation": r".*\btranslate\b.*",
@@ -162,20 +188,22 @@ ENGLISH = Grammar(
     },
     negation=r"\b(?:not|never|no|stop|avoid|less|without|skip)\b",
     correction=(
-        rf"(?:{_SLIP}\W+)*(?:not (?P<old>[\w ]{{1,30}}), )?(?:i meant?(?: to say)?|make that|(?:that|it) should "
-        r"(?:be|say|have been)|(?<=\W)it is(?: actually| spel[lt]\w*)?"
+        rf"(?:{_SLIP}\W+){{0,5}}(?:not (?P<old>[\w ]{{1,30}}), )?(?:i meant(?: to say)?|i mean(?= (?-i:[A-Z]))"
+        r"|make that|(?:that|it) should "
+        r"(?:be|say|have been)|(?<=\W)it is(?: actually)?(?: spel[lt]\w*|(?= (?-i:[A-Z\d])))"
         r"|(?<=correction\W)|(?<=typo\W)|(?<=sorry,)(?= [\w ]+, not )|\*) ?"
         rf"(?P<v>(?!(?:{FUNCTION_WORD}|fine|ok|okay|well|nothing)\b)[\w'-]+(?: [\w'-]+){{0,2}}?)"
         r"(?:,? not (?P<old_after>[\w ]{1,30}))?(?:,? (?:sorry|actually))?"
     ),
     known_place=CITY,
-    key_noise=r"^(?:the|an?|my|our) ",
+    key_noise=r"^(?:(?:the|an?|my|our|any|only|also) )+| (?:entirely|altogether)$",
+    plural=r"(?<=\w\w[^sui\W])s$",
     synonyms=SYNONYMS,
     several=SEVERAL,
     about_user=(
         ("、", ", "),
         (r"^(?:i|we) (?=\w)|^my |^'s ", ""),
-        (r"^(?:am|is|are) ", ""),
+        (r"^(?:am|is|are) (?:(?:also|actually|just|really|still) )*", ""),
         (r"^have\b", "has"),
         (r"^(do|go|teach)\b", r"\1es"),
         (r"^study\b", "studies"),
@@ -183,6 +211,7 @@ ENGLISH = Grammar(
         (r" (?:'s|his|her|its) (?=name|birthday|fav)", "'s "),
         (rf"^({RELATION}) name is", r"\1's name is"),
         (r"\bmy\b", "their"),
+        (r"\bmyself\b", "themselves"),
     ),
     about_other="{who} {text}",
     comma=", ",

@@ -21,7 +21,8 @@ from jiyi.language.statements.english.words import (
 from jiyi.language.statements.grammar import Rule
 
 _SO = (
-    "(?:(?:also|now|still|currently|actually|really|very|quite|severely|highly|deathly|mildly|seriously|strictly"
+    "(?:(?:also|now|still|currently|actually|really|very|quite|severely|badly|extremely|super|slightly|highly|deathly"
+    "|mildly|seriously|strictly"
     "|just) )*"
 )
 _IS = f"(?:am|is|are) {_SO}"
@@ -40,7 +41,7 @@ _VERB = (
     "|going(?= \\w+ing)) |to )?"
 )
 _RATHER = (
-    "(?: (?:over|rather than|instead of|more than|because|due to|since|as it|when|for"
+    "(?: (?:over|rather than|instead of|(?<!with )more than|because|due to|since|as it|as they|when|for"
     "|in the (?:morning|evening)s?) .{1,90}| in the \\w+)?"
 )
 _NOT_THING = (
@@ -48,7 +49,7 @@ _NOT_THING = (
     r"|being"
     r"|if|about|of|in|with|my(?:self)?|our|their|his|any(?:thing)?$|everything|much|more|say|admit|ask|bother|think"
     r"|know|be|break|tell"
-    r"|option|number|idea|version|plan|hearing|seeing|having|a lot|enough)\b"
+    r"|option|number|idea|version|plan|hearing|seeing|having|a lot|enough|its|better|best|for)\b"
     r"|^(?-i:the [a-z])(?!(?:utdoors|each|cean|ea|ountains|mell|aste|olou?r|old|eat|ain|ym|iano|uitar|heatre|heater)\b)"
     r"|\b(?:you|your|yours|it|this|these|those|them|ones?|answer|response|suggestions?|ideas?|today|tonight"
     r"|right now)\b|\bthat$"
@@ -62,7 +63,7 @@ _NOT_EMPLOYER = (
     r"\b(?:night|nights|home|it|this|that|you|hours?|least|weekends?|moment|pace|fun|free|myself|desk|and"
     r"|\d+(?:[ap]m)?)\b"
 )
-_PROJECT = rf"(?P<name>(?:(?!{FUNCTION_WORD} )[\w+#/.-]+ ){{0,4}}{WORK})"
+_PROJECT = rf"(?P<name>(?:(?!{FUNCTION_WORD} )[\w+#/.-]+ ){{0,4}}(?:{WORK}|(?<=of the )\w+|(?<=of my )\w+))"
 _STAGE = r"(?:(?:first|second|final|initial|rough) (?:draft|version) of (?:the|my|our) |v\d of (?:the|my|our) )?"
 _DONE = (
     "done|finished|completed?|ready|live|deployed|shipped|merged|launched|released|submitted|approved|blocked|delayed"
@@ -71,11 +72,13 @@ _DONE = (
 _WE = "(?:(?:we|i|the team|the user|user) )?(?:(?:have|has|finally|ultimately|eventually|all|just|already) )*"
 _CHOSE = (
     "(?:(?:decided|agreed|opted) (?:on|for|to (?:use|go with|stick with|switch to)|to|that)|settled on|chosen?|picked"
-    "|(?<=we )went with|(?<=we )(?:are going|will go) with)"
+    f"|let'?s (?:go with|stick with)(?= (?-i:[A-Z])|.{{0,20}}{DECISION_TOPIC})|(?<=we )went with"
+    "|(?<=we )(?:are going|will go) with)"
 )
 _WHY = "(?: (?:because|since|as it|over|instead of) .{1,80})?"
 _NOT_CHOICE = (
-    r"^(?:it|this|that|them|you|your|up|ask|go to bed|take a (?:break|nap)|call it)\b|\b(?:today|tonight|whether)\b"
+    r"^(?:it|this|that|them|you|your|up|ask|go to bed|do some|try|give it|get an?|take a (?:break|nap)|call it)\b"
+    r"|\b(?:today|tonight|whether)\b"
 )
 
 
@@ -88,7 +91,7 @@ def _allergy(pattern: str, text: str = "Allergic to {v}", *, retracts: bool = Fa
         r"\b(?:it|this|that|you|no|not|any|anything|nothing|mornings?|mondays?|work|people|nonsense|drama|meetings)\b"
     )
     value = "" if retracts else "{v}"
-    return Rule("safety", "allergy:{v}", pattern, text, value, veto, bare=True, each=True, retracts=retracts)
+    return Rule("safety", "allergy:{one}", pattern, text, value, veto, bare=True, each=True, retracts=retracts)
 
 
 _NAMES = (
@@ -112,7 +115,8 @@ _NAMES = (
     Rule(
         "identity",
         "name",
-        "(?:(?:you can|you may|please|just|everyone|everybody|(?:most )?people|(?:my )?friends|they) )*"
+        "(?:(?:you can|you may|please|just|everyone|everybody|(?:most )?people|(?:my )?friends|they|usually|all|often"
+        "|mostly) )*"
         f"(?:calls? me|address me as|refer to me as) {_NAME}",
         "name is {v}",
         veto=NOT_NAME,
@@ -121,7 +125,7 @@ _NAMES = (
     Rule(
         "identity",
         "name",
-        f"am (?P<v>{_CAPITAL}(?: {_CAPITAL})?|{GIVEN_NAME})(?: from .{{2,30}})?",
+        f"am (?P<v>{_CAPITAL}(?: {_CAPITAL})?|{GIVEN_NAME}|[a-z]{{2,}}[aio])(?: from .{{2,30}})?",
         "name is {v}",
         veto=NOT_NAME,
         about="user",
@@ -130,28 +134,33 @@ _NAMES = (
     Rule(
         "identity",
         "name",
-        f"(?:(?:this|it) is (?=.+ (?:here|speaking)))?(?P<v>{GIVEN_NAME}) (?:here|speaking)",
+        f"(?:(?:this|it) is (?=.+ (?:here|speaking)))?(?P<v>{GIVEN_NAME}|(?-i:[A-Z][a-z]{{2,}}a)) (?:here|speaking)",
         "name is {v}",
         about="things",
     ),
+    Rule("identity", "name", f"(?:this|it) is (?P<v>{GIVEN_NAME})", "name is {v}", about="things"),
     Rule("identity", "surname", f"{_OWN}(?:surname|last name|family name) is {_NAME}", veto=NOT_NAME),
 )
 
 _PLACES = (
+    Rule("identity", "city", f"{_NOT}lives? t?here", value="", retracts=True),
     Rule(
         "identity",
         "city",
-        f"(?:{_NOT}lives? in|{_IS}(?:not|no longer) (?:living|based) in|(?:have )?moved (?:out of|away from)) {_PLACE}",
+        f"(?:{_NOT}lives? in|{_IS}(?:not|no longer) (?:living|based) in|(?:have )?moved "
+        f"(?:out of|away from)) {_PLACE}{_CIRCUMSTANCE}",
         retracts=True,
     ),
     Rule(
         "identity",
         "city",
         f"(?:(?:lives?|resides?)(?: and works?)?|(?:{_IS}|{_HAS}been )(?:living|based|located|settled)"
-        f"|{_HAS}lived(?= in .+ (?:for|since) )|{_OWN}home is) (?:here )?in {_PLACE}{_CIRCUMSTANCE}",
+        f"|{_HAS}lived(?= in .+ (?:for|since) )|{_OWN}home is) (?:here |alone |with (?:my |a |two )?\\w+"
+        f"(?: and \\w+)? )?(?:in|(?<=based )out of|(?:just )?outside(?: of)?|near) {_PLACE}{_CIRCUMSTANCE}",
         "lives in {v}",
         veto=NOT_PLACE,
     ),
+    Rule("identity", "city", f"(?:have )?left (?P<v>{_CAPITAL}(?: {_CAPITAL})?) for good", retracts=True),
     Rule("identity", "city", f"(?:living|based) in {_PLACE}", "lives in {v}", veto=NOT_PLACE, bare=True),
     Rule(
         "identity",
@@ -162,7 +171,14 @@ _PLACES = (
         veto=NOT_PLACE,
         bare=True,
     ),
-    Rule("identity", "city", f"{_OWN}(?:current |home )?city is {_PLACE}", "lives in {v}", veto=NOT_PLACE),
+    Rule(
+        "identity",
+        "city",
+        f"{_OWN}(?:(?:current |home )?city|home) is {_PLACE}",
+        "lives in {v}",
+        veto=NOT_PLACE,
+        bare=True,
+    ),
     Rule(
         "identity",
         "hometown",
@@ -172,6 +188,14 @@ _PLACES = (
 )
 
 _HEALTH = (
+    Rule(
+        "safety",
+        "allergy:{one}",
+        r"(?P<v>\w+(?: \w+)?) gives? me (?:anaphylaxis|hives|an allergic reaction)",
+        "allergic to {v}",
+        veto=_NOT_THING,
+        about="things",
+    ),
     _allergy(f"{_IS}(?:not|no longer) (?:actually )?allergic to {_THING}", retracts=True),
     _allergy(f"(?:{_IS})?{_SO}allergic to {_THING}{_RATHER}", "is allergic to {v}"),
     _allergy(f"{_HAS}(?:an? )?(?:\\w+ )?allerg(?:y|ies) to {_THING}", "is allergic to {v}"),
@@ -205,7 +229,7 @@ _LIFE = (
         f"(?:{_IS}|(?:have )?(?:just )?turned )(?P<v>{NUMBER})(?: years? old| ?yo)?(?: {_AGO})?",
         "is {v} years old",
     ),
-    Rule("identity", "age", f"(?:aged? )?(?P<v>{NUMBER}) years old", "is {v} years old"),
+    Rule("identity", "age", f"(?:aged? )?(?P<v>{NUMBER}(?= years)|\\d\\d)(?: years old)?", "is {v} years old"),
     Rule(
         "identity",
         "birthday",
@@ -218,7 +242,7 @@ _LIFE = (
     Rule(
         "identity",
         "job",
-        rf"{_IS}an? (?:\d\d[- ]year[- ]old )?{_JOB}(?: (?:at|in|for|with|from|by) .{{1,50}})?",
+        rf"(?:{_IS})?an? (?:\d\d[- ]year[- ]old )?{_JOB}(?: (?:at|in|for|with|from|by) .{{1,50}})?",
         veto=_NOT_JOB,
     ),
     Rule(
@@ -285,6 +309,11 @@ _COMPANY = (
 )
 
 _TASTES = (
+    Rule(
+        "preference",
+        "taken:{topic}",
+        r"(?:likes?|takes?|prefers?) (?:my|their) (?P<topic>coffee|tea|steak|eggs|toast|food) (?P<v>.{3,40})",
+    ),
     Rule("preference", "diet", f"{_IS}(?:not|no longer) (?:an? )?(?P<v>{DIET})", retracts=True),
     Rule(
         "preference",
@@ -330,7 +359,7 @@ _TASTES = (
         f"|{_HAS}always (?:loved|liked|enjoyed)|{_OWN}hobb(?:y is|ies are|ies include)) {_VERB}{_THING}{_RATHER}",
         "likes",
     ),
-    _taste(f"{_IS}an? (?:big |huge |massive )?(?!big|huge)(?P<v>\\w+(?: \\w+)?) (?:fan|lover)", "likes"),
+    _taste(f"{_IS}an? (?:big |huge |massive )?(?!big|huge)(?:total )?(?P<v>\\w+(?: \\w+)?) (?:fan|lover)", "likes"),
     _taste(r"(?:drinks?|plays?) (?:the )?(?P<v>(?!an? )\w+(?: \w+)?)(?: (?:every|on) \w+(?: \w+)?)?", "likes"),
     Rule(
         "preference",
@@ -364,7 +393,7 @@ _WORK_RULES = (
     Rule(
         "decision",
         "decision:{v}",
-        f"(?=we|the team|.{{0,24}}(?:decided|settled)){_WE}{_CHOSE} {_THING}{_WHY}",
+        f"(?=we|let|the team|.{{0,24}}(?:decided|settled)){_WE}{_CHOSE} {_THING}{_WHY}",
         veto=_NOT_CHOICE,
         about="things",
     ),
@@ -398,7 +427,7 @@ _WORK_RULES = (
     Rule(
         "project",
         "project:{name}",
-        f"{_IS}(?P<v>working on|building|developing|writing) (?:an?|the|my|our) {_PROJECT}"
+        f"{_IS}(?P<v>working on|building|developing|writing) (?!an? project$)(?:an?|the|my|our) {_PROJECT}"
         "(?: (?:for|in|about|called|on|with|that|to) .{1,60})?",
         about="user",
     ),

@@ -3,14 +3,14 @@
 from jiyi.language.statements.grammar import one_of
 
 PET = one_of(
-    """cat kitten dog puppy rabbit bunny hamster parrot horse tortoise turtle goldfish guinea_pig pet labrador beagle
-    poodle corgi retriever terrier spaniel husky collie pug"""
+    """cat kitten dog puppy rabbit bunny hamster parrot horse tortoise turtle goldfish guinea_pig pet labrador
+    beagle poodle corgi retriever terrier spaniel husky collie pug"""
 )
 SEVERAL = one_of("friend colleague coworker co-worker neighbou?r cousin classmate client niece nephew aunt uncle")
 _KIN = one_of(
-    """mother mum mom father dad parents wife husband partner spouse girlfriend boyfriend fianc[eé]e? daughter son kid
-    child children baby toddler sister brother grandmother grandma grandfather grandpa granddaughter grandson boss
-    manager roommate flatmate best_friend doctor landlord"""
+    """mother mum mom father dad parents wife husband partner spouse girlfriend boyfriend fianc[eé]e? daughter son
+    kid child children baby toddler sister brother grandmother grandma grandfather grandpa granddaughter grandson
+    boss manager roommate flatmate best_friend doctor landlord"""
 )
 _WHICH = one_of("older younger elder eldest oldest youngest little big twin baby golden black rescue tabby pet")
 RELATION = rf"(?:{_WHICH} )?(?:{_KIN}|{SEVERAL}|{PET})(?:-in-law)?"
@@ -36,68 +36,79 @@ SYNONYMS = {
 }
 
 FUNCTION_WORD = one_of(
-    """a an the this that these those it its i me my you your he she him his her we us our they them their and or but so
-    if when whenever once after before because as at on in to for from with without by of about up out back over not no
-    is are was were be been am do does did has have had will would can could should what which who how why where here
-    there now then later soon today tomorrow tonight yesterday again too very really just still also all some any
-    every something anything nothing please"""
+    """a an the this that these those it its i me my you your he she him his her we us our they them their and or
+    but so if when whenever once after before because as at on in to for from with without by of about up out back
+    over not no is are was were be been am do does did has have had will would can could should what which who how
+    why where here there now then later soon today tomorrow tonight yesterday again too very really just still also
+    all some any every something anything nothing please"""
 )
 LANGUAGE = one_of(
-    """english chinese mandarin cantonese spanish french german italian portuguese japanese korean russian arabic hindi
-    dutch polish swedish turkish greek vietnamese thai"""
+    """english chinese mandarin cantonese spanish french german italian portuguese japanese korean russian arabic
+    hindi dutch polish swedish turkish greek vietnamese thai"""
 )
 NOT_NAME = (
-    rf"\b(?:{FUNCTION_WORD}|{LANGUAGE}|"
+    rf"\b(?!(?-i:Will)\b)(?:{FUNCTION_WORD}|{LANGUAGE}|"
     + one_of(
-        """crazy stupid lazy silly old old-fashioned paranoid naive maybe asap sometime anytime first next right names?
-        ok okay fine good great sorry sure tired happy sad hungry busy bored sick new done ready home confused lost late
-        curious glad excited back wrong hard long short spelled spelt pronounced missing common unusual difficult
-        important irrelevant secret private unknown misspelled american british canadian australian indian irish
-        scottish welsh mexican brazilian asian african european nigerian danish norwegian finnish swiss ukrainian
-        christian muslim jewish catholic hindu buddhist vegan vegetarian gay single married pregnant diabetic
-        (?:mon|tues|wednes|thurs|fri|satur|sun)day \\w{4,}ing \\w{4,}ly batman skeptical sceptical impressed"""
+        """crazy stupid lazy silly old old-fashioned paranoid naive maybe asap sometime anytime first next right
+        names? ok okay fine good great sorry sure tired happy sad hungry busy bored sick new done ready home
+        confused lost late curious glad excited back wrong hard long short spelled spelt pronounced missing common
+        unusual difficult important irrelevant secret private unknown misspelled american british canadian
+        australian indian irish scottish welsh mexican brazilian asian african european nigerian danish norwegian
+        finnish swiss ukrainian christian muslim jewish catholic hindu buddhist vegan vegetarian gay single married
+        pregnant diabetic (?:mon|tues|wednes|thurs|fri|satur|sun)day \\w{4,}ing \\w{4,}ly batman stuck free safe
+        cold hot drunk broke blind deaf awake alive alone afraid angry upset serious nervous anxious black white
+        dead well fat thai czech jain sikh latinx human ready male female unsure
+        \\w{3,}(?:ian|ean|ese|can|yan)(?<!adrian|julian|fabian|damian|vivian|duncan)(?<!llian|stian)
+        \\w{4,}(?:ed|ful|less)(?<!mmed|amed|fred) into gonna wanna kinda sorta outta solo pro emo psycho extra
+        latin[ao] iraqi israeli pakistani saudi filipin[ao] hetero anti skeptical sceptical impressed"""
     )
     + r")\b|'s$"
 )
 GIVEN_NAME = one_of(
-    """aaron adam ahmed aisha alex ali alice amir amy ana andrew anna ben bob carlos charlie chloe
-    chris claire dan daniel
-    dave david diego elena ella emily emma eric fatima george hannah harry ivan jack jake james jane
-    jason jen jessica jim
-    joe john jose josh julia kate ken kevin kim laura lee leo liam lily linda lisa lucas lucy luis maria marco mary matt
-    maya mei mia michael mike mohammed nick nina noah olivia omar paul pete peter priya rachel rahul raj ravi ryan sam
-    sara sarah sofia sophie steve tim tom tony wei yuki zoe"""
+    """aaron adam ahmed aisha alex ali alice amir amy ana andrew anna ben bob carlos charlie chloe chris claire dan
+    daniel dave david diego elena ella emily emma eric fatima george hannah harry ivan jack jake james jane jason
+    jen jessica jim joe john jose josh julia kate ken kevin kim laura lee leo liam lily linda lisa lucas lucy luis
+    maria marco mary matt maya mei mia michael mike mohammed nick nina noah nadia oliver olivia omar paul pete peter
+    priya rachel rahul raj ravi ryan sam sara sarah sofia sophie steve tim tom tony wei yuki zoe abdul amit andy
+    anne arjun arun ashley beth brian catherine charlotte chen connor deepak dylan ed edward elizabeth ethan felix
+    gabriel greg hassan helen henry ian imran isabel jacob jamie jeff jennifer jenny jess jin jordan jorge joseph
+    juan julie justin karen katie kyle lauren lin liz louis luke manuel mark martin max megan miguel ming mohamed
+    natalie nathan neil nicole nikhil oscar patrick phil pierre richard rob robert rohan ruth samuel sanjay scott
+    sean simon stephen susan thomas tyler victor vijay vikram william yusuf zach"""
 )
 CITY = one_of(
     """london paris berlin madrid rome lisbon dublin amsterdam vienna prague oslo stockholm copenhagen zurich munich
     barcelona milan manchester leeds glasgow edinburgh bristol cork new_york boston chicago seattle austin denver
-    portland los_angeles san_francisco toronto vancouver montreal sydney melbourne auckland tokyo osaka seoul beijing
-    shanghai singapore mumbai delhi bangalore dubai cairo lagos nairobi"""
+    portland los_angeles san_francisco toronto vancouver montreal sydney melbourne auckland tokyo osaka seoul
+    beijing shanghai singapore mumbai delhi bangalore dubai cairo lagos nairobi"""
 )
+_COMMON_NOUN = one_of(
+    """tears fear hope denial peace poverty pain harmony sin luxury chaos constant total town city country
+    countryside suburbs? downtown campus halls village woods mountains middle past present future student rural
+    another different one two bed jeans python java rust linux windows mac macos android ios typescript notion
+    obsidian figma jira github gitlab outlook iphone ubuntu vim neovim react vue docker spotify gmail slack chrome
+    firefox aws azure postgres production management marketing sales step plan nights? days? remote work school"""
+)
+_DWELLING = one_of("apartments? flats? house housing dorms? basement room floor building office desk seat team")
 NOT_PLACE = (
-    rf"\b(?:(?!the\b|of\b|on\b){FUNCTION_WORD}|"
-    + one_of(
-        """fear hope denial peace poverty pain harmony sin luxury chaos constant total town city(?<!_\\w{4})
-        country countryside suburbs? downtown apartments? flats? house housing dorms? campus halls basement village
-        area woods mountains? middle moment past present future world north south(?!_) west(?!_) east(?!_) centre center
-        student rural another different one two bed jeans python java rust linux windows mac macos android ios
-        typescript gmail slack chrome firefox aws azure postgres production management marketing sales step plan
-        nights? days? remote \\w+ing(?<!beijing)(?<!nanjing)(?<!reading)(?<!chongqing)(?<!kunming)(?<!wyoming)"""
-    ).replace("north|", "north(?! )|")
-    + r")\b|^(?-i:the [a-z]{4})(?!erlands|e\b)|\d"
+    rf"\b(?:(?!(?:the|of|on)\b){FUNCTION_WORD}|{_DWELLING})\b|^{_COMMON_NOUN}\b|\d"
+    r"|^(?-i:the [a-z])(?!(?:k|s|sa|etherlands|ague|hilippines)$)"
+    r"|^(?-i:[a-z]+ing)\b(?<!jing)(?<!qing)(?<!ming)(?<!reading)"
 )
 JOB = one_of(
-    """engineer developer programmer designer teacher nurse doctor lawyer accountant student manager scientist analyst
-    writer artist chef cook driver pilot architect consultant professor lecturer researcher dentist pharmacist vet
-    veterinarian therapist physiotherapist psychologist journalist editor photographer musician electrician plumber
-    carpenter mechanic farmer librarian translator paramedic firefighter officer barista baker surgeon physician midwife
-    freelancer founder director assistant specialist technician administrator coordinator recruiter marketer worker
-    owner tutor coach trainer actor illustrator dev ceo cto solicitor attorney economist biologist chemist physicist"""
+    """engineer developer programmer designer teacher nurse doctor lawyer accountant student manager scientist
+    analyst writer artist chef cook driver pilot architect consultant professor lecturer researcher dentist
+    pharmacist vet veterinarian therapist physiotherapist psychologist journalist editor photographer musician
+    electrician plumber carpenter mechanic farmer librarian translator paramedic firefighter officer barista baker
+    surgeon physician midwife freelancer founder director assistant specialist technician administrator coordinator
+    recruiter marketer worker owner tutor coach trainer actor illustrator dev ceo cto solicitor attorney economist
+    biologist chemist physicist"""
 )
 CONDITION = one_of(
-    """diabetes diabetic asthma asthmatic epilepsy epileptic c(?:o)?eliac hypertension high_blood_pressure adhd autism
-    low_blood_pressure heart_(?:condition|disease|failure) kidney_disease crohn's arthritis migraines cancer dyslexia
-    dyslexic depression anxiety ibs gout ha?emophilia ana?emia pacemaker colou?r[-_]?blind pregnant high_cholesterol"""
+    """diabetes diabetic asthma asthmatic epilepsy epileptic c(?:o)?eliac hypertension high_blood_pressure adhd
+    autism low_blood_pressure heart_(?:condition|disease|failure) kidney_disease crohn's arthritis migraines cancer
+    dyslexia dyslexic depression anxiety ibs gout ha?emophilia ana?emia pacemaker colou?r[-_]?blind pregnant
+    high_cholesterol"""
 )
 MEDICINE = one_of(
     "insulin warfarin metformin lithium statins? blood_thinners? antidepressants levothyroxine beta_blockers"
