@@ -52,6 +52,7 @@ ENGLISH = Grammar(
         (r"\b(name|it|that|she|he|what|birthday)'s\b", r"\1 is"),
         (r"'s(?= (?:called|named|allergic|an?|done|ready|not)\b)", " is"),
         (r"\b(is|are|dr|mrs?|ms|st)(?::|(?<!is)(?<!are)\.) ", r"\1 "),
+        (r"\b(I am an? (?:(?!who )[\w-]+ ){1,3})who (?=(?:love|like|live|enjoy|hate|prefer)s )", r"\1and "),
         # After talk of a former home, being somewhere now means living there.
         (
             r"((?:left|moved|live in)[\w ]{0,30}(?:,| and| but|, but) (?:now )?I am) in (?=[\w ]{2,24} now)",
