@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from jiyi.language.text import clean
+from jiyi.language.text import clean, fold
 from jiyi.memory.intake import MAX_CHARACTERS, text_of
 from jiyi.records import Message, Role
 
@@ -49,6 +49,6 @@ def speaker_and_text(entry: Any) -> tuple[str, str]:
     elif isinstance(entry, list) and len(entry) == 2 and entry[0] in _USER + _ASSISTANT:
         speaker, content = entry
     text = "" if content is None else text_of(content)
-    return clean(speaker).strip().lower(), clean(
+    return fold(clean(speaker)).strip(" \t.:"), clean(
         text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
     )

@@ -122,7 +122,7 @@ def _sections(text: str, start_of: re.Pattern[str]) -> Iterator[tuple[str | None
 
 def _blank(section: str, erased: Erased) -> str:
     """Quotes may be missing, so what lies between two of them is searched whether or not it is a string."""
-    all_texts = "\0".join(erased.texts)
+    all_texts = "\uffff".join(erased.texts)
 
     def blank(match: re.Match[str]) -> str:
         left = text = _unescaped(match[0])

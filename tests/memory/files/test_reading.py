@@ -36,7 +36,7 @@ def test_odd_entries_lose_no_text(folder):
     long = "x" * (MAX_CHARACTERS + 5)
     entries = [
         {"role": "system", "content": "【对话摘要】喜欢爬山"},
-        {"role": "User", "content": [{"type": "text", "text": "parts"}]},
+        {"role": "Ｕser:", "content": [{"type": "text", "text": "parts"}]},
         {"role": "assistant", "content": None},
         None,
         {"role": "assistant", "content": long},
@@ -45,6 +45,7 @@ def test_odd_entries_lose_no_text(folder):
     folder.save(folder.history, {"a": entries, "empty": []})
     guest = folder.open().guest("a")
     assert "".join(message.text for message in guest.messages("a")) == f"parts{long}42"
+    assert guest.messages("a")[0].role == "user"
     assert "喜欢爬山" in repr(guest.context("", "a"))
 
 
