@@ -1,18 +1,16 @@
 """The agent: `create_agent` with memory, a model and tools."""
 
-import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import asyncio
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
-from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 
-from jiyi.agent.middleware import MemoryMiddleware
+from jiyi.agent.middleware import AgentMemory
 from jiyi.agent.models import ModelGuard, configured_model
 from jiyi.agent.run import Reply, Run
 from jiyi.agent.streaming import AsyncStream, Listener, Stream
@@ -44,7 +42,7 @@ class Agent:
         budget: int | None = None,
     ) -> None:
         """`model` is a LangChain chat model, or a name at the configured endpoint. `tools` replace the usual four."""
-        self._remembering = MemoryMiddleware(memory, budget=budget)
+        self._remembering = AgentMemory(memory, budget=budget)
         settings = memory.settings
         if isinstance(model, str):
             if settings.offline:
@@ -54,41 +52,37 @@ class Agent:
         self.model = configured_model(settings) if model is None else model
         self.tools = list(builtin_tools(settings) if tools is None else tools)
         self.system_prompt = wording("assistant") if system_prompt is None else system_prompt
-        self._guard = ModelGuard(self.model)
+        self._guard = ModelGuard(self.model, self.tools)
         middleware = [self._remembering, ToolLoop(), self._guard]
         self._graph = create_agent(self.model, self.tools, system_prompt=self.system_prompt, middleware=middleware)
 
     def ask(self, text: str, user: str | None = None, session: str | None = None) -> Reply:
-        return self._answer(self._turn(text, user, session))
+        return self._answer(self._start(text, user, session))
 
     async def aask(self, text: str, user: str | None = None, session: str | None = None) -> Reply:
-        return await self._aanswer(self._turn(text, user, session))
+        return await self._aanswer(self._start(text, user, session))
 
     def stream(self, text: str, user: str | None = None, session: str | None = None) -> Stream:
-        return Stream(partial(self._answer, self._turn(text, user, session)))
+        return Stream(partial(self._answer, self._start(text, user, session)))
 
     def astream(self, text: str, user: str | None = None, session: str | None = None) -> AsyncStream:
-        return AsyncStream(partial(self._aanswer, self._turn(text, user, session)))
+        return AsyncStream(partial(self._aanswer, self._start(text, user, session)))
 
-    def _turn(self, text: str, user: str | None, session: str | None) -> Turn:
-        return Turn(speaker(self.memory, user, session), DEFAULT_SESSION if session is None else session, text)
+    def _start(self, text: str, user: str | None, session: str | None) -> Run:
+        turn = Turn(speaker(self.memory, user, session), DEFAULT_SESSION if session is None else session, text)
+        return Run(turn, self._remembering.budget, self._guard.writer)
 
-    def _answer(self, turn: Turn, listener: Listener | None = None) -> Reply:
-        with self._running(turn, listener) as (run, state, config):
-            self._graph.invoke(state, config)
-        return run.reply
+    def _answer(self, run: Run, listener: Listener | None = None) -> Reply:
+        return run.finish(self._graph.invoke(**_call(run, listener))["messages"])
 
-    async def _aanswer(self, turn: Turn, listener: Listener | None = None) -> Reply:
-        with self._running(turn, listener) as (run, state, config):
-            await self._graph.ainvoke(state, config)
-        return run.reply
+    async def _aanswer(self, run: Run, listener: Listener | None = None) -> Reply:
+        state = await self._graph.ainvoke(**_call(run, listener))
+        return await asyncio.to_thread(run.finish, state["messages"])
 
-    @contextmanager
-    def _running(self, turn: Turn, listener: Listener | None) -> Iterator[tuple[Run, Any, RunnableConfig]]:
-        run = Run(turn, self._remembering.budget, self._guard.writer)
-        question = HumanMessage(turn.question.text, id=uuid.uuid4().hex)
-        with self._remembering._adopting(question, run):
-            yield run, {"messages": [question]}, {"callbacks": [listener]} if listener else {}
+
+def _call(run: Run, listener: Listener | None) -> dict[str, Any]:
+    config = {"callbacks": [listener]} if listener else None
+    return {"input": {"messages": [HumanMessage(run.text)]}, "config": config, "context": run}
 
 
 def speaker(memory: Memory, user: str | None, session: str | None) -> UserMemory:

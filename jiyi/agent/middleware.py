@@ -7,14 +7,14 @@ import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AnyMessage
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
-from langgraph.runtime import Runtime
+from langgraph.runtime import Runtime, get_runtime
 
 from jiyi.agent.messages import last_question, spoken_text
 from jiyi.agent.models import ModelGuard
@@ -48,7 +48,6 @@ class MemoryMiddleware(AgentMiddleware):
         self.memory = memory
         self.budget = memory.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
         self._runs: OrderedDict[_Key, Run] = OrderedDict()
-        self._adopted: dict[str | None, Run] = {}
         self._lock = threading.Lock()
 
     def wrap_model_call(
@@ -95,19 +94,10 @@ class MemoryMiddleware(AgentMiddleware):
     async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[None]) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)
 
-    @contextmanager
-    def _adopting(self, question: AnyMessage, run: Run) -> Iterator[None]:
-        """Use a run that `Agent` has made, and will read the reply from, for the turn that this message opens."""
-        self._adopted[question.id] = run
-        try:
-            yield
-        finally:
-            del self._adopted[question.id]
-
     def _run(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
         key = _key(messages)
         with self._lock:
-            if run := self._adopted.get(key[2]) or self._runs.get(key):
+            if run := self._runs.get(key):
                 return run
             user_id, session, _ = key
             if user_id is None and session is None:
@@ -133,10 +123,9 @@ class MemoryMiddleware(AgentMiddleware):
             raise error
 
     def _finish(self, run: Run, messages: Sequence[AnyMessage], error: Exception | None = None) -> None:
-        run.finish(messages, error)
         with self._lock:
-            own = self._runs.pop(_key(messages), None)
-        for warning in run.reply.warnings if own else ():  # Only `Agent` has a reply to put them in.
+            self._runs.pop(_key(messages), None)
+        for warning in run.finish(messages, error).warnings:
             log.warning("%s", warning)
 
     @contextmanager
@@ -144,6 +133,22 @@ class MemoryMiddleware(AgentMiddleware):
         started = time.perf_counter()
         yield
         self._run(request.state["messages"], None).record_tool(request.tool_call["id"], started)
+
+
+class AgentMemory(MemoryMiddleware):
+    """The middleware as `Agent` uses it: the run comes as the graph's context, and `Agent` finishes it.
+
+    That spares the graph its closing node, and leaves the warnings for the reply.
+    """
+
+    after_agent = AgentMiddleware.after_agent  # type: ignore[assignment]
+    aafter_agent = AgentMiddleware.aafter_agent  # type: ignore[assignment]
+
+    def _run(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
+        return cast(Run, get_runtime().context)
+
+    def _finish(self, run: Run, messages: Sequence[AnyMessage], error: Exception | None = None) -> None:
+        run.finish(messages, error)
 
 
 def _key(messages: Sequence[AnyMessage]) -> _Key:

@@ -2,13 +2,15 @@
 
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import SecretStr
 
 from jiyi.agent.failures import explain, full_text, name_of
@@ -63,8 +65,11 @@ class ModelGuard(AgentMiddleware):
     What a provider has refused once is not sent to it again.
     """
 
-    def __init__(self, model: BaseChatModel) -> None:
+    def __init__(self, model: BaseChatModel, tools: Sequence[BaseTool | Callable[..., Any]] = ()) -> None:
         self._model = model
+        # OpenAI's client would work out the same schemas again for every call.
+        self._tools = list(tools) if hasattr(model, "root_client") else []
+        self._schemas = {id(tool): convert_to_openai_tool(tool) for tool in self._tools if isinstance(tool, BaseTool)}
         self._takes_tools = True
 
     @property
@@ -101,7 +106,8 @@ class ModelGuard(AgentMiddleware):
                 self._adapt_or_raise(error, model, had_tools=False)
 
     def _adapted(self, request: ModelRequest) -> ModelRequest:
-        return request.override(model=self._model, tools=request.tools if self._takes_tools else [])
+        tools = [self._schemas.get(id(tool), tool) for tool in request.tools] if self._takes_tools else []
+        return request.override(model=self._model, tools=tools)
 
     def _checked(self, response: ModelResponse[Any]) -> ModelResponse[Any]:
         answer = response.result[0]

@@ -46,7 +46,7 @@ class Run:
         self._started = self._step_started = time.perf_counter()
         self._trace: dict[str, Any] = {"recalled": [], "steps": []}
         self._tool_ms: dict[str, float] = {}
-        self.reply = Reply("")
+        self.text = turn.question.text
 
     def prepare(self, request: ModelRequest) -> ModelRequest:
         """The request with memory in it. The first call saves the question and recalls."""
@@ -85,7 +85,7 @@ class Run:
     def record_tool(self, call_id: str | None, started: float) -> None:
         self._tool_ms[call_id or ""] = _ms_since(started)
 
-    def finish(self, messages: Sequence[AnyMessage], error: BaseException | None = None) -> None:
+    def finish(self, messages: Sequence[AnyMessage], error: BaseException | None = None) -> Reply:
         """Save the answer with the trace, or after an error the trace alone."""
         at = last_question(messages)
         if self._context is None:  # Other middleware answered, or the run was resumed in another process.
@@ -96,7 +96,7 @@ class Run:
         self._turn.save_answer(replies, self._finished_trace(calls, error), self._writer)
         recalled = list(self._context.recalled) if self._context else []
         warnings = self._turn.warnings + [_SHRUNK] * self._shrunk
-        self.reply = Reply(replies[-1].text if replies else "", recalled, calls, warnings=warnings)
+        return Reply(replies[-1].text if replies else "", recalled, calls, warnings=warnings)
 
     def _save_question(self, history: Sequence[AnyMessage]) -> list[Round]:
         """Return the rounds that the caller sent ahead of the question."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from jiyi.language.tokens import count_tokens, cut
 from jiyi.memory import extracts, summary, window
@@ -20,7 +21,7 @@ _FRAMING = 70
 _PROFILE_KEYS = ("name", "city")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Context:
     """The memory for one turn. `str()` gives it as one text, to put in a prompt of your own."""
 
@@ -32,12 +33,12 @@ class Context:
     window: tuple[Message, ...] = ()
     recalled: tuple[Hit, ...] = ()
 
-    @property
+    @cached_property
     def memory_block(self) -> str:
         """For the system message."""
         return memory_block(self.notes)
 
-    @property
+    @cached_property
     def recalled_block(self) -> str:
         """For the start of the last user message."""
         return recalled_block((note_of(hit, self.now.tzinfo) for hit in self.recalled), self.now)
@@ -46,7 +47,7 @@ class Context:
     def summary(self) -> str:
         return "\n".join(note.text for note in self.notes if note.label == "summary")
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         blocks = count_tokens(self.memory_block + self.recalled_block + self.query) + 2 * window.FRAME
         return blocks + sum(map(window.tokens_of, self.window))

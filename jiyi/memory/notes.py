@@ -12,7 +12,8 @@ from datetime import date, datetime, tzinfo
 
 from jiyi.records import Hit
 
-_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<\x85\u2028\u2029"}
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
+_UNSAFE = re.compile("[<\x85\u2028\u2029]")
 _MEMORY = re.compile(r"^<memory>\n([^<]*)</memory>$", re.MULTILINE)
 _RECALLED = re.compile(r'<recalled now="([^"< ]+)[^"<]*">\n([^<]*)</recalled>\n\n')
 
@@ -31,9 +32,10 @@ class Note:
     speaker: str | None = None
 
     def line(self) -> str:
-        fields = {"date": self.date and self.date.isoformat(), "speaker": self.speaker}
-        quoted = {name: value for name, value in fields.items() if value} | {self.label: self.text}
-        return json.dumps(quoted, ensure_ascii=False).translate(_ESCAPES) + "\n"
+        day = f'"date": "{self.date}", ' if self.date else ""
+        speaker = f'"speaker": {_quoted(self.speaker)}, ' if self.speaker else ""
+        line = f"{{{day}{speaker}{_quoted(self.label)}: {_quoted(self.text)}}}\n"
+        return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def note_of(hit: Hit, zone: tzinfo | None = None) -> Note:

@@ -64,7 +64,7 @@ def shrink_backlog(store: UserStore, name: str) -> None:
 
 
 def _merge_batch(store: UserStore, name: str, writer: Writer | None, now: datetime) -> bool:
-    with store.write(create=False) as rows:
+    with store.write(create=False, durable=False) as rows:
         session = rows.sessions.find(name)
         # A claim further ahead than any could be was made before the clock went back.
         if session is None or not is_due(session) or now < (session.claimed_until or now) <= now + 2 * _CLAIM:
@@ -87,7 +87,7 @@ def _merge_batch(store: UserStore, name: str, writer: Writer | None, now: dateti
 
 def _save(store: UserStore, name: str, before: Session, epoch: int, summary: str, last: int) -> int:
     """Store a summary, unless what it was made from has been forgotten or overtaken. Return the session's rounds."""
-    with store.write(create=False) as rows:
+    with store.write(create=False, durable=False) as rows:
         session = rows.sessions.find(name)
         if session is None:
             return 0

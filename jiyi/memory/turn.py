@@ -46,7 +46,7 @@ class Turn:
     def save_question(self, earlier: Sequence[Sequence[Message]] = ()) -> None:
         """Store what the user said. Of `earlier` rounds that a client sent along, store those that are new."""
         try:
-            with self._store.write() as rows:
+            with self._store.write(durable=False) as rows:
                 if unheard := self._unheard(rows, earlier):
                     archive.append(rows, self.session, unheard, self.question.at)
                 question = archive.open_round(rows, self.session, self.question)

@@ -16,11 +16,10 @@ _SHORTEST_CUT = 16
 
 
 def tokens_of(message: Message) -> int:
-    calls = sum(
-        FRAME + count_tokens(call.id + call.name + json.dumps(call.args, ensure_ascii=False, default=str))
-        for call in message.tool_calls
-    )
-    return FRAME + count_tokens(message.text) + count_tokens(message.tool_call_id or "") + calls
+    tokens = FRAME + count_tokens(message.text + (message.tool_call_id or ""))
+    for call in message.tool_calls:
+        tokens += FRAME + count_tokens(call.id + call.name + json.dumps(call.args, ensure_ascii=False, default=str))
+    return tokens
 
 
 def fit(rounds: Sequence[Round], room: int, longest: int) -> list[Round]:
@@ -43,8 +42,8 @@ def fit(rounds: Sequence[Round], room: int, longest: int) -> list[Round]:
 
 
 def _shorten(messages: Round, limit: int) -> tuple[Round, int]:
-    shortened = tuple(
-        message if (text := cut(message.text, limit)) is message.text else replace(message, text=text)
-        for message in messages
-    )
+    size = sum(map(tokens_of, messages))
+    if size <= limit:
+        return messages, size
+    shortened = tuple(replace(message, text=cut(message.text, limit)) for message in messages)
     return shortened, sum(map(tokens_of, shortened))

@@ -15,6 +15,8 @@ Id = BigInteger().with_variant(Integer, "sqlite")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _NEEDS_ESCAPE = re.compile("[\0\x1b\ud800-\udfff]")
+_to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_PUBLIC_ID = re.compile("([a-z])([1-9][0-9]{0,17})")
 _ESCAPED = re.compile("\x1b(....)")
 
 
@@ -51,7 +53,7 @@ class Json(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
-        return None if value is None else clean(json.dumps(value, ensure_ascii=False, default=str))
+        return None if value is None else clean(_to_json(value))
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else json.loads(value)
@@ -64,5 +66,5 @@ def digest(text: str) -> str:
 
 def row_number(public_id: str, prefix: str) -> int:
     """The row behind an id such as `m12`, or 0, which no row has, if it is not an id of that kind."""
-    match = re.fullmatch(prefix + "([1-9][0-9]{0,17})", public_id)
-    return int(match[1]) if match else 0
+    match = _PUBLIC_ID.fullmatch(public_id)
+    return int(match[2]) if match and match[1] == prefix else 0

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.exc import SQLAlchemyError
 
 from jiyi.errors import StoreError
 from jiyi.store.migrations import migrate
+from jiyi.store.transaction import Transaction
 
 FILE_NAME = "memory.db"
 PATIENCE = 15.0
@@ -41,19 +42,23 @@ class Database:
         _databases.add(self)
 
     @contextlib.contextmanager
-    def read(self) -> Iterator[Connection]:
+    def read(self) -> Iterator[Transaction]:
         """A transaction that sees the store as it was at one moment."""
         with self._connect() as connection:
-            connection.exec_driver_sql("BEGIN")
+            connection.command("BEGIN")
             yield connection
 
     @contextlib.contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that is on disk once the block ends, or leaves no mark."""
+    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
+        """A transaction that is on disk once the block ends, or leaves no mark.
+
+        One that is not `durable` survives a killed process, but a power cut only once a durable one has followed it.
+        """
         with self._alone(), self._connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.command("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
+            connection.command("BEGIN IMMEDIATE")
             yield connection
-            connection.commit()
+            connection.command("COMMIT")
 
     def scrub(self) -> None:
         """Leave no byte of deleted rows in the files.
@@ -62,10 +67,10 @@ class Database:
         pages whole. So the file is rebuilt and the WAL emptied.
         """
         with self._alone(), self._connect() as connection:
-            connection.exec_driver_sql("VACUUM")
+            connection.command("VACUUM")
             deadline = time.monotonic() + PATIENCE
             # A checkpoint gives up at once while another process runs one.
-            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+            while (connection.command("PRAGMA wal_checkpoint(TRUNCATE)") or [0])[0]:
                 if time.monotonic() > deadline:
                     raise StoreError(
                         f"The rows were erased, but another program is reading {self.folder / FILE_NAME}, so their"
@@ -87,10 +92,16 @@ class Database:
             self._writing.release()
 
     @contextlib.contextmanager
-    def _connect(self) -> Iterator[Connection]:
+    def _connect(self) -> Iterator[Transaction]:
         try:
-            with (self._engine or self._open()).connect() as connection:
-                yield connection
+            engine = self._engine or self._open()
+            connection = engine.raw_connection()
+            cursor = connection.cursor()
+            try:
+                yield Transaction(cursor, engine.dialect)
+            finally:
+                cursor.close()
+                connection.close()  # The pool rolls back what was not committed.
         except (SQLAlchemyError, sqlite3.Error) as error:
             cause = getattr(error, "orig", error)
             code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
@@ -118,8 +129,9 @@ def _open_sqlite(folder: Path) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(folder / FILE_NAME)),
         connect_args={"timeout": PATIENCE, "isolation_level": None},
+        paramstyle="named",
         max_overflow=-1,
-        hide_parameters=True,
+        pool_use_lifo=True,  # The last connection has the pages and statements in its caches.
     )
     event.listen(engine, "connect", _configure)
     # Processes that start together would otherwise fail each other's switch to WAL, which does not wait.
@@ -137,7 +149,6 @@ def _open_sqlite(folder: Path) -> Engine:
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA secure_delete = ON")
 
 

@@ -10,7 +10,8 @@ from jiyi.records import Fact, Statement
 from jiyi.store.columns import row_number
 from jiyi.store.messages import message_number
 from jiyi.store.schema import facts
-from jiyi.store.scope import AnyRow, Scope, batches, owned
+from jiyi.store.scope import Scope, listed, owned
+from jiyi.store.transaction import Row
 
 _c = facts.c
 _ALL = (
@@ -22,7 +23,7 @@ _CURRENT = _ALL.where(_c.until.is_(None))
 _VERSIONS = _ALL.where(_c.key == bindparam("key"))
 _INSERT = insert(facts)
 _UPDATE = update(facts).where(owned(facts), _c.id == bindparam("fact"))
-_DELETE = delete(facts).where(owned(facts), _c.id.in_(bindparam("ids", expanding=True)))
+_DELETE = delete(facts).where(owned(facts), listed(_c.id))
 
 
 class Facts(Scope):
@@ -52,10 +53,9 @@ class Facts(Scope):
         self._run(_UPDATE, fact=row_number(fact.id, "f"), **columns)
 
     def delete(self, ids: Iterable[str]) -> None:
-        for batch in batches(row_number(fact_id, "f") for fact_id in ids):
-            self._run(_DELETE, ids=batch)
+        self._run_for(_DELETE, (row_number(fact_id, "f") for fact_id in ids))
 
 
-def _fact(row: AnyRow) -> Fact:
+def _fact(row: Row) -> Fact:
     number, kind, key, text, value, since, until, source, said_at = row
     return Fact(f"f{number}", kind, key, text, value, since, until, source and f"m{source}", said_at)

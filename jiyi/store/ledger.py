@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from jiyi.store.database import Database
 from jiyi.store.schema import files, snapshots, users
+from jiyi.store.transaction import Transaction
 from jiyi.store.users import Owner, UserRows
 
 STAMP_BITS = 40
@@ -41,7 +42,7 @@ class Snapshot:
 class Ledger:
     """One transaction, which may serve many users in turn: a file of thousands cannot wait for a commit each."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Transaction) -> None:
         self._connection = connection
 
     def rows(self, owner: Owner) -> UserRows:
@@ -68,7 +69,7 @@ class Ledger:
     def record(self, user_id: int, digests: dict[str, str]) -> None:
         """Add a snapshot, unless it repeats the user's last."""
         last = self._connection.execute(_LAST_SNAPSHOT, {"user": user_id}).first()
-        if last is None or last.digests != digests:
+        if last is None or Snapshot(*last).digests != digests:
             stamp = secrets.randbits(STAMP_BITS)
             self._connection.execute(_RECORD, {"user_id": user_id, "stamp": stamp, "digests": digests})
 

@@ -11,8 +11,9 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from jiyi.records import Message, ToolCall
 from jiyi.store.columns import digest, row_number
 from jiyi.store.schema import fingerprints, messages, sessions
-from jiyi.store.scope import AnyRow, Scope, batches, owned
+from jiyi.store.scope import Scope, listed, owned
 from jiyi.store.sessions import Session
+from jiyi.store.transaction import Row
 
 _c = messages.c
 _SELECT = (
@@ -31,15 +32,14 @@ _SELECT = (
     .join(sessions, sessions.c.id == _c.session_id)
     .where(owned(messages))
 )
-_LISTED = _c.id.in_(bindparam("ids", expanding=True))
-_BY_ID = _SELECT.where(_LISTED)
+_BY_ID = _SELECT.where(listed(_c.id))
 _AFTER = _SELECT.where(_c.id > bindparam("after")).order_by(_c.id).limit(bindparam("limit"))
 _ROUNDS = _SELECT.where(
     _c.session_id == bindparam("session"), _c.round.between(bindparam("first"), bindparam("last"))
 ).order_by(_c.round, _c.id)
 _INSERT = insert(messages)
 _UPDATE = update(messages).where(owned(messages), _c.id == bindparam("message"))
-_DELETE = delete(messages).where(owned(messages), _LISTED)
+_DELETE = delete(messages).where(owned(messages), listed(_c.id))
 _HEARD = select(fingerprints.c.digest).where(
     owned(fingerprints), fingerprints.c.session_id == bindparam("session"), fingerprints.c.digest == bindparam("digest")
 )
@@ -70,7 +70,7 @@ class Messages(Scope):
 
     def get(self, ids: Iterable[str]) -> dict[str, Message]:
         """Those of the messages that exist and are this user's."""
-        rows = (row for batch in batches(map(message_number, ids)) for row in self._run(_BY_ID, ids=batch))
+        rows = self._run_for(_BY_ID, map(message_number, ids))
         return {message.id: message for message in map(_message, rows)}
 
     def rounds(self, session: Session, first: int, last: int) -> list[Message]:
@@ -91,8 +91,7 @@ class Messages(Scope):
         self._run(_UPDATE, message=message_number(message.id), **_wording(message))
 
     def delete(self, ids: Iterable[str]) -> None:
-        for batch in batches(map(message_number, ids)):
-            self._run(_DELETE, ids=batch)
+        self._run_for(_DELETE, map(message_number, ids))
 
 
 def message_number(message_id: str) -> int:
@@ -114,9 +113,9 @@ def _zone(seconds: int) -> timezone:
     return timezone(timedelta(seconds=seconds))
 
 
-def _message(row: AnyRow) -> Message:
+def _message(row: Row) -> Message:
     number, role, text, at, offset, name, calls, call_id, session, round_number = row
-    tool_calls = tuple(ToolCall(**call) for call in calls or ())
+    tool_calls = tuple(ToolCall(**call) for call in calls) if calls else ()
     return Message(
         role, text, at.astimezone(_zone(offset)), name, tool_calls, call_id, f"m{number}", session, round_number
     )

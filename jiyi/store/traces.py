@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from jiyi.records import Trace
 from jiyi.store.messages import message_number
 from jiyi.store.schema import sessions, traces
-from jiyi.store.scope import Scope, batches, owned
+from jiyi.store.scope import Scope, listed, owned
 from jiyi.store.sessions import Session
 
 _c = traces.c
@@ -24,7 +24,7 @@ _LATEST_IN_SESSION = _LATEST.where(_c.session_id == bindparam("session"))
 _DETAILS = select(_c.id, _c.details).where(owned(traces))
 _INSERT = insert(traces)
 _UPDATE = update(traces).where(owned(traces), _c.id == bindparam("trace"))
-_DELETE = delete(traces).where(owned(traces), _c.message_id.in_(bindparam("ids", expanding=True)))
+_DELETE = delete(traces).where(owned(traces), listed(_c.message_id))
 
 
 class Traces(Scope):
@@ -42,5 +42,4 @@ class Traces(Scope):
                 self._run(_UPDATE, trace=number, details=changed)
 
     def delete_for(self, message_ids: Iterable[str]) -> None:
-        for batch in batches(map(message_number, message_ids)):
-            self._run(_DELETE, ids=batch)
+        self._run_for(_DELETE, map(message_number, message_ids))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from jiyi.store.columns import digest
 from jiyi.store.database import Database
@@ -13,11 +13,13 @@ from jiyi.store.messages import Messages
 from jiyi.store.schema import users
 from jiyi.store.sessions import Sessions
 from jiyi.store.traces import Traces
+from jiyi.store.transaction import Transaction
 
 _THIS = users.c.key == bindparam("user_key")
 _FIND = select(users.c.id, users.c.version, users.c.epoch).where(_THIS)
 _CHANGE = update(users).where(_THIS).values(version=users.c.version + 1)
 _REWRITE = update(users).where(_THIS).values(epoch=users.c.epoch + 1)
+_INSERT = insert(users)
 _NOBODY = (0, 0, 0)
 
 
@@ -36,7 +38,7 @@ class Owner:
 class UserRows:
     """One user's tables in one transaction. A user who was never written has empty ones."""
 
-    def __init__(self, connection: Connection, key: str) -> None:
+    def __init__(self, connection: Transaction, key: str) -> None:
         self._connection, self._key = connection, key
         row = connection.execute(_FIND, {"user_key": key}).first() or _NOBODY
         self.id: int = row[0]
@@ -67,11 +69,11 @@ class UserStore:
             yield UserRows(connection, self._key)
 
     @contextmanager
-    def write(self, *, create: bool = True) -> Iterator[UserRows]:
+    def write(self, *, create: bool = True, durable: bool = True) -> Iterator[UserRows]:
         """Without `create`, a user who is unknown or forgotten stays so: that is for work on existing rows."""
-        with self.database.write() as connection:
+        with self.database.write(durable=durable) as connection:
             named = {"name": self.owner.name} if create else {}
             if not connection.execute(_CHANGE, {"user_key": self._key, **named}).rowcount and create:
                 values = {"key": self._key, "guest": self.owner.guest, "version": 1, "epoch": 0, **named}
-                connection.execute(insert(users), values)
+                connection.execute(_INSERT, values)
             yield UserRows(connection, self._key)

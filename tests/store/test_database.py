@@ -6,9 +6,10 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import NullPool, create_engine
 
 from jiyi import JiyiError, Memory
-from jiyi.store import Database, schema
+from jiyi.store import schema
 
 
 def say(memory, text="hello"):
@@ -16,7 +17,9 @@ def say(memory, text="hello"):
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path):
-    with closing(Database(tmp_path)) as database, database.read() as connection:
+    with Memory(tmp_path) as memory:
+        say(memory)
+    with create_engine(f"sqlite:///{tmp_path / 'memory.db'}", poolclass=NullPool).connect() as connection:
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == schema.REVISION

@@ -9,7 +9,7 @@ from jiyi.language.words import terms
 from jiyi.memory.notes import note_of
 from jiyi.records import Hit
 
-CANDIDATES = 20
+CANDIDATES = 12
 _MOST = 8
 _HIT_TOKENS = 200
 _SHARE_OF_BEST = 0.35

@@ -1,0 +1,86 @@
+"""Running SQLAlchemy's statements straight on the driver.
+
+A turn runs some twenty small statements, and `Connection.execute` spends three times as long on each as the database
+does: 3 ms a turn, half of all that memory may add. So each statement is compiled once, with its columns' conversions.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import Delete, Dialect, Insert, Select, Update
+from sqlalchemy.engine.interfaces import DBAPICursor
+from sqlalchemy.sql.compiler import SQLCompiler
+
+Statement = Select[*tuple[Any, ...]] | Insert | Update | Delete
+Row = Sequence[Any]
+_Convert = Callable[[Any], Any]
+
+
+@dataclass(slots=True)
+class Result:
+    rows: list[Row]
+    rowcount: int
+    inserted_id: int | None
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def all(self) -> list[Row]:
+        return self.rows
+
+    def first(self) -> Row | None:
+        return self.rows[0] if self.rows else None
+
+    def scalar(self) -> Any | None:
+        return self.rows[0][0] if self.rows else None
+
+
+class Transaction:
+    def __init__(self, cursor: DBAPICursor, dialect: Dialect) -> None:
+        self._cursor, self._dialect = cursor, dialect
+
+    def execute(self, statement: Statement, values: Mapping[str, Any] | None = None) -> Result:
+        """As in SQLAlchemy, the values that an insert or update is given name the columns that it sets."""
+        values, cursor = values or {}, self._cursor
+        variants = _compiled.get(statement) or _compiled.setdefault(statement, {})
+        shape = (self._dialect.name, *values)
+        compiled = variants.get(shape) or variants.setdefault(shape, _Compiled(statement, list(values), self._dialect))
+        cursor.execute(compiled.sql, compiled.parameters(values))
+        rows: list[Any] = list(cursor.fetchall()) if cursor.description else []
+        if compiled.outputs:
+            rows = [list(row) for row in rows]
+            for position, convert in compiled.outputs:
+                for row in rows:
+                    row[position] = convert(row[position])
+        inserted = (rows[0][0] if rows else cursor.lastrowid) if isinstance(statement, Insert) else None
+        return Result(rows, cursor.rowcount, inserted)
+
+    def command(self, sql: str) -> Row | None:
+        """Run SQL that takes no values, and return its first row."""
+        self._cursor.execute(sql)
+        return self._cursor.fetchone() if self._cursor.description else None
+
+
+class _Compiled:
+    def __init__(self, statement: Statement, names: list[str], dialect: Dialect) -> None:
+        compiled = statement.compile(dialect=dialect, column_keys=names)
+        assert isinstance(compiled, SQLCompiler)
+        self.sql = compiled.string
+        binds = {name: bind for bind, name in compiled.bind_names.items()}
+        self._constants = {name: bind.effective_value for name, bind in binds.items() if not bind.required}
+        inputs = ((name, bind.type.dialect_impl(dialect).bind_processor(dialect)) for name, bind in binds.items())
+        self._inputs: list[tuple[str, _Convert]] = [(name, convert) for name, convert in inputs if convert]
+        columns = statement.selected_columns if isinstance(statement, Select) else ()
+        outputs = enumerate(column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns)
+        self.outputs: list[tuple[int, _Convert]] = [(position, convert) for position, convert in outputs if convert]
+
+    def parameters(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        parameters = {**self._constants, **values}
+        for name, convert in self._inputs:
+            parameters[name] = convert(parameters[name])
+        return parameters
+
+
+_compiled: WeakKeyDictionary[Statement, dict[tuple[str, ...], _Compiled]] = WeakKeyDictionary()
