@@ -124,6 +124,6 @@ def _slots(question: Question) -> list[str]:
     keys = {word.key for word in words}
     if not keys <= set().union(*_SLOT_CONCEPTS.values()) or (question.owner is None and not keys & {"name", "live"}):
         return []
-    if len(words) < len(question.words + question.kind) and not keys & {"name", "live"}:
+    if question.keys - keys - {"new"} and not keys & {"name", "live"}:
         return []  # "which city am I visiting?"
     return [slot for slot in SLOTS if keys & _SLOT_CONCEPTS[slot]]

@@ -9,10 +9,13 @@ from jiyi.agent.offline.clauses import Clause, clauses
 from jiyi.agent.offline.lexicon import cue, first_person, has, plain
 from jiyi.agent.offline.prompt import Prompt
 from jiyi.agent.offline.reading import ME, SOMEONE, Word, read
+from jiyi.language.tokens import cut
 
 Source = Literal["fact", "user", "assistant"]
 
 _SUMMARY, _STORED, _WINDOW = range(3)
+_LONGEST_MESSAGE = 8000
+"""In tokens. Like any model, this one reads only so much: the start and the end of a longer message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +92,7 @@ def _corrected(line: Line, text: str, number: int) -> Line:
 def _lines(text: str, source: Source, time: tuple[int, int], before: Line | None = None) -> Iterator[Line]:
     topic, sentence = before, -1
     owner = before.words[-1].owner if before and before.words else ME
-    for clause in clauses(text):
+    for clause in clauses(cut(text, _LONGEST_MESSAGE)):
         if clause.mood != "statement":
             topic = None
             continue

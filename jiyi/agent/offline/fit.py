@@ -89,6 +89,8 @@ def _gives(question: Question, line: Line) -> bool:
             return has("number", line.plain)
         case "when":
             return has("gives when", line.plain)
+        case "what" if "name" in question.keys:
+            return any(word.key.startswith("=") or word.proper for word in news(question, line))
         case "what":
             return bool(news(question, line)) or any(word.key in ("diet", "end") for word in line.words)
         case "where":

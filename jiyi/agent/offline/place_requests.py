@@ -20,7 +20,7 @@ def weather_requests(clause: Clause, setting: Setting) -> list[Request]:
     follows = bool(earlier) and not has("clock", text) and (compared or _is_follow_up(text))
     if not (asked or follows or awaited):
         return []
-    places = _named(clause) if asked or follows or _only_places(text) else destination_in(text)
+    places = _named(clause) if asked or follows or _only_places(text) else destination_in(text, sure=True)
     days = days_in(text)
     if has("home", text) and setting.home:
         places.append(setting.home)
@@ -28,7 +28,7 @@ def weather_requests(clause: Clause, setting: Setting) -> list[Request]:
         return []
     before = [request.args["city"] for request in earlier if request.args]
     if compared and len(places) < 2:
-        places = before + places
+        places = before + places if places or len(before) > 1 else [*setting.cities[-2:], *before]
     elif not places and not has("someone's place", text):
         going = _destination(setting)
         home = [setting.home] if setting.home else []
@@ -77,7 +77,7 @@ def _destination(setting: Setting) -> list[str]:
 
 
 def _is_follow_up(text: str) -> bool:
-    return (has("follow-up", text) or text.endswith("?")) and _only_places(text)
+    return (has("follow-up", text) or has("look up", text) or text.endswith("?")) and _only_places(text)
 
 
 def _only_places(text: str) -> bool:

@@ -6,6 +6,7 @@ from jiyi.agent.offline.en import requests as en
 from jiyi.agent.offline.lexicon import cue, has, look_up
 from jiyi.agent.offline.zh import requests as zh
 from jiyi.language.text import HAN
+from jiyi.language.zones import find_zone
 
 _LETTER = rf"[^\W\d_{HAN}]"
 _LATIN_WORD = re.compile(rf"(?:St\.|{_LETTER}+)(?:(?:[-/_]|'(?!(?:s|m|ll|re|ve|d|t)\b)){_LETTER}+)*(?:[+-]\d\d?)?")
@@ -17,14 +18,15 @@ def places_in(text: str) -> list[str]:
     return list(dict.fromkeys(_chinese(text) + _latin(text)))
 
 
-def destination_in(text: str) -> list[str]:
-    """The place in a statement such as "I'm flying to Rome"."""
+def destination_in(text: str, *, sure: bool = False) -> list[str]:
+    """The place in a statement such as "I'm flying to Rome". Unless one is `sure` to come, it must look like one."""
     if not (found := cue("destination").search(text)):
         return []
     rest = text[found.end() :]
     if rest.isascii():
-        return [place for place in _latin("in " + rest)[:1] if rest.startswith(place)]
-    return places_in(re.sub(zh.ERRANDS, "", rest))[:1]
+        return [place for place in _latin("in " + rest)[:1] if rest.startswith(place) and (sure or place[0].isupper())]
+    places = places_in(re.sub(zh.ERRANDS, "", rest))[:1]
+    return [place for place in places if sure or re.search(zh.TRIP, rest) or find_zone(place)]
 
 
 def _chinese(text: str) -> list[str]:
@@ -40,8 +42,10 @@ def _chinese(text: str) -> list[str]:
 
 
 def _ordinary(name: str) -> bool:
-    """Whether it holds a longer word of the tables that is not a city, as 上班 or 爬山."""
-    return any(entry and end - start > 1 and "city" not in entry.implies for entry, _, start, end in look_up(name))
+    """Whether it is an activity, or holds a longer word of the tables that is not a city, as 上班 or 爬山."""
+    return bool(re.match(zh.ACTIVITY, name)) or any(
+        entry and end - start > 1 and "city" not in entry.implies for entry, _, start, end in look_up(name)
+    )
 
 
 def _latin(text: str) -> list[str]:

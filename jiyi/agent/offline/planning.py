@@ -1,6 +1,6 @@
 """Which tools a message asks for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jiyi.agent.offline.clauses import Clause, clauses
 from jiyi.agent.offline.number_requests import calculation_requests, exchange_requests
@@ -25,8 +25,10 @@ class Plan:
 def plan(prompt: Prompt, home: str | None) -> Plan:
     """Earlier rounds are read again from their text, since a plain history keeps no tool calls."""
     last, result = Plan([], []), None
+    cities: tuple[str, ...] = ()
     for each in (*prompt.window[-_FOLLOWED_ROUNDS:], prompt.current):
-        last = _plan_round(each, Setting(home, last.requests, _stated(last.rest), False, result))
+        last = _plan_round(each, Setting(home, last.requests, _stated(last.rest), False, cities, result))
+        cities += tuple(request.args["city"] for request in last.requests if "city" in request.args)
         sums = [outcome.data for outcome in outcomes(each) if outcome.tool == CALCULATE]
         result = str(sums[-1]["result"]) if sums and "result" in sums[-1] else None
     return last
@@ -47,7 +49,7 @@ def _plan_round(current: Round, setting: Setting) -> Plan:
         rest += [] if found else [clause]
         if requests or clause.mood != "question":
             earlier = requests or setting.earlier
-            setting = Setting(setting.home, earlier[-_MOST_REQUESTS:], _stated(rest), True, setting.last_result)
+            setting = replace(setting, earlier=earlier[-_MOST_REQUESTS:], stated=_stated(rest), same_message=True)
     return Plan(requests[:_MOST_REQUESTS], rest)
 
 

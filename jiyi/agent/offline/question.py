@@ -9,6 +9,8 @@ from jiyi.agent.offline.reading import ME, SOMEONE, Owner, Word, read
 
 Wanted = Literal["why", "when", "where", "number", "who", "what", "either", "whether"]
 
+_ATTITUDES = ("like", "allergic", "fear", "live", "work")
+_PLACE = Word("content", "city", frozenset(), "city", -1, False, ME)
 _LONGEST_KIND = 3
 _BY_PRECEDENCE: tuple[Wanted, ...] = ("why", "when", "where", "number", "who", "what", "either", "whether")
 
@@ -40,11 +42,15 @@ def read_question(text: str, before: Question | None = None, subject: Owner | No
         wanted = "what"  # "do you remember my name?" wants the name
     words = reading.words
     people = [word.owner for word in words if word.role == "person" and word.owner[-1:] == (word.key,)]
+    if words and words[0].role == "predicate" and words[0].key in _ATTITUDES and reading.first_person:
+        people = []  # "do I like cats?" is not about the cats
     owner = people[-1] if people else ME if reading.first_person else None
     if not people and subject and (has("pronoun", bare) or (not reading.first_person and _lacks_subject(words))):
         owner = subject
         words = tuple(Word("person", key, frozenset(), key, -1, False, subject) for key in subject) + words
     kind = _kind(bare, words)
+    if wanted == "where" and [word.key for word in words] == ["like"]:
+        wanted, kind = "what", (_PLACE,)
     question = Question(bare, wanted, tuple(word for word in words if word not in kind), kind, owner)
     if before and has("follow-up", text) and not any(has(f"asks {each}", _topic(text)) for each in _BY_PRECEDENCE):
         return _followed_up(before, question)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from jiyi.agent.offline.concepts import SUGGESTS
-from jiyi.agent.offline.lexicon import Entry, Role, cue, implied, look_up, signs
+from jiyi.agent.offline.lexicon import Entry, Role, cue, has, implied, look_up, signs
 from jiyi.language.text import language_of
 
 Owner = tuple[str, ...]
@@ -68,6 +68,8 @@ def read(text: str, owner: Owner = ME, antecedent: Owner = SOMEONE) -> Reading:
             entry = Entry("content", "=" + stem)
         if start in strangers and entry.role == "content":
             owner, opening = SOMEONE, False
+        if entry.role == "predicate" and has("speaker", text[start:end]):  # as in "what do I do"
+            owner, first_person = ME, True
         match entry.role:
             case "self" | "own":
                 owner, first_person = ME, True

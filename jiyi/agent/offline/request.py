@@ -28,6 +28,8 @@ class Setting:
     earlier: list[Request]
     stated: list[str]
     same_message: bool
+    cities: tuple[str, ...] = ()
+    """Those whose weather was asked for lately."""
     last_result: str | None
 
     def of(self, tool: str) -> list[Request]:

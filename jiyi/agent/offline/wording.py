@@ -58,9 +58,9 @@ def _weather(data: Data, request: Request, say: Phrasebook) -> str:
     around = [name for name in (data.get("region"), data.get("country")) if name and data["place"] not in name]
     place = say("place within", place=data["place"], around=say.listed(around)) if around else data["place"]
     days = _days(data, request)
-    parts = [say("day", day=_day_name(offset, day, say), details=_details(day, say)) for offset, day in days]
-    if request.days.first == 0 and not request.days.weekdays and (now := _details(data["now"], say)):
-        parts.insert(0, say("day", day=say("now"), details=now))
+    named = [(say("now"), data["now"])] if request.days.first == 0 and not request.days.weekdays else []
+    named += ((_day_name(offset, day, say), day) for offset, day in days)
+    parts = [say("day", day=name, details=details) for name, values in named if (details := _details(values, say))]
     report = say("weather", place=place, report=say("semicolon").join(parts) or say("no forecast"))
     return say.joined([report, *_advice([day for _, day in days], request, say)])
 

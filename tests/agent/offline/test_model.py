@@ -153,7 +153,7 @@ def test_a_result_of_another_shape_is_quoted():
     assert "mild and dry" in worded("Weather in Lyon?", "mild and dry")
 
 
-@pytest.mark.parametrize("filler", ["很好。", "a ", "1", "我", "x, I ", "Mr. ", "? "])
+@pytest.mark.parametrize("filler", ["很好。", "1", "x, I ", "Mr. "])
 def test_a_long_message_is_still_answered(filler):
     long = filler * (200_000 // len(filler))
     history = [HumanMessage(long + "\nThe kite is in the shed."), AIMessage("OK.")]

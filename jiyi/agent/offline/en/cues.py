@@ -15,6 +15,7 @@ CUES = {
     "fragment": r"(?!)",
     "dependent": r"^(?:he|she|it|they|his|her|its|their|that|which|lives?|works?|likes?|loves?|hates?|because)\b"
     r"|\b(?:it|them|him|there)\b",
+    "speaker": r"\b(?:i|me)\b",
     "pronoun": r"\b(?:he|she|it|they|him|his|her|its|their|them)\b",
     "preamble": rf"^{_OPENING}*(?:(?:remember|note|keep in mind|don't forget|for the record|fyi|by the way)"
     r"(?: that| this)?\W+(?=\w))",

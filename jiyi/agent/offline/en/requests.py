@@ -5,7 +5,8 @@ CUES = {
     r"|(?:want|like|need) to know|i wonder|let me know|find out|please)\b",
     "weather": r"\b(?:weather|forecast|temperatures?|rain\w*|snow\w*|sunny|cloudy|windy|stormy?|foggy|humid|drizzl\w+"
     r"|umbrella|brolly|sunscreen|(?:need|take|bring|wear|pack) an? (?:\w+ )?(?:jacket|coat|sweater|jumper)"
-    r"|what (?:should i|to|do i) wear|how many degrees|like outside|(?:warm|cold|hot|cool)(?:t?er|t?est)"
+    r"|what (?:should i|to|do i) wear|how many degrees|like outside|(?:it|be) nice (?:out|{when})"
+    r"|(?:warm|cold|hot|cool)(?:t?er|t?est)"
     r"|(?:it|be|how|get|\w+ is) (?:very |too |still |really |going to be )?(?:cold|hot|warm|chilly|freezing)"
     r"|(?:cold|hot|warm|chilly) (?:today|tomorrow|outside|now))\b",
     "bare weather": r"^(?:(?:the|current|today's|tomorrow's|\d+[- ]day|weekend) )*(?:weather|forecast|temperature)\b"
@@ -16,7 +17,7 @@ CUES = {
     r"|coffee|tea|water|my umbrella (?:is|in))\b",
     "wet": r"\b(?:rain\w*|umbrella|brolly|drizzl\w+|wet)\b",
     "snow": r"\bsnow",
-    "compare": r"\b(?:compare[ds]?|comparison|than|versus|vs)\b",
+    "compare": r"\b(?:compare[ds]?|comparison|than|versus|vs|warmer|colder|hotter|cooler)\b",
     "home": r"\b(?:here|home|my (?:city|town|area|place)|where i (?:live|am))\b",
     "there": r"(?<!is )(?<!will )\bthere\b|\bthat city\b",
     "someone's place": r"\bmy (?:home ?town|{person})",
@@ -42,7 +43,8 @@ CUES = {
     "last result": r"\b(?:that|it|the result)\b",
     "request words": r"\b(?:{when}|weather|forecasts?|temperatures?|time|date|day|days|week|like|outside|out|check|look"
     r"|looking|compare[ds]?|versus|vs|between|celsius|fahrenheit|degrees|current|local|rain\w*|snow\w*|umbrella|cold\w*"
-    r"|hot\w*|warm\w*|sunny|windy|general|few|coming|moment|later|tell|show|give|thanks|hours?|good|chance|any|c|f)\b",
+    r"|hot\w*|warm\w*|sunny|windy|general|few|coming|moment|later|know|tell|show|give|thanks|hours?|good|chance|any|c"
+    r"|f)\b",
 }
 
 SPANS = [
@@ -59,7 +61,7 @@ COUNTED_DAYS = r"(\d+)[- ]days?\b"
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 WEEKEND = "weekend"
 
-PLACE_PREPOSITION = r"\b(?:in|for|at|on|of|about|between|compare|and|or|with|than|to|vs|versus)\W+$"
+PLACE_PREPOSITION = r"\b(?:in|for|at|on|of|about|between|compare|and|or|with|than|compared? to|vs|versus)\W+$"
 NAME_PARTICLES = frozenset({"of", "de", "del", "da", "do", "upon", "am", "la", "es"})
 NAME_WORDS = frozenset({"new", "city", "town", "nice"})
 """Ordinary words that are also parts of place names."""

@@ -203,7 +203,7 @@ SIGNS = {
     r"|cat|dog|coffee|tea)|\bworks? (?:at|for|in)\b",
     "age": r"\b(?:i'm|am|is|he's|she's|turn(?:ed|s|ing)?) (?:\d\d?|{number})\b(?! ?(?:cm|kg|ft|feet|foot|%|[:'.]\d))"
     r"|\byear-old",
-    "name": r"(?:\b{person},?|\bis) (?!{when})(?-i:[A-Z][a-z])",
+    "name": r"(?:\b{person}s?,?|\bis) (?!{when})(?-i:[A-Z][a-z])",
     "height": r"\d ?(?:cm|ft|feet|foot)\b|\d'\d",
     "weight": r"\d ?(?:kg|kilos?|lbs?)\b",
     "email": r"\w@\w",
