@@ -28,7 +28,7 @@ class Setting:
     earlier: list[Request]
     stated: list[str]
     same_message: bool
-    cities: tuple[str, ...] = ()
+    cities: tuple[str, ...]
     """Those whose weather was asked for lately."""
     last_result: str | None
 
