@@ -3,6 +3,8 @@
 import argparse
 import itertools
 import os
+import runpy
+import shutil
 import statistics
 import sys
 import tempfile
@@ -61,6 +63,13 @@ def bare_turns(agent: Agent) -> Ask:
     return ask
 
 
+def tutorial_turns(folder: Path) -> Way:
+    """`ask_agent`, which also keeps the JSON files, from a copy of its module that has this store."""
+    os.environ["JIYI_STORE"] = str(folder)
+    module = runpy.run_module("agent_with_memory")
+    return partial(module["ask_agent"], "default", user_id="user-0"), module["_parts"].memory(folder).flush
+
+
 def measure(ways: dict[str, Way], blocks: int) -> dict[str, list[float]]:
     """Milliseconds a turn, per block. The ways take turns, and each block pays for the background work that it made."""
     times: dict[str, list[float]] = {name: [] for name in ways}
@@ -91,15 +100,17 @@ def main() -> int:
         ways: dict[str, Way] = {}
         for users in (FEW_USERS, args.users):
             fill(root / f"agent-{users}", users)
+            shutil.copytree(root / f"agent-{users}", root / f"tutorial-{users}")
             memory = stack.enter_context(Memory(root / f"agent-{users}"))
             agent = Agent(memory)
             ways.setdefault("bare", (bare_turns(agent), lambda: None))
             ways[f"Agent.ask, {users:,} users"] = (partial(agent.ask, user="user-0"), memory.flush)
+            ways[f"ask_agent, {users:,} users"] = tutorial_turns(root / f"tutorial-{users}")
         times = measure(ways, args.blocks)
     for name, values in times.items():
         print(f"{name:26} {statistics.median(values):6.2f} ms")
     held = [within(times, name, "bare", MOST_OVER_BARE) for name in times if name != "bare"]
-    for way in ("Agent.ask",):
+    for way in ("Agent.ask", "ask_agent"):
         held.append(within(times, f"{way}, {args.users:,} users", f"{way}, {FEW_USERS} users", MOST_GROWTH))
     return 0 if all(held) else 1
 

@@ -1,0 +1,35 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import ROOT
+
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
+
+
+def python_of(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if python_of(page)], ids=lambda page: page.name)
+def test_the_python_on_a_page_runs(page, tmp_path):
+    (tmp_path / "page.py").write_text("\n".join(python_of(page)), encoding="utf-8")
+    ran = subprocess.run([sys.executable, "page.py"], capture_output=True, encoding="utf-8")
+    assert ran.returncode == 0, ran.stderr
+
+
+def test_every_link_between_pages_leads_somewhere():
+    links = [
+        page.parent / target
+        for page in PAGES
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_both_readmes_link_every_page():
+    for readme in ROOT.glob("README*.md"):
+        text = readme.read_text(encoding="utf-8")
+        assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in text] == []
