@@ -1,5 +1,6 @@
 """Printing on any console, and ending a script with one line."""
 
+import errno
 import os
 import re
 import sys
@@ -18,7 +19,12 @@ def plain(text: str) -> str:
 
 
 def show(text: str = "") -> None:
-    print(plain(text), flush=True)
+    try:
+        print(plain(text), flush=True)
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # a closed pipe, on Windows
+            raise BrokenPipeError from error
+        raise
 
 
 def explain_escapes(sample: str) -> None:

@@ -28,7 +28,7 @@ else:
 Folder = str | os.PathLike[str]
 T = TypeVar("T")
 
-_memories: weakref.WeakSet[Memory] = weakref.WeakSet()
+_all_parts: "weakref.WeakSet[Parts]" = weakref.WeakSet()
 
 
 class FreshPath(_Path):
@@ -38,8 +38,8 @@ class FreshPath(_Path):
     """
 
     def __fspath__(self) -> str:
-        for memory in list(_memories):
-            memory.flush(CLOSE_SECONDS)
+        for parts in list(_all_parts):
+            parts.flush()
         return str(self)
 
 
@@ -78,22 +78,31 @@ class Parts:
         self._store = ""
         self._database: Path | None = None
         self._agent, self._executor = _Latest[Agent](), _Latest[Executor]()
+        _all_parts.add(self)
 
     def memory(self, folder: Folder) -> Memory:
         store = store_of(folder, self._settings)
         with self._lock:
-            # Tests start afresh by deleting the folder, which an open database would not notice.
-            if self._memory is None or store != self._store or (self._database and not self._database.exists()):
+            deleted = self._is_deleted()
+            if self._memory is None or store != self._store or deleted:
                 if self._memory is not None:
-                    _memories.discard(self._memory)
+                    if deleted:  # Files written now would bring the old sessions into the new store.
+                        self._memory._services.files.lane.cancel()
                     self._memory.close()
                 self._memory, self._store = Memory(store, settings=self._settings, json_files=True), store
-                _memories.add(self._memory)
                 self._database = None
                 with contextlib.suppress(StoreError):  # The call that needs the store reports it.
                     self._memory.recent(1)
                     self._database = database if (database := Path(store, FILE_NAME)).exists() else None
             return self._memory
+
+    def flush(self) -> None:
+        if self._memory is not None and not self._is_deleted():
+            self._memory.flush(CLOSE_SECONDS)
+
+    def _is_deleted(self) -> bool:
+        """Tests start afresh by deleting the folder, which an open database would not notice."""
+        return self._database is not None and not os.access(self._database, os.F_OK)
 
     def agent(self, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTool]) -> Agent:
         memory = self.memory(folder)
