@@ -39,7 +39,7 @@ class FreshPath(_Path):
 
     def __fspath__(self) -> str:
         for parts in list(_all_parts):
-            parts.flush()
+            parts.finish_writing()
         return str(self)
 
 
@@ -96,9 +96,10 @@ class Parts:
                     self._database = database if (database := Path(store, FILE_NAME)).exists() else None
             return self._memory
 
-    def flush(self) -> None:
+    def finish_writing(self) -> None:
+        """`Memory.flush` would also wait for the model's summaries, and put back a file that is being deleted."""
         if self._memory is not None and not self._is_deleted():
-            self._memory.flush(CLOSE_SECONDS)
+            self._memory._services.files.lane.wait(CLOSE_SECONDS)
 
     def _is_deleted(self) -> bool:
         """Tests start afresh by deleting the folder, which an open database would not notice."""
