@@ -90,7 +90,7 @@ class Answerer:
         else:
             quotes = self.say.listed(self.say("quoted", text=line.text) for line in lines)
             told = self.say("assistant" if lines[0].source == "assistant" else "user", text=quotes)
-        certain = question.keys <= lines[0].keys and not has("negative", question.plain)
+        certain = question.keys <= lines[0].keys and not question.negative
         if question.wanted == "whether" and certain:
             return self.say.joined([self.say("no" if lines[0].negative else "yes"), told])
         return told

@@ -52,7 +52,8 @@ def _credit(word: Word, question: Question, parts: list[Line]) -> float:
         pairs = _pairs(word, question)
         if any(pair in text for pair in pairs):
             return 1
-        return 0 if word.text not in text else 0.5 if pairs or not named else 1
+        whole = named or any(each.text.endswith(word.text) for part in parts for each in part.words)
+        return 0 if word.text not in text else 1 if whole and not pairs else 0.5
     if named or (not word.text.isascii() and len(word.text) > 1 and word.role == "content" and word.text in text):
         return 1
     return _SHOWN if any(_matches(word, part.shown) for part in parts) else 0

@@ -25,7 +25,7 @@ _CUES = (en_cues, zh_cues)
 _SOURCES = (en_cues.CUES | en_requests.CUES, zh_cues.CUES | zh_requests.CUES)
 _TOKEN = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
 _REFERENCE = re.compile(r"\{([a-z][a-z ]*)\}")
-_UNSTEMMED = frozenset(word for table in _WORDS for word in table.UNSTEMMED.split())
+_UNSTEMMED = frozenset(en_words.UNSTEMMED.split())
 _LONGEST_ENTRY = 5
 # With ASCII, \b falls between a Chinese character and an English word.
 _FLAGS = re.IGNORECASE | re.ASCII
@@ -96,7 +96,7 @@ def _source(name: str) -> str:
     if name == "person":
         people = (word for table in _WORDS for group in table.PEOPLE.values() for word in group.split())
         return "|".join(sorted(people, key=len, reverse=True))
-    return _expand("|".join(sources[name] for sources in _SOURCES))
+    return _expand("|".join(sources[name] for sources in _SOURCES if sources[name]))
 
 
 def _expand(source: str) -> str:

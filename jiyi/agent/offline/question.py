@@ -29,6 +29,11 @@ class Question:
     owner: Owner | None
 
     @property
+    def negative(self) -> bool:
+        """有没有 and 喜不喜欢 ask; they don't deny."""
+        return has("negative", cue("both ways").sub("", self.plain))
+
+    @property
     def keys(self) -> frozenset[str]:
         return frozenset(word.key for word in self.words + self.kind)
 
@@ -49,8 +54,8 @@ def read_question(text: str, before: Question | None = None, subject: Owner | No
         owner = subject
         words = tuple(Word("person", key, frozenset(), key, -1, False, subject) for key in subject) + words
     kind = _kind(bare, words)
-    if wanted == "where" and [word.key for word in words] == ["like"]:
-        wanted, kind = "what", (_PLACE,)
+    if wanted == "where" and [word.key for word in words if word not in kind] == ["like"]:
+        wanted, kind = "what", kind or (_PLACE,)
     question = Question(bare, wanted, tuple(word for word in words if word not in kind), kind, owner)
     if before and has("follow-up", text) and not any(has(f"asks {each}", _topic(text)) for each in _BY_PRECEDENCE):
         return _followed_up(before, question)

@@ -97,5 +97,7 @@ def _shown(text: str, words: list[Word], last: Owner) -> tuple[Word, ...]:
         if match := pattern.search(text):
             owner = next((word.owner for word in words if word.start >= match.start()), last)
             shown.append(Word("predicate", key, implied(key), match[0], match.start(), False, owner))
-    shown += (replace(word, key=key) for word in words + shown for key in SUGGESTS.get(word.key, ()))
+    for word in words + shown:
+        suggested = (key for concept in (word.key, *sorted(word.implies)) for key in SUGGESTS.get(concept, ()))
+        shown += (replace(word, key=key) for key in suggested)
     return tuple(shown)

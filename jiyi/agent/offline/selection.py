@@ -50,7 +50,7 @@ def _agrees(question: Question, line: Line) -> bool:
         return False
     if question.wanted in ("whether", "why") or "diet" in question.keys or has("cancelled", line.plain):
         return True
-    return line.negative == has("negative", question.plain)
+    return line.negative == question.negative
 
 
 def _withdrawn(line: Line, lines: list[Line], denials: list[Line]) -> bool:

@@ -1,6 +1,12 @@
-import pytest
+from datetime import date
 
-from tests.agent.offline.playing import conversations, play, tools_at
+import pytest
+from langchain_core.messages import HumanMessage, SystemMessage
+
+from jiyi.agent.offline import OfflineModel
+from jiyi.language.statements import read_statements
+from jiyi.memory.notes import Note, memory_block, recalled_block
+from tests.agent.offline.playing import NOW, conversations, play, tools_at
 from tests.loopback.frankfurter import Frankfurter
 from tests.loopback.open_meteo import OpenMeteo
 
@@ -14,3 +20,13 @@ def tools():
 @pytest.mark.parametrize("conversation", conversations("answers.txt") + conversations("session.txt"), ids=str)
 def test_a_plain_history_gets_the_right_reply(conversation, tools):
     assert not list(conversation.faults(*play(conversation.turns, tools)))
+
+
+@pytest.mark.parametrize("conversation", conversations("answers.txt"), ids=str)
+def test_recalled_lines_give_the_same_answer_as_the_window(conversation):
+    *earlier, question = conversation.turns
+    profile = {each.key: each for text in earlier for each in read_statements(text) if each.key in ("name", "city")}
+    memory = [Note(key, each.value) for key, each in profile.items() if not each.retracts]
+    recalled = [Note("user", text, date(2026, 5, day)) for day, text in enumerate(earlier, 1)]
+    prompt = [SystemMessage(memory_block(memory)), HumanMessage(recalled_block(recalled, NOW) + question)]
+    assert not list(conversation.faults(OfflineModel().invoke(prompt).text, []))

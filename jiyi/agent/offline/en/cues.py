@@ -12,7 +12,7 @@ CUES = {
     "clause break": rf"(?:,? (?:and|but|so)|,)(?: also| then| now)? (?=(?:i|i'm|my|our|we|he|she|it|they|his|her|{_WH}"
     rf"|{_AUXILIARY} (?:i|you|it|my)|please|tell me|convert|lives?|works?|likes?|loves?|hates?)\b"
     r"|the (?:\w+ ){1,3}(?:is|are|was)\b|the (?:time|weather) in)|,? (?=but )|, (?=not )| [-–—] ",
-    "fragment": r"(?!)",
+    "fragment": "",
     "dependent": r"^(?:he|she|it|they|his|her|its|their|that|which|lives?|works?|likes?|loves?|hates?|because)\b"
     r"|\b(?:it|them|him|there)\b",
     "speaker": r"\b(?:i|me)\b",
@@ -58,8 +58,10 @@ CUES = {
     "asks whether": rf"^\W*(?:{_AUXILIARY}|can't|if)\b|, (?:right|correct|don't i|isn't it)\W*$",
     "asks for a thing": r"\b(?:where|who)(?:'s| is| are| did i (?:put|leave)| do i keep)\b",
     "verb form": r"\w(?:ed|ing|ly)$",
+    "both ways": r"\bor not\b",
     "asks either": r"\bor\b",
     "asked noun": r"\b(?:what|which|how many)(?: (?:kind|sort|type)s? of)? (?!{when})",
+    "measure": "",
     "asks assistant": r"\byou (?:just )?(?:say|said|tell|told|recommend|suggest|mention|give|gave)\w*\b(?<!you tell)",
     "advice": r"\b(?:how (?:do|can|to)|should i|can i)\b",
     "follow-up": r"^(?:(?:ok|okay|thanks|so)\W+)?(?:(?:and )?(?:what|how) about|and)\b",
@@ -87,7 +89,7 @@ CUES = {
     r"|visit\w*"
     r"|(?:hometown|address|venue|location) is)\b",
     "gives who": r"\b(?:is|are|was|'s) (?!(?:on|at|in|an?|very|so|really|too|\w+ing)\b)|\b(?:named|called|name)\b"
-    r"|\b(?!{when}|i\b|my\b|the\b|our\b|we\b)(?-i:[A-Z])|\b(?:with|by|to|from) (?!{when})|\b{person}\b",
+    r"|\b(?!{when}|i\b|my\b|the\b|our\b|we\b)(?-i:[A-Z])|\b(?:with|by|to|from|for) (?!{when})|\b{person}\b",
     "gives why": r"\b(?:because|since|due to|so that|reason|as it|for the|to \w+)\b",
     # Small talk
     "greeting": r"^\W*(?:hi|hello|hey|hiya|howdy|yo|good (?:morning|afternoon|evening)|morning\W*$|nice to meet you)\b",

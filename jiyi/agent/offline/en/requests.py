@@ -5,7 +5,7 @@ CUES = {
     r"|(?:want|like|need) to know|i wonder|let me know|find out|please)\b",
     "weather": r"\b(?:weather|forecast|temperatures?|rain\w*|snow\w*|sunny|cloudy|windy|stormy?|foggy|humid|drizzl\w+"
     r"|umbrella|brolly|sunscreen|(?:need|take|bring|wear|pack) an? (?:\w+ )?(?:jacket|coat|sweater|jumper)"
-    r"|what (?:should i|to|do i) wear|how many degrees|like outside|(?:it|be) nice (?:out|{when})"
+    r"|what (?:should i|to|do i) wear|how many degrees|like outside|(?:it|be) nice (?:out|(?:this |on )?{when})"
     r"|(?:warm|cold|hot|cool)(?:t?er|t?est)"
     r"|(?:it|be|how|get|\w+ is) (?:very |too |still |really |going to be )?(?:cold|hot|warm|chilly|freezing)"
     r"|(?:cold|hot|warm|chilly) (?:today|tomorrow|outside|now))\b",
