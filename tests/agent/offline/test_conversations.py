@@ -25,8 +25,12 @@ def test_a_plain_history_gets_the_right_reply(conversation, tools):
 @pytest.mark.parametrize("conversation", conversations("answers.txt"), ids=str)
 def test_recalled_lines_give_the_same_answer_as_the_window(conversation):
     *earlier, question = conversation.turns
-    profile = {each.key: each for text in earlier for each in read_statements(text) if each.key in ("name", "city")}
-    memory = [Note(key, each.value) for key, each in profile.items() if not each.retracts]
+    facts = {each.key: each for text in earlier for each in read_statements(text)}
+    memory = [
+        Note(key, each.value) if key in ("name", "city") else Note(each.kind, each.text)
+        for key, each in facts.items()
+        if not each.retracts and each.kind in ("identity", "preference", "safety")
+    ]
     recalled = [Note("user", text, date(2026, 5, day)) for day, text in enumerate(earlier, 1)]
     prompt = [SystemMessage(memory_block(memory)), HumanMessage(recalled_block(recalled, NOW) + question)]
     assert not list(conversation.faults(OfflineModel().invoke(prompt).text, []))

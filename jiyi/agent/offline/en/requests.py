@@ -43,7 +43,8 @@ CUES = {
     "last result": r"\b(?:that|it|the result)\b",
     "request words": r"\b(?:{when}|weather|forecasts?|temperatures?|time|date|day|days|week|like|outside|out|check|look"
     r"|looking|compare[ds]?|versus|vs|between|celsius|fahrenheit|degrees|current|local|rain\w*|snow\w*|umbrella|cold\w*"
-    r"|hot\w*|warm\w*|sunny|windy|general|few|coming|moment|later|know|tell|show|give|thanks|hours?|good|chance|any|c"
+    r"|hot\w*|warm\w*|sunny|windy|general|few|coming|moment|later|know|rn|atm|pls|plz|tmrw|tell|show|give|thanks|hours?"
+    r"|good|chance|any|c"
     r"|f)\b",
 }
 
