@@ -22,11 +22,17 @@ class Services:
         self.recall = Recall()
         self.summaries = Lane("summary", threads=4)
         self.files = JsonFiles(database, self.now, json_files)
-        self._lanes = [self.files.lane, self.summaries]
+        self._syncing = Lane("disk", delay=0.2)
+        self._lanes = [self.files.lane, self.summaries, self._syncing]
 
     def now(self) -> datetime:
         """In the users' time zone."""
         return (self._clock() if self._clock else datetime.now(UTC)).astimezone(self._zone)
+
+    def changed(self) -> None:
+        """Start what follows any write."""
+        self.files.changed()
+        self._syncing.submit("sync", self.database.sync)
 
     def flush(self, timeout: float | None) -> bool:
         self.files.notice()

@@ -51,7 +51,7 @@ class Turn:
                     archive.append(rows, self.session, unheard, self.question.at)
                 question = archive.open_round(rows, self.session, self.question)
             self.question = question
-            self._services.files.changed()
+            self._services.changed()
             self._problems.pop("save", None)
         except StoreError as error:
             self._problems["save"] = f"{_NOT_SAVED[self._language]} {error}"
@@ -73,7 +73,7 @@ class Turn:
         if not self.is_saved:
             return
         try:
-            with self._store.write(create=False) as rows:
+            with self._store.write(create=False, durable=False) as rows:
                 session = rows.sessions.find(self.session)
                 question = session and archive.close_round(rows, session, self.question, replies)
                 if not (session and question):
@@ -82,7 +82,7 @@ class Turn:
         except StoreError as error:
             self._problems["save"] = f"{_ANSWER_NOT_SAVED[self._language]} {error}"
             return
-        self._services.files.changed()
+        self._services.changed()
         if replies and summary.is_due(session):
             store, name, clock = self._store, self.session, self._services.now
             self._services.summaries.submit((store.owner, name), lambda: summary.catch_up(store, name, writer, clock))

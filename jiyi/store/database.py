@@ -52,13 +52,18 @@ class Database:
     def write(self, *, durable: bool = True) -> Iterator[Transaction]:
         """A transaction that is on disk once the block ends, or leaves no mark.
 
-        One that is not `durable` survives a killed process, but a power cut only once a durable one has followed it.
+        One that is not `durable` survives a killed process, but a power cut only after `sync` or a durable one.
         """
         with self._alone(), self._connect() as connection:
             connection.command("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
             connection.command("BEGIN IMMEDIATE")
             yield connection
             connection.command("COMMIT")
+
+    def sync(self) -> None:
+        """Wait until every commit is on the disk itself."""
+        with self._connect() as connection:
+            connection.command("PRAGMA wal_checkpoint(PASSIVE)")
 
     def scrub(self) -> None:
         """Leave no byte of deleted rows in the files.
