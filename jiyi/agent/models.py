@@ -46,6 +46,7 @@ def configured_model(settings: Settings) -> BaseChatModel:
         extra_body=settings.extra_body,
         use_responses_api=settings.responses_api or None,
         http_async_client=PerLoopClient(),
+        http_socket_options=(),  # With any, the client would ignore HTTPS_PROXY.
         stream_usage=True,
         require_finish_signal=True,
     )

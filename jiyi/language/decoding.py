@@ -48,7 +48,8 @@ def encoding_of(data: bytes) -> str:
             return encoding
     utf8 = _read(data, "utf-8")
     if b"\0" in data[:_SAMPLE]:
-        if wide := _likeliest(data, _WIDE):
+        stray = utf8 is not None and data.isascii() and data.count(0) * 10 <= len(data) and b"\n\0" not in data
+        if not stray and (wide := _likeliest(data, _WIDE)):
             return wide
         if utf8 is None or data.count(0) * 10 > len(data):
             raise InputError("It is not a text file.")

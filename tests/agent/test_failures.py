@@ -158,3 +158,11 @@ def test_the_responses_api_is_used_when_asked_for(model, monkeypatch, tmp_path):
     with Memory(tmp_path) as memory, pytest.raises(JiyiError, match="404"):
         Agent(memory).ask("hi")
     assert model.requests[0].path == "/v1/responses"
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_the_environments_proxy_is_used(model, monkeypatch, tmp_path, way):
+    monkeypatch.setenv("MODEL_BASE_URL", f"{dead_url()}/v1")
+    monkeypatch.setenv("HTTP_PROXY", model.url)
+    with Memory(tmp_path) as memory:
+        assert WAYS[way](Agent(memory), "hi") == "OK."

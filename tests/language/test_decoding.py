@@ -79,3 +79,8 @@ def test_a_missing_or_oversized_file_is_refused(tmp_path):
 def test_json_is_read_in_gbk(tmp_path):
     (tmp_path / "a.json").write_bytes(CHINESE.encode("gb18030"))
     assert read_json(tmp_path / "a.json") == json.loads(CHINESE)
+
+
+def test_a_stray_nul_does_not_make_ascii_pass_for_utf16():
+    text = "MODEL_NAME=m\n\n\nOPENAI_API_KEY=sk-\0secret\n"
+    assert decode(text.encode()) == text
