@@ -184,6 +184,8 @@ def _kind_fit(question: Question, line: Line, credits: dict[Word, float]) -> flo
     kinds = {kind for word in new + list(line.shown) for kind in (word.key, *word.implies)} & KINDS
     if wanted & CLOSED_KINDS or (kinds and (wanted & KINDS or "like" in question.keys)):
         return 0
-    if not any(word.strong for word in question.words) and not any(word.proper for word in new):
+    # With little else to go by, the answer must at least be a name.
+    vague = not any(word.strong for word in question.words) or (wanted & KINDS and line.plain.isascii())
+    if vague and not any(word.proper for word in new):
         return 0
     return _KIND_UNCONFIRMED

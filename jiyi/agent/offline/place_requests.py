@@ -73,7 +73,12 @@ def _named(clause: Clause) -> list[str]:
 
 
 def _destination(setting: Setting) -> list[str]:
-    return next(filter(None, map(destination_in, reversed(setting.stated))), [])
+    """Where the user last said they were going, or a list of places ahead of the question."""
+    for text in reversed(setting.stated):
+        listed = places_in(text)
+        if places := listed if len(listed) > 1 and _only_places(text) else destination_in(text):
+            return places
+    return []
 
 
 def _is_follow_up(text: str) -> bool:

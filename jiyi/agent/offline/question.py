@@ -46,6 +46,8 @@ def read_question(text: str, before: Question | None = None, subject: Owner | No
     if wanted == "whether" and has("recollection", text) and not has("asks whether", bare.rstrip("吗么? ")):
         wanted = "what"  # "do you remember my name?" wants the name
     words = reading.words
+    if has("asks job", bare):
+        words += (Word("predicate", "job", frozenset(), "job", -1, False, reading.owner),)
     people = [word.owner for word in words if word.role == "person" and word.owner[-1:] == (word.key,)]
     if words and words[0].role == "predicate" and words[0].key in _ATTITUDES and reading.first_person:
         people = []  # "do I like cats?" is not about the cats

@@ -38,7 +38,13 @@ def select(question: Question, lines: list[Line]) -> list[Line]:
 
 def _scored(question: Question, line: Line) -> tuple[float, Line]:
     alone = fit(question, line)
-    if line.topic and (borrowing := fit(question, line, with_topic=True)) > alone:
+    # Where the topic itself answers, a clause about something else adds nothing to it.
+    digresses = any(word.role == "predicate" and word.key not in question.keys for word in line.words)
+    if (
+        line.topic
+        and not (digresses and fit(question, line.topic))
+        and (borrowing := fit(question, line, with_topic=True)) > alone
+    ):
         comma = ", " if line.text.isascii() else "，"
         return borrowing, replace(line, text=line.topic.text + comma + line.text)
     return alone, line

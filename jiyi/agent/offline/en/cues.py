@@ -49,6 +49,7 @@ CUES = {
     r"|did i (?:say|tell you|mention)|i (?:said|told you|mentioned)|earlier|whether)\b",
     "recollection": r"\b(?:remember|recall|know|tell me|remind me)\b(?! if| whether)",
     "asks name": r"\bwho (?:am i|i am)\b|\b(?:address|call) me\b",
+    "asks job": r"\bwhat (?:do |does )?(?:i|my \w+) do\W*$",
     "asks where": r"\bwhere",
     "asks when": r"\bwhen\b|\b(?:what|which) (?:time|day|date|year|month)\b|\bhow (?:often|soon)\b",
     "asks number": r"\bhow (?:many|much|old|long|far|tall|big|heavy)\b|\bwhat(?:'s| is| was) .*\bnumber\b",

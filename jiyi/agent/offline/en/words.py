@@ -47,13 +47,13 @@ LIGHT = {
 PREDICATES = {
     "like": "like love enjoy prefer preference adore fond fan favourite favorite fave hate dislike detest stand"
     " i_m_into"
-    " am_i_into keen",
+    " am_i_into really_into so_into keen",
     "live": "live reside based moved_to relocate",
     "name": "name called call_me nickname go_by surname",
     "age": "age how_old years_old",
     "birthday": "birthday born birth date_of_birth bday",
     "work": "work employ employer company",
-    "job": "job occupation profession career for_a_living do_for_work do_i_do line_of_work work_as",
+    "job": "job occupation profession career for_a_living do_for_work line_of_work work_as",
     "allergic": "allergic allergy intolerant intolerance",
     "diet": "diet dietary dietary_restriction can_t_eat cannot_eat don_t_eat can_t_i_eat don_t_i_eat not_eat avoid",
     "study": "study learn major degree",
@@ -202,7 +202,7 @@ SIGNS = {
     "job": r"\b(?:i'm|i am|is|[sh]?he's) an? (?!bit|little|big|huge|fan|veg|morning|night|good|bad|great|member|very"
     r"|cat|dog|coffee|tea)|\bworks? (?:at|for|in)\b",
     "age": r"\b(?:i'm|am|is|he's|she's|turn(?:ed|s|ing)?) (?:\d\d?|{number})\b(?! ?(?:cm|kg|ft|feet|foot|%|[:'.]\d))"
-    r"|\byear-old",
+    r"|\byear-old|^i'm \w+, \d\d\b",
     "name": r"(?:\b{person}s?,?|\bis) (?!{when})(?-i:[A-Z][a-z])",
     "height": r"\d ?(?:cm|ft|feet|foot)\b|\d'\d",
     "weight": r"\d ?(?:kg|kilos?|lbs?)\b",
