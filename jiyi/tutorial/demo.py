@@ -110,6 +110,7 @@ def play(lang: str, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTo
                 show("\n" + story.labels["user"].format(line))
                 given = speaker.context(line, session)
                 reply = agent.ask(line, user, session)
+                memory.flush()  # Else it would be chance whether the next turn has the summary.
                 rounds = len({message.round for message in given.window})
                 _show_turn(reply, [f"{note.label}: {note.text}" for note in given.notes], rounds, story.labels)
     show("\n" + story.labels["files"].format(Path(store)))
