@@ -60,3 +60,13 @@ def memory(isolated, tmp_path):
 @pytest.fixture
 def agent(memory):
     return jiyi.Agent(memory)
+
+
+@pytest.fixture(scope="session")
+def real_embedder():
+    """The default model, if this machine has fetched it. No test downloads it."""
+    from jiyi.memory import embeddings
+
+    if not embeddings.is_ready():
+        pytest.skip("the default embedding model has not been fetched")
+    return embeddings.load(threads=1)

@@ -1,0 +1,60 @@
+"""Turning a sentence-transformers folder into the files that `LocalEmbedder` loads."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+
+from jiyi.memory.embeddings.graph import bert
+
+_ROWS_AT_ONCE = 16_384
+
+
+def convert(source: Path, target: Path) -> None:
+    """Write the graph, the embedding tables, the tokenizer and `about.json` into the folder `target`."""
+    config = _json(source / "config.json")
+    _check_supported(source, config)
+    with safe_open(source / "model.safetensors", "np") as weights:
+        prefix = "bert." if "bert.embeddings.word_embeddings.weight" in set(weights.keys()) else ""
+
+        def tensor(name: str) -> NDArray[np.float32]:
+            return np.asarray(weights.get_tensor(prefix + name), np.float32)
+
+        (target / "encoder.onnx").write_bytes(bert(tensor, config).SerializeToString())
+        _save_words(tensor("embeddings.word_embeddings.weight"), target)
+        positions = tensor("embeddings.position_embeddings.weight")
+        np.save(target / "positions.npy", positions + tensor("embeddings.token_type_embeddings.weight")[0])
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    stated = _json(source / "sentence_bert_config.json", optional=True).get("max_seq_length")
+    with (source / "model.safetensors").open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    about = {"weights": digest, "max_tokens": min(stated or len(positions), len(positions))}
+    (target / "about.json").write_text(json.dumps(about), encoding="utf-8")
+
+
+def _json(path: Path, optional: bool = False) -> dict[str, Any]:
+    return {} if optional and not path.exists() else dict(json.loads(path.read_bytes()))
+
+
+def _check_supported(source: Path, config: dict[str, Any]) -> None:
+    kind = config.get("model_type"), config.get("hidden_act", "gelu"), config.get("position_embedding_type", "absolute")
+    if kind != ("bert", "gelu", "absolute"):
+        raise ValueError(f"only plain BERT models run locally, and this one is {'/'.join(map(str, kind))}")
+    if not _json(source / "1_Pooling" / "config.json", optional=True).get("pooling_mode_mean_tokens", True):
+        raise ValueError("only models with mean pooling run locally")
+
+
+def _save_words(table: NDArray[np.float32], target: Path) -> None:
+    """The word table is most of the model. Outside the graph it can be mapped, so only the rows in use are read."""
+    steps = np.maximum(np.maximum(table.max(axis=1), -table.min(axis=1)), 1e-12)[:, None] / 127
+    words = np.empty(table.shape, np.int8)
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        words[rows] = np.rint(table[rows] / steps[rows])
+    np.save(target / "words.npy", words)
+    np.save(target / "word_steps.npy", steps)

@@ -1,0 +1,205 @@
+import json
+import math
+import os
+import subprocess
+
+import httpx
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from jiyi.errors import ModelError
+from jiyi.memory import embeddings
+from jiyi.memory.embeddings import Embedding, ForeignEmbedder
+
+WORDS = ["[UNK]", "[CLS]", "[SEP]", "tea", "coffee", "rain", "in", "porto"]
+SIZE, HEADS, LONGEST = 256, 4, 12
+
+
+def write_model(folder, seed=0, **config):
+    """A BERT model of one layer with random weights."""
+    chance, tensors = np.random.default_rng(seed), {}
+
+    def add(name, *shape, centre=0.0, bias=True):
+        tensors[f"{name}.weight"] = chance.normal(centre, 0.08, shape).astype(np.float32)
+        if bias:
+            tensors[f"{name}.bias"] = chance.normal(0, 0.1, shape[0]).astype(np.float32)
+
+    for name, rows in {"word": len(WORDS), "position": 16, "token_type": 2}.items():
+        add(f"embeddings.{name}_embeddings", rows, SIZE, bias=False)
+    layer = "encoder.layer.0"
+    for name in ("self.query", "self.key", "self.value", "output.dense"):
+        add(f"{layer}.attention.{name}", SIZE, SIZE)
+    add(f"{layer}.intermediate.dense", 64, SIZE)
+    add(f"{layer}.output.dense", SIZE, 64)
+    for name in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
+        add(f"{name}.LayerNorm", SIZE, centre=1)
+    folder.mkdir()
+    save_file(tensors, folder / "model.safetensors")
+    config = {"model_type": "bert", "hidden_size": SIZE, "num_attention_heads": HEADS, "num_hidden_layers": 1} | config
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "sentence_bert_config.json").write_text(json.dumps({"max_seq_length": LONGEST}))
+    tokenizer = {
+        "version": "1.0",
+        "added_tokens": [],
+        "model": {"type": "WordLevel", "vocab": {word: n for n, word in enumerate(WORDS)}, "unk_token": "[UNK]"},
+        "pre_tokenizer": {"type": "Whitespace"},
+        "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]},
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    return folder
+
+
+def plain_bert(folder, text):
+    """The same model in floating point, straight from its definition."""
+    tensors = load_file(folder / "model.safetensors")
+
+    def dense(x, name):
+        return x @ tensors[f"encoder.layer.0.{name}.weight"].T + tensors[f"encoder.layer.0.{name}.bias"]
+
+    def norm(x, name):
+        x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
+        return x * tensors[f"{name}.LayerNorm.weight"] + tensors[f"{name}.LayerNorm.bias"]
+
+    ids = [1, *map(WORDS.index, text.split()[: LONGEST - 2]), 2]
+    words, places, types = (tensors[f"embeddings.{n}_embeddings.weight"] for n in ("word", "position", "token_type"))
+    x = norm(words[ids] + places[: len(ids)] + types[0], "embeddings")
+    q, k, v = (
+        dense(x, f"attention.self.{n}").reshape(len(ids), HEADS, -1).swapaxes(0, 1) for n in ("query", "key", "value")
+    )
+    shares = np.exp(q @ k.swapaxes(1, 2) / math.sqrt(SIZE / HEADS))
+    attended = (shares / shares.sum(axis=2, keepdims=True) @ v).swapaxes(0, 1).reshape(len(ids), SIZE)
+    x = norm(x + dense(attended, "attention.output.dense"), "encoder.layer.0.attention.output")
+    wide = dense(x, "intermediate.dense")
+    wide = wide * (1 + np.vectorize(math.erf)(wide / math.sqrt(2))) / 2
+    return norm(x + dense(wide, "output.dense"), "encoder.layer.0.output").mean(axis=0)
+
+
+def cosine(a, b):
+    a, b = np.asarray(a, float), np.asarray(b, float)
+    return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_model(tmp_path / "模型 one")
+
+
+@pytest.fixture
+def load(tmp_path):
+    return lambda model, **options: embeddings.load(str(model), cache=tmp_path / "cache", threads=1, **options)
+
+
+TEXTS = ["tea", "rain in porto " * 9, "", "coffee in porto"]
+
+
+def test_vectors_match_the_model_in_floating_point(folder, load):
+    for text, made in zip(TEXTS, load(folder).embed(TEXTS), strict=True):
+        assert cosine(made.vector, plain_bert(folder, text)) > 0.999
+
+
+def test_a_vector_does_not_depend_on_its_batch_mates(folder, load):
+    embedder = load(folder)
+    for text, made in zip(TEXTS * 20, embedder.embed(TEXTS * 20), strict=True):
+        assert cosine(made.vector, embedder.embed_query(text).vector) > 0.9999
+
+
+def test_an_embedding_survives_storage(folder, load):
+    for made in (load(folder).embed_query("tea \ud800\0"), Embedding.of([0.5, -1, float("nan")])):
+        back = Embedding.from_bytes(made.to_bytes())
+        assert (back.vector.tolist(), back.sketch) == (made.vector.tolist(), made.sketch)
+
+
+def test_other_weights_have_another_identity(folder, load, tmp_path):
+    assert load(folder).identity != load(write_model(tmp_path / "other", seed=1)).identity
+
+
+def test_what_is_no_usable_model_is_refused_with_the_reason(load, tmp_path):
+    cut = write_model(tmp_path / "cut")
+    (cut / "model.safetensors").write_bytes(b"short")
+    reasons = {
+        write_model(tmp_path / "other", model_type="mpnet"): "only plain BERT",
+        tmp_path: "no model.safetensors",
+        tmp_path / "absent": "neither a folder nor a hub name",
+        cut: "header",
+    }
+    for model, reason in reasons.items():
+        with pytest.raises(ModelError, match=reason):
+            load(model)
+        assert not embeddings.is_ready(str(model), cache=tmp_path / "cache")
+
+
+class Mirror:
+    """Serves a folder as the hub would. Its first answer for the weights breaks off."""
+
+    def __init__(self, folder):
+        self.folder, self.starts = folder, []
+        self.client = httpx.Client(transport=httpx.MockTransport(self.respond))
+
+    def respond(self, request):
+        path = self.folder / str(request.url).removeprefix(f"{os.environ['HF_ENDPOINT']}/our/model/resolve/main/")
+        if not path.is_file():
+            return httpx.Response(404)
+        body, start = path.read_bytes(), 0
+        etag = f'"{hash(body)}"'
+        if request.headers.get("If-Range") == etag:
+            start = int(request.headers["Range"].removeprefix("bytes=").rstrip("-"))
+        if path.suffix == ".safetensors":
+            self.starts.append(start)
+            if len(self.starts) == 1:
+                return httpx.Response(200, headers={"ETag": etag}, content=self.broken(body))
+        return httpx.Response(206 if start else 200, headers={"ETag": etag}, content=body[start:])
+
+    def broken(self, body):
+        yield body[:50_000]
+        raise httpx.ReadError("the line dropped")
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_an_interrupted_download_resumes_unless_the_file_has_changed(folder, load, tmp_path, changed):
+    mirror, seen = Mirror(folder), []
+    with pytest.raises(ModelError, match="the line dropped"):
+        load("our/model", client=mirror.client)
+    assert not embeddings.is_ready("our/model", cache=tmp_path / "cache")
+    if changed:
+        mirror.folder = write_model(tmp_path / "newer", seed=1)
+    fetched = load("our/model", client=mirror.client, progress=lambda *report: seen.append(report))
+    size = (folder / "model.safetensors").stat().st_size
+    assert mirror.starts == [0, 0 if changed else 50_000]
+    assert seen[-1] == ("model.safetensors", size, size)
+    assert fetched.identity == load(mirror.folder).identity
+    assert load("our/model").identity == fetched.identity  # the endpoint is dead, so this came from the cache
+
+
+def test_an_unreachable_hub_suggests_a_mirror(load):
+    with pytest.raises(ModelError, match="HF_ENDPOINT"):
+        load("our/model")
+
+
+def test_langchain_embeddings_serve_as_an_embedder():
+    from langchain_core.embeddings import DeterministicFakeEmbedding
+
+    fake = DeterministicFakeEmbedding(size=50)
+    embedder = ForeignEmbedder(fake)
+    assert cosine(embedder.embed(["", "tea"])[1].vector, fake.embed_query("tea")) > 0.999
+    assert embedder.identity != ForeignEmbedder(DeterministicFakeEmbedding(size=60)).identity
+
+
+THEIRS = """
+import json, sys
+from sentence_transformers import SentenceTransformer
+print(json.dumps(SentenceTransformer(sys.argv[1], local_files_only=True).encode(json.load(sys.stdin)).tolist()))
+"""
+
+
+def test_the_default_model_matches_sentence_transformers(real_embedder):
+    # It needs an older `tokenizers`, so it lives in an environment of its own.
+    python = os.environ.get("SENTENCE_TRANSFORMERS_PYTHON")
+    if not python:
+        pytest.skip("set SENTENCE_TRANSFORMERS_PYTHON to a Python whose sentence-transformers has fetched the model")
+    texts = ["I live in Zhengzhou.", "我对花生过敏。", "Ｍixed 文本, report_v2.xlsx 🙂", "A long story. " * 99]
+    theirs = subprocess.check_output(
+        [python, "-c", THEIRS, embeddings.DEFAULT_MODEL], input=json.dumps(texts), text=True
+    )
+    for ours, vector in zip(real_embedder.embed(texts), json.loads(theirs), strict=True):
+        assert cosine(ours.vector, vector) > 0.99
