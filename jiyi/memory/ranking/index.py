@@ -1,0 +1,164 @@
+"""One user's index, and a search from start to end."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+
+import numpy as np
+
+from jiyi.errors import InputError
+from jiyi.memory.embeddings import Embedding
+from jiyi.memory.ranking import rules
+from jiyi.memory.ranking.analysis import Analyses, analyse
+from jiyi.memory.ranking.column import Floats
+from jiyi.memory.ranking.query import Query
+from jiyi.memory.ranking.rows import Rows
+from jiyi.memory.ranking.shortlist import SHORTLIST, Shortlist, shortlist
+from jiyi.memory.ranking.signals import Mode, Signals, signals
+from jiyi.memory.ranking.vectors import Vectors
+from jiyi.memory.ranking.weights import Weights, shipped
+from jiyi.records import Message
+
+_EXACT_RELEVANCE = 0.9
+_BYTES_PER_ID = 150  # the string, and its places in a list and a dict
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    """`score` orders the hits of one search. `relevance`, from 0 to 1, means the same in every search and index."""
+
+    id: str
+    score: float
+    relevance: float
+    previous: str | None
+    next: str | None
+    """The ids of its neighbours in its conversation."""
+    _names: Sequence[str] = field(repr=False, compare=False)
+    _parts: Floats = field(repr=False, compare=False)
+
+    def explain(self, detailed: bool = False) -> dict[str, float]:
+        """What each group of signals, or each signal, added to the score; the largest first."""
+        sums: dict[str, float] = {}
+        for name, part in zip(self._names, self._parts.tolist(), strict=True):
+            key = name if detailed else name.partition(".")[0]
+            sums[key] = sums.get(key, 0) + part
+        return {name: sums[name] for name in sorted(sums, key=lambda name: -sums[name]) if abs(sums[name]) > 1e-9}
+
+
+class Index:
+    """Grows as messages and their embeddings arrive. To forget a message or change the embedder, build a new one.
+
+    Searches may run together, but not while something is being added.
+    """
+
+    def __init__(self, zone: tzinfo) -> None:
+        self._rows = Rows(zone)
+        self._vectors: Vectors | None = None
+        self._ids: list[str] = []
+        self._row_of: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @property
+    def nbytes(self) -> int:
+        return self._rows.nbytes + (self._vectors.nbytes if self._vectors else 0) + _BYTES_PER_ID * len(self)
+
+    def add(self, messages: Sequence[Message], analyses: Sequence[bytes] | None = None) -> None:
+        """Append messages in the order of their sessions. With their stored `analyses`, their texts are not read."""
+        ids = {message.id: row for row, message in enumerate(messages, len(self))}
+        if len(ids) < len(messages) or any(key in self._row_of for key in ids):
+            raise InputError("Each message in an index needs an id of its own.")
+        if analyses is None:
+            analyses = [analyse(message, self._rows.zone) for message in messages]
+        if len(analyses) != len(messages):
+            raise InputError(f"There are {len(analyses)} analyses for {len(messages)} messages.")
+        if not messages:
+            return
+        self._rows.add(messages, Analyses.unpack(analyses))
+        self._ids += ids
+        self._row_of |= ids
+        if self._vectors:
+            self._vectors.grow_to(len(self))
+
+    def set_embeddings(self, embeddings: Mapping[str, Embedding]) -> None:
+        """Give messages their embeddings, by id and in any order. Ids that the index lacks are passed over."""
+        known = {self._row_of[key]: embedding for key, embedding in embeddings.items() if key in self._row_of}
+        if not known:
+            return
+        vectors = self._vectors or Vectors(next(iter(known.values())))
+        _check(vectors, known.values())
+        vectors.grow_to(len(self))
+        vectors.set(np.array(list(known)), list(known.values()))
+        self._vectors = vectors
+
+    def to_embed(self, text: str) -> str:
+        """What to embed for a query. A speaker's name would draw it to messages that address them, not to their own."""
+        return self._rows.without_speakers(text)
+
+    def search(
+        self,
+        query: Query,
+        embedding: Embedding | None = None,
+        k: int = 10,
+        *,
+        exclude: Collection[str] = (),
+        weights: Mapping[Mode, Weights] | None = None,
+    ) -> list[Ranked]:
+        """The best `k` messages, best first, however poor they are: `relevance` tells."""
+        examined = self.examine(query, embedding, max(k, SHORTLIST), exclude) if k > 0 else None
+        if not examined:
+            return []
+        found, said = examined
+        parts, relevance = _weigh(found, said, weights or shipped())
+        scores = np.sum(list(parts.values()), axis=0)
+        parts["recency.among_equals"] = rules.newer_first(self._rows, found, scores, said.values["words.coverage"])
+        scores += parts["recency.among_equals"]
+        parts["exact"] = rules.exact_first(found, scores)
+        scores += parts["exact"]
+        best = np.lexsort((found.rows, self._rows.seconds.values[found.rows], scores))[::-1][:k]
+        names, table = list(parts), np.array(list(parts.values())).T
+        hits = []
+        for place, row in zip(best.tolist(), found.rows[best].tolist(), strict=True):
+            sure = max(float(relevance[place]), _EXACT_RELEVANCE * (row in found.words.coded))
+            neighbours = self._rows.previous.values[row], self._rows.next.values[row]
+            before, after = (self._ids[other] if other != row else None for other in neighbours)
+            sure *= not query.small_talk
+            hits.append(Ranked(self._ids[row], float(scores[place]), sure, before, after, names, table[place]))
+        return hits
+
+    def examine(
+        self, query: Query, embedding: Embedding | None, size: int = SHORTLIST, exclude: Collection[str] = ()
+    ) -> tuple[Shortlist, Signals] | None:
+        """The part of a search that needs no weights, and on which they are fitted. None if there is no message."""
+        excluded = list({self._row_of[key] for key in exclude if key in self._row_of})
+        if len(excluded) == len(self):
+            return None
+        if self._vectors and embedding:
+            _check(self._vectors, [embedding])
+        found = shortlist(self._rows, self._vectors, query, embedding, size, excluded)
+        return found, signals(self._rows, query, found)
+
+
+def _check(vectors: Vectors, embeddings: Collection[Embedding]) -> None:
+    if not all(map(vectors.fits, embeddings)):
+        raise InputError("These embeddings come from different embedders. Build a new index for a new embedder.")
+
+
+def _weigh(found: Shortlist, said: Signals, weights: Mapping[Mode, Weights]) -> tuple[dict[str, Floats], Floats]:
+    """Each signal's contribution to each row's score, and each row's relevance."""
+    own = weights[said.mode]
+    table = own.contributions(said)
+    relevance = own.relevances(said, table.sum(axis=0))
+    parts = dict(zip(own.signals, table, strict=True))
+    if found.meaning and (waiting := ~found.meaning.present[found.rows]).any():
+        plain = weights["keywords"]
+        by_words = plain.contributions(said)
+        parts = {name: np.where(waiting, 0, part) for name, part in parts.items()}
+        for name, part in zip(plain.signals, by_words, strict=True):
+            parts[name] = np.where(waiting, part, parts[name])
+        parts["no_vector_yet"] = rules.placed_by_words(table.sum(axis=0), by_words.sum(axis=0), waiting)
+        relevance = np.where(waiting, plain.relevances(said, by_words.sum(axis=0)), relevance)
+    if not found.meaning:  # with nothing in common, there is nothing to go by
+        relevance = relevance * (said.absolutes["words_around"] + said.absolutes["date"] + said.absolutes["taste"] > 0)
+    return parts, relevance

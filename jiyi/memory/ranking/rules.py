@@ -1,0 +1,53 @@
+"""What is promised whatever the fitted weights say. Each rule returns what it adds to every row's score."""
+
+import numpy as np
+
+from jiyi.memory.ranking.column import Flags, Floats
+from jiyi.memory.ranking.rows import Rows
+from jiyi.memory.ranking.shortlist import Shortlist
+
+_MOST_LIFTED = 3
+_MARGIN = 0.01
+_SAME_MEANING = 1.5  # standard scores of meaning that lie this close count as equal
+
+
+def exact_first(found: Shortlist, scores: Floats) -> Floats:
+    """Put the best few holders of the query's names and codes on top, those that hold more of them first."""
+    lifted = scores.copy()
+    if found.words.exact:
+        held = np.array([found.words.exact.get(row, 0) for row in found.rows.tolist()])
+        holders = np.lexsort((scores, held))[-_MOST_LIFTED:]
+        holders = holders[held[holders] > 0]
+        floor = np.delete(scores, holders).max(initial=-np.inf)
+        for holder in holders:
+            floor = lifted[holder] = max(scores[holder], floor + _MARGIN)
+    return lifted - scores
+
+
+def newer_first(rows: Rows, found: Shortlist, scores: Floats, coverage: Floats) -> Floats:
+    """Among equals, hand the best score to the newest, and so on down.
+
+    Equals have the same speaker, length, words of the query and fit to its dates, and mean about the same.
+    """
+    chosen = found.rows
+    dated = np.maximum(found.dates.near[chosen], found.dates.naming[chosen])
+    columns = found.words.scores, rows.length.values, rows.speaker.values, rows.assistant.values
+    keys = np.stack((dated, coverage.round(4), *(column[chosen] for column in columns)))
+    order = np.lexsort((found.likeness, *keys))
+    likeness = np.diff(found.likeness[order])
+    # With no word to go by, only the same meaning makes two messages equal.
+    apart = np.diff(keys[:, order]).any(axis=0) | (likeness > np.where(coverage[order][1:] > 0, _SAME_MEANING, 1e-3))
+    if not found.meaning:
+        apart |= coverage[order][1:] == 0
+    group = np.zeros(len(chosen), np.intp)
+    group[order[1:]] = apart.cumsum()
+    moved = np.zeros_like(scores)
+    moved[np.lexsort((chosen, rows.seconds.values[chosen], group))] = scores[np.lexsort((scores, group))]
+    return moved - scores
+
+
+def placed_by_words(scores: Floats, word_scores: Floats, waiting: Flags) -> Floats:
+    """Give a row that has no vector yet the score that goes with its place by words alone."""
+    placed = np.empty_like(scores)
+    placed[np.argsort(word_scores, kind="stable")] = np.sort(scores) + _MARGIN
+    return np.where(waiting, placed - word_scores, 0)

@@ -1,0 +1,160 @@
+"""The second stage: what can be said for each row of the shortlist.
+
+A signal is named `group.name`, and explanations add up each group. No signal knows one history from another.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jiyi.memory.ranking.analysis import TRAITS
+from jiyi.memory.ranking.column import Floats, Ints
+from jiyi.memory.ranking.meaning_match import MeaningMatch
+from jiyi.memory.ranking.query import Query
+from jiyi.memory.ranking.rows import Rows
+from jiyi.memory.ranking.shortlist import Shortlist
+
+Mode = Literal["keywords", "vectors", "sketches"]
+"""What there is to rank by. Each has the signals of the one before, and weights of its own."""
+
+Values = dict[str, NDArray[Any]]
+
+_LEADERS = 8  # the first stage's best rows, to which the others are compared
+_LEADERS_SHARPNESS = 0.7
+_TOKEN_SHARPNESS = 8
+_LONGEST = 300  # terms; a longer message is held back no further
+_ASKS_FOR = {"time": "when", "duration": "when", "amount": "amount", "event": "past", "reason": "reason"}
+
+
+@dataclass(frozen=True, slots=True)
+class Signals:
+    """`values` rank rows against each other, with weights that depend on `context`. `absolutes` give relevance."""
+
+    mode: Mode
+    values: Values
+    context: dict[str, float]
+    absolutes: Values
+
+
+def signals(rows: Rows, query: Query, found: Shortlist) -> Signals:
+    previous, following = rows.previous.values, rows.next.values
+    before, after = previous[found.rows], following[found.rows]
+    window = np.stack((previous[before], before, found.rows, after, following[after]))
+    real = np.stack((window[0] != before, before != found.rows, before >= 0, after != found.rows, window[4] != after))
+    asked = real[1] & (rows.traits.values[before, TRAITS.index("question")] > 0)
+    context = {f"asks.{name}": float(value) for name, value in query.asks.items()}
+    context |= {"terms": float(np.log1p(found.words.term_count)), "dated": float(bool(query.periods))}
+    mode: Mode = "keywords"
+    if found.meaning:
+        mode = "sketches" if found.meaning.vectors.sketched else "vectors"
+    result = Signals(mode, {}, context, {"size": np.full(len(before), np.log(len(rows)))})
+    _words(result, found, window, real, asked)
+    _message(result, rows, query, found)
+    _dates(result, found)
+    result.values["conversation.best"] = _best_in_conversation(rows, found.rows, found.scores - found.scores[-1])
+    result.values["neighbours.asked"] = asked
+    if found.meaning:
+        _meaning(result, rows, found, found.meaning)
+        result.values["neighbours.meaning_before"] = likeness = found.meaning.exact(before) * real[1]
+        result.values["neighbours.meaning_of_question"] = likeness * asked
+        result.values["neighbours.meaning_after"] = found.meaning.rough[after] * real[3]
+    return result
+
+
+def _words(result: Signals, found: Shortlist, window: Ints, real: NDArray[np.bool_], asked: NDArray[np.bool_]) -> None:
+    words, values = found.words, result.values
+    weights = words.rarity / words.found
+    held = words.held(window)
+    own, shares = held[2], found.word_shares[window] * real
+    counts, conversation_scores = words.in_conversations(found.rows)
+    values["words.share"] = shares[2]
+    values["words.weight"] = np.log1p(words.scores[found.rows] / 4)
+    values["words.coverage"] = coverage = own @ words.rarity / words.asked
+    values["words.rarest"] = (own * words.rarity).max(axis=1, initial=0) / 8
+    values["words.kin"] = (kin := words.kin(found.rows)) / max(float(kin.max()), 4)
+    values["words.alone_in_conversation"] = (own / np.maximum(counts, 1)) @ weights
+    values["neighbours.words_two_before"] = shares[0]
+    values["neighbours.words_before"] = shares[1]
+    values["neighbours.words_after"] = shares[3]
+    values["neighbours.words_two_after"] = shares[4]
+    values["neighbours.words_of_question"] = shares[1] * asked
+    values["neighbours.words_added"] = (held[1] & ~own) @ weights
+    values["neighbours.words_around"] = held.any(axis=0) @ weights
+    values["conversation.words"] = conversation_scores / max(float(conversation_scores.max()), 1e-6)
+    values["conversation.coverage"] = (counts > 0) @ weights
+    result.context["coverage"] = float(coverage.max())
+    result.context["found"] = words.found / words.asked
+    result.context["standing_out"] = float(np.log1p(1 / max(float(found.word_shares.std()), 0.02)) * shares.any())
+    result.absolutes["coverage"] = coverage
+    result.absolutes["words"] = values["words.weight"]
+    result.absolutes["words_around"] = values["neighbours.words_around"] * result.context["found"]
+    result.absolutes["found"] = np.full(len(own), result.context["found"])
+
+
+def _message(result: Signals, rows: Rows, query: Query, found: Shortlist) -> None:
+    values, chosen, speakers = result.values, found.rows, found.words.speakers
+    assistant, speaker = rows.assistant.values[chosen], rows.speaker.values[chosen]
+    values["speaker.named"] = (speaker[:, None] == np.array(speakers)).any(axis=1)
+    values["speaker.named_first"] = speaker == (speakers[0] if speakers else -1)
+    values["speaker.spoken_of"] = found.words.naming(chosen)
+    values["speaker.assistant"] = assistant & (not query.asks["reply"])
+    values["speaker.assistant_asked_for"] = assistant & query.asks["reply"]
+    traits = dict(zip(TRAITS, np.log1p(rows.traits.values[chosen].T, dtype=np.float32), strict=True))
+    values |= {f"wording.{name}": counts for name, counts in traits.items()}
+    values |= {f"answers.{name}": (traits[name] > 0) & query.asks[ask] for name, ask in _ASKS_FOR.items()}
+    values["answers.taste"] = (traits["taste"] > 0) & (query.asks["advice"] or query.asks["taste"])
+    values["wording.length"] = np.log(np.minimum(rows.length.values[chosen], _LONGEST))
+    values["conversation.opening"] = 1 / (1 + rows.position.values[chosen])
+    seconds = rows.seconds.values[chosen]
+    values["recency.rank"] = np.sort(seconds).searchsorted(seconds) / len(chosen)
+    result.absolutes["taste"] = values["answers.taste"]
+
+
+def _dates(result: Signals, found: Shortlist) -> None:
+    dates, values = found.dates, result.values
+    values["date.within"] = dates.within[found.rows]
+    values["date.near"] = dates.near[found.rows]
+    values["date.near_narrow"] = values["date.near"] * dates.narrowness
+    values["date.naming"] = dates.naming[found.rows] * (0.5 + dates.narrowness)
+    result.absolutes["date"] = np.maximum(values["date.within"], dates.naming[found.rows])
+
+
+def _meaning(result: Signals, rows: Rows, found: Shortlist, meaning: MeaningMatch) -> None:
+    values, mean = result.values, meaning.vectors.mean
+    directions = meaning.vectors.directions(found.rows)
+    values["meaning.whole"] = found.likeness
+    # A message that is like all the others is like any query too.
+    values["meaning.commonplace"] = directions @ mean
+    directions -= mean
+    directions /= np.sqrt(np.einsum("ij,ij->i", directions, directions) + 0.05)[:, None]
+    values["related.meaning"] = (directions @ directions[:_LEADERS].T * _pull_of_leaders(found.scores)).sum(axis=1)
+    values["conversation.meaning"] = _best_in_conversation(rows, found.rows, found.likeness)
+    result.context["likeness"] = float(found.likeness.max())
+    result.context["agreement"] = float(found.likeness[np.argsort(-values["words.share"])[:5]].mean())
+    result.absolutes["cosine"] = cosines = meaning.cosines(found.likeness)
+    result.absolutes["best_cosine"] = np.full_like(cosines, cosines.max())
+    result.absolutes["commonplace"] = values["meaning.commonplace"]
+    if meaning.vectors.sketched:
+        likeness = meaning.vectors.token_likeness(found.rows, meaning.embedding)
+        # A token that every row matches says little, as a common word does.
+        sharpened = np.exp(_TOKEN_SHARPNESS * likeness)
+        values["meaning.tokens"] = np.log1p(sharpened / sharpened.mean(axis=1, keepdims=True)).mean(axis=0)
+        values["meaning.best_token"] = likeness.max(axis=0)
+        result.absolutes["tokens"] = tokens = likeness.mean(axis=0)
+        result.absolutes["best_tokens"] = np.full_like(tokens, tokens.max())
+
+
+def _pull_of_leaders(scores: Floats) -> Floats:
+    """How much each leader counts for each row: more the better it scored, and nothing for itself."""
+    shares = np.exp(_LEADERS_SHARPNESS * (scores[:_LEADERS] - scores[0]))
+    pull: Floats = (1 - np.eye(len(scores), len(shares), dtype=np.float32)) * (shares / shares.sum())
+    return pull
+
+
+def _best_in_conversation(rows: Rows, chosen: Ints, scores: Floats) -> Floats:
+    conversation = rows.conversation.values[chosen]
+    best = np.full(rows.conversations, -np.inf, np.float32)
+    np.maximum.at(best, conversation, scores)
+    return best.take(conversation)

@@ -1,0 +1,62 @@
+"""The fitted weights, which benchmarks/recall/fit.py writes to weights.json."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, Self
+
+import numpy as np
+
+from jiyi.memory.ranking.column import Floats
+from jiyi.memory.ranking.signals import Mode, Signals
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """A score is a weighted sum of signals, and each weight is itself a weighted sum of the query's context."""
+
+    signals: tuple[str, ...]
+    gates: Floats
+    """A row per signal: its plain weight, then what each part of the context adds to that."""
+    floors: Floats
+    """The least weight of each signal: zero for a match, which must never count against a message."""
+    context: Mapping[str, tuple[float, float]]
+    """The range that each part had in fitting. Outside it nothing is known, so values are held within it."""
+    relevance: Mapping[str, float]
+    """A logistic model over the absolute signals and the `score`, with its `bias`."""
+
+    def contributions(self, signals: Signals) -> Floats:
+        """A row per signal and a column per message, measured from the shortlist's average message."""
+        context = [min(max(signals.context[name], low), high) for name, (low, high) in self.context.items()]
+        weights = np.maximum(self.gates @ np.array([1, *context]), self.floors)
+        values = np.array([signals.values[name] for name in self.signals], np.float64)
+        parts: Floats = (values - values.mean(axis=1, keepdims=True)) * weights[:, None]
+        return parts
+
+    def relevances(self, signals: Signals, scores: Floats) -> Floats:
+        values = {"bias": np.ones_like(scores), "score": scores, **signals.absolutes}
+        odds = sum(weight * values[name] for name, weight in self.relevance.items())
+        return np.asarray(1 / (1 + np.exp(-odds)))
+
+    def to_json(self) -> dict[str, Any]:
+        rounded = [[float(f"{value:.4g}") for value in row] for row in self.gates]
+        return {
+            "context": {name: [round(end, 3) for end in ends] for name, ends in self.context.items()},
+            "signals": dict(zip(self.signals, rounded, strict=True)),
+            "never_negative": [name for name, floor in zip(self.signals, self.floors, strict=True) if floor == 0],
+            "relevance": {name: round(weight, 3) for name, weight in self.relevance.items()},
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        floors = np.array([0 if name in data["never_negative"] else -np.inf for name in data["signals"]])
+        gates = np.array(list(data["signals"].values()))
+        return cls(tuple(data["signals"]), gates, floors, data["context"], data["relevance"])
+
+
+@cache
+def shipped() -> Mapping[Mode, Weights]:
+    data = json.loads(files(__package__).joinpath("weights.json").read_bytes())
+    return {mode: Weights.from_json(weights) for mode, weights in data.items()}

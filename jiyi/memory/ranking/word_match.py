@@ -1,0 +1,137 @@
+"""How a query's words match the rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from jiyi.memory.ranking.column import Flags, Floats, Ints
+from jiyi.memory.ranking.postings import Keys, has_kin, key_of, kin_range
+from jiyi.memory.ranking.query import Query
+from jiyi.memory.ranking.rows import Rows
+
+_SATURATION, _LENGTH_SHARE = 0.9, 0.5  # BM25's k1 and b
+_LONGEST = 10  # times the average length; a longer text is held back no further
+_MAX_TERMS = 64
+_MIN_POSTINGS = 30_000  # a search reads this many, and one more per row; past that the commonest terms are left out
+_PRIOR_ROWS = 20  # imagined rows without the term, so that a word is not common for being in one message of two
+_RARE = 5  # a name counts as exact if at most this many messages hold it
+
+
+def _keys(terms: Sequence[str]) -> Keys:
+    return np.array([key_of(term) for term in terms], np.uint64)
+
+
+def _bm25(counts: Floats | Ints, relative_lengths: Floats) -> Floats:
+    counts, relative_lengths = counts.astype(np.float32), np.minimum(relative_lengths, _LONGEST)
+    return counts / (counts + _SATURATION * (1 - _LENGTH_SHARE) + _SATURATION * _LENGTH_SHARE * relative_lengths)
+
+
+class WordMatch:
+    """BM25 for every row, and closer looks at a few. Speakers' names are a signal of their own, not words."""
+
+    def __init__(self, rows: Rows, query: Query) -> None:
+        self._rows = rows
+        self.speakers = _named_speakers(rows, query)
+        names = frozenset[str]().union(*(rows.speaker_terms[speaker] for speaker in self.speakers))
+        self._names = _keys(sorted(names))
+        terms = [term for term in query.terms if term not in names] or list(query.terms)
+        keys = _keys(terms)
+        holders = rows.postings.count(keys, keys)
+        rarity = self._rarity(holders)
+        self.asked = max(float(rarity.sum()), 1e-6)
+        """The weight of all the query's terms, including those that no message has."""
+        self.term_count = len(terms)
+
+        order = np.argsort(holders, kind="stable")
+        order = order[holders[order] > 0][:_MAX_TERMS]
+        order = order[holders[order].cumsum() <= _MIN_POSTINGS + len(rows)]
+        self.rarity = rarity[order]
+        self.found = max(float(self.rarity.sum()), 1e-6)
+        self._terms = np.arange(len(order)).repeat(holders[order])
+        self._holders, self._counts = rows.postings.find(keys[order], keys[order])
+        lengths = rows.length.values[self._holders] * (len(rows) / rows.total_length)
+        gains = _bm25(self._counts, lengths) * self.rarity[self._terms]
+        self.scores: Floats = np.bincount(self._holders, gains, len(rows)).astype(np.float32)
+        self._kin = keys[[has_kin(term) for term in terms]][:_MAX_TERMS]
+        coded = [self._holding_all(_keys(code)) for code in query.codes]
+        self.coded = {row for holding in coded for row in holding.tolist()}
+        named = self._named(query, names, everything=0 < len(order) == len(terms) and not query.periods)
+        self.exact = Counter(row for holding in coded + named for row in holding.tolist())
+        """By row, how many of the query's names and codes it holds. Only rows that hold one are listed."""
+
+    def _rarity(self, holders: Ints) -> Floats:
+        return np.log((len(self._rows) + _PRIOR_ROWS + 1) / (np.minimum(holders, len(self._rows)) + 0.5), dtype="f")
+
+    def _holding_all(self, keys: Keys) -> Ints:
+        keys = np.unique(keys)
+        rows, _ = self._rows.postings.find(keys, keys)
+        rows.sort()
+        later = rows[len(keys) - 1 :]  # a row that holds them all is listed once for each
+        holding: Ints = later[later == rows[: len(later)]]
+        return holding
+
+    def _named(self, query: Query, names: frozenset[str], everything: bool) -> list[Ints]:
+        """The holders of each rare name. An undated query whose terms few messages hold together counts as one."""
+        # Single Chinese characters add nothing to the pairs that they stand in, and have long postings.
+        groups = [[term for term in name if len(term) > 1 or term.isascii()] for name in query.names]
+        rare = [self._holding_all(_keys(group)) for group in groups if group and names.isdisjoint(group)]
+        if everything:
+            rare.append(np.flatnonzero(np.bincount(self._holders) == len(self.rarity)))
+        return [rows for rows in rare if len(rows) <= _RARE]
+
+    def held(self, rows: Ints) -> Flags:
+        """For each of `rows`, in any shape, which of the terms it holds."""
+        return _table(rows, len(self._rows), self._holders, self._terms, len(self.rarity))
+
+    def in_conversations(self, rows: Ints) -> tuple[Floats, Floats]:
+        """For each of `rows`: how many messages of its conversation hold each term, and that conversation's BM25."""
+        conversation = self._rows.conversation.values
+        slots = _slots(conversation[rows], self._rows.conversations)
+        shape = len(rows) + 1, len(self.rarity)
+        cells = slots[conversation[self._holders]] * shape[1] + self._terms
+        counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)[slots[conversation[rows]]]
+        lengths = np.bincount(conversation, self._rows.length.values)
+        relative = (lengths[conversation[rows], None] / lengths.mean()).astype(np.float32)
+        return counts.astype(np.float32), _bm25(counts, relative) @ self.rarity
+
+    def kin(self, rows: Ints) -> Floats:
+        """The weight of the query's words for which each of `rows` has a word that starts alike."""
+        lowest, highest = kin_range(self._kin)
+        counts = self._rows.postings.count(lowest, highest)
+        few = counts <= _MIN_POSTINGS // 10 + len(self._rows) // 20
+        holders, _ = self._rows.postings.find(lowest[few], highest[few])
+        size = int(few.sum())
+        table = _table(rows, len(self._rows), holders, np.arange(size).repeat(counts[few]), size)
+        return table @ self._rarity(counts[few])
+
+    def naming(self, rows: Ints) -> Flags:
+        """Whether each of `rows` names a speaker whom the query names."""
+        holders, _ = self._rows.postings.find(self._names, self._names)
+        return _table(rows, len(self._rows), holders, np.zeros_like(holders), 1)[:, 0]
+
+
+def _slots(wanted: Ints, size: int) -> Ints:
+    """A slot from 1 for each wanted number below `size`, and slot 0 for the rest."""
+    slots = np.zeros(size, np.intp)
+    slots[wanted.ravel()] = np.arange(1, wanted.size + 1)
+    return slots
+
+
+def _table(rows: Ints, size: int, holders: Ints, terms: Ints, width: int) -> Flags:
+    slots = _slots(rows, size)
+    table = np.zeros((rows.size + 1, width), np.bool_)
+    table.ravel()[slots[holders] * width + terms] = True
+    return table[slots[rows]]
+
+
+def _named_speakers(rows: Rows, query: Query) -> list[int]:
+    """In the query's order. Part of a name will do, unless the query has more of another name that shares it."""
+    places = {term: place for place, term in enumerate(query.terms)}
+    matched = {
+        speaker: shared
+        for speaker, terms in enumerate(rows.speaker_terms)
+        if (shared := places.keys() & terms) and (shared == terms or all(term.isascii() for term in shared))
+    }
+    named = [speaker for speaker, own in matched.items() if not any(own < other for other in matched.values())]
+    return sorted(named, key=lambda speaker: min(places[term] for term in matched[speaker]))
