@@ -1,0 +1,1 @@
+"""Fitting and measuring the ranker on public recall sets."""
