@@ -1,0 +1,112 @@
+"""Masking passwords, keys, ID numbers and card numbers, so that they are never written down."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jiyi.language.secrets import labelled, numbers, shapes
+from jiyi.language.secrets.spans import MARKS, Kind, Span, view_of
+from jiyi.language.secrets.triggers import may_hold_secret
+
+__all__ = ["Masked", "Secret", "mask"]
+
+_JSON_VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*')
+_MOST_ECHOED = 16  # values; each costs a pass over the text
+_MOST_PASSES = 4
+_DEEPEST_JSON = 6  # strings within strings
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    kind: Kind
+    value: str
+
+    def __repr__(self) -> str:
+        return f"Secret({self.kind!r}, ...)"  # The value must not reach a log or a traceback.
+
+
+@dataclass(frozen=True, slots=True)
+class Masked:
+    text: str
+    found: tuple[Secret, ...] = ()
+
+
+def mask(text: str, previous: str = "") -> Masked:
+    """`text` with a mark in the place of each secret. `previous` is the assistant's message that it answers."""
+    found: list[Secret] = []
+    if previous:
+        text = _replaced(text, labelled.answer(text, previous), found)
+    return Masked(_masked(text, found), tuple(dict.fromkeys(found)) if found else ())
+
+
+def _masked(text: str, found: list[Secret], depth: int = 0) -> str:
+    # A mark changes what stands beside its neighbours, which may show one of them to be a secret too.
+    for _ in range(_MOST_PASSES):
+        if not may_hold_secret(text):
+            break
+        before = text
+        if depth < _DEEPEST_JSON and _is_json(text):
+            text = _masked_json(text, found, depth)
+        else:
+            view = view_of(text)
+            spans = [*shapes.find(view), *numbers.find(view), *labelled.find(view)]
+            text = _replaced(text, [*spans, *_echoes(view, spans)], found)
+        if text == before:
+            break
+    return text
+
+
+def _replaced(text: str, spans: list[Span], found: list[Secret]) -> str:
+    """Where spans overlap, they make one mark, of the kind that was found first."""
+    merged: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        if merged and span.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(span.end, merged[-1].end))
+        else:
+            merged.append(span)
+    pieces, end = [], 0
+    for span in merged:
+        found.append(Secret(span.kind, text[span.start : span.end]))
+        pieces += [text[end : span.start], span.quote, MARKS[span.kind], span.quote]
+        end = span.end
+    return "".join(pieces) + text[end:]
+
+
+def _echoes(view: str, spans: list[Span]) -> Iterator[Span]:
+    """Where a secret is said again with no label. Plain words are left: elsewhere they mean themselves."""
+    kinds = {view[span.start : span.end]: span.kind for span in reversed(spans)}
+    distinctive = [value for value in kinds if 6 <= len(value) <= 200 and not value.isalpha()]
+    for value in distinctive[:_MOST_ECHOED]:
+        for match in re.finditer(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", view):
+            yield Span(*match.span(), kinds[value])
+
+
+def _is_json(text: str) -> bool:
+    if not text.lstrip().startswith(("{", "[", '"')):
+        return False
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _masked_json(text: str, found: list[Secret], depth: int) -> str:
+    """Mask each value apart and unescaped, so that no escape hides a secret and no mark breaks the syntax."""
+    name, name_end = "", 0
+
+    def masked_value(match: re.Match[str]) -> str:
+        nonlocal name, name_end
+        value = json.loads(match[0]) if match[0].startswith('"') else match[0]
+        label = name if text[name_end : match.start()].strip() == ":" else ""
+        name, name_end = value, match.end()
+        if kind := labelled.field_kind(label, value) or numbers.field_kind(label, value):
+            found.append(Secret(kind, value))
+            return f'"{MARKS[kind]}"'
+        if label and value.isdigit():
+            return match[0]  # It was judged with its name, which may call it an order number.
+        masked = _masked(value, found, depth + 1)
+        return match[0] if masked == value else json.dumps(masked, ensure_ascii=match[0].isascii())
+
+    return _JSON_VALUE.sub(masked_value, text)
