@@ -1,0 +1,120 @@
+"""Deciding whether the object of a verb such as "forget" or "delete" is something in memory, and what."""
+
+from dataclasses import dataclass
+
+from jiyi.language.forget_requests import subjects
+from jiyi.language.forget_requests.phrasing import Form, Phrasing
+from jiyi.language.forget_requests.request import ForgetRequest
+from jiyi.language.statements.matching import groups, holds, split, starts, whole
+
+_LONGEST_BARE_SUBJECT = 30  # characters, where nothing shows that the subject is the user's
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What stands round an object."""
+
+    phrasing: Phrasing
+    form: Form
+    clause: str
+    earlier: tuple[str, ...]
+    """The clauses before this one."""
+    later: str
+    """The rest of the message."""
+
+
+def requests_for(target: str, setting: Setting) -> list[ForgetRequest]:
+    phrasing, verb = setting.phrasing, setting.form.verb
+    inner = _without(phrasing.memory, target)
+    of_memory = inner != target.strip() and not whole(phrasing.everything, target)
+    target = inner if of_memory else target.strip()
+    if holds(phrasing.passing, setting.clause) or starts(phrasing.passing, setting.later):
+        return []
+    regrets = any(holds(phrasing.regret, text) for text in (*setting.earlier, setting.later))
+    turns_away = not (of_memory or regrets) and bool(holds(phrasing.pivot, setting.later))
+    if whole(phrasing.pronoun, target):
+        return [] if turns_away else _pointed_at(setting, of_memory or regrets, bool(target))
+    if whole(phrasing.last, target):
+        return [] if turns_away and verb == "forget" else [ForgetRequest("last")]
+    if whole(phrasing.all_of_it, target) and not of_memory and (turns_away or (verb != "forget" and setting.earlier)):
+        return []
+    if whole(f"{phrasing.everything}|{phrasing.all_of_it}", target):
+        excepts = any(holds(phrasing.excepting, text) for text in (*setting.earlier[-1:], setting.later))
+        return (
+            []
+            if excepts or (verb != "forget" and not of_memory and target in ("me", "我"))
+            else [ForgetRequest("everything")]
+        )
+    if whole(phrasing.session, target):
+        return [ForgetRequest("session")]
+    if told := whole(phrasing.told, target):
+        parts = groups(told, target)
+        target, of_memory = (
+            parts["o"] or parts["before"],
+            of_memory
+            or not (turns_away and verb == "forget" and not holds(phrasing.personal, parts["o"] or parts["before"])),
+        )
+    return _subjects(_without(phrasing.about, target), setting, of_memory, turns_away)
+
+
+def _pointed_at(setting: Setting, of_memory: bool, spoken: bool) -> list[ForgetRequest]:
+    """ "That" is what the message itself has just brought up, or else the message before."""
+    phrasing, verb = setting.phrasing, setting.form.verb
+    for clause in reversed(setting.earlier[-3:]):
+        mention = holds(phrasing.mention, clause)
+        subject = _without(phrasing.about, groups(mention, clause)["o"]) if mention else ""
+        if request := subjects.stated(phrasing, clause) or (subjects.named(phrasing, subject) if subject else None):
+            return [request] if verb != "delete" or of_memory or not holds(phrasing.task, clause) else []
+        if whole(phrasing.last, clause):
+            return [ForgetRequest("last")]
+    if of_memory or (verb != "delete" and not whole(phrasing.idiom, setting.clause) and (spoken or verb == "forget")):
+        return [ForgetRequest("last")]
+    return []
+
+
+def _subjects(target: str, setting: Setting, of_memory: bool, turns_away: bool) -> list[ForgetRequest]:
+    phrasing = setting.phrasing
+    items = [_without(phrasing.about, item) for _, item in split(phrasing.separator, target)]
+    is_list = len(items) > 1 and any(subjects.named(phrasing, item) for item in items)
+    is_list = is_list or (len(items) > 1 and all(starts(phrasing.personal, item) for item in items))
+    is_mine = bool(holds(phrasing.personal, target))
+    if (
+        setting.form.verb != "forget"
+        and not of_memory
+        and (not is_mine or holds(phrasing.elsewhere, target) and not subjects.stated(phrasing, target))
+    ):
+        return []
+    found, owner = [], ""
+    for item in items if is_list else [target]:
+        # In "my daughter's name and age", the age is hers too.
+        shared = subjects.named(phrasing, owner + item) if owner and not holds(phrasing.personal, item) else None
+        if whose := starts(phrasing.owner, item):
+            owner = item[: whose.end()] if whose.end() < len(item) else ""
+        request = shared or (subjects.named(phrasing, item) if is_mine or of_memory or not turns_away else None)
+        if request := request or _unnamed(item, setting, of_memory, turns_away):
+            found.append(request)
+    return found
+
+
+def _unnamed(subject: str, setting: Setting, of_memory: bool, turns_away: bool) -> ForgetRequest | None:
+    phrasing = setting.phrasing
+    if request := subjects.stated(phrasing, subject):
+        return request
+    if not of_memory:
+        is_mine = holds(phrasing.personal, subject)
+        is_rule = holds(phrasing.rule, subject) and (request := subjects.described(phrasing, subject)) and request.keys
+        if (
+            setting.form.verb == "delete"
+            or (setting.form.verb == "keep" and not is_mine)
+            or turns_away
+            or holds(phrasing.not_subject, subject)
+        ):
+            return None
+        if not is_rule and (holds(phrasing.task, subject) or (not is_mine and len(subject) > _LONGEST_BARE_SUBJECT)):
+            return None
+    return subjects.described(phrasing, subject)
+
+
+def _without(pattern: str, text: str) -> str:
+    pieces = [piece for _, piece in split(pattern, text)]
+    return (" " if text.isascii() else "").join(pieces)
