@@ -10,6 +10,7 @@ from jiyi.cli import terminal
 from jiyi.cli.ask import ask
 from jiyi.cli.chat import chat
 from jiyi.cli.trace import trace
+from jiyi.cli.transfer import export, import_
 from jiyi.errors import JiyiError
 
 app = typer.Typer(
@@ -21,6 +22,8 @@ app = typer.Typer(
 )
 for command in (chat, ask, trace):
     app.command()(command)
+app.command("import")(import_)
+app.command()(export)
 
 
 def _show_version(wanted: bool) -> None:

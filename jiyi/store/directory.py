@@ -21,6 +21,7 @@ _LISTED = (
     .order_by(users.c.listed.desc())
     .limit(bindparam("limit"))
 )
+_EVERYONE = select(users.c.name, users.c.guest).where(users.c.name.is_not(None)).order_by(users.c.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,3 +44,9 @@ def listed_users(database: Database, limit: int) -> dict[Owner, int]:
     """The latest users whose profile was set while they had no session, each with their version."""
     with database.read() as connection:
         return {Owner(name, guest): version for name, guest, version in connection.execute(_LISTED, {"limit": limit})}
+
+
+def everyone(database: Database) -> list[Owner]:
+    """Every user and guest who has not been forgotten, the oldest first."""
+    with database.read() as connection:
+        return [Owner(name, guest) for name, guest in connection.execute(_EVERYONE)]

@@ -4,7 +4,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Ta
 
 from jiyi.store.columns import Exact, Id, Instant, Json
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Knowing it here spares an up-to-date store the import of Alembic."""
 
 metadata = MetaData()

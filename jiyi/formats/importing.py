@@ -1,0 +1,126 @@
+"""One import, start to end."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import Any
+
+from jiyi.errors import InputError, StoreError
+from jiyi.formats import backup, chatgpt, claude, histories, mem0
+from jiyi.formats.reading import Reading
+from jiyi.formats.recognising import recognise
+from jiyi.formats.sources import File, name_of, opened
+from jiyi.memory import Memory, UserMemory
+from jiyi.memory.intake import checked_id
+from jiyi.memory.transfer import Arrivals, Report, Restoration
+from jiyi.store import Owner
+
+Progress = Callable[[int, int, Report], None]
+"""Is told the bytes read, the bytes in all, and the report so far."""
+
+_READERS: dict[str, Callable[[Reading], Iterator[tuple[Owner, Any]]]] = {
+    "chatgpt": chatgpt.read,
+    "claude": claude.read,
+    "mem0": mem0.read,
+    "langchain": histories.read_langchain,
+    "chat_history": histories.read_chat_history,
+    "user_profile": histories.read_user_profile,
+    "jiyi": backup.read,
+    "empty": histories.read_langchain,
+}
+_UNKNOWN = (
+    "It is not a ChatGPT, Claude or jiyi export, mem0 output, a LangChain history,"
+    " chat_history.json or user_profile.json."
+)
+
+
+class ImportStoppedError(InputError):
+    """A file is broken or past a limit. `report` tells what was stored before that was found; it stays."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+def import_file(memory: Memory, file: File, *, user: str | None = None, progress: Progress | None = None) -> Report:
+    """Import a JSON file, a ZIP, a folder or a binary stream. Running it again adds only what is missing.
+
+    With `user`, nothing is stored for anyone else. Without, what names its owner goes to them, and the rest to the
+    user `default`.
+    """
+    owner = None if user is None else Owner(checked_id(user, "user"))
+    report, name, done = Report(), name_of(file), 0
+    writers = _Writers(memory, report)
+    try:
+        with opened(file) as bundle:
+            total = sum(source.size for source in bundle.sources)
+
+            def advance(size: int) -> None:
+                nonlocal done
+                done += size
+                if progress:
+                    progress(min(done, total), total, report)
+
+            report.skipped["other_file"] += bundle.others
+            for source in bundle.sources:
+                name = source.name
+                if (layout := recognise(source)) is None:
+                    if not bundle.is_mixed:
+                        raise InputError(_UNKNOWN)
+                    report.skipped["other_file"] += 1
+                    advance(source.size)
+                    continue
+                if layout.format not in report.formats:
+                    report.formats.append(layout.format)
+                reading = Reading(source, layout, owner, memory.settings.zone, report, advance)
+                writers.write(_READERS[layout.format](reading), restoring=layout.format == "jiyi")
+            if not report.formats:
+                name = name_of(file)
+                raise InputError(_UNKNOWN)
+        writers.finish()
+        advance(total)
+    except InputError as error:
+        writers.finish()
+        raise ImportStoppedError(f"{name} cannot be imported. {error} {_kept(report)}", report) from None
+    except StoreError as error:
+        raise StoreError(f"{error} {_kept(report)}") from error
+    report.skipped = +report.skipped
+    return report
+
+
+class _Writers:
+    """A writer for each user. A restoration lasts for one user's part of one file, whose ids are its own."""
+
+    def __init__(self, memory: Memory, report: Report) -> None:
+        self._services, self._report = memory._services, report
+        self._arrivals: dict[Owner, Arrivals] = {}
+        self._current: Arrivals | Restoration | None = None
+
+    def write(self, items: Iterator[tuple[Owner, Any]], *, restoring: bool) -> None:
+        for owner, run in groupby(items, key=lambda pair: pair[0]):
+            self._leave()
+            user = UserMemory(self._services, owner)
+            if restoring:
+                self._current = Restoration(user, self._report)
+            else:
+                self._current = self._arrivals.setdefault(owner, Arrivals(user, self._report))
+            for _, item in run:
+                self._current.take(item)
+
+    def finish(self) -> None:
+        self._leave()
+        while self._arrivals:
+            self._arrivals.popitem()[1].finish()
+
+    def _leave(self) -> None:
+        current, self._current = self._current, None
+        if isinstance(current, Restoration):
+            current.finish()
+        elif current:
+            current.flush()
+
+
+def _kept(report: Report) -> str:
+    if not report.added:
+        return "Nothing was added."
+    counts = ", ".join(f"{kind} {count:,}" for kind, count in report.added.items())
+    return f"What came before was kept ({counts}); importing it again adds only the rest."

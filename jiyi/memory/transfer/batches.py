@@ -1,0 +1,102 @@
+"""Writing much without keeping others out, and making a file's text fit to be stored."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
+
+from jiyi.language.text import clean
+from jiyi.memory.intake import MAX_CHARACTERS, checked_text
+from jiyi.memory.transfer.report import Kind, Report
+from jiyi.memory.user import UserMemory
+from jiyi.records import Statement
+from jiyi.store import Transfers, UserRows
+
+T = TypeVar("T")
+Added = Counter[Kind]
+Step = Callable[[UserRows, Added], bool]
+"""A small write. It counts what it adds, and returns whether it changed anything."""
+
+HOLD = 0.3
+"""Seconds after which a transaction takes no more steps."""
+_GAP = 0.11
+"""Seconds between long transactions. A writer in another process looks for its chance every 0.1."""
+_ITEMS = 1000
+_CHARACTERS = 2_000_000
+
+
+class _UnchangedError(Exception):
+    """Rolls a transaction back, so that an import that adds nothing does not even name a forgotten user."""
+
+
+class Batches(Generic[T]):
+    """Collects what is to be stored for one user, and stores it in short transactions."""
+
+    def __init__(self, user: UserMemory, report: Report) -> None:
+        self.user, self.report = user, report
+        self._services = user._services
+        self._waiting: list[T] = []
+        self._characters = 0
+        self._next_write = 0.0
+
+    def flush(self) -> None:
+        waiting, self._waiting, self._characters = self._waiting, [], 0
+        if waiting:
+            self._write(self._steps(waiting))
+
+    def finish(self) -> None:
+        self.flush()
+        if self.report.added["facts"]:
+            self._services.files.profile_changed(self.user._store.owner)
+
+    def _steps(self, items: list[T]) -> list[Step]:
+        """Do what needs no lock, and return the rest."""
+        raise NotImplementedError
+
+    def _collect(self, item: T, characters: int) -> None:
+        self._waiting.append(item)
+        self._characters += characters
+        if len(self._waiting) >= _ITEMS or self._characters >= _CHARACTERS:
+            self.flush()
+
+    def _write(self, steps: list[Step]) -> None:
+        left = deque(steps)
+        while left:
+            time.sleep(max(self._next_write - time.monotonic(), 0))
+            added, changed, start = Added(), False, time.monotonic()
+            with suppress(_UnchangedError), self.user._write() as rows:
+                deadline, before = time.monotonic() + HOLD, Transfers(rows).fact_count()
+                while left and time.monotonic() < deadline:
+                    changed |= left.popleft()(rows, added)
+                if not changed:
+                    raise _UnchangedError
+                added["facts"] = Transfers(rows).fact_count() - before
+            self.report.added += added
+            self._next_write = time.monotonic() + min(time.monotonic() - start, _GAP)
+
+    def _masked(self, data: Any) -> Any:
+        """Text or JSON data without its secrets, which are counted."""
+        return clean(data) if isinstance(data, str) else data
+
+    def _parts(self, text: str) -> list[str]:
+        """Masked text in parts within the limit, cut between words where there are any."""
+        parts, start = [], 0
+        while len(text) - start > MAX_CHARACTERS:
+            limit = start + MAX_CHARACTERS
+            end = max(text.rfind(mark, limit - 1000, limit) for mark in "\n 。") + 1 or limit
+            parts.append(text[start:end])
+            start = end
+        self.report.split += bool(parts)
+        return [checked_text(part, empty=True) for part in (*parts, text[start:])]
+
+    def _masked_statement(self, statement: Statement) -> Statement:
+        text = self._masked(statement.text)
+        counted = self.report.masked  # The key and the value repeat the text's secrets.
+        key, value = self._masked(statement.key), self._masked(statement.value)
+        self.report.masked = counted
+        return replace(statement, key=key, value=value, text=text)
+
+    def _is_buried(self, rows: UserRows, statement: Statement) -> bool:
+        return False

@@ -1,0 +1,97 @@
+"""The records of an export, as docs/import-export.md describes them. Unknown fields are ignored.
+
+A new kind of record needs a class here, a generator in `dumping.SECTIONS` and a method of `Restoration`.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, PlainValidator
+
+from jiyi.memory.intake import checked_id, checked_time
+from jiyi.records import FactKind, Role
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def written_id(name: str) -> str | list[int]:
+    """An id with a lone surrogate is written as its code points, since JSON readers change or refuse those."""
+    return list(map(ord, name)) if _SURROGATE.search(name) else name
+
+
+def _read_id(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(point, int) and 0 <= point <= 0x10FFFF for point in value):
+        value = "".join(map(chr, value))
+    return checked_id(value, "user or session")
+
+
+Name = Annotated[str, PlainValidator(_read_id)]
+Time = Annotated[datetime, PlainValidator(lambda value: checked_time(value, "A time"))]
+Count = Annotated[int, Field(ge=0, lt=2**30)]
+
+
+class UserEntry(BaseModel):
+    id: Name
+    guest: bool = False
+
+
+class CallEntry(BaseModel):
+    id: str
+    name: str
+    args: dict[str, Any]
+
+
+class MessageEntry(BaseModel):
+    id: str
+    session: Name
+    round: Count
+    role: Role
+    at: Time
+    text: str
+    name: str | None = None
+    tool_calls: list[CallEntry] = []
+    tool_call_id: str | None = None
+
+
+class SessionEntry(BaseModel):
+    id: Name
+    rounds: Count = 0
+    summary: str = ""
+    summarised: Count = 0
+
+
+class FactEntry(BaseModel):
+    id: str
+    kind: FactKind
+    key: str
+    value: Any = None
+    text: str
+    since: Time
+    until: Time | None = None
+    said_at: Time | None = None
+    source: str | None = None
+
+
+class TraceEntry(BaseModel):
+    session: Name
+    message: str
+    at: Time
+    details: dict[str, Any]
+
+
+ENTRIES: dict[str, type[BaseModel]] = {
+    "user": UserEntry,
+    "message": MessageEntry,
+    "session": SessionEntry,
+    "fact": FactEntry,
+    "trace": TraceEntry,
+}
+
+
+def renumbered(details: dict[str, Any], new_id: Callable[[str], str | None]) -> dict[str, Any]:
+    """A trace's details, with other ids for what it recalled. What has none is left out."""
+    recalled = details.get("recalled")
+    hits = [hit for hit in recalled if isinstance(hit, dict)] if isinstance(recalled, list) else []
+    return {**details, "recalled": [{**hit, "id": found} for hit in hits if (found := new_id(str(hit.get("id"))))]}

@@ -1,0 +1,213 @@
+"""Putting an export's records back as they were, with no rule run again.
+
+A record that the store holds is passed over. So is one that it once held: a round is restored only if its question is
+new to the session, or was itself restored and nothing has been forgotten since.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from jiyi.language.text import clean
+from jiyi.memory import facts
+from jiyi.memory.transfer.batches import Added, Batches, Step
+from jiyi.memory.transfer.entries import FactEntry, MessageEntry, SessionEntry, TraceEntry, renumbered
+from jiyi.memory.transfer.report import Reason, Report
+from jiyi.memory.user import UserMemory
+from jiyi.records import Fact, Message, Statement, ToolCall
+from jiyi.store import Session, Transfers, UserRows
+from jiyi.store.messages import message_number
+from jiyi.store.transfers import receipt
+
+
+class _Round(NamedTuple):
+    number: int
+    """Its number in the store, which differs from the file's where the session had other rounds."""
+    epoch: int | None
+    """The epoch in which it may take more. None if what it lacks may have been forgotten."""
+
+
+class Restoration(Batches[BaseModel]):
+    def __init__(self, user: UserMemory, report: Report) -> None:
+        super().__init__(user, report)
+        self._ids: dict[str, str] = {}
+        """The store's id for each of the file's."""
+        self._rounds: dict[tuple[str, int], _Round] = {}
+        self._altered: set[str] = set()
+        """Sessions whose rounds are not the file's, so that its summary does not fit them."""
+        self._own_facts: set[str] = set()
+        self._seen: Counter[int] = Counter()
+        self._held: dict[int, list[int]] = {}
+        """The messages that were here already, by likeness, the newest first."""
+        with user._read() as rows:
+            for message in rows.messages.after():
+                self._held.setdefault(_likeness(message), []).append(message_number(message.id))
+            self._traces = Counter((trace.message, trace.at) for trace in Transfers(rows).traces())
+            is_new = not rows.id
+        for numbers in self._held.values():
+            numbers.reverse()
+        if is_new:
+            self._write([lambda rows, added: True])
+
+    def take(self, entry: BaseModel) -> None:
+        self._collect(entry, len(str(entry.__dict__)))
+
+    def _steps(self, items: list[BaseModel]) -> list[Step]:
+        steps: list[Step] = []
+        for entry in items:
+            match entry:
+                case MessageEntry():
+                    steps += (partial(self._message, entry, part) for part in self._messages_of(entry))
+                case SessionEntry():
+                    steps.append(partial(self._session, entry, self._masked(entry.summary)))
+                case FactEntry():
+                    statement = self._masked_statement(Statement(entry.kind, entry.key, entry.value, entry.text))
+                    steps.append(partial(self._fact, entry, statement))
+                case TraceEntry():
+                    entry.details = self._masked(entry.details)
+                    steps.append(partial(self._trace, entry))
+        return steps
+
+    def _messages_of(self, entry: MessageEntry) -> list[Message]:
+        """A model's or a tool's reply is stored whole, however long, as it was by its turn."""
+        text = self._masked(entry.text)
+        calls = tuple(
+            ToolCall(clean(call.id), self._masked(call.name), self._masked(call.args)) for call in entry.tool_calls
+        )
+        name, call_id = entry.name and self._masked(entry.name), entry.tool_call_id and clean(entry.tool_call_id)
+        message = Message(entry.role, text, entry.at, name, calls, call_id, session=entry.session)
+        return [replace(message, text=part) for part in self._parts(text)] if entry.role == "user" else [message]
+
+    def _message(self, entry: MessageEntry, message: Message, rows: UserRows, added: Added) -> bool:
+        place, session = (entry.session, entry.round), rows.sessions.find(entry.session)
+        question = message.text if message.role == "user" else None
+        if held := self._take_held(rows, message, replace(message, text=entry.text)):
+            self._ids.setdefault(entry.id, held.id)
+            if place not in self._rounds:
+                is_open = Transfers(rows).has(_restored(rows, entry.session, question))
+                self._place(place, _Round(held.round, rows.epoch if is_open else None))
+            return self._skip("known")
+        if place not in self._rounds:
+            is_open = session is None or _is_new_round(rows, session, entry, question)
+            self._place(place, _Round(max(entry.round, session.rounds + 1 if session else 1), rows.epoch))
+            if not is_open:
+                self._rounds[place] = _Round(0, None)
+        number, epoch = self._rounds[place]
+        if epoch != rows.epoch:
+            self._altered.add(entry.session)
+            return self._skip("heard")
+        session = self._open(rows, entry.session)
+        if question is not None:
+            Transfers(rows).note(_restored(rows, entry.session, question))
+        stored = rows.messages.add(session, number, message).id
+        rows.sessions.update(session, rounds=max(session.rounds, number), last_message=message_number(stored))
+        self._ids.setdefault(entry.id, stored)
+        added["messages"] += 1
+        return True
+
+    def _session(self, entry: SessionEntry, summary: str, rows: UserRows, added: Added) -> bool:
+        is_new = rows.sessions.find(entry.id) is None
+        if not is_new and (entry.id in self._altered or not Transfers(rows).has(_restored(rows, entry.id, None))):
+            return False
+        session = self._open(rows, entry.id)
+        if entry.rounds > session.rounds:
+            rows.sessions.update(session, rounds=entry.rounds)
+        is_later = (entry.summarised, bool(summary)) > (session.summarised, bool(session.summary))
+        if is_later:
+            rows.sessions.update(session, summary=summary, summarised=min(entry.summarised, entry.rounds))
+            added["summaries"] += bool(summary)
+        return is_new or is_later or entry.rounds > session.rounds
+
+    def _fact(self, entry: FactEntry, statement: Statement, rows: UserRows, added: Added) -> bool:
+        others = [fact for fact in rows.facts.versions(statement.key) if fact.id not in self._own_facts]
+        identity = receipt(statement.key, statement.value, entry.since.timestamp())
+        self._seen[identity] += 1
+        said_at, number = entry.said_at or entry.since, receipt("fact", identity, self._seen[identity])
+        if held := next(
+            (f for f in others if f.since == entry.since and f.value in (statement.value, entry.value)), None
+        ):
+            self._claim(entry, held)
+            self._skip("known")
+            return _bring_up_to_date(rows, held, said_at, entry.until)
+        source = self._ids.get(entry.source or "")
+        if self._is_buried(rows, statement) or (entry.source and not (source and rows.messages.get([source]))):
+            return self._skip("forgotten")
+        if not Transfers(rows).note(number):
+            return self._skip("known")
+        if entry.until is None and any(fact.until is None or fact.until > said_at for fact in others):
+            fact = facts.learn(rows, statement, said_at, source=source, backdated=True)
+        else:
+            fact = rows.facts.add(statement, entry.since, source, entry.until)
+            rows.facts.update(fact, said_at=said_at)
+        if fact:
+            self._claim(entry, fact)
+        return True
+
+    def _trace(self, entry: TraceEntry, rows: UserRows, added: Added) -> bool:
+        stored = self._ids.get(entry.message, "")
+        if self._traces[stored, entry.at] > 0:
+            self._traces[stored, entry.at] -= 1
+            return self._skip("known")
+        question, session = rows.messages.get([stored]).get(stored), rows.sessions.find(entry.session)
+        if not (question and session and Transfers(rows).has(_restored(rows, entry.session, question.text))):
+            return self._skip("heard")
+        rows.traces.add(session, stored, entry.at, renumbered(entry.details, self._ids.get))
+        added["traces"] += 1
+        return True
+
+    def _take_held(self, rows: UserRows, *forms: Message) -> Message | None:
+        """The stored message that is this one. Each stands for only one of the file's."""
+        for form in forms if self._held else ():
+            if numbers := self._held.get(_likeness(form)):
+                return next(iter(rows.messages.get([f"m{numbers.pop()}"]).values()), None)
+        return None
+
+    def _open(self, rows: UserRows, name: str) -> Session:
+        session = rows.sessions.find(name)
+        if session is None:
+            Transfers(rows).note(_restored(rows, name, None))
+        return session if session and session.name else rows.sessions.open(name)
+
+    def _place(self, place: tuple[str, int], stored: _Round) -> None:
+        self._rounds[place] = stored
+        if stored.number != place[1]:
+            self._altered.add(place[0])
+
+    def _claim(self, entry: FactEntry, fact: Fact) -> None:
+        self._ids[entry.id] = fact.id
+        self._own_facts.add(fact.id)
+
+    def _skip(self, reason: Reason) -> bool:
+        self.report.skipped[reason] += 1
+        return False
+
+
+def _restored(rows: UserRows, session: str, question: str | None) -> int:
+    """The receipt for a restored question, or with None for the session itself. Any forgetting voids it."""
+    return receipt("restored", rows.epoch, session, question)
+
+
+def _is_new_round(rows: UserRows, session: Session, entry: MessageEntry, question: str | None) -> bool:
+    if question is not None and not any(rows.messages.has_heard(session, text) for text in {question, entry.text}):
+        return True
+    return Transfers(rows).has(_restored(rows, entry.session, question))
+
+
+def _bring_up_to_date(rows: UserRows, fact: Fact, said_at: datetime, until: datetime | None) -> bool:
+    """A later export may know that a fact was said again, or has ended."""
+    last_said = fact.said_at or fact.since
+    changes = {"said_at": said_at} if said_at > last_said else {}
+    if until and until >= last_said:
+        changes["until"] = until
+    if fact.until or not changes:
+        return False
+    rows.facts.update(fact, **changes)
+    return True
+
+
+def _likeness(message: Message) -> int:
+    return hash((message.session, message.at.timestamp(), message.role, message.text, message.tool_call_id))

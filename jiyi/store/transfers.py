@@ -1,0 +1,85 @@
+"""What imports and exports need of the store: receipts, and a user's rows in bulk."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Table, bindparam, func, insert, select
+
+from jiyi.records import Trace
+from jiyi.store.columns import Id, digest
+from jiyi.store.schema import facts, messages, metadata, sessions, traces
+from jiyi.store.scope import Scope, owned
+from jiyi.store.transaction import Row, Statement
+from jiyi.store.users import UserRows
+
+receipts = Table(  # digests of what has been imported. They outlive forgetting, so a repeated import adds nothing.
+    "receipts",
+    metadata,
+    Column("user_id", Id, primary_key=True),
+    Column("digest", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+_PAGE = 200
+_HAS = select(receipts.c.digest).where(owned(receipts), receipts.c.digest == bindparam("digest"))
+_NOTE = insert(receipts)
+_FACT_COUNT = select(func.count()).select_from(facts).where(owned(facts))
+_EARLIEST = (
+    select(func.min(messages.c.at)).where(owned(messages)),
+    select(func.min(facts.c.since)).where(owned(facts)),
+)
+_MESSAGE_NUMBERS = (
+    select(messages.c.id)
+    .where(owned(messages), messages.c.id > bindparam("after"))
+    .order_by(messages.c.id)
+    .limit(_PAGE)
+)
+_TRACES = (
+    select(traces.c.id, sessions.c.name, traces.c.at, traces.c.message_id, traces.c.details)
+    .join(sessions, sessions.c.id == traces.c.session_id)
+    .where(owned(traces), traces.c.id > bindparam("after"))
+    .order_by(traces.c.id)
+    .limit(_PAGE)
+)
+
+
+def receipt(*parts: Any) -> int:
+    """A one-way digest of whatever identifies something that is imported."""
+    return int(digest(json.dumps(parts, default=str))[:15], 16)
+
+
+class Transfers(Scope):
+    def __init__(self, rows: UserRows) -> None:
+        super().__init__(rows._connection, rows.id)
+
+    def has(self, number: int) -> bool:
+        return self._run(_HAS, digest=number).first() is not None
+
+    def note(self, number: int) -> bool:
+        """Keep a receipt. Return whether it is new."""
+        if self.has(number):
+            return False
+        self._insert(_NOTE, digest=number)
+        return True
+
+    def fact_count(self) -> int:
+        return self._run(_FACT_COUNT).scalar() or 0
+
+    def earliest(self) -> datetime | None:
+        """The time of the oldest message or fact."""
+        return min(filter(None, (self._run(statement).scalar() for statement in _EARLIEST)), default=None)
+
+    def message_numbers(self) -> Iterator[int]:
+        return (row[0] for row in self._pages(_MESSAGE_NUMBERS))
+
+    def traces(self) -> Iterator[Trace]:
+        """The oldest first."""
+        return (Trace(name, at, f"m{message}", details) for _, name, at, message, details in self._pages(_TRACES))
+
+    def _pages(self, statement: Statement) -> Iterator[Row]:
+        after = 0
+        while page := self._run(statement, after=after).all():
+            yield from page
+            after = page[-1][0]
