@@ -3,11 +3,11 @@
 import os
 from collections.abc import Mapping
 from datetime import UTC, tzinfo
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Json, ValidationError
 
 from jiyi.errors import InputError
 
@@ -36,10 +36,15 @@ def _header_value(key: str) -> str:
     return key
 
 
+def _word(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 Url = Annotated[str, AfterValidator(_http_url)]
 
 _VARIABLES = {
     "api_key": ("OPENAI_API_KEY",),
+    "admin_key": ("JIYI_API_KEY",),
     "model_name": ("MODEL_NAME",),
     "base_url": ("MODEL_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE"),
 }
@@ -68,11 +73,33 @@ class Settings(BaseModel):
     )
     responses_api: bool = Field(default=False, description="Use OpenAI's Responses API, as some models demand.")
 
-    store: str = Field(default="agent_memory", description="The folder that holds the memory.")
+    store: str = Field(default="agent_memory", repr=False, description="The memory's folder, or a `postgresql://` URL.")
     budget: int = Field(default=8000, ge=500, description="The most tokens that memory puts in a prompt.")
     time_zone: Annotated[str, AfterValidator(_zone_name)] | None = Field(
         default=None, description="The users' time zone, such as `Asia/Shanghai`. By default, the machine's."
     )
+    embeddings: str = Field(
+        default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        description="The embedder: a hub name, a folder, `openai:NAME`, or `none` for keyword recall alone.",
+    )
+    reranker: str | None = Field(default=None, description="A cross-encoder, by hub name or folder. Off by default.")
+    cache_mb: int = Field(default=512, ge=1, description="Megabytes that a process may spend on users' indexes.")
+
+    tool_timeout: float = Field(default=30, gt=0, description="Seconds that a tool call may take.")
+    tool_modules: str | None = Field(
+        default=None, description="Modules or `.py` files, comma-separated, whose tools the commands load."
+    )
+    mcp_config: str | None = Field(default=None, description="A JSON file with `mcpServers`, whose tools they load.")
+    confirm_minutes: float = Field(default=10, gt=0, description="Minutes for which a call waits for the user's yes.")
+    planning: Annotated[Literal["auto", "always", "never"], BeforeValidator(_word)] = Field(
+        default="auto", description="When a request becomes a plan: `auto`, `always` or `never`."
+    )
+    templates: str | None = Field(default=None, description="A folder of plan templates of your own.")
+
+    admin_key: Annotated[str, AfterValidator(_header_value)] | None = Field(
+        default=None, repr=False, description="The server's admin key. By default one is made at each start."
+    )
+    rate_limit: int = Field(default=600, ge=0, description="Requests a minute that the server takes a user; 0: any.")
 
     weather_url: Url = Field(default="https://api.open-meteo.com", description="Open-Meteo's forecast host.")
     geocoding_url: Url = Field(

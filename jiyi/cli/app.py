@@ -1,16 +1,14 @@
-"""The list of commands, and what holds for all of them."""
+"""What holds for all commands."""
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
-from jiyi.cli import terminal
-from jiyi.cli.ask import ask
-from jiyi.cli.chat import chat
-from jiyi.cli.trace import trace
-from jiyi.cli.transfer import export, import_
+from jiyi.cli import commands, terminal
 from jiyi.errors import JiyiError
 
 app = typer.Typer(
@@ -20,10 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (chat, ask, trace):
-    app.command()(command)
-app.command("import")(import_)
-app.command()(export)
+for module in iter_modules(commands.__path__):
+    import_module(f"{commands.__name__}.{module.name}").register(app)
 
 
 def _show_version(wanted: bool) -> None:

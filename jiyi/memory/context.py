@@ -64,16 +64,23 @@ def empty_context(query: str, now: datetime, budget: int) -> Context:
 
 
 def build_context(
-    rows: UserRows, recall: Recall, query: str, name: str | None, budget: int, now: datetime, asking: Message | None
+    rows: UserRows,
+    recall: Recall,
+    current: Sequence[Fact],
+    query: str,
+    name: str | None,
+    budget: int,
+    now: datetime,
+    asking: Message | None,
 ) -> Context:
     """Spend the budget on the query, the facts and the summary, then on recall and the window.
 
+    `current` holds the facts that may be shown.
     `asking` is the query as it is stored, if it is: it belongs in neither the window nor the recalled lines.
     """
     query = empty_context(query, now, budget).query
     room = budget - _FRAMING - count_tokens(query)
 
-    current = rows.facts.all()
     notes = [_note(fact) for fact in _standing_facts(current, room)]
     room -= _tokens(notes)
 
@@ -90,7 +97,7 @@ def build_context(
         room -= _tokens(lines)
 
     shown = _whole(certain, rounds) | ({asking.id} if asking else set())
-    hits = recall.search(rows, query, selection.CANDIDATES, facts=current, exclude=shown)
+    hits = recall.search(rows, query, selection.CANDIDATES, now=now, facts=current, exclude=shown)
     recalled = selection.select(hits, query, recall_room)
 
     kept = certain

@@ -27,18 +27,20 @@ class Memory:
         store: str | os.PathLike[str] | None = None,
         *,
         json_files: bool | None = None,
+        embeddings: object = None,
         settings: Settings | None = None,
         clock: Clock | None = None,
     ) -> None:
         """`store` is a folder; by default `JIYI_STORE`, or `agent_memory`. `clock` returns the time, with a zone.
 
         `json_files` keeps chat_history.json and user_profile.json in the folder; by default, if either is there.
+        `embeddings` is a LangChain `Embeddings`, or what `JIYI_EMBEDDINGS` takes.
         """
         self.settings = settings or Settings.from_env()
         store = self.settings.store if store is None else store
         if not isinstance(store, str | os.PathLike) or not str(store).strip() or "\0" in str(store):
             raise InputError(f"The store must be the path of a folder, not {store!r:.60}.")
-        self._services = Services(Database(store), self.settings, clock, json_files)
+        self._services = Services(Database(store), self.settings, clock, json_files, embeddings)
         _finish_at_exit(self._services)
 
     def user(self, user_id: str) -> UserMemory:

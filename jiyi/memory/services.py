@@ -8,18 +8,18 @@ from jiyi.memory.files import JsonFiles
 from jiyi.memory.later import Lane
 from jiyi.memory.recall import Recall
 from jiyi.settings import Settings
-from jiyi.store import Database
+from jiyi.store import Database, Owner
 
 Clock = Callable[[], datetime]
 
 
 class Services:
     def __init__(
-        self, database: Database, settings: Settings, clock: Clock | None, json_files: bool | None = None
+        self, database: Database, settings: Settings, clock: Clock | None, json_files: bool | None, embeddings: object
     ) -> None:
         self.database, self.settings = database, settings
         self._clock, self._zone = clock, settings.zone
-        self.recall = Recall()
+        self.recall = Recall(database, settings, embeddings)
         self.summaries = Lane("summary", threads=4)
         self.files = JsonFiles(database, self.now, json_files)
         self._syncing = Lane("disk", delay=0.2)
@@ -29,8 +29,9 @@ class Services:
         """In the users' time zone."""
         return (self._clock() if self._clock else datetime.now(UTC)).astimezone(self._zone)
 
-    def changed(self) -> None:
+    def changed(self, owner: Owner) -> None:
         """Start what follows any write."""
+        self.recall.changed(owner)
         self.files.changed()
         self._syncing.submit("sync", self.database.sync)
 
@@ -38,15 +39,23 @@ class Services:
         self.files.notice()
         for lane in self._lanes:
             lane.retry()
-        return self._wait(timeout)
+        start = time.monotonic()
+        ended = self._wait(timeout)
+        return self.recall.flush(_left(timeout, start)) and ended
 
     def close(self, timeout: float) -> None:
+        start = time.monotonic()
         self._wait(timeout)
+        self.recall.close(_left(timeout, start))
         for lane in self._lanes:
             lane.cancel()
         self.database.close()
 
     def _wait(self, timeout: float | None) -> bool:
         start = time.monotonic()
-        ended = [lane.wait(timeout and max(timeout - (time.monotonic() - start), 0)) for lane in self._lanes]
+        ended = [lane.wait(_left(timeout, start)) for lane in self._lanes]
         return all(ended)
+
+
+def _left(timeout: float | None, start: float) -> float | None:
+    return timeout and max(timeout - (time.monotonic() - start), 0)

@@ -51,7 +51,7 @@ class Turn:
                     archive.append(rows, self.session, unheard, self.question.at)
                 question = archive.open_round(rows, self.session, self.question)
             self.question = question
-            self._services.changed()
+            self._services.changed(self._store.owner)
             self._problems.pop("save", None)
         except StoreError as error:
             self._problems["save"] = f"{_NOT_SAVED[self._language]} {error}"
@@ -61,7 +61,9 @@ class Turn:
         try:
             with self._store.read() as rows:
                 asking = self.question if self.is_saved else None
-                return build_context(rows, self._services.recall, text, self.session, budget, now, asking)
+                return build_context(
+                    rows, self._services.recall, rows.facts.all(), text, self.session, budget, now, asking
+                )
         except StoreError as error:
             self._problems["recall"] = _NOT_RECALLED[self._language] + ("" if self._problems else f" {error}")
             return empty_context(text, now, budget)
@@ -82,7 +84,7 @@ class Turn:
         except StoreError as error:
             self._problems["save"] = f"{_ANSWER_NOT_SAVED[self._language]} {error}"
             return
-        self._services.changed()
+        self._services.changed(self._store.owner)
         if replies and summary.is_due(session):
             store, name, clock = self._store, self.session, self._services.now
             self._services.summaries.submit((store.owner, name), lambda: summary.catch_up(store, name, writer, clock))

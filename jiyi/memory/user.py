@@ -50,13 +50,12 @@ class UserMemory:
         """The `k` messages and facts that best match, the best first. `kind` keeps to one of the two."""
         query = checked_text(query, "The query", empty=True)
         checked_count(k, "k", 0)
-        if now is not None:
-            checked_time(now, "now")
+        now = self._services.now() if now is None else checked_time(now, "now")
         if kind not in (None, "message", "fact"):
             raise InputError(f"kind must be 'message', 'fact' or None, not {kind!r:.40}.")
         with self._read() as rows:
             current = [] if kind == "message" else rows.facts.all()
-            return self._services.recall.search(rows, query, k, facts=current, messages=kind != "fact")
+            return self._services.recall.search(rows, query, k, now=now, facts=current, messages=kind != "fact")
 
     def context(self, query: str, session: str | None = None, budget: int | None = None) -> Context:
         """What a prompt should hold to answer `query`, in at most `budget` tokens. Nothing is stored."""
@@ -65,7 +64,9 @@ class UserMemory:
             checked_id(session, "session")
         budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
         with self._read() as rows:
-            return build_context(rows, self._services.recall, query, session, budget, self._services.now(), None)
+            return build_context(
+                rows, self._services.recall, rows.facts.all(), query, session, budget, self._services.now(), None
+            )
 
     def remember(self, text: str) -> Fact:
         """Store a fact in these words. It replaces one that it contradicts, and merges with one that it repeats."""
@@ -148,3 +149,4 @@ class UserMemory:
         with self._store.write() as rows:
             yield rows
         self._services.files.changed()
+        self._services.recall.changed(self._store.owner)

@@ -46,7 +46,7 @@ class Ledger:
         self._connection = connection
 
     def rows(self, owner: Owner) -> UserRows:
-        return UserRows(self._connection, owner.key)
+        return UserRows(self._connection, owner)
 
     def rows_to_change(self, owner: Owner) -> UserRows:
         if not self._connection.execute(_CHANGE, {"owner": owner.key}).rowcount:

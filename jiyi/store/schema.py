@@ -4,9 +4,6 @@ from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Ta
 
 from jiyi.store.columns import Exact, Id, Instant, Json
 
-REVISION = "0002"
-"""The newest migration. Knowing it here spares an up-to-date store the import of Alembic."""
-
 metadata = MetaData()
 
 # Ids are never reused (AUTOINCREMENT), so an id that a caller or a cache holds cannot come to mean another row.

@@ -38,9 +38,9 @@ class Owner:
 class UserRows:
     """One user's tables in one transaction. A user who was never written has empty ones."""
 
-    def __init__(self, connection: Transaction, key: str) -> None:
-        self._connection, self._key = connection, key
-        row = connection.execute(_FIND, {"user_key": key}).first() or _NOBODY
+    def __init__(self, connection: Transaction, owner: Owner) -> None:
+        self._connection, self.owner, self._key = connection, owner, owner.key
+        row = connection.execute(_FIND, {"user_key": self._key}).first() or _NOBODY
         self.id: int = row[0]
         self.version: int = row[1]
         self.epoch: int = row[2]
@@ -66,7 +66,7 @@ class UserStore:
     @contextmanager
     def read(self) -> Iterator[UserRows]:
         with self.database.read() as connection:
-            yield UserRows(connection, self._key)
+            yield UserRows(connection, self.owner)
 
     @contextmanager
     def write(self, *, create: bool = True, durable: bool = True) -> Iterator[UserRows]:
@@ -76,4 +76,4 @@ class UserStore:
             if not connection.execute(_CHANGE, {"user_key": self._key, **named}).rowcount and create:
                 values = {"key": self._key, "guest": self.owner.guest, "version": 1, "epoch": 0, **named}
                 connection.execute(_INSERT, values)
-            yield UserRows(connection, self._key)
+            yield UserRows(connection, self.owner)

@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import NullPool, create_engine
 
 from jiyi import JiyiError, Memory
-from jiyi.store import schema
+from jiyi.store import migrations, schema
 
 
 def say(memory, text="hello"):
@@ -22,7 +22,7 @@ def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path):
     with create_engine(f"sqlite:///{tmp_path / 'memory.db'}", poolclass=NullPool).connect() as connection:
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, schema.metadata) == []
-        assert context.get_current_revision() == schema.REVISION
+        assert context.get_current_revision() == migrations.REVISION
 
 
 def test_nothing_is_created_until_the_store_is_used(tmp_path):

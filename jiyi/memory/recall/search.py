@@ -3,13 +3,15 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 import numpy as np
 
 from jiyi.language.words import terms
 from jiyi.memory.recall.bm25 import Bm25
 from jiyi.records import Fact, Hit
-from jiyi.store import UserRows
+from jiyi.settings import Settings
+from jiyi.store import Database, Owner, UserRows
 
 _CACHED_USERS = 256
 _QUERY_CHARACTERS = 2000
@@ -37,7 +39,7 @@ class _Index:
 
 
 class Recall:
-    def __init__(self) -> None:
+    def __init__(self, database: Database, settings: Settings, embeddings: object) -> None:
         self._indexes: OrderedDict[int, _Index] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -47,6 +49,7 @@ class Recall:
         query: str,
         k: int,
         *,
+        now: datetime,
         facts: Sequence[Fact],
         messages: bool = True,
         exclude: Collection[str] = (),
@@ -72,6 +75,15 @@ class Recall:
             if score > 0
         )
         return sorted(hits, key=lambda hit: (hit.score, hit.at, len(hit.id), hit.id), reverse=True)[:k]
+
+    def changed(self, owner: Owner) -> None:
+        """A user's rows were written."""
+
+    def flush(self, timeout: float | None) -> bool:
+        return True
+
+    def close(self, timeout: float | None) -> None:
+        self._indexes.clear()
 
     def drop(self, user_id: int) -> None:
         with self._lock:

@@ -6,7 +6,9 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from jiyi.errors import StoreError
-from jiyi.store.schema import REVISION
+
+REVISION = max(file.name[:4] for file in Path(__file__).with_name("versions").glob("[0-9]*.py"))
+"""The newest migration. Knowing it here spares an up-to-date store the import of Alembic."""
 
 _alembic = threading.Lock()
 """Alembic keeps the running migration in module globals."""

@@ -122,3 +122,7 @@ def _cost(ms: float, steps: list[dict[str, Any]], words: Words) -> str:
 
 def _duration(ms: float) -> str:
     return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(trace)

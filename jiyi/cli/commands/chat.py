@@ -7,6 +7,8 @@ from contextlib import closing, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
+import typer
+
 from jiyi.cli import options, terminal
 from jiyi.cli.labels import LEAVING, labels
 from jiyi.cli.opening import ended_by_ctrl_c, open_memory
@@ -84,3 +86,7 @@ def _show(stream: "Stream") -> None:
         terminal.note(labels()["tool"].format(call=terminal.as_call(call.name, call.args)))
     for warning in stream.reply.warnings:
         terminal.note(warning)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(chat)

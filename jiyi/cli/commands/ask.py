@@ -30,3 +30,7 @@ def ask(
             terminal.say_json(reply)
         else:
             terminal.say(reply.text)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(ask)

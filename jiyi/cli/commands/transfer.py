@@ -110,3 +110,8 @@ def _progress_bar() -> Iterator["Progress | None"]:
         yield lambda done, total, report: bar.update(
             task, completed=done, total=total, description=label.format(count=report.added["messages"])
         )
+
+
+def register(app: typer.Typer) -> None:
+    app.command("import")(import_)
+    app.command()(export)
