@@ -20,7 +20,10 @@ _QUOTATION = (
     r"“[^”]*”?|「[^」]*」?|『[^』]*』?|《[^》]*》|\"[^\"]*\"?|`[^`]*`|‘[^’']*[’']|(?<![a-z0-9])'(?:[^'\n]|'(?=[a-z]))+'"
 )
 _SENTENCE_END = r"[。！？!?；;\n]|\.(?!\w)"
-_BREAK = rf"{_SENTENCE_END}|[，：—…～~()（）\U0001f300-\U0001faff]|[,:](?!\d)| [-–] |(?<={H}) (?={H})|{ENGLISH.joint}|{CHINESE.joint}"
+_BREAK = (
+    rf"{_SENTENCE_END}|[，：—…～~()（）\U0001f300-\U0001faff]|[,:](?!\d)| [-–] |(?<={H}) (?={H})|{ENGLISH.joint}"
+    rf"|{CHINESE.joint}"
+)
 _LONGEST_CLAUSE = 200  # characters
 _MOST_ITEMS = 8
 

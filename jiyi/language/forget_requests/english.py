@@ -12,18 +12,26 @@ _FORGET = "(?:forget|forgetting|unlearn|unremember)"
 _KEEP = r"(?:keep(?:ing)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?|retain(?:ing)?|log(?:ging)?|hold(?:ing)? on ?to)"
 _ANY_VERB = rf"(?:{_FORGET}|{_DELETE}|erase|wipe|{_NOT} (?:remember|{_KEEP}))"
 _SAID = one_of("said told_you told_u mentioned shared gave_you given_you wrote typed sent sent_you discussed talked")
-_I_SAID = rf"(?:that )?(?:i|we)(?:'ve| have| had)? (?:(?:just|ever|already|previously|last|accidentally) )?{_SAID}(?: (?:to|with) you)?"
+_I_SAID = (
+    rf"(?:that )?(?:i|we)(?:'ve| have| had)? (?:(?:just|ever|already|previously|last|accidentally) )?{_SAID}"
+    r"(?: (?:to|with) you)?"
+)
 _YOU_KNOW = (
     rf"(?:that )?{_YOU}(?:'ve| have| may| might)? (?:(?:currently|still|ever) )?"
     r"(?:know|knew|remember(?:ed)?|have|got|hold|stored|saved|learn(?:ed|t)|recorded|kept|collected|noted)"
 )
 _DATA = one_of("data info information details? memor(?:y|ies) facts? records? notes? knowledge stuff things? profile")
-_ALL = rf"(?:(?:absolutely )?everything|anything|all|what(?:ever)?|(?:(?:all|any)(?: of)? )?(?:the |your )?(?:(?:stored|saved|personal) )?{_DATA})"
+_ALL = (
+    r"(?:(?:absolutely )?everything|anything|all|what(?:ever)?"
+    rf"|(?:(?:all|any)(?: of)? )?(?:the |your )?(?:(?:stored|saved|personal) )?{_DATA})"
+)
 _CHAT = one_of("conversation chat session convo discussion thread exchange")
 _EARLIER = "(?: (?:earlier|before|yesterday|previously|just now|so far|last \\w+|the other day|a \\w+ ago|ever))?"
 _MEMORY = (
-    r"(?:(?:your|ur|the|my) )?(?:long[- ]term )?memor(?:y|ies)(?: banks?)?|your (?:records?|mind|database|notes|storage|logs?|system"
-    rf"|history|files|brain|head)|(?:the|our|my) (?:{_CHAT} history|record)|my profile(?= *$)|what you (?:know|remember)"
+    r"(?:(?:your|ur|the|my) )?(?:long[- ]term )?memor(?:y|ies)(?: banks?)?"
+    r"|your (?:records?|mind|database|notes|storage|logs?|system"
+    rf"|history|files|brain|head)|(?:the|our|my) (?:{_CHAT} history|record)|my profile(?= *$)"
+    r"|what you (?:know|remember)"
 )
 _I = "(?:i|we|he|she|they)"
 _AM = "(?:'m| am|'s| is|'re| are)"
@@ -38,7 +46,8 @@ _SLOTS = (
     Slot("nickname", keys="nickname"),
     Slot(
         "city|town|(?:current )?location|whereabouts|(?:place|city) of residence|residence",
-        rf"(?:where|(?:wh(?:at|ich)|the) (?:city|town|place)(?: where)?) {_I}(?: (?:currently )?(?:lives?|resides?|stays?|moved)"
+        rf"(?:where|(?:wh(?:at|ich)|the) (?:city|town|place)(?: where)?) {_I}"
+        r"(?: (?:currently )?(?:lives?|resides?|stays?|moved)"
         rf"|{_AM} (?:living|based|located|staying))(?: in| to| now)?|where i(?: am|'m)",
         "city,note:address,note:home address",
     ),
@@ -85,14 +94,16 @@ _SLOTS = (
     Slot("pets", keys="person:pet"),
     Slot("kids|children", keys="person:child"),
     Slot(
-        "(?:(?:tele|cell ?|mobile )?phone|mobile|cell|contact|whatsapp) (?:number|no|#)|(?:tele|cell ?)?phone|mobile|number",
+        "(?:(?:tele|cell ?|mobile )?phone|mobile|cell|contact|whatsapp) (?:number|no|#)|(?:tele|cell ?)?phone|mobile"
+        "|number",
         words="phone number,phone,mobile,cell number,my number,手机号,电话",
     ),
     Slot("e-?mail(?: address(?:es)?)?", words="email,e-mail,邮箱"),
     Slot("contact", words="phone number,phone,mobile,my number,email,e-mail,手机号,电话,邮箱"),
     Slot("salary|income|pay|wages?", "(?:how much|what) i (?:earn|make|get paid)", words="salary,income,I earn,工资"),
     Slot(
-        "(?:passport|order|account|card|id|member(?:ship)?|employee|student|room|flight|licen[sc]e|social security|insurance"
+        "(?:passport|order|account|card|id|member(?:ship)?|employee|student|room|flight|licen[sc]e|social security"
+        "|insurance"
         "|tracking|locker|policy) (?:number|id|code)|(?:licen[sc]e|number) plate|(?:wi-?fi )?password|pin|api key|ssn"
         "|(?:credit|debit|bank) card(?: number)?|post ?code|zip code|religion|gender|pronouns|weight|height|nationality"
         "|(?:door|gate|locker|alarm) code"
@@ -103,38 +114,55 @@ ENGLISH = Phrasing(
     grammar=GRAMMAR,
     trigger=rf"{_FORGET}|{_DELETE}|eras|wip|delet|remov|remember|memori[sz]|forgotten|{_KEEP}|off the record|know",
     frame=(
-        r"\b(?:translat\w+|proofread|rephrase|paraphrase|pretend|role-?play|act as|imagine|lyrics|how (?:do|would) (?:you|i) say)\b"
-        r"|\b(?:write|compose|draft) (?:me )?an? |\b(?:rewrite|correct|edit|fix|summari[sz]e|check|classify|says?|said|wrote|reads"
-        r"|examples?|sentences?|following|text|message|email|commands?|phrases?|options|steps|list|prompt)\b[^:\n]{0,40}:"
+        r"\b(?:translat\w+|proofread|rephrase|paraphrase|pretend|role-?play|act as|imagine|lyrics"
+        r"|how (?:do|would) (?:you|i) say)\b"
+        r"|\b(?:write|compose|draft) (?:me )?an? "
+        r"|\b(?:rewrite|correct|edit|fix|summari[sz]e|check|classify|says?|said|wrote|reads"
+        r"|examples?|sentences?|following|text|message|email|commands?|phrases?|options|steps|list"
+        r"|prompt)\b[^:\n]{0,40}:"
     ),
-    disowned=r"\b(?:just kidding|only joking|jk|(?:translate|proofread) (?:this|that|it|the above)|(?:no|wait|actually),? (?:don'?t|keep it)[.!]*$)",
+    disowned=(
+        r"\b(?:just kidding|only joking|jk|(?:translate|proofread) (?:this|that|it|the above)"
+        r"|(?:no|wait|actually),? (?:don'?t|keep it)[.!]*$)"
+    ),
     supposing=(
-        r"^(?:(?:and|but|so|what) )?(?:if(?! (?:you (?:can|could|would|don't mind|still|have|know|remember|stored|saved)|possible|it's (?:ok|not too))\b)"
-        r"|when(?:ever)?|unless|suppose|supposing|say|in case|once|after|before(?! (?:i|we) (?:go|leave|continue|forget)))\b"
+        r"^(?:(?:and|but|so|what) )?(?:if(?! (?:you (?:can|could|would|don't mind|still|have|know|remember|stored"
+        r"|saved)|possible|it's (?:ok|not too))\b)"
+        r"|when(?:ever)?|unless|suppose|supposing|say|in case|once|after"
+        r"|before(?! (?:i|we) (?:go|leave|continue|forget)))\b"
         r"|\b(?<!\bi )(?<!just )(?:said|says|told me|tells me|asked me|asks)\b(?! you\b| that$)"
         r"|^(?:how|why|should|did|do you|does|(?:can|could) i)\b"
-        rf"|\b(?:i|we|they|people|he|she) (?:\w+ ){{0,2}}(?:try|tend|need|want|going|trying|wants|tends|have) to\b(?! ask| be forgotten)"
+        r"|\b(?:i|we|they|people|he|she) (?:\w+ ){0,2}(?:try|tend|need|want|going|trying|wants|tends|have) to\b"
+        r"(?! ask| be forgotten)"
     ),
     joint=(
-        rf" (?:and|but|so|then)(?: (?:then|also))? (?=(?:please|kindly|just|now|can you|could you|{_ANY_VERB}|tell|let|start|give|show"
+        rf" (?:and|but|so|then)(?: (?:then|also))? (?=(?:please|kindly|just|now|can you|could you|{_ANY_VERB}|tell|let"
+        r"|start|give|show"
         r"|call|remember|keep|write|help|use|focus|answer|what's|move on|i(?:'ll| will| don't| do not))\b)"
         r"| (?=(?:because|since|as it|as i|as that|so that|but|except|apart from|other than)\b)"
         rf"|(?<!you)(?<!\bu) (?=(?:please|pls) {_ANY_VERB})"
     ),
     opening=(
-        r"(?:(?:ok(?:ay)?|oh|oops|hey|hi|so|and|but|also|then|now|just|actually|well|wait|sorry|yes|yeah|no(?! need| longer)|btw|jiyi"
+        r"(?:(?:ok(?:ay)?|oh|oops|hey|hi|so|and|but|also|then|now|just|actually|well|wait|sorry|yes|yeah"
+        r"|no(?! need| longer)|btw|jiyi"
         r"|completely|permanently|totally|simply|maybe|possibly|go ahead and|from now on|let'?s|because"
-        rf"|(?P<question>(?:can|could|would|will) {_YOU}(?: be able to| mind)?|is it possible (?:for you )?to|any chance you (?:can|could)"
+        rf"|(?P<question>(?:can|could|would|will) {_YOU}(?: be able to| mind)?|is it possible (?:for you )?to"
+        r"|any chance you (?:can|could)"
         r"|do you think you could|would it be possible (?:for you )?to)"
-        r"|(?P<asks>please|pls|plz|kindly|i(?: really)?(?: want| need|'d like| would like|'m asking| am asking| ask) (?:for )?you to"
-        r"|i(?:'d| would) (?:rather|prefer|appreciate it|like it|be grateful)(?: it)?(?: if| that)? you(?:'d| would| could)?"
-        r"|you (?:can|may|should|must|need to|have to)|feel free to|make sure (?:you|to)|be sure to|do me a favou?r and))\b ?)*"
+        r"|(?P<asks>please|pls|plz|kindly|i(?: really)?(?: want| need|'d like| would like|'m asking| am asking| ask) "
+        r"(?:for )?you to"
+        r"|i(?:'d| would) (?:rather|prefer|appreciate it|like it|be grateful)(?: it)?(?: if| that)? you"
+        r"(?:'d| would| could)?"
+        r"|you (?:can|may|should|must|need to|have to)|feel free to|make sure (?:you|to)|be sure to"
+        r"|do me a favou?r and))\b ?)*"
     ),
     urging=r"\b(?:please|pls)$",
     tag=r"\b(?:please|pls|ok|okay)$",
     closing=(
-        r"(?: (?:please|pls|plz|thanks|thank you|now|right now|right away|immediately|completely|entirely|permanently|for good|forever"
-        r"|too|as well|also|for me|any ?more|any longer|ok|okay|altogether|asap|again|either|if you can|if possible|then))+$"
+        r"(?: (?:please|pls|plz|thanks|thank you|now|right now|right away|immediately|completely|entirely|permanently"
+        r"|for good|forever"
+        r"|too|as well|also|for me|any ?more|any longer|ok|okay|altogether|asap|again|either|if you can|if possible"
+        r"|then))+$"
     ),
     forms=(
         Form("(?:forget|unlearn|unremember) (?P<o>.+)", "forget"),
@@ -142,7 +170,8 @@ ENGLISH = Phrasing(
         Form("(?:erase|wipe)(?: out)? (?P<o>that|this)", "forget"),
         Form(
             rf"(?:{_NOT}|didn'?t|(?:you )?(?:don'?t|do not) (?:need|have) to|you should(?:n'?t| not)) (?:ever )?"
-            r"(?:remember(?:ing)?|memori[sz]e) (?!(?:how|why|if|whether|the|much|any of|\w+ing)\b|(?:wh\w+ i|that i) (?:put|left|did|had|was|\w+ed)\b)(?P<o>.+)",
+            r"(?:remember(?:ing)?|memori[sz]e) (?!(?:how|why|if|whether|the|much|any of|\w+ing)\b"
+            r"|(?:wh\w+ i|that i) (?:put|left|did|had|was|\w+ed)\b)(?P<o>.+)",
             "forget",
         ),
         Form(f"{_NOT} remember(?:ing)? (?P<o>.+)", "forget", needs_asking=True),
@@ -164,57 +193,85 @@ ENGLISH = Phrasing(
     ),
     memory=rf" (?:from|out of|off|in) (?:{_MEMORY})$",
     regret=(
-        r"should(?:n'?t| not) have (?:said|told|shared|mentioned|sent)|(?:did not|didn'?t) mean to (?:say|tell|share|send)"
-        r"|\b(?:is|was|'s) (?:too )?(?:private|personal|confidential|sensitive)|'s (?:too )?(?:private|personal)|\bprivacy\b"
+        r"should(?:n'?t| not) have (?:said|told|shared|mentioned|sent)"
+        r"|(?:did not|didn'?t) mean to (?:say|tell|share|send)"
+        r"|\b(?:is|was|'s) (?:too )?(?:private|personal|confidential|sensitive)|'s (?:too )?(?:private|personal)"
+        r"|\bprivacy\b"
         r"|want (?:you to (?:remember|keep|know|store)|(?:it|that) (?:stored|saved|remembered))"
     ),
     pivot=(
-        r"\b(?:let'?s|let us|instead|what about|how about|never ?mind|rather|i(?:'ll| will)|doesn'?t matter|start (?:over|again)|you are now)\b"
-        r"|^\W*(?:(?:and|just|now|please|can you|could you) )*(?:use|write|give|show|tell|make|try|focus|go|do|help|answer|explain|what|how|which|we)\b"
+        r"\b(?:let'?s|let us|instead|what about|how about|never ?mind|rather|i(?:'ll| will)|doesn'?t matter"
+        r"|start (?:over|again)|you are now)\b"
+        r"|^\W*(?:(?:and|just|now|please|can you|could you) )*"
+        r"(?:use|write|give|show|tell|make|try|focus|go|do|help|answer|explain|what|how|which|we)\b"
     ),
-    passing=r"\bfor (?:now|today|tonight|once|(?:a|the|one) (?:moment|second|sec|minute|while|bit|day|time being))\b|^, (?:let'?s (?!talk|move|change|start)|i(?:'m| am) (?:having|getting|ordering))",
+    passing=(
+        r"\bfor (?:now|today|tonight|once|(?:a|the|one) (?:moment|second|sec|minute|while|bit|day|time being))\b"
+        r"|^, (?:let'?s (?!talk|move|change|start)|i(?:'m| am) (?:having|getting|ordering))"
+    ),
     excepting=r"\b(?:except|apart from|other than|but (?:not|keep|my|remember)|besides)\b",
-    elsewhere=r"\b(?:from|out of|off|on|in|at|inside|to|into|as|when|using|with)\b(?<!live in)(?<!work at)(?<!allergic to)(?<!'m from)(?<!am from)",
+    elsewhere=(
+        r"\b(?:from|out of|off|on|in|at|inside|to|into|as|when|using|with)\b(?<!live in)(?<!work at)(?<!allergic to)"
+        r"(?<!'m from)(?<!am from)"
+    ),
     pronoun=rf"(?:about |all (?:of |about )?|any of )?(?:it|that|this|them|those)(?: (?:one|{_DATA}|part|bit))?",
     idiom="forget (?:all )?(?:about )?it(?: all)?|forget about (?:that|this)(?= then)",
     last=(
-        rf"(?:about )?(?:(?:what(?:ever)?|everything|the (?:last )?(?:thing|part|bit)|that) (?:i(?:'ve| have)? (?:just|last) {_SAID}|(?<=what )i {_SAID}"
-        rf"|(?<=thing )i {_SAID}|i {_SAID}(?= just now| a \w+ ago| last))(?: (?:to|with) you)?(?: just now| a \w+ ago| last| earlier| before| there)?"
-        rf"|(?:that )?i (?:ever |just )?{_SAID} (?:that|this|it|anything)|(?:my|the|that) (?:very )?(?:last|previous|latest) (?:message|thing|statement|remark|msg)"
+        r"(?:about )?(?:(?:what(?:ever)?|everything|the (?:last )?(?:thing|part|bit)|that) "
+        rf"(?:i(?:'ve| have)? (?:just|last) {_SAID}|(?<=what )i {_SAID}"
+        rf"|(?<=thing )i {_SAID}|i {_SAID}(?= just now| a \w+ ago| last))(?: (?:to|with) you)?"
+        r"(?: just now| a \w+ ago| last| earlier| before| there)?"
+        rf"|(?:that )?i (?:ever |just )?{_SAID} (?:that|this|it|anything)"
+        r"|(?:my|the|that) (?:very )?(?:last|previous|latest) (?:message|thing|statement|remark|msg)"
         rf"(?: {_I_SAID})?|that last (?:part|bit|one)|the message {_I_SAID})"
     ),
     session=(
         rf"(?:about )?(?:(?:{_ALL} )?(?:(?:{_I_SAID}(?: about)?|{_YOU_KNOW}) )?(?:(?:in|from|of|during|about) )?"
-        rf"(?:this|our|today's|the current|the(?= whole| entire| chat history| conversation)|my(?= chat| conversation)) (?:whole |entire |current )?{_CHAT}(?: history| log)?"
-        rf"(?: so far| today| ever happened| we(?: just|'ve)? had)?|{_ALL} (?:{_I_SAID}(?: about)? (?:today|here)|we(?:'ve| have)? (?:just )?(?:discussed|talked about)(?: so far)?)"
+        r"(?:this|our|today's|the current|the(?= whole| entire| chat history| conversation)"
+        rf"|my(?= chat| conversation)) (?:whole |entire |current )?{_CHAT}(?: history| log)?"
+        r"(?: so far| today| ever happened| we(?: just|'ve)? had)?"
+        rf"|{_ALL} (?:{_I_SAID}(?: about)? (?:today|here)|we(?:'ve| have)? (?:just )?(?:discussed|talked about)"
+        r"(?: so far)?)"
         rf"|(?:the )?chat(?: history)?|(?:that )?we (?:ever )?had this {_CHAT})"
     ),
     everything=(
-        rf"(?:all )?(?:about )?me|{_ALL}(?: {_YOU_KNOW}| {_I_SAID})?(?: (?:stored|saved))? (?:about|on|of|regarding|related to) (?:me|myself)"
+        rf"(?:all )?(?:about )?me|{_ALL}(?: {_YOU_KNOW}| {_I_SAID})?(?: (?:stored|saved))? "
+        r"(?:about|on|of|regarding|related to) (?:me|myself)"
         rf"|(?:everything|all|anything)(?: the things)? (?:{_YOU_KNOW}|{_I_SAID}){_EARLIER}"
-        rf"|(?:all (?:of )?)?my (?:(?:personal|stored|saved|entire|whole|user) )?(?:data|info|information|details|memor(?:y|ies)|profile|records|facts)"
-        rf"|(?:all (?:of )?)?(?:your (?:entire |whole |long-term )?)memor(?:y|ies)|all (?:(?:the|stored|saved) )?memories"
-        rf"|all (?:of )?(?:our|my) (?:past |previous )?(?:{_CHAT}s|(?:chat )?history)|every {_CHAT} we(?:'ve| have)? (?:ever )?had"
+        r"|(?:all (?:of )?)?my (?:(?:personal|stored|saved|entire|whole|user) )?"
+        r"(?:data|info|information|details|memor(?:y|ies)|profile|records|facts)"
+        r"|(?:all (?:of )?)?(?:your (?:entire |whole |long-term )?)memor(?:y|ies)"
+        r"|all (?:(?:the|stored|saved) )?memories"
+        rf"|all (?:of )?(?:our|my) (?:past |previous )?(?:{_CHAT}s|(?:chat )?history)"
+        rf"|every {_CHAT} we(?:'ve| have)? (?:ever )?had"
         r"|(?:that )?(?:you ever (?:met|knew) me|we ever (?:met|spoke|talked)|i (?:ever )?exist(?:ed)?)"
     ),
     all_of_it="(?:about )?(?:absolutely )?everything|it all",
     told=(
-        rf"(?:(?:{_ALL}|the (?:part|bit)|that (?:thing|part|bit)) (?:{_I_SAID}|{_YOU_KNOW}){_EARLIER} (?:about|on|regarding|of)"
-        rf"|(?:everything|anything|(?:all |any )?(?:the |your )?{_DATA}) (?:about|regarding|concerning|related to|to do with)"
-        r"|(?:(?:all|any|every|the|your) )*(?:memor(?:y|ies)|mentions?|records?|references?|traces?|knowledge) (?:of|to|that)"
-        rf"|the (?:fact|note) that|{_I_SAID}(?: that| about)?) (?P<o>.+)|(?P<before>.+?) (?:{_I_SAID}|{_YOU_KNOW})(?: about| stored| saved| on file| for me)?{_EARLIER}"
+        rf"(?:(?:{_ALL}|the (?:part|bit)|that (?:thing|part|bit)) (?:{_I_SAID}|{_YOU_KNOW}){_EARLIER} "
+        r"(?:about|on|regarding|of)"
+        rf"|(?:everything|anything|(?:all |any )?(?:the |your )?{_DATA}) "
+        r"(?:about|regarding|concerning|related to|to do with)"
+        r"|(?:(?:all|any|every|the|your) )*(?:memor(?:y|ies)|mentions?|records?|references?|traces?|knowledge) "
+        r"(?:of|to|that)"
+        rf"|the (?:fact|note) that|{_I_SAID}(?: that| about)?) (?P<o>.+)"
+        rf"|(?P<before>.+?) (?:{_I_SAID}|{_YOU_KNOW})(?: about| stored| saved| on file| for me)?{_EARLIER}"
     ),
     about=(
-        rf"^(?:(?:all about|about|both|also|all (?:of )?(?=my)|the (?:part|bit|thing) (?:about|where)|that(?= (?:i|my|we|our|the|he|she)\b)) ?)+"
+        r"^(?:(?:all about|about|both|also|all (?:of )?(?=my)|the (?:part|bit|thing) (?:about|where)"
+        r"|that(?= (?:i|my|we|our|the|he|she)\b)) ?)+"
         rf"|(?<!'s) (?:{_DATA}(?<!profile)(?<!notes)|earlier|on file)$|(?<='s) {_DATA}$"
     ),
-    mention=r"\b(?P<o>my (?:[\w'-]+ ){0,2}?[\w'-]+?|where i \w+)(?= (?:is|was|earlier|before|yesterday|by|last|just)\b|$)",
+    mention=(
+        r"\b(?P<o>my (?:[\w'-]+ ){0,2}?[\w'-]+?|where i \w+)(?= (?:is|was|earlier|before|yesterday|by|last|just)\b|$)"
+    ),
     separator=r", (?:and |or )?| (?:and|or|as well as|plus|&) ",
     mine=r"(?:my|our|the) (?:(?:old|current|new|saved|stored|own|exact|previous|personal) )?",
     personal=r"\b(?:i|my|me|we|our)\b",
     owner=(rf"(?:i have an? |my |our )(?P<who>{RELATION})(?: (?P<called>(?-i:[A-Z])[a-z]+))?(?:'s? |'s$|$)"),
     embedded=(
-        rf"(?:what|when|where|who) (?P<thing>my .+) (?:is|are)|(?P<wh>where|what|how old) (?P<whose>my {RELATION}) (?P<verb>.+)"
+        r"(?:what|when|where|who) (?P<thing>my .+) (?:is|are)"
+        rf"|(?P<wh>where|what|how old) (?P<whose>my {RELATION}) (?P<verb>.+)"
     ),
     slots=_SLOTS,
     keyed=(
@@ -230,9 +287,12 @@ ENGLISH = Phrasing(
     ),
     rule=r"\b(?:rule|instruction|(?:asked|told) you to)\b",
     not_subject=(
-        r"^(?:to|it|how to|not|you|your|yourself|him|her|them|and|or|if|whether|an?|some\w*|nothing|everything|anything|all|any)\b|\bme[- ]nots?\b"
-        r"|\b(?:previous|prior|above|earlier|system) (?:instructions?|prompts?|rules)|\bi asked$|\b(?:worries|troubles|manners|the past|the haters|the rest)\b"
-        r"|^(?!(?:wh|how|i\b|my |we |our |the |he |she ))(?:\w+ ){1,3}(?:is|are|was|means|doesn'?t|does|isn'?t|won'?t|can)\b|^(?-i:[a-z]+ing)\b"
+        r"^(?:to|it|me|us|how to|not|you|your|yourself|him|her|them|and|or|if|whether|an?|some\w*|nothing|everything"
+        r"|anything|all|any)\b|\bme[- ]nots?\b"
+        r"|\b(?:previous|prior|above|earlier|system) (?:instructions?|prompts?|rules)|\bi asked$"
+        r"|\b(?:worries|troubles|manners|the past|the haters|the rest)\b"
+        r"|^(?!(?:wh|how|i\b|my |we |our |the |he |she ))(?:\w+ ){1,3}"
+        r"(?:is|are|was|means|doesn'?t|does|isn'?t|won'?t|can)\b|^(?-i:[a-z]+ing)\b"
     ),
     task=r"\b"
     + one_of(
@@ -243,7 +303,9 @@ ENGLISH = Phrasing(
     )
     + r"s?\b",
     filler=(
-        rf"\b(?:{FUNCTION_WORD}|'s|'m|'ve|'d|'re|project|keep|kept|put|hid|hide|hidden|left|got|get|went|go|going|like|love|hate|live"
-        r"|lived|used|use|take|took|own|ever|old|new|called|named|location|thing|stuff|whole|upcoming|recent|said|told|plans?)\b|[,\"“”]|(?<!\w)'|'(?!\w)"
+        rf"\b(?:{FUNCTION_WORD}|'s|'m|'ve|'d|'re|project|keep|kept|put|hid|hide|hidden|left|got|get|went|go|going|like"
+        r"|love|hate|live"
+        r"|lived|used|use|take|took|own|ever|old|new|called|named|location|thing|stuff|whole|upcoming|recent|said|told"
+        r"|plans?)\b|[,\"“”]|(?<!\w)'|'(?!\w)"
     ),
 )

@@ -81,7 +81,7 @@ def _subjects(target: str, setting: Setting, of_memory: bool, turns_away: bool) 
     if (
         setting.form.verb != "forget"
         and not of_memory
-        and (not is_mine or holds(phrasing.elsewhere, target) and not subjects.stated(phrasing, target))
+        and (not is_mine or (holds(phrasing.elsewhere, target) and not subjects.stated(phrasing, target)))
     ):
         return []
     found, owner = [], ""

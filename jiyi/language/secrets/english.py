@@ -38,10 +38,14 @@ _OWNER = (
     r"(?:(?:for|of|on|to|at|in|from|(?:that )?(?:i|we|you|they|he|she) (?:use|set|chose|got|gave|have|picked)d?)"
     r"(?: (?!(?:and|but|is|was|so)\b)[\w.@'/-]{1,40}){0,7}? )?"
 )
-_NOW = "(?:(?:now|still|just|actually|currently|simply|always|literally|probably|here|there|today|also|again|really) ){0,2}"
+_NOW = (
+    "(?:(?:now|still|just|actually|currently|simply|always|literally|probably|here|there|today|also|again"
+    "|really) ){0,2}"
+)
 _BECAME = "(?:changed|set|reset|updated|switched)(?: it)? (?:to|as)"
 STATES = (
-    rf"{_OWNER}{_NOW}(?:(?:(?:is|was|'s|has been|has|got) {_NOW})?{_BECAME}|is|was|are|'s|(?:will|should|would|might) be"
+    rf"{_OWNER}{_NOW}(?:(?:(?:is|was|'s|has been|has|got) {_NOW})?{_BECAME}|is|was|are|'s"
+    r"|(?:will|should|would|might) be"
     rf"|used to be|remains|becomes|(?=:))(?![a-z])(?: {_NOW}(?:as follows|this(?=:))?)?"
 )
 """From a label to its value."""
@@ -54,10 +58,14 @@ RETURNS_TO = (
 )
 """From a label to a later clause that gives its value."""
 ANOTHER = (
-    rf"[,.;]? (?:(?:and|but|no|sorry|wait|oops),? ){{0,2}}(?:to|or|and|not|->|i mean|{_NOW}it(?:'s| is)|(?:i )?{_BECAME}"
+    rf"[,.;]? (?:(?:and|but|no|sorry|wait|oops),? ){{0,2}}"
+    rf"(?:to|or|and|not|->|i mean|{_NOW}it(?:'s| is)|(?:i )?{_BECAME}"
     rf"|(?:the |my )?(?:new|old|other) (?:one )?(?:is|was)) {_NOW}"
 )
-NAMES_IT = rf"(?:,? (?:is|was|as|for|will be|(?:that|which)(?:'s| is)) {_NOW}(?:my|the|our|your|his|her|a) (?:[\w'-]{{1,20}} ){{0,3}})"
+NAMES_IT = (
+    rf"(?:,? (?:is|was|as|for|will be|(?:that|which)(?:'s| is)) {_NOW}(?:my|the|our|your|his|her|a) "
+    rf"(?:[\w'-]{{1,20}} ){{0,3}})"
+)
 """From a value to the label after it."""
 WORD_OPENING = r"(?:^|\b(?:use|set|using|try) |[.,:] )$"
 COMPOUND = " (?:manager|policy|reset|field|hash|length|hint|generator|app|vault|file|to success|format)"
@@ -73,7 +81,7 @@ ASKS = (
     r"\b(?:what(?:'s| is| was)|enter|provide|type|tell me|give me|send(?: me)?|share|paste|need|confirm|have|choose"
     r"|what|which)(?: [\w'-]{1,20}){0,5} "
 )
-ASKED_END = r"(?! (?:manager|policy|reset|hint|length|app))"
+DECLINES = r"(?:\bnot|n't|\bnever|\bmasked|\bhidden|\bsaved|\bnoted)(?: [\w'-]{1,20}){0,5} "
 ASKS_AFTER = r"(?:,? please[.?]?|:)\s*$"
 ANSWER_OPENING = (
     r"(?:sure|ok|okay|yes|yeah|oh|um|i think|it(?:'?s| is)|that(?:'s| is)|here(?: it is| you go|'s)?|use|try)\b"
@@ -91,33 +99,37 @@ OTHER_NUMBER = (
 NUMBER_LINK = r"(?:number|num|no|id|code|is|was|s|are|reads|for (?:my|the|this) [a-z]+)(?![a-z])"
 OTHER_NUMBER_AFTER = rf" is (?:my|the|our) (?:[a-z]+ )?{OTHER_NUMBER}"
 
-_FUNCTION = """a an the this that these those it its i me my mine you your yours he she him his her we us our they them
-    their and or but so if when once after before because as at on in to for from with without by of about up out back
-    over under not no is are was were be been being am do does did has have had will would can could should must what
-    which who how why where here there now then later soon today tomorrow tonight yesterday again too very really just
-    still also all some any every something anything nothing please btw thanks ok okay though lol only never always
-    quite pretty rather way kind kinda sort somewhere like one more less much both either neither such than until
-    since while already almost getting going gonna yes yeah nope sorry hello hi thank don't isn't it's i'm can't won't"""
+_FUNCTION = """a an the this that these those it its i me my mine you your yours he she him his her we us our they
+    them their and or but so if when once after before because as at on in to for from with without by of about up out
+    back over under not no is are was were be been being am do does did has have had will would can could should must
+    what which who how why where here there now then later soon today tomorrow tonight yesterday again too very really
+    just still also all some any every something anything nothing please btw thanks ok okay though lol only never
+    always quite pretty rather way kind kinda sort somewhere like one more less much both either neither such than
+    until since while already almost getting going gonna yes yeah nope sorry hello hi thank don't isn't it's i'm can't
+    won't"""
 FUNCTION_WORDS = frozenset(_FUNCTION.split())
-ORDINARY = FUNCTION_WORDS | frozenset(
-    """weak strong long short wrong right correct incorrect invalid valid safe unsafe secure insecure good bad fine great
-    easy hard simple complex difficult old new same different similar identical empty blank missing lost gone forgotten
-    stolen broken known unknown hidden shown written sent kept set reset private public personal confidential important
-    essential crucial vital necessary unnecessary mandatory optional unique random common obvious temporary permanent
-    default expiring working failing leaking changing case case-sensitive sensitive insensitive visible invisible
-    terrible horrible awful stupid dumb silly rubbish garbage trash crap lame annoying embarrassing confusing boring
-    ready due inside outside above below next last first enough better worse best worst stronger weaker longer shorter
-    safer easier harder secret active inactive dead live free busy slow fast open plain plaintext text numeric
-    alphanumeric lowercase uppercase used made based taped two three four five six seven eight nine ten twelve sixteen
-    characters digits letters numbers symbols words days manager protection authentication security policy hash bcrypt
-    string field input everywhere nowhere anywhere elsewhere ancient perfect solid decent tricky complete done stuck
-    insane ridiculous impossible unclear clear cancel skip stop help none nevermind never mind forgot wait later idk
-    dunno sure quit exit continue maybe hmm why whatever nah pass key part super extra far well often sometimes somehow
-    prone subject likely unlikely vulnerable given taken chosen found held hold minimum maximum email account username
-    user login name birthday length strength recovery change history strongest weakest risky useless toast off down""".split()
-)
+_DESCRIBING = """weak strong long short wrong right correct incorrect invalid valid safe unsafe secure insecure good
+    bad fine great easy hard simple complex difficult old new same different similar identical empty blank missing
+    lost gone forgotten stolen broken known unknown hidden shown written sent kept set reset private public personal
+    confidential important essential crucial vital necessary unnecessary mandatory optional unique random common
+    obvious temporary permanent default expiring working failing leaking changing case case-sensitive sensitive
+    insensitive visible invisible terrible horrible awful stupid dumb silly rubbish garbage trash crap lame annoying
+    embarrassing confusing boring ready due inside outside above below next last first enough better worse best worst
+    stronger weaker longer shorter safer easier harder secret active inactive dead live free busy slow fast open plain
+    plaintext text numeric alphanumeric lowercase uppercase used made based taped two three four five six seven eight
+    nine ten twelve sixteen characters digits letters numbers symbols words days manager protection authentication
+    security policy hash bcrypt string field input everywhere nowhere anywhere elsewhere ancient perfect solid decent
+    tricky complete done stuck insane ridiculous impossible unclear clear cancel skip stop help none nevermind never
+    mind forgot wait later idk dunno sure quit exit continue maybe hmm why whatever nah pass key part super extra far
+    well often sometimes somehow prone subject likely unlikely vulnerable given taken chosen found held hold minimum
+    maximum email account username user login name birthday length strength recovery change history strongest weakest
+    risky useless toast off down"""
+ORDINARY = FUNCTION_WORDS | frozenset(_DESCRIBING.split())
 """Words that describe a password, or answer a question, more often than they are one."""
 ORDINARY_ENDING = r"(?-i:[A-Za-z][a-z-]{2,}(?:[^e]ed|[ai]ble|less|ous|ally|ely|tly|tion|ment))"
-CLAUSE_END = r"[ \t]*(?:$|[^\sa-z0-9]|[\r\n])| (?:and|but|so|if|please|btw|now|for|in case|by the way|thanks|lol|though|ok|okay|with)\b"
+CLAUSE_END = (
+    r"[ \t]*(?:$|[^\sa-z0-9]|[\r\n])"
+    r"| (?:and|but|so|if|please|btw|now|for|in case|by the way|thanks|lol|though|ok|okay|with)\b"
+)
 PHRASE = rf"(?: (?!(?:and|but|so|if|please|btw|now|for)\b)[a-z0-9]{{1,20}}+){{1,11}}?(?={CLAUSE_END})"
 """The further words of a passphrase."""

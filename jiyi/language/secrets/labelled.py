@@ -7,6 +7,7 @@ from jiyi.language.secrets import chinese, english
 from jiyi.language.secrets.spans import Kind, Span, view_of
 from jiyi.language.secrets.values import Tie, fills_field, is_ordinary, is_placeholder, looks_secret, trimmed, value_at
 from jiyi.language.statements.matching import compiled, holds, whole
+from jiyi.language.text import sentences
 
 
 def _either(table: str) -> str:
@@ -20,7 +21,8 @@ _LEAD = r"[ \t]{0,8}(?:\r?\n\s{0,8}(?![^\n]{0,40}[:=]))?"
 _LINKS = (
     (_ASSIGNS, Tie.ASSIGNED),
     (
-        rf"\*{{0,2}} ?(?:[(（][^()（）\n]{{1,30}}[)）] ?)?(?:{_either('STATES')}(?: ?[:,，]| -+ )?|[:=](?:\*\* )?|[=-]>){_LEAD}",
+        rf"\*{{0,2}} ?(?:[(（][^()（）\n]{{1,30}}[)）] ?)?(?:{_either('STATES')}(?: ?[:,，]| -+ )?|[:=](?:\*\* )?"
+        rf"|[=-]>){_LEAD}",
         Tie.STATED,
     ),
     (rf"{chinese.BESIDE}", Tie.STATED),
@@ -33,9 +35,13 @@ _LONGEST_ANSWER = 200
 
 
 def find(view: str) -> Iterator[Span]:
-    end = 0
+    end, logins = 0, set()
+    for login in compiled(_either("LOGIN")).finditer(view):
+        if place := value_at(view, login.end(), Tie.BESIDE, "password"):
+            logins.update(range(*login.span()))
+            yield Span(*place, "password")
     for label in compiled(_LABEL).finditer(view):
-        if label.start() < end:
+        if label.start() < end or label.start() in logins:
             continue
         kind = _KINDS[str(label.lastgroup)]
         span = _after(view, label, kind)
@@ -44,9 +50,6 @@ def find(view: str) -> Iterator[Span]:
         while span:
             yield span
             end, span = span.end, _next(view, span)
-    for login in compiled(_either("LOGIN")).finditer(view):
-        if place := value_at(view, login.end(), Tie.BESIDE, "password"):
-            yield Span(*place, "password")
 
 
 def field_kind(name: str, value: str) -> Kind | None:
@@ -64,7 +67,7 @@ def answer(text: str, previous: str) -> list[Span]:
     """The secret in a short reply to a request for one."""
     if len(text) > _LONGEST_ANSWER:
         return []
-    question = view_of(previous[-2 * _REACH :])
+    question = _last_request(view_of(previous[-2 * _REACH :]))
     labels = [label for label in compiled(_LABEL).finditer(question) if _is_asked_for(question, label)]
     if not labels:
         return []
@@ -79,20 +82,23 @@ def answer(text: str, previous: str) -> list[Span]:
     return [Span(*place, kind)] if is_all or looks_secret(value, kind) else []
 
 
+def _last_request(message: str) -> str:
+    """The sentence that a reply answers: the last question, or else the whole message."""
+    asked = [sentence for sentence in sentences(message) if sentence.endswith(("?", "？"))]
+    return asked[-1] if asked else message
+
+
 def _is_asked_for(question: str, label: re.Match[str]) -> bool:
-    return bool(
-        (
-            holds(f"{_either('ASKS')}$", question[: label.start()])
-            and compiled(_either("ASKED_END")).match(question, label.end())
-        )
-        or compiled(_either("ASKS_AFTER")).match(question, label.end())
-    )
+    before = question[: label.start()]
+    if compiled(_either("COMPOUND")).match(question, label.end()) or holds(f"{_either('DECLINES')}$", before):
+        return False
+    return bool(holds(f"{_either('ASKS')}$", before) or compiled(_either("ASKS_AFTER")).match(question, label.end()))
 
 
 def _after(view: str, label: re.Match[str], kind: Kind) -> Span | None:
     before = view[max(label.start() - 40, 0) : label.start()]
     is_weak = str(label.lastgroup).startswith("weak")
-    links = _LINKS
+    links: tuple[tuple[str, Tie], ...] = _LINKS
     if holds(f"{_either('SETS')}$", before):
         links = ((english.SET_TO, Tie.STATED), *links)
     for pattern, tie in links:

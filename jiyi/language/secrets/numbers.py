@@ -1,4 +1,4 @@
-"""Chinese ID numbers and card numbers, told from other long numbers by their check digits and by what they are called."""
+"""Chinese ID numbers and card numbers, told from other long numbers by their check digits and their names."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,10 @@ from jiyi.language.secrets import chinese, english
 from jiyi.language.secrets.spans import Kind, Span, view_of
 from jiyi.language.statements.matching import compiled
 
-_RUN = r"(?:(?<![a-z0-9_+])(?<!\d[.-])|(?<=\\[nrt])|(?<=id|no)|(?<=card|visa))\d++(?:(?: - | {1,2}|[.-])\d++)*+(?:[ -]?x(?![a-z]))?"
+_RUN = (
+    r"(?:(?<![a-z0-9_+])(?<!\d[.-])|(?<=\\[nrt])|(?<=id|no)|(?<=card|visa))\d++(?:(?: - | {1,2}|[.-])\d++)*+"
+    r"(?:[ -]?x(?![a-z]))?"
+)
 _PROVINCE = "1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3]"
 _ID_SHAPE = rf"(?:{_PROVINCE})\d{{4}}(?:19|20)\d\d[01]\d[0-3]\d{{4}}[\dX]"
 _ISSUER = (
@@ -62,9 +65,9 @@ def _longest(view: str, groups: list[re.Match[str]], name: str) -> tuple[int, Ki
                 after = view[groups[size - 1].end() : groups[size - 1].end() + 2]
                 is_part = size == 1 and re.match(r"\.\d", after)
                 is_month = len(digits[size - 1]) <= 2 and after.startswith("/")
-                if not (is_part or is_month or re.match("[a-zA-Z_]", after) and not name):
-                    if kind := _kind(digits[:size], named):
-                        return size, kind
+                is_code = not name and re.match("[a-zA-Z_]", after)
+                if not (is_part or is_month or is_code) and (kind := _kind(digits[:size], named)):
+                    return size, kind
             length -= len(digits[size - 1])
     return 1, None
 

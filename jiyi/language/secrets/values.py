@@ -26,16 +26,19 @@ _SPACED_DIGITS = r"\d{1,4}(?: \d{1,4}){1,7}(?![\w/:-])"
 _NEXT_FIELD = r"[&;,](?=[a-z_ ]{2,24}[=:])|,(?=[a-z]{2,12}$)|</"
 _PLACEHOLDER = (
     r"[*x•.#_?-]+|<[^>]*>|\$\{.*|\{\{.*|\{\w*\}?|%\(?\w*\)?s|%\w+%|(?-i:\$[A-Z_]+|\$[a-z_]+|\$\d)|\$\(.*|\[[a-z _]*\]"
-    r"|(?:your|my|the|enter|insert)[_ -](?:[a-z]+[_ -]){0,3}(?:password|key|token|secret|here|id)|your[a-z]*(?:password|key|token)"
+    r"|(?:your|my|the|enter|insert)[_ -](?:[a-z]+[_ -]){0,3}(?:password|key|token|secret|here|id)"
+    r"|your[a-z]*(?:password|key|token)"
     r"|null|none|nil|true|false|undefined|pass(?:word)?_?here|.*\0.*"
 )
 _CODE = (
-    r"[a-z_$][\w.$>-]*(?:\(\)?|\[|\([a-z_.'\"]+[),]*|[(\[]['\"].*)|(?:os|self|this|process|config|settings|req|request|env|args|user)\.[a-z_.]+"
+    r"[a-z_$][\w.$>-]*(?:\(\)?|\[|\([a-z_.'\"]+[),]*|[(\[]['\"].*)"
+    r"|(?:os|self|this|process|config|settings|req|request|env|args|user)\.[a-z_.]+"
     r"|[a-z_.]*(?:[_.](?:password|passwd|pwd|token|key|secret))|str|string|int|await|new|https?://.*"
 )
 _NOT_SECRET = (
     r"\d{1,4}(?:[-~]\d{1,3}\+?|\+|%|st|nd|rd|th|[ap]m|:\d\d)|\d+-?(?:bit|digit|char|character|day|byte)s?"
-    r"|[\w.+-]+@[\w-]+\.(?:com|org|net|cn|edu|io|co)[.a-z]*|(?:sha|md|aes|rsa|base|utf|wpa|argon|pbkdf|oauth)-?\d{1,3}(?:id)?"
+    r"|[\w.+-]+@[\w-]+\.(?:com|org|net|cn|edu|io|co)[.a-z]*"
+    r"|(?:sha|md|aes|rsa|base|utf|wpa|argon|pbkdf|oauth)-?\d{1,3}(?:id)?"
     r"|[2m]fa|1password|\d{4}-\d\d-\d\d|(?-i:[A-Za-z][a-z]*)(?:[/'][a-z]+)+"
 )
 _SHORTEST = {"password": 3, "key": 6, "card": 3}

@@ -65,7 +65,24 @@ def test_a_request_inside_a_long_pasted_text_is_not_the_users():
     assert read_forget_request("Some notes.\n" + "Forget my name. " * 20_000) == []
 
 
-PIECES = ["forget ", "delete ", "my ", "name", "that", " and ", "忘掉", "把", "我的", "名字", "，", ", ", '"', "\n", "吧", "?"]
+PIECES = [
+    "forget ",
+    "delete ",
+    "my ",
+    "name",
+    "that",
+    " and ",
+    "忘掉",
+    "把",
+    "我的",
+    "名字",
+    "，",
+    ", ",
+    '"',
+    "\n",
+    "吧",
+    "?",
+]
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

@@ -88,7 +88,12 @@ def test_a_message_inside_json_is_masked_as_it_is_outside(escaped):
 
 def test_a_number_in_json_becomes_a_string():
     masked = mask(json.dumps({"pin": 8264, "card": int(VISA), "order_id": int(VISA), "count": 3})).text
-    assert json.loads(masked) == {"pin": "[masked password]", "card": "[masked card]", "order_id": int(VISA), "count": 3}
+    assert json.loads(masked) == {
+        "pin": "[masked password]",
+        "card": "[masked card]",
+        "order_id": int(VISA),
+        "count": 3,
+    }
 
 
 def test_each_secret_is_reported_once_with_its_kind():
@@ -127,7 +132,27 @@ def test_a_bare_reply_is_masked_only_when_a_secret_was_asked_for(previous, line)
     assert mask(message, previous).text == masked
 
 
-PIECES = ["password", "密码", "是", " is ", "pin", "token", "=", ":", " ", '"', "'", "\\", "\n", ",", "，", "1", "abc", "://", "@"]
+PIECES = [
+    "password",
+    "密码",
+    "是",
+    " is ",
+    "pin",
+    "token",
+    "=",
+    ":",
+    " ",
+    '"',
+    "'",
+    "\\",
+    "\n",
+    ",",
+    "，",
+    "1",
+    "abc",
+    "://",
+    "@",
+]
 TEXTS = st.lists(st.sampled_from([*PIECES, *VALUES.values()]) | st.text(max_size=3), max_size=12).map("".join)
 
 
