@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.records import Message, ToolCall
 from jiyi.store.columns import digest, row_number
+from jiyi.store.derived import SEARCHABLE, Derived, analyses
 from jiyi.store.schema import fingerprints, messages, sessions
 from jiyi.store.scope import Scope, listed, owned
 from jiyi.store.sessions import Session
@@ -34,6 +35,12 @@ _SELECT = (
 )
 _BY_ID = _SELECT.where(listed(_c.id))
 _AFTER = _SELECT.where(_c.id > bindparam("after")).order_by(_c.id).limit(bindparam("limit"))
+_ANALYSED = (
+    _AFTER.add_columns(analyses.c.data)
+    .outerjoin(analyses, (analyses.c.message_id == _c.id) & (analyses.c.stamp == bindparam("stamp")))
+    .where(SEARCHABLE)
+)
+_UNANALYSED = _ANALYSED.where(analyses.c.message_id.is_(None))
 _ROUNDS = _SELECT.where(
     _c.session_id == bindparam("session"), _c.round.between(bindparam("first"), bindparam("last"))
 ).order_by(_c.round, _c.id)
@@ -87,10 +94,22 @@ class Messages(Scope):
                 return
             after = rows[-1][0]
 
+    def analysed(self, stamp: int, after: str, limit: int) -> list[tuple[Message, bytes | None]]:
+        """The next searchable messages after that one, each with its stored analysis."""
+        rows = self._run(_ANALYSED, stamp=stamp, after=message_number(after), limit=limit)
+        return [(_message(row[:-1]), row[-1]) for row in rows]
+
+    def unanalysed(self, stamp: int, after: str, limit: int) -> list[Message]:
+        rows = self._run(_UNANALYSED, stamp=stamp, after=message_number(after), limit=limit)
+        return [_message(row[:-1]) for row in rows]
+
     def reword(self, message: Message) -> None:
+        Derived(self._connection, self._user_id).delete([message.id])
         self._run(_UPDATE, message=message_number(message.id), **_wording(message))
 
     def delete(self, ids: Iterable[str]) -> None:
+        ids = list(ids)
+        Derived(self._connection, self._user_id).delete(ids)
         self._run_for(_DELETE, map(message_number, ids))
 
 
