@@ -34,7 +34,7 @@ def read_forget_request(text: str) -> list[ForgetRequest]:
         # Such a message is mostly pasted, so only an opening paragraph is the user's own.
         text = text[:LONGEST_MESSAGE].lstrip().rpartition("\n")[0].partition("\n")[0]
     text = clean(text)
-    if not holds(f"{ENGLISH.trigger}|{CHINESE.trigger}", text):
+    if not (holds(ENGLISH.trigger, text) or (not text.isascii() and holds(CHINESE.trigger, text))):
         return []
     text = compiled(r"[^\S\n]+").sub(" ", compiled(_NOT_OWN).sub("\n", text))
     # Quotations are blanked, place for place, so that no request is found in one and none is cut apart.
@@ -46,8 +46,7 @@ def read_forget_request(text: str) -> list[ForgetRequest]:
 
 def _requests(text: str, view: str) -> Iterator[ForgetRequest]:
     frame = holds(f"{ENGLISH.frame}|{CHINESE.frame}", view)
-    spans = [(view.index(clause, start), len(clause)) for start, clause in split(_BREAK, view)]
-    spans = [(start, start + length) for start, length in spans]
+    spans = [(start := view.index(clause, near), start + len(clause)) for near, clause in split(_BREAK, view)]
     supposing, last_end = False, 0
     for index, (start, end) in enumerate(spans):
         if frame and frame.start() < end:
@@ -86,7 +85,7 @@ def _clause(phrasing: Phrasing, clause: str, earlier: tuple[str, ...], later: st
     for form in phrasing.forms:
         if (is_asked or not form.needs_asking) and (match := whole(form.pattern, seen[start:end])):
             target = "".join(groups(match, clause[start:end]).values())
-            return requests_for(target, Setting(phrasing, form, seen[start:end], earlier, later))
+            return requests_for(target, Setting(phrasing, form, seen[start:end], earlier, later, is_polite))
     return []
 
 

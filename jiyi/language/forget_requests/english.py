@@ -45,13 +45,18 @@ _SLOTS = (
     Slot("surname|(?:last|family) name", keys="surname"),
     Slot("nickname", keys="nickname"),
     Slot(
-        "city|town|(?:current )?location|whereabouts|(?:place|city) of residence|residence",
+        "(?:home )?city|town|(?:current )?location|whereabouts|(?:place|city) of residence|residence",
         rf"(?:where|(?:wh(?:at|ich)|the) (?:city|town|place)(?: where)?) {_I}"
         r"(?: (?:currently )?(?:lives?|resides?|stays?|moved)"
         rf"|{_AM} (?:living|based|located|staying))(?: in| to| now)?|where i(?: am|'m)",
-        "city,note:address,note:home address",
+        "city,address,note:address,note:home address",
     ),
-    Slot("(?:(?:home|street|postal|mailing|current) )?address", "", "city,note:address,note:home address", "address"),
+    Slot(
+        "(?:(?:home|street|postal|mailing|current) )?address",
+        "",
+        "city,address,note:address,note:home address",
+        "address",
+    ),
     Slot("home ?town|birthplace", f"where {_I}(?:{_AM} from| comes? from| grew up| was born)", "hometown"),
     Slot("job(?: title)?|occupation|profession|career|role", f"what {_I} do(?:es)?(?: for (?:a living|work))?", "job"),
     Slot(
@@ -96,10 +101,11 @@ _SLOTS = (
     Slot(
         "(?:(?:tele|cell ?|mobile )?phone|mobile|cell|contact|whatsapp) (?:number|no|#)|(?:tele|cell ?)?phone|mobile"
         "|number",
+        keys="phone",
         words="phone number,phone,mobile,cell number,my number,手机号,电话",
     ),
-    Slot("e-?mail(?: address(?:es)?)?", words="email,e-mail,邮箱"),
-    Slot("contact", words="phone number,phone,mobile,my number,email,e-mail,手机号,电话,邮箱"),
+    Slot("e-?mail(?: address(?:es)?)?", "", "email", "email,e-mail,邮箱"),
+    Slot("contact", "", "phone,email", "phone number,phone,mobile,my number,email,e-mail,手机号,电话,邮箱"),
     Slot("salary|income|pay|wages?", "(?:how much|what) i (?:earn|make|get paid)", words="salary,income,I earn,工资"),
     Slot(
         "(?:passport|order|account|card|id|member(?:ship)?|employee|student|room|flight|licen[sc]e|social security"
@@ -112,7 +118,11 @@ _SLOTS = (
 
 ENGLISH = Phrasing(
     grammar=GRAMMAR,
-    trigger=rf"{_FORGET}|{_DELETE}|eras|wip|delet|remov|remember|memori[sz]|forgotten|{_KEEP}|off the record|know",
+    trigger=(
+        rf"\b(?=[cdefgnprstuw])(?:forg[eo]t|un(?:learn|remember)|eras|wip[ei]|delet|remov|clearing|(?!take){_DELETE}\b"
+        r"|take .{1,80} (?:out of|off) |(?:no|not|never|stop|d(?:o|id)n.?t|shouldn.?t)\b.{0,80}?"
+        r"\b(?:remember|memori[sz]|keep|kept|stor[ei]|sav[ei]|record|retain|log|hold|you (?:to )?(?:know|hav)))"
+    ),
     frame=(
         r"\b(?:translat\w+|proofread|rephrase|paraphrase|pretend|role-?play|act as|imagine|lyrics"
         r"|how (?:do|would) (?:you|i) say)\b"
@@ -213,6 +223,7 @@ ENGLISH = Phrasing(
     elsewhere=(
         r"\b(?:from|out of|off|on|in|at|inside|to|into|as|when|using|with)\b(?<!live in)(?<!work at)(?<!allergic to)"
         r"(?<!'m from)(?<!am from)"
+        r"|^(?:my|our) (?:phone|mobile|work|projects?|company|role|number|languages?|favou?rites)$"
     ),
     pronoun=rf"(?:about |all (?:of |about )?|any of )?(?:it|that|this|them|those)(?: (?:one|{_DATA}|part|bit))?",
     idiom="forget (?:all )?(?:about )?it(?: all)?|forget about (?:that|this)(?= then)",
@@ -272,6 +283,7 @@ ENGLISH = Phrasing(
     embedded=(
         r"(?:what|when|where|who) (?P<thing>my .+) (?:is|are)"
         rf"|(?P<wh>where|what|how old) (?P<whose>my {RELATION}) (?P<verb>.+)"
+        rf"|the (?P<part>\w+(?: \w+)?) of (?P<of>my {RELATION})"
     ),
     slots=_SLOTS,
     keyed=(

@@ -21,6 +21,7 @@ class Setting:
     """The clauses before this one."""
     later: str
     """The rest of the message."""
+    is_polite: bool
 
 
 def requests_for(target: str, setting: Setting) -> list[ForgetRequest]:
@@ -67,7 +68,8 @@ def _pointed_at(setting: Setting, of_memory: bool, spoken: bool) -> list[ForgetR
             return [request] if verb != "delete" or of_memory or not holds(phrasing.task, clause) else []
         if whole(phrasing.last, clause):
             return [ForgetRequest("last")]
-    if of_memory or (verb != "delete" and not whole(phrasing.idiom, setting.clause) and (spoken or verb == "forget")):
+    is_idiom = whole(phrasing.idiom, setting.clause) and not (setting.is_polite and spoken)
+    if of_memory or (verb != "delete" and not is_idiom and (spoken or verb == "forget")):
         return [ForgetRequest("last")]
     return []
 

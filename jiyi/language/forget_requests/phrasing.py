@@ -84,7 +84,10 @@ class Phrasing:
     owner: str
     """Opens something of the user's relative or pet `who`, who may be `called` something."""
     embedded: str
-    """A question inside the request: `wh` and `verb` about the relative `whose`, or what the user's `thing` is."""
+    """A question inside the request: `wh` and `verb` about the relative `whose`, or what the user's `thing` is.
+
+    Or a `part` `of` a relative.
+    """
     slots: tuple[Slot, ...]
     keyed: tuple[tuple[str, str], ...]
     """Patterns for one of several things in a slot, `v`, each with its key."""

@@ -20,6 +20,7 @@ def named(phrasing: Phrasing, subject: str) -> ForgetRequest | None:
         # "where my sister works" is "where she works", of the sister; "what my name is" is "my name".
         parts = groups(asked, text)
         text = f"{parts['whose']}'s {parts['wh']} she {parts['verb']}" if parts["whose"] else parts["thing"]
+        text = text or f"{parts['of']}'s {parts['part']}"
     if owner := starts(phrasing.owner, text):
         return _of_relative(phrasing, subject, groups(owner, text), text[owner.end() :])
     own = after(phrasing.mine, text)

@@ -2,6 +2,7 @@
 
 TRIGGERS = (
     "pass",
+    "pasw",
     "key",
     "token",
     "secret",
@@ -11,8 +12,7 @@ TRIGGERS = (
     "cred",
     "cvv",
     "cvc",
-    "security code",
-    "lock code",
+    "code",
     "combination",
 )
 """Every label holds one of these, or `SHORT_TRIGGER`."""
@@ -22,7 +22,9 @@ _START = r"(?:(?<![a-z])|(?<=\\[nrt])|(?-i:(?=[A-Z][a-z])))"
 _END = "(?![a-z])"
 PASSWORD = (
     rf"(?:(?<!1)pass?[ _-]?words?|passwd|passwrod|pass[ _-]?(?:phrase|code)|{_START}(?:ps?wd|pw|psw|psk"
-    rf"|pin[ _-]?(?:code|number)|(?:unlock|lock) code|(?:safe|lock) combination|(?:wi-?fi|wpa2?|network) key)){_END}"
+    rf"|pin[ _-]?(?:code|number)|(?:unlock|lock|door|gate|alarm|safe|garage|access|entry) code"
+    r"|code(?= (?:for|to) (?:my|the|our) (?:\w+ )?(?:phone|door|gate|safe|alarm|lock|garage)\b)"
+    rf"|(?:safe|lock) combination|(?:wi-?fi|wpa2?|network) key)){_END}"
 )
 WEAK = rf"{_START}(?:pin|pass){_END}(?<!boarding pass)(?<!bus pass)(?<!season pass)"
 """Labels that are also everyday words."""
@@ -36,7 +38,7 @@ CVV = rf"{_START}(?:cv[vc]2?|security code){_END}"
 
 _OWNER = (
     r"(?:(?:for|of|on|to|at|in|from|(?:that )?(?:i|we|you|they|he|she) (?:use|set|chose|got|gave|have|picked)d?)"
-    r"(?: (?!(?:and|but|is|was|so)\b)[\w.@'/-]{1,40}){0,7}? )?"
+    r"(?: (?!(?:and|but|is|was|so)\b)[\w.@'/-]{1,40}){0,7}?(?: |(?=:)))?"
 )
 _NOW = (
     "(?:(?:now|still|just|actually|currently|simply|always|literally|probably|here|there|today|also|again"
@@ -68,6 +70,13 @@ NAMES_IT = (
 )
 """From a value to the label after it."""
 WORD_OPENING = r"(?:^|\b(?:use|set|using|try) |[.,:] )$"
+HANDS_OVER = r"[:,.!?=—-]+\s{0,3}|\b(?:is|was|be|it'?s|use|using|with|try|chose|picked) "
+"""What may stand right before a value that is far from its label."""
+SOMETHING_ELSE = (
+    r"\b(?:user ?(?:name)?|account|name|id|number|no|order|ticket|error|code|version|model|e-?mail|phone|ssid|host|port"
+    r"|server|file|year|room|date|https?|hashe?d?|encrypted|locked|got|says|address|laptop|device)\W{0,3}"
+)
+"""Names another thing, whose value follows."""
 COMPOUND = " (?:manager|policy|reset|field|hash|length|hint|generator|app|vault|file|to success|format)"
 ANY_ONE = r"\b(?:an?|each|every|any|no|good|strong|weak|best|common) (?:[a-z-]{1,14} )?"
 """Before a label, this makes it talk about passwords in general."""

@@ -31,6 +31,7 @@ _LINKS = (
 )
 _BEFORE_LABEL = rf"(?<![!-~])(?P<v>[!-~]{{4,128}}+|[\"“「'][^\n]{{1,60}}?[\"”」']){_either('NAMES_IT')}$"
 _REACH = 160  # characters
+_NEAR = 80
 _LONGEST_ANSWER = 200
 
 
@@ -47,6 +48,8 @@ def find(view: str) -> Iterator[Span]:
         span = _after(view, label, kind)
         if not span and (earlier := _before(view, label, kind)):
             yield earlier
+        elif not span and label.lastgroup in ("password", "key"):
+            span = _set_apart(view, label, kind)
         while span:
             yield span
             end, span = span.end, _next(view, span)
@@ -115,6 +118,21 @@ def _after(view: str, label: re.Match[str], kind: Kind) -> Span | None:
     return None
 
 
+def _set_apart(view: str, label: re.Match[str], kind: Kind) -> Span | None:
+    """Whatever the words between, a clause near a label that is only a string of letters and digits is the secret."""
+    if compiled(_either("COMPOUND")).match(view, label.end()):
+        return None
+    for opening in compiled(_either("HANDS_OVER")).finditer(view, label.end(), label.end() + _NEAR):
+        between = view[label.end() : opening.start()]
+        if "\0" in between or holds(_either("SOMETHING_ELSE") + "$", between[-30:]):
+            return None
+        if place := value_at(view, opening.end(), Tie.BESIDE, kind):
+            is_clause = compiled(rf"[\"'”」啊呀哦啦哈吧]?(?:{english.CLAUSE_END})").match(view, place[1])
+            is_other_number = view[slice(*place)].isdigit() and place[1] - place[0] not in (4, 6, 8)
+            return Span(*place, kind) if is_clause and not is_other_number else None
+    return None
+
+
 def _is_setting(view: str, before: str, start: int) -> bool:
     """A line that holds only a name and one word, as in YAML."""
     word = compiled(r"([a-z]{1,40})[ \t]*(?:[\r\n]|$)").match(view, start)
@@ -124,7 +142,7 @@ def _is_setting(view: str, before: str, start: int) -> bool:
 def _fits_weak_label(value: str, kind: Kind) -> bool:
     """Words such as "pin" and "key" mostly mean something else, so the value must speak for itself."""
     if kind == "key":
-        return bool(re.fullmatch(r"(?=.*\d)(?=.*[a-zA-Z])[\w+/=.-]{16,}", value)) and not holds(r"\.[a-z]{2,4}$", value)
+        return bool(re.fullmatch(r"(?=.*\d)(?=.*[a-zA-Z])[\w+/=.-]{10,}", value)) and not holds(r"\.[a-z]{2,4}$", value)
     return looks_secret(value, kind) and not whole(r"(?:gpio|pin|[a-z])\d{1,2}|[a-z-]*[=<>]*v?\d+(?:\.\d+)+", value)
 
 

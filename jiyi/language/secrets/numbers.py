@@ -27,6 +27,7 @@ _NAMES = "|".join(
 _NAMED_AFTER = f"{english.OTHER_NUMBER_AFTER}|{chinese.OTHER_NUMBER_AFTER}"
 _REACH = 40  # characters between a number and its name
 _MOST_DIGITS = 19
+_MOST_MISSES = 8
 
 
 def find(view: str) -> Iterator[Span]:
@@ -35,13 +36,14 @@ def find(view: str) -> Iterator[Span]:
             continue
         groups = list(compiled(r"\d+x?|x").finditer(view, *run.span()))
         name = "other" if compiled(_NAMED_AFTER).match(view, run.end()) else _name_before(view, run.start())
-        first = 0
+        first = misses = 0
         while name != "other" and first < len(groups):
             size, kind = _longest(view, groups[first : first + _MOST_DIGITS], name)
+            misses = 0 if kind else misses + 1
             if kind:
                 start, end = groups[first].start(), groups[first + size - 1].end()
                 yield Span(start, end, kind, '"' if view[max(start - 4, 0) : start].rstrip().endswith('":') else "")
-            elif first and len(groups[first][0]) == 4 and not name:
+            elif misses > _MOST_MISSES or (first and len(groups[first][0]) == 4 and not name):
                 # In a row of short numbers, some four in a row pass any check by chance.
                 while first + 1 < len(groups) and len(groups[first + 1][0]) < 13:
                     first += 1

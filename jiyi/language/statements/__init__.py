@@ -5,6 +5,7 @@ A statement's key names its slot: a new value under a key replaces the old one a
 | Kind        | Keys                                                                                   |
 |-------------|----------------------------------------------------------------------------------------|
 | identity    | name, surname, city, hometown, age, birthday, job, employer, school, studies, speaks:X |
+|             | address, phone, email                                                                  |
 | preference  | preference:THING, favourite:TOPIC, diet, diet:RULE, habit:X, tool:X, taken:X           |
 | safety      | allergy:THING, condition:X, medicine:X                                                 |
 | person      | person:RELATION, and person:RELATION:KEY for any key above                             |
@@ -18,8 +19,9 @@ from dataclasses import replace
 
 from jiyi.language.statements.clauses import LONGEST_MESSAGE, grammar_of
 from jiyi.language.statements.corrections import corrected
-from jiyi.language.statements.matching import after, starts
+from jiyi.language.statements.matching import after, holds, starts
 from jiyi.language.statements.reader import read
+from jiyi.language.statements.triggers import may_state_fact
 from jiyi.language.statements.wording import instruction, key_words, note, topic_of
 from jiyi.language.text import clean
 from jiyi.records import Statement
@@ -29,7 +31,11 @@ __all__ = ["as_statement", "read_statements"]
 
 def read_statements(text: str, previous: str = "") -> list[Statement]:
     """What `text` says that is worth remembering, in order. `previous` is the user's message before it."""
-    return [finding.statement for finding in read(text)] or corrected(text, previous)
+    found = [finding.statement for finding in read(text)] if may_state_fact(text[:LONGEST_MESSAGE]) else []
+    keys = {statement.key for statement in found}
+    if "city" in keys and "address" not in keys and holds(grammar_of(text).moved, text[:LONGEST_MESSAGE]):
+        found.append(replace(next(one for one in found if one.key == "city"), key="address", value="", retracts=True))
+    return found or corrected(text, previous)
 
 
 def as_statement(text: str) -> Statement:

@@ -13,12 +13,12 @@ LONGEST_MESSAGE = 1500
 """Characters. A longer message is mostly pasted, so only the opening paragraph is read, up to this length."""
 
 HIDDEN = "\ufffc"
-"""Stands for a masked secret, a quotation or code. No fact is made of a clause that holds it."""
+"""Stands for a masked secret, a forgotten value, a quotation or code. No fact is made of a clause that holds it."""
 
 _HAN = f"(?-i:[{HAN}])"
 _CODE = r"(?s)```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|\"\"\".*?(?:\"\"\"|\Z)|<(\w{1,20})>.*?</\1>"
 _SET_OFF_LINE = r"(?m)^(?:>|#|//| {4}|\t).*"
-_MASK = r"\[masked[^\]\n]{0,40}\]"
+_MASK = r"\[(?:masked[^\]\n]{0,40}|forgotten|已忘[记記])\]"
 _QUOTATION = r"“[^”]*”?|「[^」]*」?|『[^』]*』?|\"[^\"]*\"?|`[^`]*`|‘[^’']*[’']|(?<![a-z0-9])'(?:[^'\n]|'(?=[a-z]))+'"
 _SPEECH = r"[,.!?;，。！？；：\n我]|\b(?:i|my|me)\b|.{40}"
 _COMMA = (

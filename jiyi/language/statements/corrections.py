@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from jiyi.language.statements.clauses import HIDDEN, grammar_of, own_sentences
 from jiyi.language.statements.grammar import Grammar
-from jiyi.language.statements.matching import groups, whole
+from jiyi.language.statements.matching import groups, holds, whole
 from jiyi.language.statements.reader import read
 from jiyi.language.statements.wording import Finding
 from jiyi.language.text import fold
@@ -16,6 +16,8 @@ _LONGEST_CORRECTION = 120  # characters
 def corrected(text: str, previous: str) -> list[Statement]:
     """What `previous` states once the correction in `text` is put into it. Empty if `text` is no correction."""
     if not previous or len(text) > _LONGEST_CORRECTION:
+        return []
+    if not holds(grammar_of(text).slip, text):
         return []
     text = " ".join(own_sentences(text)).rstrip("。.!！")
     grammar = grammar_of(text)

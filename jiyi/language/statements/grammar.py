@@ -98,6 +98,10 @@ class Grammar:
     topics: Mapping[str, str]
     """What an instruction may be about. One instruction holds for each topic."""
     negation: str
+    moved: str
+    """Beside a city, this shows that the street address no longer holds."""
+    slip: str
+    """Every correction holds this."""
     correction: str
     """A whole message that puts `v` in the place of something just said, which it may name as `old`."""
     known_place: str

@@ -6,9 +6,10 @@ from functools import cache
 from typing import Literal
 
 from jiyi.language.statements import wording
-from jiyi.language.statements.clauses import HIDDEN, clauses, grammar_of, own_sentences, run_ons
+from jiyi.language.statements.clauses import HIDDEN, LONGEST_MESSAGE, clauses, grammar_of, own_sentences, run_ons
 from jiyi.language.statements.grammar import Grammar, Rule
 from jiyi.language.statements.matching import after, before, compiled, groups, holds, plain, starts, whole
+from jiyi.language.statements.spelling import as_typed
 from jiyi.language.statements.wording import USER, Finding, Person
 
 _LONGEST_CLAUSE = 300  # characters
@@ -18,7 +19,7 @@ Request = Literal["note", "instruction"]
 
 def read(text: str, *, about_user: bool = False) -> list[Finding]:
     """All that `text` states. With `about_user`, a clause with no subject is about the user."""
-    return _Reader(about_user).read(text)
+    return [as_typed(finding, text[:LONGEST_MESSAGE]) for finding in _Reader(about_user).read(text)]
 
 
 class _Reader:

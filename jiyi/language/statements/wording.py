@@ -107,5 +107,4 @@ def note(grammar: Grammar, text: str) -> Finding:
     if match := whole(grammar.note_slot, told):
         parts = groups(match, told)
         return Finding(Statement("note", f"note:{key_words(grammar, parts['slot'])}", parts["v"], told), parts["v"])
-    words = key_words(grammar, told)
-    return Finding(Statement("note", f"note:{words}", words, told))
+    return Finding(Statement("note", f"note:{key_words(grammar, told)}", " ".join(text.split()), told))

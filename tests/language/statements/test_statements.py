@@ -49,7 +49,7 @@ def test_the_shared_cases_that_need_only_rules_hold(shared, name):
     ],
 )
 def test_each_text_holds_one_fact_in_the_users_script_with_no_first_person(message, texts):
-    assert [statement.text for statement in read_statements(message)] == texts
+    assert [statement.text for statement in read_statements(message) if not statement.retracts] == texts
 
 
 @pytest.mark.parametrize(

@@ -53,9 +53,18 @@ ENGLISH = Grammar(
         (r"'s(?= (?:called|named|allergic|an?|done|ready|not)\b)", " is"),
         (r"\b(is|are|dr|mrs?|ms|st)(?::|(?<!is)(?<!are)\.) ", r"\1 "),
         (r"\b(I am an? (?:(?!who )[\w-]+ ){1,3})who (?=(?:love|like|live|enjoy|hate|prefer)s )", r"\1and "),
+        # An address ends with its city.
+        (
+            r"\b((?:(?:i|we) (?:now )?live at|my (?:home )?address is) \d[\w ,-]{2,50}?"
+            r" (?:st|street|r(?:oa)?d|ave|avenue|lane|drive|way|close|court|place|terrace|blvd|boulevard)\b)"
+            r"(?:,| in) (?-i:(?=[A-Z]))",
+            r"\1, I live in ",
+        ),
+        (r"\b(\w+(?: \w+)?) makes? me (?:sick|ill|swell up), (?:I am allergic)(?! to)", r"I am allergic to \1"),
         # After talk of a former home, being somewhere now means living there.
         (
-            r"((?:left|moved|live in)[\w ]{0,30}(?:,| and| but|, but) (?:now )?I am) in (?=[\w ]{2,24} now)",
+            r"((?:left|moved|live in)[\w ]{0,30}(?:,| and| but|, but) (?:now )?I am) in "
+            r"(?=[\w ]{2,24} now|(?<=now I am in ))",
             r"\1 living in ",
         ),
         (r"\b(?:can|could|would) you (?:please )?((?:always|never|stop \w+ing) [^.?!]{1,120})\?", r"\1."),
@@ -188,6 +197,8 @@ ENGLISH = Grammar(
         "code": r"\b(?:python|java(?:script)?|typescript|golang|rust|kotlin|swift)\b",
     },
     negation=r"\b(?:not|never|no|stop|avoid|less|without|skip)\b",
+    moved=r"\b(?:moved|relocated|now|any ?more|no longer)\b",
+    slip=r"\bmeant?\b|make that|should|\bit(?: i|.)?s\b|correction|typo|sorry|\*",
     correction=(
         rf"(?:{_SLIP}\W+){{0,5}}(?:not (?P<old>[\w ]{{1,30}}), )?(?:i meant(?: to say)?|i mean(?= (?-i:[A-Z]))"
         r"|make that|(?:that|it) should "

@@ -63,7 +63,9 @@ _NOT_EMPLOYER = (
     r"\b(?:night|nights|home|it|this|that|you|hours?|least|weekends?|moment|pace|fun|free|myself|desk|and"
     r"|\d+(?:[ap]m)?)\b"
 )
-_PROJECT = rf"(?P<name>(?:(?!{FUNCTION_WORD} )[\w+#/.-]+ ){{0,4}}(?:{WORK}|(?<=of the )\w+|(?<=of my )\w+))"
+_NAMED = r"project (?-i:[A-Z])[\w-]*"
+_THE = f"(?:(?:the|my|our) |(?={_NAMED}))"
+_PROJECT = rf"(?P<name>{_NAMED}|(?:(?!{FUNCTION_WORD} )[\w+#/.-]+ ){{0,4}}(?:{WORK}|(?<=of the )\w+|(?<=of my )\w+))"
 _STAGE = r"(?:(?:first|second|final|initial|rough) (?:draft|version) of (?:the|my|our) |v\d of (?:the|my|our) )?"
 _DONE = (
     "done|finished|completed?|ready|live|deployed|shipped|merged|launched|released|submitted|approved|blocked|delayed"
@@ -161,6 +163,20 @@ _PLACES = (
         veto=NOT_PLACE,
     ),
     Rule("identity", "city", f"(?:have )?left (?P<v>{_CAPITAL}(?: {_CAPITAL})?) for good", retracts=True),
+    Rule(
+        "identity",
+        "address",
+        rf"(?:lives? at|{_OWN}(?:new )?(?:home )?address is) (?P<v>\d+[a-z]? [^\W\d][\w .'-]{{3,50}})",
+        "address is {v}",
+    ),
+    Rule(
+        "identity",
+        "phone",
+        rf"{_OWN}(?:new )?(?:(?:cell ?|mobile )?phone|mobile|cell|(?=number))(?: ?number)? is "
+        rf"(?P<v>[+(\d][\d ()-]{{5,20}}\d)",
+        "phone number is {v}",
+    ),
+    Rule("identity", "email", rf"{_OWN}(?:new )?e-?mail(?: address)? is (?P<v>[\w.+-]+@[\w.-]+)", "email is {v}"),
     Rule("identity", "city", f"(?:living|based) in {_PLACE}", "lives in {v}", veto=NOT_PLACE, bare=True),
     Rule(
         "identity",
@@ -352,6 +368,7 @@ _TASTES = (
     ),
     _taste(f"(?:{_NOT}|can ?not )(?:eats?|drinks?) {_THING}{_RATHER}", "dislikes"),
     _taste(f"(?:have )?(?:stopped|quit|gave up|given up) (?:eating|drinking) {_THING}{_CIRCUMSTANCE}", "dislikes"),
+    _taste(f"prefers? {_VERB}(?P<v>(?!to )\\w+(?: \\w+)?) to (?!be |the point)\\w+(?: \\w+)?", "likes"),
     _taste(f"{_NOT}(?P<v>smoke|drink)s?", "dislikes"),
     _taste(
         f"(?:likes?|loves?|enjoys?|adores?|prefers?|{_IS}(?:an? (?:big |huge |massive )?fan of|into|keen on|fond of"
@@ -400,25 +417,25 @@ _WORK_RULES = (
     Rule(
         "project",
         "project:{name}:deadline",
-        f"(?:the|my|our) {_PROJECT}(?: is due|(?:'s)? deadline is) {_THING}",
+        f"{_THE}{_PROJECT}(?: is due|(?:'s)? deadline is) {_THING}",
         about="things",
     ),
     Rule(
         "project",
         "project:{name}:deadline",
-        f"(?:the|my|our) deadline (?:for (?:the|my|our) {_PROJECT} )?is {_THING}",
+        f"(?:the|my|our) deadline (?:for {_THE}{_PROJECT} )?is {_THING}",
         about="things",
     ),
     Rule(
         "project",
         "project:{name}:uses:{v}",
-        f"(?:my|our) {_PROJECT} (?:uses|runs on|is (?:written|built) (?:in|on|with)) {_THING}",
+        f"(?:my |our |(?={_NAMED})){_PROJECT} (?:uses|runs on|is (?:written|built) (?:in|on|with)) {_THING}",
         about="things",
     ),
     Rule(
         "project",
         "project:{name}",
-        f"(?:the|my|our) {_STAGE}{_PROJECT} (?:is|are|has been|have been|was|went|got) "
+        f"{_THE}{_STAGE}{_PROJECT} (?:is|are|has been|have been|was|went|got) "
         "(?:(?:now|finally|already|still) )?"
         f"(?P<v>(?:(?:almost|nearly|half|mostly|not|\\d+%) )?(?:{_DONE}|on hold|in (?:review|progress|testing|beta"
         "|production)|waiting)\\b.{0,60})",
@@ -427,7 +444,7 @@ _WORK_RULES = (
     Rule(
         "project",
         "project:{name}",
-        f"{_IS}(?P<v>working on|building|developing|writing) (?!an? project$)(?:an?|the|my|our) {_PROJECT}"
+        f"{_IS}(?P<v>working on|building|developing|writing) (?!an? project$)(?:an? |{_THE}){_PROJECT}"
         "(?: (?:for|in|about|called|on|with|that|to) .{1,60})?",
         about="user",
     ),
@@ -435,7 +452,7 @@ _WORK_RULES = (
         "project",
         "project:{name}",
         "(?:have )?(?:just |finally |already )?(?P<v>finished|completed|shipped|deployed|launched|submitted|merged) "
-        f"(?:the|my|our) {_STAGE}{_PROJECT}{_CIRCUMSTANCE}",
+        f"{_THE}{_STAGE}{_PROJECT}{_CIRCUMSTANCE}",
         about="user",
     ),
 )

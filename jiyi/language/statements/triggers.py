@@ -1,0 +1,42 @@
+"""A quick test that spares most messages the rules, and the time that it takes to compile them.
+
+Every way to state a fact holds one of these words, so a new rule may need a new word here.
+"""
+
+import re
+
+from jiyi.language.statements.matching import plain
+
+_ENGLISH = """am m im my our user home city name call called named by here speaking live lived living reside based located settled
+    moved relocated left from grew born allergic allergy allergie give intolerant intolerance have ve ive ha got own
+    adopted suffer diagnosed take turned work working started quit teach teache study studie speak like love enjoy
+    adore prefer hate dislike detest loathe despise stand bear avoid care mind eat drink smoke eating drinking play
+    use code program vegetarian vegan pescatarian pescetarian keto paleo halal kosher diet free every re she he
+    decided agreed opted chose chosen picked go going stick decision team due deadline done finished complete
+    completed ready deployed shipped merged launched released submitted approved blocked delayed postponed canceled
+    cancelled paused fixed hold review progress testing beta production waiting project remember note forget always
+    never ever now forward future henceforth rest default time answer response replie explanation message reply
+    respond talk stop emoji bullet markdown jargon whenever when concise brief formal casual address refer"""
+_ENGLISH_WORDS = frozenset(word + ending for word in _ENGLISH.split() for ending in ("", "s"))
+_ENGLISH_PHRASE = re.compile(r"\b(?:we are|went with|it when|(?:this|it)(?: i|['’])s \w+\W*(?:$|[,.!]))")
+_CHINESE = re.compile(
+    "[叫喊姓名住居搬岁敏病症癌炎孕养喜爱厌戒吃喝抽烟酒记忘牢选定用每]|称呼|本人|在下|坐标|常驻|生[活日]|老家|[家故]乡"
+    "|来自|出生"
+    "|(?:[我俺他她妈爸哥姐弟妹娃子儿婆公友事]|用户).{0,12}[是在有做当搞干会上读念负把]|今年|年龄|血|工作|职|行|专业"
+    "|母语|学|年级"
+    "|受不了|反感|偏好|迷上|兴趣|习惯|不碰|[以今往之]后|接下来|从[现今此]|总是|始终|一律|永远|一直|统一|默认|所有|不要"
+    "|别|回[答复]|答[复案]"
+    "|输出|解释|说话|代码|备忘|地址|手机|电话|邮箱|截止|到期|要交|交[付给]|上线|deadline|ddl|[完好]了|完成|搞定"
+    "|发[布给]|提交|部署|合并"
+    "|通过|暂停|延期|推迟|取消|验收|修复|[跑调]通|出来|已|正在|还[在没差剩]|进[入行]|卡在|[做写]到|哮喘|癫痫|痛风"
+    "|甲[亢减]|乙肝|结石|色[盲弱]"
+    "|不耐|头痛|溃疡|房颤|胰岛素"
+)
+_WORD = re.compile("[a-z]+")
+
+
+def may_state_fact(text: str) -> bool:
+    lowered = text.lower()
+    if not _ENGLISH_WORDS.isdisjoint(_WORD.findall(lowered)) or _ENGLISH_PHRASE.search(lowered):
+        return True
+    return not text.isascii() and bool(_CHINESE.search(plain(lowered)))
