@@ -1,0 +1,92 @@
+"""The server, put together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+
+from jiyi.agent.agent import Agent
+from jiyi.errors import JiyiError, StoreError
+from jiyi.memory import browsing
+from jiyi.server import files
+from jiyi.server.gate import Gate
+from jiyi.server.routes import chat, memory, people, transfer
+from jiyi.server.state import Shared, State
+from jiyi.server.wire import Error, Json, error_response
+from jiyi.store.keys import Keys
+
+CLOSING_SECONDS = 30
+
+_THREADS = 256
+"""For the store and for tools that block. asyncio's own pool has six on two cores, which one slow tool would fill."""
+_ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Error, "description": "Refused"},
+    "5XX": {"model": Error, "description": "The model or the store failed"},
+}
+
+
+def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE) -> FastAPI:
+    state = State(agent)
+    app = FastAPI(
+        title="jiyi",
+        summary="Memory for any app and any number of users.",
+        version="1",
+        lifespan=_running,
+        default_response_class=Json,
+        docs_url=None,  # FastAPI's two pages load their scripts from a CDN.
+        redoc_url=None,
+        redirect_slashes=False,
+        strict_content_type=False,  # It guards cookies, and a key is never sent by a browser on its own.
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={
+            "tracing": False,
+            "metrics": False,
+            "logs": False,
+            "operation_spans": False,
+            "auto_configure": False,
+        },
+        exception_handlers=dict.fromkeys((JiyiError, HTTPException, RequestValidationError), _refused),
+    )
+    app.state.jiyi = state
+    app.add_middleware(Gate, admin_key=admin_key, keys=Keys(state.database), rates=state.rates)
+    # The gate checks the key. This only tells the OpenAPI document so.
+    guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_ERRORS)
+    for part in (chat, memory, transfer, people):
+        guarded.include_router(part.router, prefix="/api")
+    app.include_router(guarded)
+    app.get("/health", tags=["health"], responses={503: _ERRORS["5XX"]})(health)
+    app.include_router(files.page_router(page))
+    return app
+
+
+def health(state: Shared) -> dict[str, str]:
+    """Whether the store answers. It needs no key."""
+    try:
+        browsing.users(state.memory, None, 1)
+    except StoreError:
+        raise HTTPException(503, "The store cannot be used.") from None
+    return {"status": "ok"}
+
+
+async def _refused(_: Request, error: Exception) -> Json:
+    return error_response(error)
+
+
+@asynccontextmanager
+async def _running(app: FastAPI) -> AsyncIterator[None]:
+    state: State = app.state.jiyi
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "jiyi-server"))
+    keeping = asyncio.create_task(state.order.keep())
+    try:
+        yield
+    finally:
+        await state.detached.finish(CLOSING_SECONDS)
+        keeping.cancel()
+        await asyncio.to_thread(state.memory.close)

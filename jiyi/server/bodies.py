@@ -1,0 +1,61 @@
+"""The bodies of requests. An unknown field is refused, so that a misspelt one cannot change what is done."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from jiyi.memory.context import SMALLEST_BUDGET
+from jiyi.memory.intake import MAX_CHARACTERS
+from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.records import HitKind
+
+Id = Annotated[str, Field(min_length=1)]
+Text = Annotated[str, Field(min_length=1, max_length=MAX_CHARACTERS)]
+Question = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class NewMessage(Body):
+    role: Literal["user", "assistant"]
+    content: str | list[dict[str, Any]]
+    at: str | None = Field(default=None, description="ISO 8601 with an offset.", examples=["2025-03-01T09:00:00+08:00"])
+    name: str | None = None
+
+
+class NewMessages(Body):
+    messages: list[NewMessage] = Field(max_length=1000)
+    session: Id = DEFAULT_SESSION
+
+
+class FactText(Body):
+    text: Text
+
+
+class Search(Body):
+    query: Question
+    k: int = Field(default=10, ge=1, le=500)
+    kind: HitKind | None = None
+
+
+class ContextQuery(Body):
+    query: Question
+    session: Id | None = None
+    budget: int | None = Field(default=None, ge=SMALLEST_BUDGET, le=10_000_000)
+
+
+class Forgetting(Body):
+    """Exactly one of these."""
+
+    id: Id | None = Field(default=None, description="A fact's or a message's.")
+    session: Id | None = None
+    about: Text | None = None
+    everything: StrictBool = False
+
+
+class Chat(Body):
+    text: Text
+    session: Id = DEFAULT_SESSION
+    stream: bool = False

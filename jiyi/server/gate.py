@@ -1,0 +1,103 @@
+"""What every request passes before its body is read: the key, the rate and the size."""
+
+import asyncio
+import hmac
+from dataclasses import dataclass
+from urllib.parse import parse_qsl
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from jiyi.agent.agent import DEFAULT_USER
+from jiyi.server.limits import BODY_BYTES, UPLOAD_BYTES, Rates, bounded
+from jiyi.server.wire import error_response
+from jiyi.store.columns import digest
+from jiyi.store.keys import PREFIX, Keys
+
+_OPEN = ("/", "/health", "/docs")
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self';"
+    " connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    user: str | None
+    """Whose key it is, or None for the admin's."""
+
+    def acting_for(self, named: str | None) -> str:
+        if self.user is None:
+            return DEFAULT_USER if named is None else named
+        if named not in (None, self.user):
+            raise HTTPException(403, "This key reaches only its own user's memory. Leave `user` out.")
+        return self.user
+
+    def must_be_admin(self) -> None:
+        if self.user is not None:
+            raise HTTPException(403, "This needs the admin key.")
+
+
+class Gate:
+    """Closed unless a path is listed as open, so that a new route cannot be left unguarded."""
+
+    def __init__(self, app: ASGIApp, admin_key: str, keys: Keys, rates: Rates) -> None:
+        self._app, self._admin_key, self._keys, self._rates = app, admin_key.encode(), keys, rates
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        is_open = scope["path"] in _OPEN or scope["path"].startswith("/static/")
+        started = False
+
+        async def sending(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started = True
+                caching = (b"cache-control", b"no-cache" if is_open else b"no-store")
+                message = {**message, "headers": [*message.get("headers", ()), *_HEADERS, caching]}
+            await send(message)
+
+        try:
+            await self._app(scope, receive if is_open else await self._admit(scope, receive), sending)
+        except Exception as error:
+            response = error_response(error)
+            if not started:
+                await response(scope, receive, sending)
+
+    async def _admit(self, scope: Scope, receive: Receive) -> Receive:
+        headers = Headers(scope=scope)
+        caller = scope["jiyi.caller"] = await self._caller(headers.get("authorization", ""))
+        named = _named_user(scope["query_string"])
+        if caller.user is not None or scope["path"] != "/v1/chat/completions":  # There, the body names the user.
+            self._rates.charge(digest(caller.user or caller.acting_for(named)))
+        limit = UPLOAD_BYTES if scope["path"] == "/api/import" else BODY_BYTES
+        return bounded(receive, headers.get("content-length", ""), limit)
+
+    async def _caller(self, authorization: str) -> Caller:
+        scheme, _, key = authorization.strip().partition(" ")
+        key = key.strip() if scheme.lower() == "bearer" else ""
+        if key and hmac.compare_digest(key.encode(), self._admin_key):
+            return Caller(None)
+        # It is looked up each time, so that a revoked key stops at once in every process.
+        if key.startswith(PREFIX) and (user := await asyncio.to_thread(self._keys.holder, key)):
+            return Caller(user)
+        problem = "The key is not known, or was revoked." if key else "Send a key, as `Authorization: Bearer KEY`."
+        raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
+
+
+def _named_user(query: bytes) -> str | None:
+    """Bytes that are not UTF-8 are refused: read leniently, two different ids would become one."""
+    try:
+        named = [value for name, value in parse_qsl(query.decode("ascii"), True, errors="strict") if name == "user"]
+    except ValueError:
+        raise HTTPException(400, "The query string must be percent-encoded UTF-8.") from None
+    if len(named) > 1:
+        raise HTTPException(400, "The query string names `user` more than once.")
+    return named[0] if named else None

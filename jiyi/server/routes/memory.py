@@ -1,0 +1,136 @@
+"""Putting, getting, searching, editing and forgetting."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, HTTPException, Query
+
+from jiyi.memory import UserMemory, browsing
+from jiyi.memory.browsing import Page, SourcedHit, SourcedTrace
+from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.records import Fact, Message
+from jiyi.server import bodies
+from jiyi.server.state import PAGE, Cursor, Limit, User
+from jiyi.store.pages import SessionEntry
+
+router = APIRouter(tags=["memory"])
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    ids: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class FactStory:
+    fact: Fact
+    versions: list[Fact]
+    source: Message | None
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    items: list[SourcedHit]
+
+
+@dataclass(frozen=True, slots=True)
+class PromptParts:
+    text: str
+    tokens: int
+    memory_block: str
+    window: list[Message]
+    recalled_block: str
+    recalled: list[SourcedHit]
+
+
+@router.get("/sessions")
+def list_sessions(user: User, cursor: Cursor = None, limit: Limit = PAGE) -> Page[SessionEntry]:
+    """The most recently active first."""
+    return browsing.sessions(user, cursor, limit)
+
+
+@router.get("/messages")
+def list_messages(
+    user: User,
+    session: Annotated[str, Query(min_length=1)] = DEFAULT_SESSION,
+    first: Literal["oldest", "newest"] = "oldest",
+    cursor: Cursor = None,
+    limit: Limit = PAGE,
+) -> Page[Message]:
+    """One session's archive."""
+    return browsing.messages(user, session, cursor, limit, newest=first == "newest")
+
+
+@router.post("/messages")
+def add_messages(user: User, body: bodies.NewMessages) -> Added:
+    """Store messages, all or none, and learn the facts in them. No model is called."""
+    return Added(user.add([message.model_dump() for message in body.messages], body.session))
+
+
+@router.get("/messages/{id}")
+def get_message(user: User, id: str) -> Message:
+    """One message."""
+    if message := browsing.message(user, id):
+        return message
+    raise HTTPException(404, "This user has no message with that id.")
+
+
+@router.get("/facts")
+def list_facts(user: User, history: bool = False, cursor: Cursor = None, limit: Limit = PAGE) -> Page[Fact]:
+    """The current facts, oldest first; with `history`, the replaced ones too."""
+    return browsing.facts(user, cursor, limit, history=history)
+
+
+@router.post("/facts")
+def remember(user: User, body: bodies.FactText) -> Fact:
+    """Store a fact. It replaces one that it contradicts."""
+    return user.remember(body.text)
+
+
+@router.get("/facts/{id}")
+def get_fact(user: User, id: str) -> FactStory:
+    """A fact, every version of it (oldest first), and the message that it was taken from."""
+    fact = _fact(user, id)
+    versions = sorted((other for other in user.facts(history=True) if other.key == fact.key), key=lambda f: f.since)
+    return FactStory(fact, versions, browsing.message(user, fact.source) if fact.source else None)
+
+
+@router.get("/profile")
+def get_profile(user: User) -> dict[str, Any]:
+    """The name, the city and the preferences. What is not known is absent."""
+    return user.profile()
+
+
+@router.post("/search")
+def search(user: User, body: bodies.Search) -> Found:
+    """The `k` messages and facts that best match, the best first."""
+    return Found(browsing.sourced(user, user.search(body.query, body.k, kind=body.kind)))
+
+
+@router.post("/context")
+def context(user: User, body: bodies.ContextQuery) -> PromptParts:
+    """What a prompt should hold to answer `query`: as one `text`, and in parts. Nothing is stored."""
+    made = user.context(body.query, body.session, body.budget)
+    recalled = browsing.sourced(user, made.recalled)
+    return PromptParts(str(made), made.tokens, made.memory_block, list(made.window), made.recalled_block, recalled)
+
+
+@router.post("/forget")
+def forget(user: User, body: bodies.Forgetting) -> None:
+    """Erase a fact or a message, a session, every mention of a subject, or the whole user."""
+    return user.forget(body.id, session=body.session, about=body.about, everything=body.everything)
+
+
+@router.get("/traces")
+def list_traces(
+    user: User, session: Annotated[str | None, Query(min_length=1)] = None, cursor: Cursor = None, limit: Limit = PAGE
+) -> Page[SourcedTrace]:
+    """What happened in each turn, the newest first. `message` is the id of the question."""
+    return browsing.traces(user, session, cursor, limit)
+
+
+def _fact(user: UserMemory, id: str) -> Fact:
+    for fact in user.facts(history=True):
+        if fact.id == id:
+            return fact
+    raise HTTPException(404, "This user has no fact with that id.")

@@ -1,0 +1,94 @@
+"""Import and export. Each passes through a nameless temporary file, so that a slow client holds no transaction."""
+
+import asyncio
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+from typing import IO, Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+
+from jiyi import formats
+from jiyi.errors import InputError
+from jiyi.formats.sources import CHUNK
+from jiyi.memory import UserMemory
+from jiyi.server.gate import Caller
+from jiyi.server.state import Shared, User, Who
+from jiyi.server.wire import Json, explained
+
+router = APIRouter(tags=["import and export"])
+
+_FILE = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}, "required": True}
+
+
+class Imported(BaseModel):
+    formats: list[str]
+    added: dict[str, int]
+    skipped: dict[str, int]
+    masked: int
+    split: int
+
+
+@router.post("/import", response_model=Imported, openapi_extra={"requestBody": _FILE})
+async def import_file(
+    request: Request,
+    state: Shared,
+    caller: Who,
+    user: User,
+    everyone: Annotated[bool, Query(description="Let the file say whose each part is. Admin only.")] = False,
+) -> Any:
+    """The body is the file itself, JSON or ZIP. An error's `report` tells what was stored before it."""
+    name = _whose(request, caller, user, everyone)
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise HTTPException(415, "Send the file itself as the body, not a form: curl --data-binary @FILE.")
+    with TemporaryFile() as file:
+        async for chunk in request.stream():
+            await asyncio.to_thread(file.write, chunk)
+        file.seek(0)
+        try:
+            async with state.transfers:
+                report = await asyncio.to_thread(formats.import_file, state.memory, file, user=name)
+        except formats.ImportStoppedError as error:
+            status, body = explained(error)
+            return Json(body | {"report": error.report.as_json()}, status)
+    return report.as_json()
+
+
+@router.get("/export", response_model=dict[str, Any])
+async def export(
+    request: Request,
+    state: Shared,
+    caller: Who,
+    user: User,
+    everyone: Annotated[bool, Query(description="Everyone's memory, guests' too. Admin only.")] = False,
+) -> StreamingResponse:
+    """A user's whole memory, as a file that an import restores."""
+    name = _whose(request, caller, user, everyone)
+    file = TemporaryFile()  # noqa: SIM115 (it outlives this call)
+    try:
+        async with state.transfers:
+            await asyncio.to_thread(formats.export, state.memory, file, user=name, everyone=everyone)
+    except BaseException:
+        file.close()
+        raise
+    headers = {"Content-Disposition": 'attachment; filename="jiyi-export.json"', "Content-Length": str(file.tell())}
+    return StreamingResponse(_chunks(file), media_type="application/json", headers=headers)
+
+
+def _whose(request: Request, caller: Caller, user: UserMemory, everyone: bool) -> str | None:
+    if everyone:
+        caller.must_be_admin()
+        if "user" in request.query_params:
+            raise InputError("Give `user` or `everyone`, not both.")
+        return None
+    if user.is_guest:
+        raise InputError("A guest's memory moves only with everyone's. Use `everyone=true`.")
+    return user.id
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(CHUNK):
+            yield chunk

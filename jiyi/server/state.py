@@ -1,0 +1,61 @@
+"""What the routes share, and how they are handed it."""
+
+import asyncio
+from typing import Annotated, cast
+
+from fastapi import Depends, Query, Request
+
+from jiyi.agent.agent import Agent
+from jiyi.memory import UserMemory
+from jiyi.memory.browsing import CURSOR
+from jiyi.server.detached import Detached
+from jiyi.server.gate import Caller
+from jiyi.server.limits import Rates
+from jiyi.server.order import Order
+from jiyi.store.tickets import Tickets
+
+_TRANSFERS = 4
+
+
+class State:
+    def __init__(self, agent: Agent) -> None:
+        self.agent, self.memory, self.settings = agent, agent.memory, agent.memory.settings
+        self.database = self.memory._services.database
+        self.rates = Rates(self.settings.rate_limit)
+        self.order = Order(Tickets(self.database))
+        self.detached = Detached()
+        self.transfers = asyncio.Semaphore(_TRANSFERS)  # They can take minutes, and must leave threads for turns.
+
+
+# These are async only so that FastAPI spends no thread on them.
+
+
+async def _state(request: Request) -> State:
+    return cast(State, request.app.state.jiyi)
+
+
+async def _caller(request: Request) -> Caller:
+    return cast(Caller, request.scope["jiyi.caller"])
+
+
+Shared = Annotated[State, Depends(_state)]
+Who = Annotated[Caller, Depends(_caller)]
+
+
+async def _user(
+    request: Request,
+    user: Annotated[
+        str | None, Query(min_length=1, description="Whose memory: by default the key's user, or `default`.")
+    ] = None,
+    guest: Annotated[bool, Query(description="`user` is a session that is its own user. Admin only.")] = False,
+) -> UserMemory:
+    memory, caller = (await _state(request)).memory, await _caller(request)
+    if guest:
+        caller.must_be_admin()
+    return (memory.guest if guest else memory.user)(caller.acting_for(user))
+
+
+User = Annotated[UserMemory, Depends(_user)]
+Cursor = Annotated[str | None, Query(pattern=CURSOR, description="The `next` of the page before.")]
+Limit = Annotated[int, Query(ge=1, le=500)]
+PAGE = 50

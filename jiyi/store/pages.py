@@ -1,0 +1,92 @@
+"""Long lists, a page at a time. Each row comes with its place, after which the next page starts."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import BigInteger, bindparam, func, select, tuple_
+
+from jiyi.records import Message, Trace
+from jiyi.store.database import Database
+from jiyi.store.schema import messages, sessions, traces, users
+from jiyi.store.scope import Scope, owned
+from jiyi.store.sessions import Session
+from jiyi.store.users import Owner, UserRows
+
+Place = tuple[int, int]
+FIRST: Place = (0, 0)
+LAST: Place = (2**62, 2**62)
+
+_TITLE_CHARACTERS = 80
+_m, _s, _t = messages.c, sessions.c, traces.c
+_MAJOR, _MINOR, _LIMIT = (bindparam(name, type_=BigInteger) for name in ("major", "minor", "limit"))
+_PLACE = tuple_(_MAJOR, _MINOR)
+
+_USERS = (
+    select(users.c.id, users.c.name, users.c.guest)
+    .where(users.c.name.is_not(None), users.c.id > _MAJOR)
+    .order_by(users.c.id)
+    .limit(_LIMIT)
+)
+_SESSIONS = (
+    select(_s.last_message, _s.id, _s.name, _s.rounds)
+    .where(owned(sessions), _s.name.is_not(None), tuple_(_s.last_message, _s.id) < _PLACE)
+    .order_by(_s.last_message.desc(), _s.id.desc())
+    .limit(_LIMIT)
+)
+_IN_SESSION = (owned(messages), _m.session_id == bindparam("session"))
+_TITLE = select(func.substr(_m.text, 1, _TITLE_CHARACTERS)).where(*_IN_SESSION).order_by(_m.round, _m.id).limit(1)
+_LAST_SAID = select(_m.at).where(*_IN_SESSION).order_by(_m.round.desc(), _m.id.desc()).limit(1)
+_PLACES = select(_m.round, _m.id).where(*_IN_SESSION).limit(_LIMIT)
+_LATER = _PLACES.where(_m.round >= _MAJOR, tuple_(_m.round, _m.id) > _PLACE).order_by(_m.round, _m.id)
+_EARLIER = _PLACES.where(_m.round <= _MAJOR, tuple_(_m.round, _m.id) < _PLACE).order_by(_m.round.desc(), _m.id.desc())
+_TRACES = (
+    select(_t.id, _s.name, _t.at, _t.message_id, _t.details)
+    .join(sessions, _s.id == _t.session_id)
+    .where(owned(traces), _t.id < _MAJOR)
+    .order_by(_t.id.desc())
+    .limit(_LIMIT)
+)
+_SESSION_TRACES = _TRACES.where(_t.session_id == bindparam("session"))
+
+
+@dataclass(frozen=True, slots=True)
+class SessionEntry:
+    id: str
+    title: str
+    """How its first message begins."""
+    rounds: int
+    at: datetime | None
+    """The time of its last message."""
+
+
+def user_page(database: Database, after: Place, limit: int) -> list[tuple[Place, Owner]]:
+    """The oldest first. It reads no stored text but ids."""
+    with database.read() as connection:
+        rows = connection.execute(_USERS, {"major": after[0], "limit": limit})
+        return [((number, 0), Owner(name, guest)) for number, name, guest in rows]
+
+
+class Pages(Scope):
+    def __init__(self, rows: UserRows) -> None:
+        super().__init__(rows._connection, rows.id)
+        self._messages = rows.messages
+
+    def sessions(self, after: Place, limit: int) -> list[tuple[Place, SessionEntry]]:
+        """The most recently active first."""
+        page = []
+        for last, number, name, rounds in self._run(_SESSIONS, major=after[0], minor=after[1], limit=limit).all():
+            title, at = (self._run(statement, session=number).scalar() for statement in (_TITLE, _LAST_SAID))
+            page.append(((last, number), SessionEntry(name, title or "", rounds, at)))
+        return page
+
+    def messages(self, session: Session, after: Place, limit: int, *, newest: bool) -> list[tuple[Place, Message]]:
+        statement = _EARLIER if newest else _LATER
+        places = self._run(statement, session=session.id, major=after[0], minor=after[1], limit=limit).all()
+        found = self._messages.get(f"m{number}" for _, number in places)
+        return [((round_number, number), found[f"m{number}"]) for round_number, number in places]
+
+    def traces(self, session: Session | None, after: Place, limit: int) -> list[tuple[Place, Trace]]:
+        """The newest first."""
+        statement = _SESSION_TRACES if session else _TRACES
+        rows = self._run(statement, session=session and session.id, major=after[0], limit=limit)
+        return [((number, 0), Trace(name, at, f"m{message}", details)) for number, name, at, message, details in rows]

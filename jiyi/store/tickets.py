@@ -1,0 +1,69 @@
+"""The line in which a session's turns wait, whichever process takes them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Column, Index, Table, Text, bindparam, delete, insert, select, update
+
+from jiyi.store.columns import Id, Instant, digest
+from jiyi.store.database import Database
+from jiyi.store.schema import metadata
+from jiyi.store.users import Owner, UserStore
+
+tickets = Table(
+    "tickets",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("line", Text, nullable=False),  # a digest of the user and the session
+    Column("expires", Instant, nullable=False),  # so that a killed process does not hold up the line
+    Index("tickets_by_line", "line", "id"),
+    sqlite_autoincrement=True,
+)
+
+_c = tickets.c
+_AHEAD = (
+    select(_c.id).where(_c.line == bindparam("line"), _c.id < bindparam("ticket"), _c.expires > bindparam("now"))
+).limit(1)
+_INSERT = insert(tickets)
+_RENEW = update(tickets).where(_c.id == bindparam("ticket"))
+_DELETE = delete(tickets).where(_c.id == bindparam("ticket"))
+_SWEEP = delete(tickets).where(_c.expires < bindparam("before"))
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    line: str
+    number: int
+
+
+class Tickets:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def take(self, owner: Owner, session: str, now: datetime, expires: datetime) -> tuple[Ticket, bool]:
+        """Join the line. Return the ticket, and whether it is first."""
+        line = digest(owner.key + session)
+        # Writes to one user take turns, so a lower number is never committed after a higher one.
+        with UserStore(self._database, owner).write(durable=False) as rows:
+            number = rows._connection.execute(_INSERT, {"line": line, "expires": expires}).inserted_id or 0
+            ahead = rows._connection.execute(_AHEAD, {"line": line, "ticket": number, "now": now})
+            return Ticket(line, number), not ahead.first()
+
+    def is_first(self, ticket: Ticket, now: datetime) -> bool:
+        with self._database.read() as connection:
+            return not connection.execute(_AHEAD, {"line": ticket.line, "ticket": ticket.number, "now": now}).first()
+
+    def give_back(self, ticket: Ticket) -> None:
+        with self._database.write(durable=False) as connection:
+            connection.execute(_DELETE, {"ticket": ticket.number})
+
+    def renew(self, held: Iterable[Ticket], expires: datetime) -> None:
+        with self._database.write(durable=False) as connection:
+            for ticket in held:
+                connection.execute(_RENEW, {"ticket": ticket.number, "expires": expires})
+
+    def sweep(self, before: datetime) -> None:
+        """Drop what killed processes left."""
+        with self._database.write(durable=False) as connection:
+            connection.execute(_SWEEP, {"before": before})
