@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.records import Fact, Statement
 from jiyi.store.columns import row_number
+from jiyi.store.derived import Derived
 from jiyi.store.messages import message_number
 from jiyi.store.schema import facts
 from jiyi.store.scope import Scope, listed, owned
@@ -50,9 +51,13 @@ class Facts(Scope):
         return [_fact(row) for row in self._run(_VERSIONS, key=key).all()]
 
     def update(self, fact: Fact, **columns: Any) -> None:
+        if "text" in columns:
+            Derived(self._connection, self._user_id).delete([fact.id])
         self._run(_UPDATE, fact=row_number(fact.id, "f"), **columns)
 
     def delete(self, ids: Iterable[str]) -> None:
+        ids = list(ids)
+        Derived(self._connection, self._user_id).delete(ids)
         self._run_for(_DELETE, (row_number(fact_id, "f") for fact_id in ids))
 
 

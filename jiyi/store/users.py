@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, insert, select, update
 
 from jiyi.store.columns import digest
 from jiyi.store.database import Database
+from jiyi.store.derived import Derived
 from jiyi.store.facts import Facts
 from jiyi.store.messages import Messages
 from jiyi.store.schema import users
@@ -48,6 +49,7 @@ class UserRows:
         self.messages = Messages(connection, self.id)
         self.facts = Facts(connection, self.id)
         self.traces = Traces(connection, self.id)
+        self.derived = Derived(connection, self.id)
 
     def new_epoch(self) -> None:
         """Declare that stored text has changed, so that every cache and all work in flight is dropped."""
