@@ -7,8 +7,12 @@ from jiyi.store import Session, UserRows
 
 
 def latest_traces(rows: UserRows, limit: int, session: Session | None) -> list[Trace]:
-    """The newest first, with the texts filled in. A recalled line that has been forgotten since is left out."""
-    traces = rows.traces.latest(limit, session)
+    """The newest first."""
+    return with_texts(rows, rows.traces.latest(limit, session))
+
+
+def with_texts(rows: UserRows, traces: list[Trace]) -> list[Trace]:
+    """Fill the texts in. A recalled line that has been forgotten since is left out."""
     ids = [trace.message for trace in traces] + [hit["id"] for trace in traces for hit in trace.details["recalled"]]
     messages = rows.messages.get(ids)
     texts = {fact.id: fact.text for fact in rows.facts.all(history=True)}
