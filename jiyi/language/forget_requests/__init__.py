@@ -81,7 +81,7 @@ def _clause(phrasing: Phrasing, clause: str, earlier: tuple[str, ...], later: st
     is_polite = bool(opening and (opening["asks"] or opening["question"]))
     if not is_polite and _is_question(phrasing, seen, later):
         return []
-    is_asked = is_polite or bool(holds(phrasing.urging, seen))
+    is_asked = is_polite or bool(holds(phrasing.urging, seen) or (not earlier and starts(phrasing.ordering, seen)))
     for form in phrasing.forms:
         if (is_asked or not form.needs_asking) and (match := whole(form.pattern, seen[start:end])):
             target = "".join(groups(match, clause[start:end]).values())

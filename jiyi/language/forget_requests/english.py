@@ -167,6 +167,7 @@ ENGLISH = Phrasing(
         r"|do me a favou?r and))\b ?)*"
     ),
     urging=r"\b(?:please|pls)$",
+    ordering="(?!)",
     tag=r"\b(?:please|pls|ok|okay)$",
     closing=(
         r"(?: (?:please|pls|plz|thanks|thank you|now|right now|right away|immediately|completely|entirely|permanently"
@@ -206,7 +207,7 @@ ENGLISH = Phrasing(
         r"should(?:n'?t| not) have (?:said|told|shared|mentioned|sent)"
         r"|(?:did not|didn'?t) mean to (?:say|tell|share|send)"
         r"|\b(?:is|was|'s) (?:too )?(?:private|personal|confidential|sensitive)|'s (?:too )?(?:private|personal)"
-        r"|\bprivacy\b"
+        r"|\bprivacy\b|off the record"
         r"|want (?:you to (?:remember|keep|know|store)|(?:it|that) (?:stored|saved|remembered))"
     ),
     pivot=(
@@ -227,10 +228,11 @@ ENGLISH = Phrasing(
     ),
     pronoun=rf"(?:about |all (?:of |about )?|any of )?(?:it|that|this|them|those)(?: (?:one|{_DATA}|part|bit))?",
     idiom="forget (?:all )?(?:about )?it(?: all)?|forget about (?:that|this)(?= then)",
+    of_record=r" (?:info|information|facts?|memor(?:y|ies)|details?)$",
     last=(
         r"(?:about )?(?:(?:what(?:ever)?|everything|the (?:last )?(?:thing|part|bit)|that) "
         rf"(?:i(?:'ve| have)? (?:just|last) {_SAID}|(?<=what )i {_SAID}"
-        rf"|(?<=thing )i {_SAID}|i {_SAID}(?= just now| a \w+ ago| last))(?: (?:to|with) you)?"
+        rf"|(?<= thing )i {_SAID}|i {_SAID}(?= just now| a \w+ ago| last))(?: (?:to|with) you)?"
         r"(?: just now| a \w+ ago| last| earlier| before| there)?"
         rf"|(?:that )?i (?:ever |just )?{_SAID} (?:that|this|it|anything)"
         r"|(?:my|the|that) (?:very )?(?:last|previous|latest) (?:message|thing|statement|remark|msg)"
@@ -269,8 +271,9 @@ ENGLISH = Phrasing(
         rf"|(?P<before>.+?) (?:{_I_SAID}|{_YOU_KNOW})(?: about| stored| saved| on file| for me)?{_EARLIER}"
     ),
     about=(
-        r"^(?:(?:all about|about|both|also|all (?:of )?(?=my)|the (?:part|bit|thing) (?:about|where)"
+        r"^(?:(?:all about|about|abt|both|also|all (?:of )?(?=my)|the (?:part|bit|thing) (?:about|where)"
         r"|that(?= (?:i|my|we|our|the|he|she)\b)) ?)+"
+        rf"|(?<=^where) {_I_SAID}(?= i )|(?<=^what) {_I_SAID}(?= (?:i|my) )"
         rf"|(?<!'s) (?:{_DATA}(?<!profile)(?<!notes)|earlier|on file)$|(?<='s) {_DATA}$"
     ),
     mention=(

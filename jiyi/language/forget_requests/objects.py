@@ -34,7 +34,8 @@ def requests_for(target: str, setting: Setting) -> list[ForgetRequest]:
     regrets = any(holds(phrasing.regret, text) for text in (*setting.earlier, setting.later))
     turns_away = not (of_memory or regrets) and bool(holds(phrasing.pivot, setting.later))
     if whole(phrasing.pronoun, target):
-        return [] if turns_away else _pointed_at(setting, of_memory or regrets, bool(target))
+        of_memory = of_memory or regrets or bool(holds(phrasing.of_record, target))
+        return [] if turns_away else _pointed_at(setting, of_memory, bool(target))
     if whole(phrasing.last, target):
         return [] if turns_away and verb == "forget" else [ForgetRequest("last")]
     if whole(phrasing.all_of_it, target) and not of_memory and (turns_away or (verb != "forget" and setting.earlier)):
@@ -68,8 +69,9 @@ def _pointed_at(setting: Setting, of_memory: bool, spoken: bool) -> list[ForgetR
             return [request] if verb != "delete" or of_memory or not holds(phrasing.task, clause) else []
         if whole(phrasing.last, clause):
             return [ForgetRequest("last")]
-    is_idiom = whole(phrasing.idiom, setting.clause) and not (setting.is_polite and spoken)
-    if of_memory or (verb != "delete" and not is_idiom and (spoken or verb == "forget")):
+    is_idiom = any(whole(phrasing.idiom, clause) for clause in (setting.clause, *(() if spoken else setting.earlier)))
+    is_idiom = is_idiom and not (setting.is_polite and spoken)
+    if of_memory or (verb != "delete" and not is_idiom and (spoken or setting.is_polite or verb == "forget")):
         return [ForgetRequest("last")]
     return []
 

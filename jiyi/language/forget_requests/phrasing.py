@@ -47,6 +47,8 @@ class Phrasing:
     """Words that may come before the verb. The group `asks` shows a request, and `question` one put as a question."""
     urging: str
     """An ending that shows a request."""
+    ordering: str
+    """At the start of a message this shows a request, since nobody forgets such things about themselves."""
     tag: str
     """An ending that puts a request as a question."""
     closing: str
@@ -66,6 +68,8 @@ class Phrasing:
     pronoun: str
     idiom: str
     """A clause that means "never mind"."""
+    of_record: str
+    """In a pronoun, this shows that memory is meant: "that fact"."""
     last: str
     session: str
     everything: str

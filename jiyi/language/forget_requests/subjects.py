@@ -24,7 +24,7 @@ def named(phrasing: Phrasing, subject: str) -> ForgetRequest | None:
     if owner := starts(phrasing.owner, text):
         return _of_relative(phrasing, subject, groups(owner, text), text[owner.end() :])
     own = after(phrasing.mine, text)
-    if slot := _slot(phrasing, own):
+    if slot := _slot(phrasing, own) or _slot(phrasing, text):
         keys = [key for listed in _listed(slot.keys) for key in _covered(listed)]
         return _request(subject, keys, _listed(slot.words) or ([] if keys else [own]))
     return _keyed(phrasing, subject, own)

@@ -16,12 +16,12 @@ TRIGGERS = (
     "combination",
 )
 """Every label holds one of these, or `SHORT_TRIGGER`."""
-SHORT_TRIGGER = r"p(?:in(?<![a-z]pin)|s?wd?|sk|asw)(?![a-np-z])"
+SHORT_TRIGGER = r"p(?:in(?<![a-z]pin)|[s/]?wd?|sk|asw)(?![a-np-z])"
 
 _START = r"(?:(?<![a-z])|(?<=\\[nrt])|(?-i:(?=[A-Z][a-z])))"
-_END = "(?![a-z])"
+_END = "(?![a-z]|[_-](?:min|max|len|policy|reset|expir|field|file|path|url|type|count|limit|required|enabled))"
 PASSWORD = (
-    rf"(?:(?<!1)pass?[ _-]?words?|passwd|passwrod|pass[ _-]?(?:phrase|code)|{_START}(?:ps?wd|pw|psw|psk"
+    rf"(?:(?<!1)pass?[ _-]?words?|passwd|passwrod|pass[ _-]?(?:phrase|code)|{_START}(?:ps?wd|p/?w|psw|psk"
     rf"|pin[ _-]?(?:code|number)|(?:unlock|lock|door|gate|alarm|safe|garage|access|entry) code"
     r"|code(?= (?:for|to) (?:my|the|our) (?:\w+ )?(?:phone|door|gate|safe|alarm|lock|garage)\b)"
     rf"|(?:safe|lock) combination|(?:wi-?fi|wpa2?|network) key)){_END}"
@@ -61,16 +61,18 @@ RETURNS_TO = (
 """From a label to a later clause that gives its value."""
 ANOTHER = (
     rf"[,.;]? (?:(?:and|but|no|sorry|wait|oops),? ){{0,2}}"
-    rf"(?:to|or|and|not|->|i mean|{_NOW}it(?:'s| is)|(?:i )?{_BECAME}"
+    r"(?:to|or|and|not|->|i mean|(?:for|on|at) \w+,? (?:it(?:'s| is)|is|i use)|(?:my|the) \w+ one is"
+    rf"|{_NOW}it(?:'s| is)|(?:i )?{_BECAME}"
     rf"|(?:the |my )?(?:new|old|other) (?:one )?(?:is|was)) {_NOW}"
 )
 NAMES_IT = (
-    rf"(?:,? (?:is|was|as|for|will be|(?:that|which)(?:'s| is)) {_NOW}(?:my|the|our|your|his|her|a) "
+    r"(?: an? (?:good|strong|safe|secure|bad|weak|ok|decent) (?:enough )?"
+    rf"|,? (?:is|was|as|for|will be|(?:that|which)(?:'s| is)) {_NOW}(?:my|the|our|your|his|her|a) "
     rf"(?:[\w'-]{{1,20}} ){{0,3}})"
 )
 """From a value to the label after it."""
 WORD_OPENING = r"(?:^|\b(?:use|set|using|try) |[.,:] )$"
-HANDS_OVER = r"[:,.!?=—-]+\s{0,3}|\b(?:is|was|be|it'?s|use|using|with|try|chose|picked) "
+HANDS_OVER = r"[:=—]\s{0,3}|(?:[,.!?]| -)\s{1,3}|\b(?:is|was|be|it'?s|use|using|with|try|chose|picked) "
 """What may stand right before a value that is far from its label."""
 SOMETHING_ELSE = (
     r"\b(?:user ?(?:name)?|account|name|id|number|no|order|ticket|error|code|version|model|e-?mail|phone|ssid|host|port"

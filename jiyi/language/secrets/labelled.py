@@ -27,10 +27,11 @@ _LINKS = (
     ),
     (rf"{chinese.BESIDE}", Tie.STATED),
     (rf"{_either('RETURNS_TO')}[: ]{{0,3}}", Tie.BESIDE),
-    (rf"(?:{english.BESIDE}|\s{{0,4}}[-—,，?？|(（]{{0,2}}\s{{0,4}})", Tie.BESIDE),
+    (rf"(?:{english.BESIDE}|\s{{0,4}}[-—,，?？|(（←-⯿\ufe0f\U0001f300-\U0001faff]{{0,2}}\s{{0,4}})", Tie.BESIDE),
 )
 _BEFORE_LABEL = rf"(?<![!-~])(?P<v>[!-~]{{4,128}}+|[\"“「'][^\n]{{1,60}}?[\"”」']){_either('NAMES_IT')}$"
 _REACH = 160  # characters
+_SHORT_CODE = r"(?:\d\d){2,4}(?!\w)"
 _NEAR = 80
 _LONGEST_ANSWER = 200
 
@@ -127,8 +128,10 @@ def _set_apart(view: str, label: re.Match[str], kind: Kind) -> Span | None:
         if "\0" in between or holds(_either("SOMETHING_ELSE") + "$", between[-30:]):
             return None
         if place := value_at(view, opening.end(), Tie.BESIDE, kind):
-            is_clause = compiled(rf"[\"'”」啊呀哦啦哈吧]?(?:{english.CLAUSE_END})").match(view, place[1])
-            is_other_number = view[slice(*place)].isdigit() and place[1] - place[0] not in (4, 6, 8)
+            is_clause = compiled(rf"[\"'”」啊呀哦啦哈吧]?(?!{chinese.SUBJECT_OF})(?:{english.CLAUSE_END})").match(
+                view, place[1]
+            )
+            is_other_number = view[slice(*place)].isdigit() and not compiled(_SHORT_CODE).match(view, place[0])
             return Span(*place, kind) if is_clause and not is_other_number else None
     return None
 

@@ -122,6 +122,8 @@ def _words(view: str, start: int, end: int) -> tuple[int, int] | None:
         return None if is_ordinary(first) else (start, end)
     phrase = compiled(english.PHRASE).match(view, end)
     words = [first, *(phrase[0].split() if phrase else ())]
+    if phrase and first.istitle() and words[-1][-1].isdigit():
+        return start, phrase.end()
     if first.lower() in english.FUNCTION_WORDS:
         return None
     if phrase and len(words) > 2 and sum(map(is_ordinary, words)) * 3 <= len(words):

@@ -1,6 +1,5 @@
 """Reading a message clause by clause, keeping track of whom it speaks of."""
 
-import re
 from dataclasses import replace
 from functools import cache
 from typing import Literal
@@ -142,9 +141,9 @@ class _Reader:
         """Keep what the first rule that fits finds. `said` is `piece` less its subject and adverbs."""
         seen = {piece: plain(piece), said: plain(said)}
         is_user = self.subject == USER if self.subject else None
-        for rule, pattern in _rules(grammar, is_user, self.subject_spoken, self.request == "instruction"):
+        for rule in _rules(grammar, is_user, self.subject_spoken, self.request == "instruction"):
             text = piece if rule.about == "things" else said
-            if not (match := pattern.fullmatch(seen[text])):
+            if not (match := compiled(rule.pattern).fullmatch(seen[text])):
                 continue
             parts = groups(match, text)
             person = self.subject if self.subject and rule.about != "things" else USER
@@ -205,9 +204,7 @@ class _Reader:
 
 
 @cache
-def _rules(
-    grammar: Grammar, is_user: bool | None, spoken: bool, instructing: bool
-) -> list[tuple[Rule, re.Pattern[str]]]:
+def _rules(grammar: Grammar, is_user: bool | None, spoken: bool, instructing: bool) -> list[Rule]:
     """The rules for a clause whose subject is the user, someone else or (None) unknown."""
 
     def applies(rule: Rule) -> bool:
@@ -217,7 +214,7 @@ def _rules(
             return False
         return rule.about == "anyone" or (rule.about == "user") == is_user
 
-    return [(rule, compiled(rule.pattern)) for rule in grammar.rules if applies(rule)]
+    return [rule for rule in grammar.rules if applies(rule)]
 
 
 def _asks(grammar: Grammar, clause: str) -> bool:

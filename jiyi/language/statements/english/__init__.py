@@ -53,6 +53,9 @@ ENGLISH = Grammar(
         (r"'s(?= (?:called|named|allergic|an?|done|ready|not)\b)", " is"),
         (r"\b(is|are|dr|mrs?|ms|st)(?::|(?<!is)(?<!are)\.) ", r"\1 "),
         (r"\b(I am an? (?:(?!who )[\w-]+ ){1,3})who (?=(?:love|like|live|enjoy|hate|prefer)s )", r"\1and "),
+        (r"\b(?:hey|hi|hello),? its (?=\w+(?:$|[,.!]))", "hi, it is "),
+        (rf"\b(my {RELATION}), ((?-i:[A-Z][a-z]+)), ", r"\1 \2 "),
+        (r"^((?:final )?decision): ", r"\1 is "),
         # An address ends with its city.
         (
             r"\b((?:(?:i|we) (?:now )?live at|my (?:home )?address is) \d[\w ,-]{2,50}?"
@@ -145,7 +148,7 @@ ENGLISH = Grammar(
     sequel=r"(?:because|since|waiting|pending|awaiting|next step|(?:it |just |still )*needs)\b",
     remember=(
         r"(?:(?:please|and|also|just|i (?:want|need) you to) )*(?:remember|keep in mind|bear in mind|make a note"
-        r"|take note|note(?= that| down| this)|do not forget(?= that|$| i | my \w+ \w+))"
+        r"|for (?:future reference|later)|take note|note(?= that| down| this)|do not forget(?= that|$| i | my \w+ \w+))"
         r"(?! (?:to (?!.*(?:\b(?:my|me|always|never|use)\b|\d|day\b))|when|how|what|the time|me\b"
         r"|our(?!.* (?:is|are) )|those))"
         r"(?: down)?(?: that| (?:this|the following)(?: for me| for later)?$| to(?= ))?\b"

@@ -34,7 +34,7 @@ _CAPITAL = r"(?-i:[A-ZÀ-Þ][^\WA-Z\d][\w'-]{0,24})"
 _NAME = rf"[\"“']?(?P<v>{_WORD}(?: {_WORD}){{0,2}}?)[\"”']?"
 _PLACE = rf"(?:(?:central|downtown|sunny|beautiful|rural|the city of) )?(?P<v>{_WORD}(?: {_WORD}){{0,3}}?)"
 _AGO = r"(?:last \w+|this \w+|recently|yesterday|(?:\w+ ){1,4}ago|in (?:\d{4}|\w+))"
-_CIRCUMSTANCE = rf"(?: (?:(?:with|for|since|near|from) .{{1,40}}|{_AGO}))?"
+_CIRCUMSTANCE = rf"(?: {_AGO})?(?: (?:with|for|since|near|from|because of|to be|to work|to study) .{{1,40}})?"
 _THING = r"(?P<v>[^\s].{0,90}?)"
 _VERB = (
     "(?:to (?:eat|drink|play|watch|read|use|listen to|go) |(?:eating|drinking|playing|watching|using|listening to"
@@ -64,12 +64,12 @@ _NOT_EMPLOYER = (
     r"|\d+(?:[ap]m)?)\b"
 )
 _NAMED = r"project (?-i:[A-Z])[\w-]*"
-_THE = f"(?:(?:the|my|our) |(?={_NAMED}))"
+_THE = f"(?:(?:(?:phase|part|stage) \\w+ of )?(?:the|my|our) |(?={_NAMED}))"
 _PROJECT = rf"(?P<name>{_NAMED}|(?:(?!{FUNCTION_WORD} )[\w+#/.-]+ ){{0,4}}(?:{WORK}|(?<=of the )\w+|(?<=of my )\w+))"
 _STAGE = r"(?:(?:first|second|final|initial|rough) (?:draft|version) of (?:the|my|our) |v\d of (?:the|my|our) )?"
 _DONE = (
     "done|finished|completed?|ready|live|deployed|shipped|merged|launched|released|submitted|approved|blocked|delayed"
-    "|postponed|cancell?ed|paused|fixed"
+    "|pushed (?:back|to)|postponed|cancell?ed|paused|fixed"
 )
 _WE = "(?:(?:we|i|the team|the user|user) )?(?:(?:have|has|finally|ultimately|eventually|all|just|already) )*"
 _CHOSE = (
@@ -82,6 +82,7 @@ _NOT_CHOICE = (
     r"^(?:it|this|that|them|you|your|up|ask|go to bed|do some|try|give it|get an?|take a (?:break|nap)|call it)\b"
     r"|\b(?:today|tonight|whether)\b"
 )
+_NOT_VERDICT = rf"{_NOT_CHOICE}|^(?!to |that |we )(?-i:[a-z])"
 
 
 def _taste(pattern: str, value: str, text: str = "{said}", *, retracts: bool = False) -> Rule:
@@ -369,6 +370,8 @@ _TASTES = (
     _taste(f"(?:{_NOT}|can ?not )(?:eats?|drinks?) {_THING}{_RATHER}", "dislikes"),
     _taste(f"(?:have )?(?:stopped|quit|gave up|given up) (?:eating|drinking) {_THING}{_CIRCUMSTANCE}", "dislikes"),
     _taste(f"prefers? {_VERB}(?P<v>(?!to )\\w+(?: \\w+)?) to (?!be |the point)\\w+(?: \\w+)?", "likes"),
+    _taste("can ?not have (?P<v>dairy|gluten|sugar|caffeine|alcohol|milk|nuts|eggs|wheat|soy|pork|meat)", "dislikes"),
+    _taste(r"(?:book|choose|pick)s? (?:an? |the )?(?P<v>(?:window|aisle) seats?)", "likes"),
     _taste(f"{_NOT}(?P<v>smoke|drink)s?", "dislikes"),
     _taste(
         f"(?:likes?|loves?|enjoys?|adores?|prefers?|{_IS}(?:an? (?:big |huge |massive )?fan of|into|keen on|fond of"
@@ -412,6 +415,13 @@ _WORK_RULES = (
         "decision:{v}",
         f"(?=we|let|the team|.{{0,24}}(?:decided|settled)){_WE}{_CHOSE} {_THING}{_WHY}",
         veto=_NOT_CHOICE,
+        about="things",
+    ),
+    Rule(
+        "decision",
+        "decision:{v}",
+        f"(?:(?:the|our|my) )?(?:final )?decision is {_THING}{_WHY}",
+        veto=_NOT_VERDICT,
         about="things",
     ),
     Rule(

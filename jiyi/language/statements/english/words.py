@@ -68,7 +68,7 @@ GIVEN_NAME = one_of(
     """aaron adam ahmed aisha alex ali alice amir amy ana andrew anna ben bob carlos charlie chloe chris claire dan
     daniel dave david diego elena ella emily emma eric fatima george hannah harry ivan jack jake james jane jason
     jen jessica jim joe john jose josh julia kate ken kevin kim laura lee leo liam lily linda lisa lucas lucy luis
-    maria marco mary matt maya mei mia michael mike mohammed nick nina noah nadia oliver olivia omar paul pete peter
+    maria marco mary matt maya mei mia michael mike mohammed nick nina noah noor nadia oliver olivia omar paul pete peter
     priya rachel rahul raj ravi ryan sam sara sarah sofia sophie steve tim tom tony wei yuki zoe abdul amit andy
     anne arjun arun ashley beth brian catherine charlotte chen connor deepak dylan ed edward elizabeth ethan felix
     gabriel greg hassan helen henry ian imran isabel jacob jamie jeff jennifer jenny jess jin jordan jorge joseph
