@@ -81,6 +81,17 @@ SMALL_TALK = (
 )
 _LONGEST_SMALL_TALK = 60
 
+FOLLOW_UP = (
+    r"^(?:(?:ok|okay|so|thanks)\W{1,3})?(?:and|what about|how about|what else|anything else|why(?: not)?(?=\W*$))"
+    r"|(?<!is )(?<!are )there(?! (?:is|are|was|were)\b)|he|she|him|her|his|they|them|their|its|tell me more"
+    r"|(?:it|that|those|then|(?:that|this|which|the other) one|the same)(?=(?: \w{1,12})?\W*$)|that (?:place|time|day)",
+    r"^(?:那|还有|然后|后来|为什么\W*$)|呢\W*$|[那这](?:里|边|儿|个|家|件|本|次|时)|(?<![其吉])他|[她它]|再说说|详细",
+)
+_LONGEST_FOLLOW_UP = 60, 20  # characters, in English and in Chinese
+
+QUESTION_ENDINGS = ("?", "？", "吗", "嗎", "呢")
+DENIALS = frozenset(("not", "no", "never", "t", "cannot", "without", *"不没别未无非"))
+
 
 @cache
 def _compiled(english: str, chinese: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
@@ -99,3 +110,8 @@ def is_small_talk(folded: str) -> bool:
         return False
     english, chinese = _compiled(*SMALL_TALK)
     return not any(character.isalnum() for character in chinese.sub("", english.sub("", folded)))
+
+
+def is_follow_up(folded: str) -> bool:
+    """Whether a text is short and points back at what was just said, as "and there?" does."""
+    return len(folded) <= _LONGEST_FOLLOW_UP[not folded.isascii()] and count({"": FOLLOW_UP}, folded)[0] > 0

@@ -34,3 +34,8 @@ def terms(text: str) -> list[str]:
         found += (character for character in run if character not in stop_words.CHINESE)
         found += (a + b for a, b in pairwise(run) if a not in stop_words.CHINESE or b not in stop_words.CHINESE)
     return found
+
+
+def clear_cache() -> None:
+    """Let go of the words that have been seen."""
+    _stem.cache_clear()

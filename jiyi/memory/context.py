@@ -97,8 +97,8 @@ def build_context(
         room -= _tokens(lines)
 
     shown = _whole(certain, rounds) | ({asking.id} if asking else set())
-    hits = recall.search(rows, query, selection.CANDIDATES, now=now, facts=current, exclude=shown)
-    recalled = selection.select(hits, query, recall_room)
+    latest = [message for whole in certain for message in whole]
+    recalled = selection.recalled(recall, rows, query, recall_room, now=now, facts=current, window=latest, shown=shown)
 
     kept = certain
     if len(certain) < len(rounds):  # What the summary and recall did not spend goes to the window.

@@ -117,7 +117,8 @@ def play(lang: str, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTo
 
 
 def _open_memory(store: str, settings: Settings) -> Memory:
-    return Memory(store, settings=settings, json_files=True)
+    settings = settings.model_copy(update={"reranker": None})  # The demo downloads nothing.
+    return Memory(store, settings=settings, json_files=True, embeddings="none")
 
 
 def _show_turn(reply: Reply, standing: list[str], rounds: int, labels: dict[str, str]) -> None:

@@ -1,18 +1,29 @@
-"""Embedders: a local BERT model on onnxruntime, or any LangChain `Embeddings`."""
+"""Embedders and rerankers: local models on onnxruntime, or any LangChain `Embeddings`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jiyi.errors import ModelError
-from jiyi.memory.embeddings.embedding import Embedder, Embedding
+from jiyi.memory.embeddings.embedding import Embedder, Embedding, Progress, Reranker
 from jiyi.memory.embeddings.foreign import ForeignEmbedder
 
 if TYPE_CHECKING:
     import httpx
 
-    from jiyi.memory.embeddings.hub import Progress
-
-__all__ = ["DEFAULT_MODEL", "Embedder", "Embedding", "ForeignEmbedder", "is_ready", "load"]
+__all__ = [
+    "DEFAULT_MODEL",
+    "Embedder",
+    "Embedding",
+    "ForeignEmbedder",
+    "Progress",
+    "Reranker",
+    "is_ready",
+    "load",
+    "load_reranker",
+    "must_download",
+]
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -27,26 +38,61 @@ def is_ready(model: str = DEFAULT_MODEL, *, cache: Path | None = None) -> bool:
         return False
 
 
+def must_download(model: str) -> bool:
+    """Whether it is a hub model that has not been fetched."""
+    from jiyi.memory.embeddings import cache
+
+    try:
+        return cache.must_download(model, None)
+    except OSError:  # loading it will say what is wrong
+        return False
+
+
 def load(
     model: str = DEFAULT_MODEL,
     *,
     cache: Path | None = None,
     client: "httpx.Client | None" = None,
-    progress: "Progress | None" = None,
+    progress: Progress | None = None,
     threads: int = 0,
 ) -> Embedder:
     """Load a hub model or a local folder. The first time, fetch and convert it into `cache` (by default the user's).
 
-    `threads=0` uses every core. Any failure is a `ModelError`.
+    A batch of texts is spread over `threads`; by default, one a core up to four. Any failure is a `ModelError`.
     """
-    try:
-        from jiyi.memory.embeddings.cache import prepare
+    with _prepared("embedding model", model, cache, client, progress) as folder:
         from jiyi.memory.embeddings.local import LocalEmbedder
 
-        folder = prepare(model, cache, client, progress)
-        try:
+        with _readable(folder):
             return LocalEmbedder(folder, threads)
-        except Exception as error:
-            raise OSError(f"its copy is unreadable, so delete {folder} ({error})") from error
+
+
+def load_reranker(model: str, *, cache: Path | None = None, progress: Progress | None = None) -> Reranker:
+    """Load a cross-encoder, as `load` does an embedder."""
+    with _prepared("reranker", model, cache, None, progress) as folder:
+        from jiyi.memory.embeddings.local import LocalReranker
+
+        if not (folder / "head.npz").exists():
+            raise ValueError("it is not a cross-encoder that gives one score")
+        with _readable(folder):
+            return LocalReranker(folder)
+
+
+@contextmanager
+def _prepared(
+    what: str, model: str, cache: Path | None, client: "httpx.Client | None", progress: Progress | None
+) -> Iterator[Path]:
+    try:
+        from jiyi.memory.embeddings.cache import prepare
+
+        yield prepare(model, cache, client, progress)
     except Exception as error:  # onnxruntime, safetensors and tokenizers raise classes with no narrower base
-        raise ModelError(f"The embedding model {model} could not be loaded: {' '.join(str(error).split())}.") from error
+        raise ModelError(f"The {what} {model} could not be loaded: {' '.join(str(error).split())}.") from error
+
+
+@contextmanager
+def _readable(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise OSError(f"its copy is unreadable, so delete {folder} ({error})") from error

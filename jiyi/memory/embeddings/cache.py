@@ -9,7 +9,8 @@ import httpx
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from jiyi.memory.embeddings.hub import Progress, download
+from jiyi.memory.embeddings.embedding import Progress
+from jiyi.memory.embeddings.hub import download
 
 _FORMAT = 1  # raised when `convert` writes something else
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -29,6 +30,10 @@ def folder_of(model: str, cache: Path | None) -> Path:
     else:
         raise ValueError("it is neither a folder nor a hub name such as owner/model")
     return (cache or user_cache_path("jiyi", appauthor=False)) / "models" / f"{name}.{_FORMAT}"
+
+
+def must_download(model: str, cache: Path | None) -> bool:
+    return bool(_HUB_NAME.fullmatch(model)) and not Path(model).is_dir() and not folder_of(model, cache).exists()
 
 
 def prepare(model: str, cache: Path | None, client: httpx.Client | None, progress: Progress | None) -> Path:

@@ -1,4 +1,4 @@
-"""Turning a sentence-transformers folder into the files that `LocalEmbedder` loads."""
+"""Turning a sentence-transformers folder into the files that `Encoder` loads."""
 
 import hashlib
 import json
@@ -13,6 +13,11 @@ from safetensors import safe_open
 from jiyi.memory.embeddings.graph import bert
 
 _ROWS_AT_ONCE = 16_384
+_PARTS = ("weight", "bias")
+_HEADS = {  # a cross-encoder's last two layers, by the prefix of its other tensors
+    "bert.": {"pool": "bert.pooler.dense", "score": "classifier"},
+    "roberta.": {"pool": "classifier.dense", "score": "classifier.out_proj"},
+}
 
 
 def convert(source: Path, target: Path) -> None:
@@ -20,15 +25,26 @@ def convert(source: Path, target: Path) -> None:
     config = _json(source / "config.json")
     _check_supported(source, config)
     with safe_open(source / "model.safetensors", "np") as weights:
-        prefix = "bert." if "bert.embeddings.word_embeddings.weight" in set(weights.keys()) else ""
+        names = set(weights.keys())
+        prefix = next((each for each in _HEADS if f"{each}embeddings.word_embeddings.weight" in names), "")
 
         def tensor(name: str) -> NDArray[np.float32]:
             return np.asarray(weights.get_tensor(prefix + name), np.float32)
 
         (target / "encoder.onnx").write_bytes(bert(tensor, config).SerializeToString())
         _save_words(tensor("embeddings.word_embeddings.weight"), target)
-        positions = tensor("embeddings.position_embeddings.weight")
-        np.save(target / "positions.npy", positions + tensor("embeddings.token_type_embeddings.weight")[0])
+        # RoBERTa counts positions from after its padding token's number.
+        first = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
+        positions = tensor("embeddings.position_embeddings.weight")[first:]
+        types = tensor("embeddings.token_type_embeddings.weight")
+        np.save(target / "positions.npy", positions + types[0])
+        if (head := _HEADS.get(prefix)) and f"{head['score']}.weight" in names:
+            parts = {f"{ours}_{part}": f"{theirs}.{part}" for ours, theirs in head.items() for part in _PARTS}
+            arrays: Any = {ours: np.asarray(weights.get_tensor(theirs), np.float32) for ours, theirs in parts.items()}
+            if len(arrays["score_bias"]) == 1:
+                np.savez(target / "head.npz", **arrays)
+                if len(types) > 1:
+                    np.save(target / "types.npy", types - types[0])
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     stated = _json(source / "sentence_bert_config.json", optional=True).get("max_seq_length")
     with (source / "model.safetensors").open("rb") as file:
@@ -43,8 +59,8 @@ def _json(path: Path, optional: bool = False) -> dict[str, Any]:
 
 def _check_supported(source: Path, config: dict[str, Any]) -> None:
     kind = config.get("model_type"), config.get("hidden_act", "gelu"), config.get("position_embedding_type", "absolute")
-    if kind != ("bert", "gelu", "absolute"):
-        raise ValueError(f"only plain BERT models run locally, and this one is {'/'.join(map(str, kind))}")
+    if kind[0] not in ("bert", "roberta", "xlm-roberta") or kind[1:] != ("gelu", "absolute"):
+        raise ValueError(f"only plain BERT and RoBERTa models run locally, and this one is {'/'.join(map(str, kind))}")
     if not _json(source / "1_Pooling" / "config.json", optional=True).get("pooling_mode_mean_tokens", True):
         raise ValueError("only models with mean pooling run locally")
 

@@ -1,11 +1,14 @@
 """What an embedder makes of a text, in the form in which it is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+Progress = Callable[[str, int, int], None]
+"""Called during a download with a file's name, the bytes that have arrived, and its size (0 if unknown)."""
 
 SKETCH_TOKENS = 16
 SKETCH_BITS = 256
@@ -44,3 +47,7 @@ class Embedder(Protocol):
     def embed(self, texts: Sequence[str]) -> list[Embedding]: ...
 
     def embed_query(self, text: str) -> Embedding: ...
+
+
+class Reranker(Protocol):
+    def scores(self, query: str, texts: Sequence[str]) -> list[float]: ...

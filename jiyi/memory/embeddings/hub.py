@@ -4,13 +4,11 @@ huggingface-hub throws a partial file away when its process ends, and the weight
 """
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 import httpx
 
-Progress = Callable[[str, int, int], None]
-"""Called with a file's name, the bytes that have arrived, and its size (0 if unknown)."""
+from jiyi.memory.embeddings.embedding import Progress
 
 _NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
 _OPTIONAL = ("sentence_bert_config.json", "1_Pooling/config.json")

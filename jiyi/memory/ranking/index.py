@@ -1,8 +1,9 @@
 """One user's index, and a search from start to end."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from typing import Self
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from jiyi.errors import InputError
 from jiyi.memory.embeddings import Embedding
 from jiyi.memory.ranking import rules
 from jiyi.memory.ranking.analysis import Analyses, analyse
-from jiyi.memory.ranking.column import Floats
+from jiyi.memory.ranking.column import Flags, Floats
 from jiyi.memory.ranking.query import Query
 from jiyi.memory.ranking.rows import Rows
 from jiyi.memory.ranking.shortlist import SHORTLIST, Shortlist, shortlist
@@ -33,8 +34,14 @@ class Ranked:
     previous: str | None
     next: str | None
     """The ids of its neighbours in its conversation."""
+    is_reply: bool
+    """Whether the message before it asks something."""
     _names: Sequence[str] = field(repr=False, compare=False)
     _parts: Floats = field(repr=False, compare=False)
+
+    def plus(self, reason: str, points: float) -> Self:
+        parts = np.append(self._parts, points)
+        return replace(self, score=self.score + points, _names=[*self._names, reason], _parts=parts)
 
     def explain(self, detailed: bool = False) -> dict[str, float]:
         """What each group of signals, or each signal, added to the score; the largest first."""
@@ -63,6 +70,13 @@ class Index:
     @property
     def nbytes(self) -> int:
         return self._rows.nbytes + (self._vectors.nbytes if self._vectors else 0) + _BYTES_PER_ID * len(self)
+
+    @property
+    def has_embeddings(self) -> bool:
+        return self._vectors is not None
+
+    def holds_other_than(self, ids: Collection[str]) -> bool:
+        return len(self) > len(ids) or not all(key in ids for key in self._ids)
 
     def add(self, messages: Sequence[Message], analyses: Sequence[bytes] | None = None) -> None:
         """Append messages in the order of their sessions. With their stored `analyses`, their texts are not read."""
@@ -103,10 +117,12 @@ class Index:
         k: int = 10,
         *,
         exclude: Collection[str] = (),
+        among: Collection[str] | None = None,
+        least: float = -1.0,
         weights: Mapping[Mode, Weights] | None = None,
     ) -> list[Ranked]:
-        """The best `k` messages, best first, however poor they are: `relevance` tells."""
-        examined = self.examine(query, embedding, max(k, SHORTLIST), exclude) if k > 0 else None
+        """The best `k` messages, best first, of those whose relevance is above `least`."""
+        examined = self.examine(query, embedding, max(k, SHORTLIST), exclude, among) if k > 0 else None
         if not examined:
             return []
         found, said = examined
@@ -116,28 +132,46 @@ class Index:
         scores += parts["recency.among_equals"]
         parts["exact"] = rules.exact_first(found, scores)
         scores += parts["exact"]
-        best = np.lexsort((found.rows, self._rows.seconds.values[found.rows], scores))[::-1][:k]
-        names, table = list(parts), np.array(list(parts.values())).T
-        hits = []
-        for place, row in zip(best.tolist(), found.rows[best].tolist(), strict=True):
-            sure = max(float(relevance[place]), _EXACT_RELEVANCE * (row in found.words.coded))
-            neighbours = self._rows.previous.values[row], self._rows.next.values[row]
-            before, after = (self._ids[other] if other != row else None for other in neighbours)
-            sure *= not query.small_talk
-            hits.append(Ranked(self._ids[row], float(scores[place]), sure, before, after, names, table[place]))
+        if found.words.coded:
+            coded = [row in found.words.coded for row in found.rows.tolist()]
+            relevance = np.maximum(relevance, np.multiply(coded, _EXACT_RELEVANCE))
+        best = np.lexsort((found.rows, self._rows.seconds.values[found.rows], scores))[::-1]
+        best = best[relevance[best] > least][:k]
+        rows, names, ids = found.rows[best], list(parts), self._ids
+        links = rows, self._rows.previous.values[rows], self._rows.next.values[rows]
+        columns = *links, scores[best], relevance[best], said.values["neighbours.asked"][best]
+        hits, table = [], np.array(list(parts.values())).T[best]
+        for place, (row, before, after, score, sure, reply) in enumerate(
+            zip(*(c.tolist() for c in columns), strict=True)
+        ):
+            previous, following = ids[before] if before != row else None, ids[after] if after != row else None
+            hits.append(Ranked(ids[row], score, sure, previous, following, reply, names, table[place]))
         return hits
 
     def examine(
-        self, query: Query, embedding: Embedding | None, size: int = SHORTLIST, exclude: Collection[str] = ()
+        self,
+        query: Query,
+        embedding: Embedding | None,
+        size: int = SHORTLIST,
+        exclude: Collection[str] = (),
+        among: Collection[str] | None = None,
     ) -> tuple[Shortlist, Signals] | None:
         """The part of a search that needs no weights, and on which they are fitted. None if there is no message."""
-        excluded = list({self._row_of[key] for key in exclude if key in self._row_of})
-        if len(excluded) == len(self):
+        hidden = self._hidden(exclude, among)
+        if not self or (hidden is not None and hidden.all()):
             return None
         if self._vectors and embedding:
             _check(self._vectors, [embedding])
-        found = shortlist(self._rows, self._vectors, query, embedding, size, excluded)
+        found = shortlist(self._rows, self._vectors, query, embedding, size, hidden)
         return found, signals(self._rows, query, found)
+
+    def _hidden(self, exclude: Collection[str], among: Collection[str] | None) -> Flags | None:
+        if among is None and not exclude:
+            return None
+        hidden = np.full(len(self), among is not None)
+        for ids, value in ((among or (), False), (exclude, True)):
+            hidden[[self._row_of[key] for key in ids if key in self._row_of]] = value
+        return hidden
 
 
 def _check(vectors: Vectors, embeddings: Collection[Embedding]) -> None:
@@ -159,6 +193,6 @@ def _weigh(found: Shortlist, said: Signals, weights: Mapping[Mode, Weights]) -> 
             parts[name] = np.where(waiting, part, parts[name])
         parts["no_vector_yet"] = rules.placed_by_words(table.sum(axis=0), by_words.sum(axis=0), waiting)
         relevance = np.where(waiting, plain.relevances(said, by_words.sum(axis=0)), relevance)
-    if not found.meaning:  # with nothing in common, there is nothing to go by
-        relevance = relevance * (said.absolutes["words_around"] + said.absolutes["date"] + said.absolutes["taste"] > 0)
+    if not found.meaning:
+        relevance = relevance * rules.has_grounds(said)
     return parts, relevance

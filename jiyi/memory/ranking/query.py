@@ -23,7 +23,6 @@ class Query:
     periods: tuple[dates.Period, ...]
     today: date
     asks: dict[str, bool]
-    small_talk: bool
 
     @classmethod
     def read(cls, text: str, now: datetime) -> Self:
@@ -47,7 +46,6 @@ class Query:
             periods=tuple(periods[:_MAX_PERIODS]),
             today=now.date(),
             asks=dict(zip(recall_cues.ASKS, map(bool, recall_cues.count(recall_cues.ASKS, folded)), strict=True)),
-            small_talk=recall_cues.is_small_talk(folded),
         )
 
 

@@ -1,13 +1,15 @@
-"""What is promised whatever the fitted weights say. Each rule returns what it adds to every row's score."""
+"""What is promised whatever the fitted weights say. A rule of order returns what it adds to every row's score."""
 
 import numpy as np
 
 from jiyi.memory.ranking.column import Flags, Floats
 from jiyi.memory.ranking.rows import Rows
 from jiyi.memory.ranking.shortlist import Shortlist
+from jiyi.memory.ranking.signals import Signals
 
 _MOST_LIFTED = 3
 _MARGIN = 0.01
+_WHOLE = 0.999
 _SAME_MEANING = 1.5  # standard scores of meaning that lie this close count as equal
 
 
@@ -51,3 +53,15 @@ def placed_by_words(scores: Floats, word_scores: Floats, waiting: Flags) -> Floa
     placed = np.empty_like(scores)
     placed[np.argsort(word_scores, kind="stable")] = np.sort(scores) + _MARGIN
     return np.where(waiting, placed - word_scores, 0)
+
+
+def has_grounds(said: Signals) -> Flags:
+    """With no vectors, whether a row has anything in common with the query.
+
+    The words of its neighbours count, unless some message holds the whole query: then only those of its question do.
+    """
+    values, absolutes = said.values, said.absolutes
+    borrowed = values[
+        "neighbours.words_of_question" if said.context["coverage"] > _WHOLE else "neighbours.words_around"
+    ]
+    return (values["words.coverage"] + borrowed + absolutes["date"] + absolutes["taste"]) > 0

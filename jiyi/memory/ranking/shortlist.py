@@ -6,7 +6,7 @@ import numpy as np
 
 from jiyi.memory.embeddings import Embedding
 from jiyi.memory.ranking.analysis import TRAITS
-from jiyi.memory.ranking.column import Floats, Ints
+from jiyi.memory.ranking.column import Flags, Floats, Ints
 from jiyi.memory.ranking.date_match import DateMatch
 from jiyi.memory.ranking.meaning_match import MeaningMatch
 from jiyi.memory.ranking.query import Query
@@ -39,9 +39,9 @@ class Shortlist:
 
 
 def shortlist(
-    rows: Rows, vectors: Vectors | None, query: Query, embedding: Embedding | None, size: int, excluded: list[int]
+    rows: Rows, vectors: Vectors | None, query: Query, embedding: Embedding | None, size: int, hidden: Flags | None
 ) -> Shortlist:
-    words, dates = WordMatch(rows, query), DateMatch(rows, query)
+    words, dates = WordMatch(rows, query, hidden), DateMatch(rows, query)
     shares = words.scores / max(float(words.scores.max()), 1e-6)
     scores = _without_meaning(rows, query, words, shares, dates)
     meaning = MeaningMatch(vectors, embedding, _STAND_IN * shares) if vectors and embedding else None
@@ -51,7 +51,8 @@ def shortlist(
     exact = np.array(list(words.exact), np.intp)
     held = np.array(list(words.exact.values()))
     favour[exact[np.lexsort((exact, scores[exact], held))[-size // 4 :]]] = _ALWAYS
-    favour[excluded] = -np.inf
+    if hidden is not None:
+        favour[hidden] = -np.inf
     # Signs are a noisy guide to meaning, and the more rows there are, the more get ahead by chance.
     chosen = _best(scores + favour, 2 * size + len(rows) // 100 if meaning else size)
     chosen = chosen[np.isfinite(favour[chosen])]

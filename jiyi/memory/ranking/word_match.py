@@ -30,26 +30,31 @@ def _bm25(counts: Floats | Ints, relative_lengths: Floats) -> Floats:
 class WordMatch:
     """BM25 for every row, and closer looks at a few. Speakers' names are a signal of their own, not words."""
 
-    def __init__(self, rows: Rows, query: Query) -> None:
-        self._rows = rows
+    def __init__(self, rows: Rows, query: Query, hidden: Flags | None) -> None:
+        """`hidden` rows hold no word. Else the question itself, once stored, would be the match to beat."""
+        self._rows, self._hidden = rows, hidden
         self.speakers = _named_speakers(rows, query)
         names = frozenset[str]().union(*(rows.speaker_terms[speaker] for speaker in self.speakers))
         self._names = _keys(sorted(names))
         terms = [term for term in query.terms if term not in names] or list(query.terms)
         keys = _keys(terms)
         holders = rows.postings.count(keys, keys)
+        order = np.argsort(holders, kind="stable")
+        order = order[holders[order] > 0][:_MAX_TERMS]
+        order = order[holders[order].cumsum() <= _MIN_POSTINGS + len(rows)]
+        self._holders, self._counts = rows.postings.find(keys[order], keys[order])
+        if hidden is not None:
+            visible = ~hidden[self._holders]
+            self._holders, self._counts = self._holders[visible], self._counts[visible]
+            holders[order] = np.bincount(np.arange(len(order)).repeat(holders[order])[visible], minlength=len(order))
+            order = order[holders[order] > 0]
+        self._terms = np.arange(len(order)).repeat(holders[order])
         rarity = self._rarity(holders)
         self.asked = max(float(rarity.sum()), 1e-6)
         """The weight of all the query's terms, including those that no message has."""
         self.term_count = len(terms)
-
-        order = np.argsort(holders, kind="stable")
-        order = order[holders[order] > 0][:_MAX_TERMS]
-        order = order[holders[order].cumsum() <= _MIN_POSTINGS + len(rows)]
         self.rarity = rarity[order]
         self.found = max(float(self.rarity.sum()), 1e-6)
-        self._terms = np.arange(len(order)).repeat(holders[order])
-        self._holders, self._counts = rows.postings.find(keys[order], keys[order])
         lengths = rows.length.values[self._holders] * (len(rows) / rows.total_length)
         gains = _bm25(self._counts, lengths) * self.rarity[self._terms]
         self.scores: Floats = np.bincount(self._holders, gains, len(rows)).astype(np.float32)
@@ -69,7 +74,7 @@ class WordMatch:
         rows.sort()
         later = rows[len(keys) - 1 :]  # a row that holds them all is listed once for each
         holding: Ints = later[later == rows[: len(later)]]
-        return holding
+        return holding if self._hidden is None else holding[~self._hidden[holding]]
 
     def _named(self, query: Query, names: frozenset[str], everything: bool) -> list[Ints]:
         """The holders of each rare name. An undated query whose terms few messages hold together counts as one."""

@@ -1,47 +1,42 @@
 """Searching one user's rows, through an index that is cached in the process."""
 
-import threading
-from collections import OrderedDict
+import time
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
 
-import numpy as np
-
-from jiyi.language.words import terms
-from jiyi.memory.recall.bm25 import Bm25
-from jiyi.records import Fact, Hit
+from jiyi.language import words
+from jiyi.memory.embeddings import Embedding
+from jiyi.memory.ranking import Query, Ranked, postings
+from jiyi.memory.recall import reranking
+from jiyi.memory.recall.cache import Cache, UserIndex
+from jiyi.memory.recall.models import embedder_of, reranker_of
+from jiyi.memory.recall.upkeep import Upkeep
+from jiyi.records import Fact, Hit, Message
 from jiyi.settings import Settings
 from jiyi.store import Database, Owner, UserRows
 
-_CACHED_USERS = 256
-_QUERY_CHARACTERS = 2000
-_ASSISTANT_WEIGHT = 0.7
-"""The assistant repeats the user at length, and what the user said is the better evidence."""
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """Why a hit ranks where it does. Hits are in the order of their `points`, which are the sum of their `reasons`."""
+
+    hit: Hit
+    points: float
+    reasons: dict[str, float]
+    """What each kind of evidence added or took away, against an average candidate; the largest first."""
 
 
-class _Index:
-    def __init__(self, epoch: int) -> None:
-        self.epoch, self.version, self.last = epoch, 0, ""
-        self.lock = threading.Lock()
-        self.ids: list[str] = []
-        self.boosts: list[float] = []
-        self.keywords = Bm25()
-
-    def extend(self, rows: UserRows) -> None:
-        if rows.version > self.version:
-            for message in rows.messages.after(self.last):
-                if message.role != "tool" and message.text:
-                    self.keywords.add(terms(message.text))
-                    self.ids.append(message.id)
-                    self.boosts.append(1.0 if message.role == "user" else _ASSISTANT_WEIGHT)
-                self.last = message.id
-            self.version = rows.version
+Found = list[tuple[Hit, Ranked]]
 
 
 class Recall:
     def __init__(self, database: Database, settings: Settings, embeddings: object) -> None:
-        self._indexes: OrderedDict[int, _Index] = OrderedDict()
-        self._lock = threading.Lock()
+        self._zone = settings.zone
+        self._embedder, self._reranker = embedder_of(settings, embeddings), reranker_of(settings)
+        self._cache = Cache(self._zone, settings.cache_mb * 2**20)
+        self._upkeep = Upkeep(database, self._zone, self._cache, self._embedder)
 
     def search(
         self,
@@ -55,46 +50,119 @@ class Recall:
         exclude: Collection[str] = (),
     ) -> list[Hit]:
         """The best `k` among the user's messages and the given facts. Among equals the newer wins."""
-        index = self._index(rows)
-        with index.lock:
-            index.extend(rows)
-            weights = index.keywords.weights(terms(query[:_QUERY_CHARACTERS]))
-            scores = index.keywords.scores(weights) * index.boosts
-            best = len(scores) - 1 - np.argsort(-scores[::-1], kind="stable")[: (k + len(exclude)) * messages]
-            scored = {index.ids[i]: float(scores[i]) for i in best if scores[i] > 0 and index.ids[i] not in exclude}
-        hits = [
-            Hit(found.id, "message", found.text, found.at, scored[found.id], found.role, found.name, found.session)
-            for found in rows.messages.get(scored).values()
-        ]
-        stated = Bm25()
-        for fact in facts:
-            stated.add(terms(fact.text))
-        hits += (
-            Hit(fact.id, "fact", fact.text, fact.since, float(score))
-            for fact, score in zip(facts, stated.scores(weights), strict=True)
-            if score > 0
-        )
-        return sorted(hits, key=lambda hit: (hit.score, hit.at, len(hit.id), hit.id), reverse=True)[:k]
+        return [hit for hit, _ in self.find(rows, query, k, now=now, facts=facts, messages=messages, exclude=exclude)]
+
+    def explain(
+        self, rows: UserRows, query: str, k: int, *, now: datetime, facts: Sequence[Fact], messages: bool = True
+    ) -> list[Explanation]:
+        found = self.find(rows, query, k, now=now, facts=facts, messages=messages)
+        return [Explanation(hit, ranked.score, ranked.explain()) for hit, ranked in found]
+
+    def find(
+        self,
+        rows: UserRows,
+        query: str,
+        k: int,
+        *,
+        now: datetime,
+        facts: Sequence[Fact],
+        messages: bool = True,
+        exclude: Collection[str] = (),
+        least: float = 0.0,
+    ) -> Found:
+        """The same hits with their rankings, less those whose relevance is not above `least`."""
+        if not (rows.id and k and query.strip()):
+            return []
+        by_id = {fact.id: fact for fact in facts}
+        cached = self._caught_up(rows, facts)
+        with cached.lock:
+            hidden = {*exclude, *cached.facts.difference(by_id)}
+            if not (cached.index.holds_other_than(hidden) and (messages or facts)):
+                return []
+        embedding = self._embedding(rows, cached, query)
+        asked, depth = Query.read(query, now.astimezone(self._zone)), max(k, reranking.DEPTH) if self._reranker else k
+        with cached.lock:
+            hidden.update(cached.facts.difference(by_id))
+            among = None if messages else by_id
+            ranked = cached.index.search(asked, embedding, depth, exclude=hidden, among=among, least=least)
+            self._cache.weigh(rows.id, cached)
+        stored = rows.messages.get(each.id for each in ranked if each.id not in by_id)
+        # An index that another thread has extended may hold what this reader cannot see yet.
+        ranked = [each for each in ranked if each.id in by_id or each.id in stored]
+        ranked = self._reranked(rows, query, ranked, stored, by_id)
+        del ranked[k:]
+        # A score is a relevance, raised where a later hit's is higher, so that scores fall from first to last.
+        scores = reversed([*accumulate((each.relevance for each in reversed(ranked)), max)])
+        return [(hit_of(by_id.get(each.id) or stored[each.id], next(scores)), each) for each in ranked]
 
     def changed(self, owner: Owner) -> None:
         """A user's rows were written."""
+        self._upkeep.remind(owner)
 
     def flush(self, timeout: float | None) -> bool:
-        return True
+        start = time.monotonic()
+        if self._reranker:
+            self._reranker.retry()
+            self._reranker.fetch()
+        ended = self._upkeep.flush(timeout)
+        left = timeout and max(timeout - (time.monotonic() - start), 0)
+        return (not self._reranker or self._reranker.wait(left)) and ended
 
     def close(self, timeout: float | None) -> None:
-        self._indexes.clear()
+        """It never waits for a download."""
+        self._upkeep.close(timeout)
+        self._cache.clear()
 
     def drop(self, user_id: int) -> None:
-        with self._lock:
-            self._indexes.pop(user_id, None)
+        """Let go of all that this process holds of a user's text."""
+        self._cache.drop(user_id)
+        self._upkeep.erased()
+        words.clear_cache()
+        postings.key_of.cache_clear()
 
-    def _index(self, rows: UserRows) -> _Index:
-        with self._lock:
-            index = self._indexes.pop(rows.id, None)
-            if index is None or index.epoch != rows.epoch:
-                index = _Index(rows.epoch)
-            self._indexes[rows.id] = index
-            if len(self._indexes) > _CACHED_USERS:
-                self._indexes.popitem(last=False)
-            return index
+    def _caught_up(self, rows: UserRows, facts: Sequence[Fact]) -> UserIndex:
+        cached = self._cache.get(rows)
+        with cached.lock:
+            is_new = not cached.index
+            cached.read_messages(rows)
+            cached.add_facts(facts)
+            if is_new:
+                self._cache.weigh(rows.id, cached)
+        if is_new:  # another process may have left work undone, or a forgetting may have overtaken this reader
+            self._upkeep.remind(rows.owner)
+        return cached
+
+    def _embedding(self, rows: UserRows, cached: UserIndex, query: str) -> Embedding | None:
+        if not (self._embedder and (embedder := self._embedder.get())):
+            return None
+        self._upkeep.resume(rows.owner)
+        with cached.lock:
+            cached.read_vectors(rows, embedder.stamp)
+            if not cached.index.has_embeddings:
+                return None
+            text = cached.index.to_embed(query)
+        try:
+            return embedder.embed_query(text)
+        except Exception as error:  # an embedder that a caller hands in may raise anything
+            self._embedder.failed(error)
+            return None
+
+    def _reranked(
+        self, rows: UserRows, query: str, ranked: list[Ranked], stored: dict[str, Message], facts: dict[str, Fact]
+    ) -> list[Ranked]:
+        if not self._reranker or len(ranked) < 2:
+            return ranked
+        if not (reranker := self._reranker.get()):
+            self._reranker.fetch()
+            return ranked
+        try:
+            return reranking.rerank(reranker, rows, query, ranked, stored | facts)
+        except Exception as error:  # onnxruntime's errors have no narrower base
+            self._reranker.failed(error)
+            return ranked
+
+
+def hit_of(source: Message | Fact, score: float) -> Hit:
+    if isinstance(source, Fact):
+        return Hit(source.id, "fact", source.text, source.since, score)
+    return Hit(source.id, "message", source.text, source.at, score, source.role, source.name, source.session)

@@ -179,7 +179,6 @@ def test_relevance_tells_a_match_from_the_best_of_nothing(embed, others):
     history = History([said("Thanks! My passport is in the blue drawer."), *chatter(others)], embed)
     assert history.search("Where is my passport?")[0].relevance > 0.5
     assert max(hit.relevance for hit in history.search("Who composed the opera Carmen?")) < 0.25
-    assert max(hit.relevance for hit in history.search("thanks")) == 0
 
 
 def test_an_explanation_adds_up_to_the_score_and_names_the_cause():

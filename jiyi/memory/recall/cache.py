@@ -1,0 +1,129 @@
+"""Users' indexes, kept in the process and checked against the store on every use."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from datetime import tzinfo
+
+from jiyi.memory.embeddings import Embedding
+from jiyi.memory.ranking import ANALYSIS_VERSION, Index, analyse
+from jiyi.memory.recall.forks import renewed_in_child
+from jiyi.records import Fact, Message
+from jiyi.store import UserRows
+from jiyi.store.derived import stamp_of
+
+PAGE = 2000
+
+_EMPTY_BYTES = 16_000
+_MOST_UNSAVED = 1000
+
+
+def analysis_stamp(zone: tzinfo) -> int:
+    return stamp_of(f"{ANALYSIS_VERSION} {zone}")
+
+
+class UserIndex:
+    """One user's messages and facts in one epoch. Hold `lock` to use it.
+
+    A fact is indexed as something that the user said alone, so that it ranks on the same scale as messages.
+    """
+
+    def __init__(self, epoch: int, zone: tzinfo) -> None:
+        self.epoch, self.lock = epoch, threading.Lock()
+        self.index = Index(zone)
+        self.facts: set[str] = set()
+        self.unsaved: dict[str, bytes] = {}
+        """Analyses made here, which the background work stores without making them again."""
+        self._zone, self._stamp = zone, analysis_stamp(zone)
+        self._version = self._vectors_version = self._last_vector = 0
+        self._last_message = ""
+        self._early: dict[str, Embedding] = {}  # of facts that no search has asked for yet
+
+    @property
+    def nbytes(self) -> int:
+        return _EMPTY_BYTES + self.index.nbytes + sum(map(len, self.unsaved.copy().values()))
+
+    def read_messages(self, rows: UserRows) -> None:
+        while rows.version > self._version:
+            if page := rows.messages.analysed(self._stamp, self._last_message, PAGE):
+                self.index.add([message for message, _ in page], [data or self._analyse(each) for each, data in page])
+                self._last_message = page[-1][0].id
+            if len(page) < PAGE:
+                self._version = rows.version
+
+    def read_vectors(self, rows: UserRows, stamp: int) -> None:
+        while rows.version > self._vectors_version:
+            page, self._last_vector = rows.derived.vectors(stamp, self._last_vector, PAGE)
+            made = {key: Embedding.from_bytes(data) for key, data in page.items()}
+            self.index.set_embeddings(made)
+            self._early |= {key: each for key, each in made.items() if key[0] == "f" and key not in self.facts}
+            if len(page) < PAGE:
+                self._vectors_version = rows.version
+
+    def add_facts(self, facts: Sequence[Fact]) -> None:
+        if new := [fact for fact in facts if fact.id not in self.facts]:
+            self.index.add([Message("user", fact.text, fact.since, id=fact.id, session=f"\0{fact.id}") for fact in new])
+            self.facts.update(fact.id for fact in new)
+            self.index.set_embeddings({fact.id: self._early.pop(fact.id) for fact in new if fact.id in self._early})
+
+    def _analyse(self, message: Message) -> bytes:
+        data = analyse(message, self._zone)
+        if len(self.unsaved) < _MOST_UNSAVED:
+            self.unsaved[message.id] = data
+        return data
+
+
+class Cache:
+    """The most recently used indexes, within a number of bytes. The last one stays, whatever its size."""
+
+    def __init__(self, zone: tzinfo, most_bytes: int) -> None:
+        self._zone, self._most_bytes = zone, most_bytes
+        self.renew()
+        renewed_in_child(self)
+
+    def renew(self) -> None:
+        self._lock = threading.Lock()
+        self._indexes: OrderedDict[int, UserIndex] = OrderedDict()
+        self._sizes: dict[int, int] = {}
+        self.nbytes = 0
+
+    def get(self, rows: UserRows) -> UserIndex:
+        with self._lock:
+            cached = self._indexes.get(rows.id)
+            if cached and cached.epoch > rows.epoch:  # this reader began before something was forgotten
+                return UserIndex(rows.epoch, self._zone)
+            if not cached or cached.epoch < rows.epoch:
+                cached = self._indexes[rows.id] = UserIndex(rows.epoch, self._zone)
+            self._indexes.move_to_end(rows.id)
+            return cached
+
+    def peek(self, rows: UserRows) -> UserIndex | None:
+        """The user's index if it is cached. One of an earlier epoch is dropped."""
+        with self._lock:
+            cached = self._indexes.get(rows.id)
+            if cached and cached.epoch < rows.epoch:
+                self._remove(rows.id)
+            return cached if cached and cached.epoch == rows.epoch else None
+
+    def weigh(self, user_id: int, index: UserIndex) -> None:
+        """Count an index that has grown, and make room for it."""
+        size = index.nbytes
+        with self._lock:
+            if self._indexes.get(user_id) is index:
+                self.nbytes += size - self._sizes.get(user_id, 0)
+                self._sizes[user_id] = size
+            while self.nbytes > self._most_bytes and len(self._indexes) > 1:
+                self._remove(next(iter(self._indexes)))
+
+    def drop(self, user_id: int) -> None:
+        with self._lock:
+            self._remove(user_id)
+
+    def clear(self) -> None:
+        with self._lock:
+            for user_id in list(self._indexes):
+                self._remove(user_id)
+
+    def _remove(self, user_id: int) -> None:
+        self._indexes.pop(user_id, None)
+        self.nbytes -= self._sizes.pop(user_id, 0)
