@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 Role = Literal["user", "assistant", "tool"]
 HitKind = Literal["message", "fact"]
-FactKind = Literal["identity", "person", "preference", "instruction", "safety", "project", "decision", "note"]
+FactKind = Literal[
+    "identity", "person", "preference", "instruction", "safety", "project", "decision", "note", "working"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,17 @@ class Fact:
     """The id of the message that it was taken from."""
     said_at: datetime | None = None
     """When it was last said."""
+    used_at: datetime | None = None
+    """When a turn last drew on it. It is kept only for facts that can lapse."""
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    """How much an act of forgetting has erased."""
+
+    facts: int = 0
+    messages: int = 0
+    """Those that went whole, and those in which something was blanked."""
 
 
 @dataclass(frozen=True, slots=True)

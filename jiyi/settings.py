@@ -1,15 +1,22 @@
 """Settings, and the environment variables that they are read from."""
 
 import os
+import re
 from collections.abc import Mapping
-from datetime import UTC, tzinfo
-from typing import Annotated, Any, Literal, Self
+from datetime import UTC, timedelta, tzinfo
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Json, ValidationError
 
 from jiyi.errors import InputError
+from jiyi.records import FactKind
+
+Mode = Literal["auto", "agent", "both"]
+
+_LIFETIME = re.compile(r"([a-z]+)\s*[=:]\s*(?:never|(\d{1,5}(?:\.\d+)?)\s*([hd])[a-z]*)")
+_LIFETIMES = {"working": timedelta(hours=24), "preference": timedelta(days=90)}
 
 
 def _http_url(url: str) -> str:
@@ -38,6 +45,18 @@ def _header_value(key: str) -> str:
 
 def _word(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _lifetimes(given: object) -> object:
+    """`kind=24h, kind=90d, kind=never`. A kind that is not named keeps its default."""
+    if isinstance(given, str):
+        entries = [entry for entry in re.split("[,;，]", given.lower()) if entry.strip()]
+        matches = [_LIFETIME.fullmatch(entry.strip()) for entry in entries]
+        if not all(match and match[1] in get_args(FactKind) and float(match[2] or 1) for match in matches):
+            kinds = ", ".join(get_args(FactKind))
+            raise ValueError(f"it must be such as `working=24h, preference=never`, and the kinds are {kinds}")
+        given = {m[1]: m[2] and timedelta(hours=float(m[2]) * (24 if m[3] == "d" else 1)) for m in matches if m}
+    return {**_LIFETIMES, **given} if isinstance(given, Mapping) else given
 
 
 Url = Annotated[str, AfterValidator(_http_url)]
@@ -78,6 +97,20 @@ class Settings(BaseModel):
     time_zone: Annotated[str, AfterValidator(_zone_name)] | None = Field(
         default=None, description="The users' time zone, such as `Asia/Shanghai`. By default, the machine's."
     )
+
+    mode: Annotated[Mode, BeforeValidator(_word)] = Field(
+        default="both", description="Who keeps and looks up facts: `auto` (the code), `agent` (the model) or `both`."
+    )
+    mask_secrets: bool = Field(default=True, description="Mask passwords, keys, ID numbers and card numbers.")
+    expiry: Annotated[dict[FactKind, timedelta | None], BeforeValidator(_lifetimes)] = Field(
+        default="working=24h, preference=90d",
+        validate_default=True,
+        description="How long each kind of fact holds once it is neither said nor used: hours, days or `never`.",
+    )
+    retention_days: float | None = Field(
+        default=None, gt=0, le=36500, description="Erase messages after this many days. By default they are kept."
+    )
+
     embeddings: str = Field(
         default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         description="The embedder: a hub name, a folder, `openai:NAME`, or `none` for keyword recall alone.",

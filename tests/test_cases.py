@@ -4,7 +4,7 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("name", ["basics"])
+@pytest.mark.parametrize("name", ["basics", "facts"])
 def test_the_shared_conversations_have_their_right_results(shared, name):
     cases = shared / "cases"
     played = subprocess.run(

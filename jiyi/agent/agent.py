@@ -20,6 +20,7 @@ from jiyi.language.prompts import prompt as wording
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.settings import Mode
 from jiyi.tools import builtin_tools
 
 DEFAULT_USER = "default"
@@ -40,9 +41,10 @@ class Agent:
         tools: Sequence[BaseTool | Callable[..., Any]] | None = None,
         system_prompt: str | None = None,
         budget: int | None = None,
+        mode: Mode | None = None,
     ) -> None:
         """`model` is a LangChain chat model, or a name at the configured endpoint. `tools` replace the usual four."""
-        self._remembering = AgentMemory(memory, budget=budget)
+        self._remembering = AgentMemory(memory, budget=budget, mode=mode)
         settings = memory.settings
         if isinstance(model, str):
             if settings.offline:
@@ -52,24 +54,31 @@ class Agent:
         self.model = configured_model(settings) if model is None else model
         self.tools = list(builtin_tools(settings) if tools is None else tools)
         self.system_prompt = wording("assistant") if system_prompt is None else system_prompt
-        self._guard = ModelGuard(self.model, self.tools)
+        self._guard = ModelGuard(self.model, [*self._remembering.tools, *self.tools])
         middleware = [self._remembering, ToolLoop(), self._guard]
         self._graph = create_agent(self.model, self.tools, system_prompt=self.system_prompt, middleware=middleware)
 
-    def ask(self, text: str, user: str | None = None, session: str | None = None) -> Reply:
-        return self._answer(self._start(text, user, session))
+    def ask(self, text: str, user: str | None = None, session: str | None = None, *, incognito: bool = False) -> Reply:
+        return self._answer(self._start(text, user, session, incognito))
 
-    async def aask(self, text: str, user: str | None = None, session: str | None = None) -> Reply:
-        return await self._aanswer(self._start(text, user, session))
+    async def aask(
+        self, text: str, user: str | None = None, session: str | None = None, *, incognito: bool = False
+    ) -> Reply:
+        return await self._aanswer(self._start(text, user, session, incognito))
 
-    def stream(self, text: str, user: str | None = None, session: str | None = None) -> Stream:
-        return Stream(partial(self._answer, self._start(text, user, session)))
+    def stream(
+        self, text: str, user: str | None = None, session: str | None = None, *, incognito: bool = False
+    ) -> Stream:
+        return Stream(partial(self._answer, self._start(text, user, session, incognito)))
 
-    def astream(self, text: str, user: str | None = None, session: str | None = None) -> AsyncStream:
-        return AsyncStream(partial(self._aanswer, self._start(text, user, session)))
+    def astream(
+        self, text: str, user: str | None = None, session: str | None = None, *, incognito: bool = False
+    ) -> AsyncStream:
+        return AsyncStream(partial(self._aanswer, self._start(text, user, session, incognito)))
 
-    def _start(self, text: str, user: str | None, session: str | None) -> Run:
-        turn = Turn(speaker(self.memory, user, session), DEFAULT_SESSION if session is None else session, text)
+    def _start(self, text: str, user: str | None, session: str | None, incognito: bool) -> Run:
+        name = DEFAULT_SESSION if session is None else session
+        turn = Turn(speaker(self.memory, user, session), name, text, mode=self._remembering.mode, incognito=incognito)
         return Run(turn, self._remembering.budget, self._guard.writer)
 
     def _answer(self, run: Run, listener: Listener | None = None) -> Reply:

@@ -14,7 +14,7 @@ from jiyi.agent.messages import last_question, spoken_text, to_archive
 from jiyi.errors import JiyiError
 from jiyi.language.prompts import prompt as wording
 from jiyi.language.tokens import count_tokens, cut
-from jiyi.memory import Context, window
+from jiyi.memory import Context, traces, window
 from jiyi.memory.archive import Round, in_turns
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.summary import Writer
@@ -40,22 +40,30 @@ class Reply:
 
 class Run:
     def __init__(self, turn: Turn, budget: int, writer: Writer | None) -> None:
-        self._turn, self._budget, self._writer = turn, budget, writer
+        self.turn, self._budget, self._writer = turn, budget, writer
         self._context: Context | None = None
+        self._earlier: list[Round] | None = None
         self._shrunk = False
         self._started = self._step_started = time.perf_counter()
         self._trace: dict[str, Any] = {"recalled": [], "steps": []}
         self._tool_ms: dict[str, float] = {}
         self.text = turn.question.text
 
+    def begin(self, messages: Sequence[AnyMessage]) -> str | None:
+        """Save the question, once. Return memory's own answer, if it has one and so no model is to be asked."""
+        if self._earlier is None:
+            self._earlier = in_turns(to_archive(messages[: last_question(messages)], self.turn.question.at))
+            self.turn.save_question(self._earlier)
+        return self.turn.answer
+
     def prepare(self, request: ModelRequest) -> ModelRequest:
-        """The request with memory in it. The first call saves the question and recalls."""
+        """The request with memory in it. The first call recalls."""
         at = last_question(request.messages)
         instructions = prompt.instructions_of([request.system_message, *request.messages])
         budget = max(self._budget - count_tokens(instructions + wording("memory")), self._budget // 4, SMALLEST_BUDGET)
         if self._context is None:
-            earlier = self._save_question(request.messages[:at])
-            self._context = self._recall(budget, earlier)
+            self.begin(request.messages)
+            self._context = self._recall(budget, self._earlier or [])
         messages = prompt.conversation(self._context, request.messages[at], request.messages[at + 1 :], budget)
         self._step_started = time.perf_counter()
         return request.override(system_message=prompt.system_message(instructions, self._context), messages=messages)
@@ -88,32 +96,22 @@ class Run:
     def finish(self, messages: Sequence[AnyMessage], error: BaseException | None = None) -> Reply:
         """Save the answer with the trace, or after an error the trace alone."""
         at = last_question(messages)
-        if self._context is None:  # Other middleware answered, or the run was resumed in another process.
-            self._save_question(messages[:at])
+        self.begin(messages)  # Other middleware may have answered, or the run been resumed in another process.
         steps = messages[at + 1 :]
         calls = _calls_made(steps)
-        replies = [] if error else to_archive(steps, self._turn.now())
-        self._turn.save_answer(replies, self._finished_trace(calls, error), self._writer)
+        replies = [] if error else to_archive(steps, self.turn.now())
+        self.turn.save_answer(replies, self._finished_trace(calls, error), self._writer)
         recalled = list(self._context.recalled) if self._context else []
-        warnings = self._turn.warnings + [_SHRUNK] * self._shrunk
+        warnings = self.turn.warnings + [_SHRUNK] * self._shrunk
         return Reply(replies[-1].text if replies else "", recalled, calls, warnings=warnings)
-
-    def _save_question(self, history: Sequence[AnyMessage]) -> list[Round]:
-        """Return the rounds that the caller sent ahead of the question."""
-        earlier = in_turns(to_archive(history, self._turn.question.at))
-        if not self._turn.is_saved:
-            self._turn.save_question(earlier)
-        return earlier
 
     def _recall(self, budget: int, earlier: list[Round]) -> Context:
         started = time.perf_counter()
-        context = self._turn.recall(budget)
-        if earlier and not (self._turn.is_saved or context.window):  # The store is down; the caller's history is not.
+        context = self.turn.recall(budget)
+        if earlier and not (self.turn.is_saved or context.window):  # The store is down; the caller's history is not.
             kept = window.fit(earlier, budget - context.tokens, budget // 3)
             context = replace(context, window=tuple(message for whole in kept for message in whole))
-        self._trace["recalled"] = [
-            {"id": hit.id, "from": hit.role or "fact", "score": round(hit.score, 2)} for hit in context.recalled
-        ]
+        self._trace["recalled"] = traces.named(context.recalled)
         self._trace["context"] = {
             "ms": _ms_since(started),
             "tokens": context.tokens,
@@ -127,7 +125,10 @@ class Run:
         asked = [call for step in self._trace["steps"] for call in step["calls"]]
         # A run that was resumed in another process recorded only its last calls.
         for call, outcome in zip(reversed(asked), reversed(made), strict=False):
-            call |= {"ms": self._tool_ms.get(outcome.id), "result": outcome.result and cut(outcome.result, 200)}
+            call |= {
+                "ms": self._tool_ms.get(outcome.id),
+                "result": outcome.result and cut(self.turn.masked(outcome.result), 200),
+            }
         if error:
             self._trace["error"] = str(error) if isinstance(error, JiyiError) else type(error).__name__
         return self._trace | {"ms": _ms_since(self._started)}

@@ -11,6 +11,12 @@ _OPEN_ITEM = {
     "en": r"\b(?:to-?do|still|need to|have to|must|plan(?:ning)? to|going to|remind|deadline|due|tomorrow|later"
     r"|next (?:week|month)|waiting|pending|not yet)\b",
 }
+_FOR_TODAY = {
+    "zh": r"今天|今晚|今早|暂时|临时|待会|等会|一会儿|这会儿",
+    "en": r"\b(?:today|tonight|this (?:morning|afternoon|evening)|for now|for the moment|temporar(?:y|ily))\b",
+}
+_FOR_GOOD = r"今天起|今天开始|生日|纪念|from today|as of today|starting today|birthday|anniversary"
 
+FOR_TODAY = re.compile(rf"(?s)\A(?!.*(?:{_FOR_GOOD})).*?(?:{'|'.join(_FOR_TODAY.values())})")
 QUESTION = re.compile("|".join([r"\?\W*$", *_QUESTION.values()]))
 OPEN_ITEM = re.compile("|".join(_OPEN_ITEM.values()))

@@ -1,49 +1,108 @@
-"""Blanking a value in a text, however it is cased or whichever Chinese script it is in."""
+"""Blanking a value in a text, however it is cased, spaced or escaped, and whichever Chinese script it is in."""
 
+import json
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
 from jiyi.language.text import fold, language_of
 
-_MARKS = {"zh": "[已忘记]", "en": "[forgotten]"}
-_folded = lru_cache(maxsize=20_000)(fold)
+MARKS = {"zh": "[已忘记]", "en": "[forgotten]"}
+
+_MARK = re.compile(r"\[(?:已忘记|forgotten|masked [a-z ]{1,12})\]")
+_GAP = r"(?:[\s_+-]|%20|\\+[nrt])+"
+_NUMBER = re.compile(r"\d(?:[ -]?\d){6,}")
 
 
 class Redactor:
     def __init__(self, values: Iterable[str]) -> None:
-        wanted = sorted({_by_character(value.strip()) for value in values if value.strip()}, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(_pattern, wanted)) or "(?!)")
+        self.values = frozenset(value.strip() for value in values if without_marks(value).strip())
+        spellings = {spelling for value in self.values for spelling in _spellings(value)}
+        # A lookahead, so that values which overlap are all found.
+        self._pattern = re.compile(f"(?=({'|'.join(sorted(spellings, key=len, reverse=True))}))")
 
     def __call__(self, text: str) -> str:
-        pieces, end = [], 0
-        for match in self._pattern.finditer(_by_character(text)):
-            pieces += [text[end : match.start()], _MARKS[language_of(match[0])]]
-            end = match.end()
+        pieces: list[str] = []
+        end = 0
+        for start, stop in self._spans(text):
+            if not pieces or text[end:start].strip():
+                pieces += [text[end:start], mark_for(text[start:stop])]
+            end = max(end, stop)
         return "".join(pieces) + text[end:]
 
     def within(self, data: Any) -> Any:
-        """The same for every text inside JSON data."""
+        """The same for every text inside JSON data whose keys and numbers are the program's own."""
         if isinstance(data, dict):
             return {name: self.within(value) for name, value in data.items()}
-        if isinstance(data, list):
+        if isinstance(data, list | tuple):
             return [self.within(value) for value in data]
         return self(data) if isinstance(data, str) else data
 
+    def throughout(self, data: Any) -> Any:
+        """The same for JSON data whose keys and numbers may be the user's too, such as a tool's arguments."""
+        if isinstance(data, dict):
+            return {self(str(name)): self.throughout(value) for name, value in data.items()}
+        if isinstance(data, list | tuple):
+            return [self.throughout(value) for value in data]
+        if isinstance(data, int | float) and self.finds(str(data)):
+            return MARKS["en"]
+        return self.within(data)
+
     def finds(self, data: Any) -> bool:
-        return bool(self.within(data) != data)
+        if isinstance(data, dict | list | tuple):
+            return any(map(self.finds, data.values() if isinstance(data, dict) else data))
+        return isinstance(data, str) and any(self._spans(data))
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        return (match.span(1) for match in self._pattern.finditer(_view(text))) if self.values else iter(())
 
 
-def _by_character(text: str) -> str:
+def mark_for(text: str) -> str:
+    """What stands in the place of a text that was erased."""
+    return MARKS[language_of(text)]
+
+
+def without_marks(text: str) -> str:
+    """With NULs in the place of the marks that forgetting and masking leave."""
+    return _MARK.sub(lambda mark: "\0" * len(mark[0]), text)
+
+
+def _view(text: str) -> str:
     """Folded so that every character keeps its position."""
-    if text.isascii():
-        return text.lower()
-    return "".join(folded if len(folded := _folded(character)) == 1 else character for character in text)
+    text = without_marks(text)
+    return text.lower() if text.isascii() else "".join(map(_folded, text))
 
 
-def _pattern(value: str) -> str:
-    """A word is matched whole, with its plural, so that forgetting "Al" leaves "also"."""
-    before = "(?<![a-z0-9])" if value[0].isascii() and value[0].isalnum() else ""
-    after = "(?:e?s)?(?![a-z0-9])" if value[-1].isascii() and value[-1].isalnum() else ""
-    return before + r"\s+".join(map(re.escape, value.split())) + after
+@lru_cache(maxsize=20_000)
+def _folded(character: str) -> str:
+    folded = fold(character)
+    if len(folded) != 1:
+        return character
+    base = unicodedata.normalize("NFD", folded)[0]
+    return base if base.isascii() else folded
+
+
+def _spellings(value: str) -> Iterator[str]:
+    """A word is matched whole, singular or plural, so that forgetting "Al" leaves "also"."""
+    seen = _view(value)
+    before = r"(?:(?<![a-z0-9])|(?<=\\[nrt])|(?<=%20)|(?<=\\u[0-9a-f]{4}))" if _is_latin(seen[0]) else ""
+    if _NUMBER.fullmatch(seen):
+        yield "[ -]?".join(filter(str.isdigit, seen))
+    elif seen.isdigit():
+        yield rf"(?<!\d){seen}(?!\d)"
+    elif _is_latin(seen[-1]):
+        yield before + _joined(re.sub("(?<=[a-z]{2}[a-rt-z])s$", "", seen)) + "(?:e?s)?(?![a-z0-9])"
+    else:
+        yield before + _joined(seen)
+    if not value.isascii():  # as JSON escapes it, once or more
+        yield from (re.escape(json.dumps(form)[1:-1].lower()).replace(r"\\", r"\\+") for form in {value, seen})
+
+
+def _joined(words: str) -> str:
+    return _GAP.join(map(re.escape, re.split(r"(?<=\S)[\s-]+(?=\S)", words)))
+
+
+def _is_latin(character: str) -> bool:
+    return character.isascii() and character.isalnum()

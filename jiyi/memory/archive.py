@@ -5,8 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
+from jiyi.language.redaction import mark_for
 from jiyi.language.statements import read_statements
 from jiyi.memory import facts
+from jiyi.memory.masking import Masker
 from jiyi.records import Message
 from jiyi.store import Session, UserRows
 from jiyi.store.messages import message_number
@@ -34,16 +36,36 @@ def is_answered(messages: Sequence[Message]) -> bool:
     return any(message.role == "assistant" for message in messages)
 
 
-def append(rows: UserRows, name: str, messages: Sequence[Message], now: datetime) -> list[Message]:
-    """Add messages to the end of a session, and learn the facts that the user states in them."""
+def append(
+    rows: UserRows, name: str, messages: Sequence[Message], now: datetime, masker: Masker, learn: bool = True
+) -> list[Message]:
+    """Add messages to the end of a session, and `learn` the facts that the user states in them."""
     session = rows.sessions.open(name)
-    return _append(rows, session, messages, rows.messages.rounds(session, session.rounds, session.rounds), now)
+    last = rows.messages.rounds(session, session.rounds, session.rounds)
+    return _append(rows, session, masker.messages(messages, _last_answer(last)), last, now, learn)
 
 
-def open_round(rows: UserRows, name: str, question: Message) -> Message:
+def unheard(rows: UserRows, name: str, earlier: Sequence[Sequence[Message]], masker: Masker) -> list[Message]:
+    """Of the rounds that a client sends again and again, those after the last that the session knows.
+
+    A round that has been forgotten stays so, in whichever session it turns up.
+    """
+    session = rows.sessions.find(name) if earlier else None
+    new: list[Message] = []
+    for position in reversed(range(len(earlier))):
+        whole = masker.messages(earlier[position], _last_answer(earlier[position - 1] if position else ()))
+        if session and rows.messages.has_heard(session, whole[0].text):
+            break
+        if not any(rows.graves.holds(message.text) for message in whole if message.text):
+            new[:0] = whole
+    return new
+
+
+def open_round(rows: UserRows, name: str, question: Message, masker: Masker, learn: bool) -> Message:
     """Store what the user just said, unless they are asking again what has had no answer yet."""
     session = rows.sessions.open(name)
     last = rows.messages.rounds(session, session.rounds, session.rounds)
+    question = masker.message(question, _last_answer(last))
     if last and not is_answered(last):
         recent = in_rounds(rows.messages.rounds(session, session.rounds - _RETRY_REACH + 1, session.rounds))
         for earlier in reversed(recent):
@@ -51,7 +73,7 @@ def open_round(rows: UserRows, name: str, question: Message) -> Message:
                 break
             if (earlier[0].role, earlier[0].text) == ("user", question.text):
                 return earlier[0]
-    return _append(rows, session, [question], last, question.at)[0]
+    return _append(rows, session, [question], last, question.at, learn)[0]
 
 
 def close_round(rows: UserRows, session: Session, question: Message, replies: Sequence[Message]) -> Message | None:
@@ -73,15 +95,26 @@ def close_round(rows: UserRows, session: Session, question: Message, replies: Se
     return question
 
 
+def _last_answer(messages: Sequence[Message]) -> str:
+    return messages[-1].text if messages and messages[-1].role == "assistant" else ""
+
+
 def _append(
-    rows: UserRows, session: Session, messages: Sequence[Message], last_round: Sequence[Message], now: datetime
+    rows: UserRows,
+    session: Session,
+    messages: Sequence[Message],
+    last_round: Sequence[Message],
+    now: datetime,
+    learn: bool,
 ) -> list[Message]:
     previous = next((message.text for message in last_round if message.role == "user"), "")
     rounds, saved = session.rounds, []
     for message in messages:
         rounds += message.role == "user" or rounds == 0
+        if message.at != now and rows.epoch and rows.graves.holds(message.text, message.at):
+            message = replace(message, text=mark_for(message.text))  # an old copy of what has been forgotten
         saved.append(rows.messages.add(session, rounds, message))
-        if message.role == "user":
+        if message.role == "user" and learn:
             for statement in read_statements(message.text, previous):
                 facts.learn(rows, statement, message.at, source=saved[-1].id, backdated=message.at != now)
             previous = message.text

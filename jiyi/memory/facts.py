@@ -4,7 +4,10 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from jiyi.errors import InputError
+from jiyi.language import cues
 from jiyi.language.text import fold
+from jiyi.language.words import terms
 from jiyi.records import Fact, Statement
 from jiyi.store import UserRows
 
@@ -15,8 +18,12 @@ def learn(
     """Apply a statement, and return the fact that it made, repeated or ended.
 
     What is said now always counts as newest, whatever the clock says. A `backdated` statement takes its place in
-    history by its time, so it never replaces something said later.
+    history by its time, so it never replaces something said later, nor brings back something forgotten later.
     """
+    if backdated and is_buried(rows, statement, at):
+        return None
+    if statement.kind == "note" and cues.FOR_TODAY.search(fold(statement.text)):
+        statement = replace(statement, kind="working")
     versions = rows.facts.versions(statement.key)
     current = next((fact for fact in versions if fact.until is None), None)
     if backdated and any(_last_word(fact) > at for fact in versions):
@@ -31,6 +38,37 @@ def learn(
     if current:
         _retire(rows, current, at)
     return rows.facts.add(statement, at, source)
+
+
+def find(rows: UserRows, id: str) -> Fact:
+    if fact := next((fact for fact in rows.facts.all(history=True) if fact.id == id), None):
+        return fact
+    raise InputError(f"This user has no fact with the id {id!r:.40}.")
+
+
+def correct(rows: UserRows, old: Fact, statement: Statement, at: datetime) -> Fact:
+    """Words that the rules cannot place take the old fact's slot. "Cork" for "Lives in Leeds" is the new city."""
+    if statement.key.startswith("note:") and not old.key.startswith("preference:"):
+        is_bare = len(terms(statement.text)) <= 5 and str(old.value) in old.text and old.value != old.text
+        is_bare = is_bare and not set(terms(old.text)).difference(terms(str(old.value))) & set(terms(statement.text))
+        if is_bare and old.kind in ("identity", "person"):
+            statement = Statement(old.kind, old.key, statement.text, old.text.replace(str(old.value), statement.text))
+        elif old.kind not in ("identity", "person"):
+            statement = replace(statement, kind=old.kind, key=old.key)
+    if old.until is None:
+        _retire(rows, old, at)
+    fact = learn(rows, statement, at)
+    assert fact is not None
+    return fact
+
+
+def is_buried(rows: UserRows, statement: Statement, said_at: datetime | None = None) -> bool:
+    return bool(rows.epoch) and rows.graves.holds(epitaph(statement), said_at)
+
+
+def epitaph(fact: Fact | Statement) -> str:
+    """What a forgotten fact is known by."""
+    return f"{fact.key}\0{fold(str(fact.value))}"
 
 
 def _file_in_history(

@@ -6,12 +6,13 @@ import weakref
 from typing import Self
 
 from jiyi.errors import InputError
+from jiyi.memory.cleaning import Cleaned, clean
 from jiyi.memory.intake import checked_id
 from jiyi.memory.services import Clock, Services
 from jiyi.memory.user import UserMemory
 from jiyi.settings import Settings
 from jiyi.store import Database, Owner
-from jiyi.store.directory import recent_sessions
+from jiyi.store.directory import everyone, recent_sessions
 
 CLOSE_SECONDS = 10.0
 
@@ -56,6 +57,16 @@ class Memory:
         self._services.files.notice()
         found = recent_sessions(self._services.database, limit)
         return [(UserMemory(self._services, activity.owner), activity.session) for activity in found]
+
+    def users(self) -> list[UserMemory]:
+        """Every user and guest, the oldest first."""
+        self._services.files.notice()
+        return [UserMemory(self._services, owner) for owner in everyone(self._services.database)]
+
+    def clean(self) -> Cleaned:
+        """Retire the facts that have lapsed, and erase what is past the retention period. This also runs by itself."""
+        self._services.files.notice()
+        return clean(self._services)
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait for the background work, and try again what has failed. Return whether it ended in time."""

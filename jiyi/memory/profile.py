@@ -9,6 +9,7 @@ from jiyi.errors import InputError
 from jiyi.language.text import fold, language_of
 from jiyi.memory import facts
 from jiyi.memory.intake import checked_text
+from jiyi.memory.masking import Masker
 from jiyi.records import Fact, Statement
 from jiyi.store import UserRows
 
@@ -55,10 +56,10 @@ def statements_of(profile: Mapping[str, Any]) -> list[Statement]:
     return found
 
 
-def edit(rows: UserRows, before: Mapping[str, Any], after: Mapping[str, Any], now: datetime) -> None:
+def edit(rows: UserRows, before: Mapping[str, Any], after: Mapping[str, Any], now: datetime, masker: Masker) -> None:
     """Apply what differs between two profiles. A value that was taken out retires into history."""
     old = {statement.key: statement for statement in statements_of(before)}
-    new = {statement.key: statement for statement in statements_of(after)}
+    new = {statement.key: statement for statement in map(masker.statement, statements_of(after))}
     for key, statement in old.items():
         if key not in new:
             facts.learn(rows, Statement(statement.kind, key, statement.value, statement.text, retracts=True), now)

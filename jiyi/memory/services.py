@@ -3,14 +3,20 @@
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import Any
 
+from jiyi.memory.cleaning import clean
 from jiyi.memory.files import JsonFiles
 from jiyi.memory.later import Lane
+from jiyi.memory.masking import Masker
 from jiyi.memory.recall import Recall
 from jiyi.settings import Settings
 from jiyi.store import Database, Owner
 
 Clock = Callable[[], datetime]
+
+_CLEAN_EVERY = 3600
+"""Seconds. Without a retention period there is nothing to do: a user's own turns retire their lapsed facts."""
 
 
 class Services:
@@ -21,19 +27,33 @@ class Services:
         self._clock, self._zone = clock, settings.zone
         self.recall = Recall(database, settings, embeddings)
         self.summaries = Lane("summary", threads=4)
-        self.files = JsonFiles(database, self.now, json_files)
+        self.files = JsonFiles(database, self.now, json_files, self.masker)
         self._syncing = Lane("disk", delay=0.2)
-        self._lanes = [self.files.lane, self.summaries, self._syncing]
+        self._cleaning, self._next_clean = Lane("clean-up"), 0.0
+        self._lanes = [self.summaries, self._cleaning, self.files.lane, self._syncing]
 
     def now(self) -> datetime:
         """In the users' time zone."""
         return (self._clock() if self._clock else datetime.now(UTC)).astimezone(self._zone)
+
+    def masker(self) -> Masker:
+        return Masker(self.settings.mask_secrets)
+
+    def mask(self, text: str) -> str:
+        return self.masker().text(text)
+
+    def mask_within(self, data: Any) -> Any:
+        return self.masker().within(data)
 
     def changed(self, owner: Owner) -> None:
         """Start what follows any write."""
         self.recall.changed(owner)
         self.files.changed()
         self._syncing.submit("sync", self.database.sync)
+        if time.monotonic() >= self._next_clean:
+            self._next_clean = time.monotonic() + _CLEAN_EVERY
+            if self.settings.retention_days or self.database.is_scrub_owed():
+                self._cleaning.submit("clean", lambda: clean(self))
 
     def flush(self, timeout: float | None) -> bool:
         self.files.notice()

@@ -2,17 +2,16 @@
 
 import json
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from dataclasses import dataclass
 
 from jiyi.errors import ModelError
 from jiyi.language.prompts import prompt
-from jiyi.language.reasoning import without_reasoning
 from jiyi.language.text import clean
 from jiyi.language.tokens import cut
-from jiyi.memory import extracts, window
+from jiyi.memory import extracts, findings, window
 from jiyi.memory.archive import is_answered
 from jiyi.records import Message
-from jiyi.store import Session, UserStore
+from jiyi.store import Session, UserRows, UserStore
 
 Writer = Callable[[str, str], str]
 """Asks a model: takes instructions and data, and returns its reply."""
@@ -23,76 +22,86 @@ TOKENS = 600
 BACKLOG = 24
 """Rounds that may wait for a summary. Older ones, as in an imported session, are merged as extracts."""
 
-_CALL_TOKENS = 3000
+_CALL_TOKENS = 2000
 """What one call is given of its rounds: little enough for a local model's small context."""
-_CLAIM = timedelta(minutes=5)
+_PAGE = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """The rounds that follow a session's summary, up to `last`."""
+
+    session: Session
+    messages: Sequence[Message]
+    last: int
 
 
 def is_due(session: Session) -> bool:
     return session.rounds - session.summarised >= EVERY
 
 
+def next_batch(rows: UserRows, session: Session) -> Batch | None:
+    last = min(session.rounds, session.summarised + BACKLOG)
+    messages = rows.messages.rounds(session, session.summarised + 1, last)
+    if last == session.rounds and not is_answered([message for message in messages if message.round == last]):
+        last -= 1  # Its answer is on the way.
+    batch = Batch(session, [message for message in messages if message.round <= last], last)
+    return batch if last - session.summarised >= EVERY else None
+
+
+def as_data(summary: str, messages: Sequence[Message]) -> dict[str, object]:
+    """What a model is given to merge."""
+    spoken = [message for message in messages if message.role != "tool" and message.text]
+    each = max(_CALL_TOKENS // max(len(spoken), 1), 20)
+    return {"summary": summary, "new_rounds": [{message.role: cut(message.text, each)} for message in spoken]}
+
+
 def write(summary: str, messages: Sequence[Message], writer: Writer | None) -> str:
     """Merge messages into a summary."""
     if writer is None:
         return extracts.extend(summary, messages, TOKENS)
-    spoken = [message for message in messages if message.role != "tool" and message.text]
-    each = max(_CALL_TOKENS // max(len(spoken), 1), 20)
-    data = {"summary": summary, "new_rounds": [{message.role: cut(message.text, each)} for message in spoken]}
-    written = without_reasoning(clean(writer(prompt("summary"), json.dumps(data, ensure_ascii=False))))
-    if not written:
+    said = clean(writer(prompt("review"), json.dumps(as_data(summary, messages), ensure_ascii=False)))
+    if not ((reply := findings.read_reply(said, wants_summary=True)) and reply.summary):
         raise ModelError("The model's summary was empty.")
-    return cut(written, TOKENS)
+    return cut(reply.summary, TOKENS)
 
 
-def catch_up(store: UserStore, name: str, writer: Writer | None, clock: Callable[[], datetime]) -> None:
-    """Merge every batch of rounds that is due. A failure changes nothing, so the next try covers the same rounds."""
-    shrink_backlog(store, name)
-    while _merge_batch(store, name, writer, clock()):
-        pass
+def save(rows: UserRows, batch: Batch, summary: str) -> None:
+    """Store a summary, or with none extracts, unless another has overtaken it."""
+    session = rows.sessions.find(batch.session.name or "")
+    if session and session.name and session.summarised == batch.session.summarised:
+        text = cut(summary, TOKENS) or write(session.summary, batch.messages, None)
+        rows.sessions.update(session, summary=text, summarised=batch.last)
+
+
+def of_extracts(rows: UserRows, session: Session) -> str:
+    """A summary of the same rounds as the session's, that owes nothing to it."""
+    return write("", rows.messages.rounds(session, max(session.summarised - _PAGE, 0), session.summarised), None)
+
+
+def catch_up(store: UserStore, name: str) -> None:
+    """With no model, merge the rounds that are due as extracts."""
+    _merge_extracts(store, name, next_batch)
 
 
 def shrink_backlog(store: UserStore, name: str) -> None:
+    _merge_extracts(store, name, _backlog)
+
+
+def _backlog(rows: UserRows, session: Session) -> Batch | None:
+    if session.rounds - session.summarised <= BACKLOG:
+        return None
+    last = min(session.summarised + _PAGE, session.rounds - window.ROUNDS)
+    return Batch(session, rows.messages.rounds(session, session.summarised + 1, last), last)
+
+
+def _merge_extracts(store: UserStore, name: str, choose: Callable[[UserRows, Session], Batch | None]) -> None:
     while True:
         with store.read() as rows:
-            session = rows.sessions.find(name)
-            if session is None or session.rounds - session.summarised <= BACKLOG:
+            session, epoch = rows.sessions.find(name), rows.epoch
+            if not (batch := session and choose(rows, session)):
                 return
-            last = min(session.summarised + 1000, session.rounds - window.ROUNDS)
-            messages = rows.messages.rounds(session, session.summarised + 1, last)
-        _save(store, name, session, rows.epoch, write(session.summary, messages, None), last)
-
-
-def _merge_batch(store: UserStore, name: str, writer: Writer | None, now: datetime) -> bool:
-    with store.write(create=False, durable=False) as rows:
-        session = rows.sessions.find(name)
-        # A claim further ahead than any could be was made before the clock went back.
-        if session is None or not is_due(session) or now < (session.claimed_until or now) <= now + 2 * _CLAIM:
-            return False
-        last = min(session.rounds, session.summarised + window.ROUNDS)
-        messages = rows.messages.rounds(session, session.summarised + 1, last)
-        if last == session.rounds and not is_answered([message for message in messages if message.round == last]):
-            last -= 1  # Its answer is on the way.
-            messages = [message for message in messages if message.round <= last]
-        if last - session.summarised < EVERY:
-            return False
-        rows.sessions.update(session, claimed_until=now + _CLAIM)
-    try:
-        summary = write(session.summary, messages, writer)
-    except Exception:
-        _save(store, name, session, rows.epoch, session.summary, session.summarised)
-        raise
-    return _save(store, name, session, rows.epoch, summary, last) - last >= EVERY
-
-
-def _save(store: UserStore, name: str, before: Session, epoch: int, summary: str, last: int) -> int:
-    """Store a summary, unless what it was made from has been forgotten or overtaken. Return the session's rounds."""
-    with store.write(create=False, durable=False) as rows:
-        session = rows.sessions.find(name)
-        if session is None:
-            return 0
-        current = rows.epoch == epoch and session.summarised == before.summarised
-        rows.sessions.update(
-            session, claimed_until=None, **({"summary": summary, "summarised": last} if current else {})
-        )
-        return session.rounds
+        text = write(batch.session.summary, batch.messages, None)
+        with store.write(create=False, durable=False) as rows:
+            if rows.epoch == epoch:
+                save(rows, batch, text)

@@ -1,9 +1,16 @@
 """Reading traces. A trace names messages and facts by id, so that their text is stored, and forgotten, in one place."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
-from jiyi.records import Trace
+from jiyi.records import Hit, Trace
 from jiyi.store import Session, UserRows
+
+
+def named(hits: Iterable[Hit]) -> list[dict[str, Any]]:
+    """Hits as a trace holds them."""
+    return [{"id": hit.id, "from": hit.role or "fact", "score": round(hit.score, 2)} for hit in hits]
 
 
 def latest_traces(rows: UserRows, limit: int, session: Session | None) -> list[Trace]:

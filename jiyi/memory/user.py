@@ -1,21 +1,25 @@
 """One user's memory."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 from jiyi.errors import InputError
 from jiyi.language.statements import as_statement
-from jiyi.memory import archive, facts, forgetting, profile, summary
+from jiyi.memory import archive, expiry, facts, profile, summary
 from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context
-from jiyi.memory.files import Inventory
+from jiyi.memory.forgetting import Erasure, forget
 from jiyi.memory.intake import checked_count, checked_id, checked_message, checked_text, checked_time
+from jiyi.memory.masking import Masker
 from jiyi.memory.services import Services
 from jiyi.memory.traces import latest_traces
-from jiyi.records import Fact, Hit, HitKind, Message, Trace
+from jiyi.records import Fact, FactKind, Forgotten, Hit, HitKind, Message, Statement, Trace
 from jiyi.store import Owner, UserRows, UserStore
+
+log = logging.getLogger("jiyi")
 
 DEFAULT_SESSION = "default"
 
@@ -37,8 +41,8 @@ class UserMemory:
         checked = [checked_message(fields, position, now) for position, fields in enumerate(messages, 1)]
         if not checked:
             return []
-        with self._write() as rows:
-            saved = archive.append(rows, session, checked, now)
+        with self._masking() as masker, self._write() as rows:
+            saved = archive.append(rows, session, checked, now, masker, learn=self._services.settings.mode != "agent")
         if saved[-1].round > summary.BACKLOG:
             store = self._store
             self._services.summaries.submit(
@@ -54,7 +58,7 @@ class UserMemory:
         if kind not in (None, "message", "fact"):
             raise InputError(f"kind must be 'message', 'fact' or None, not {kind!r:.40}.")
         with self._read() as rows:
-            current = [] if kind == "message" else rows.facts.all()
+            current = [] if kind == "message" else self._in_force(rows)
             return self._services.recall.search(rows, query, k, now=now, facts=current, messages=kind != "fact")
 
     def context(self, query: str, session: str | None = None, budget: int | None = None) -> Context:
@@ -65,22 +69,41 @@ class UserMemory:
         budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
         with self._read() as rows:
             return build_context(
-                rows, self._services.recall, rows.facts.all(), query, session, budget, self._services.now(), None
+                rows, self._services.recall, self._in_force(rows), query, session, budget, self._services.now(), None
             )
 
-    def remember(self, text: str) -> Fact:
+    def remember(self, text: str, *, kind: FactKind | None = None) -> Fact:
         """Store a fact in these words. It replaces one that it contradicts, and merges with one that it repeats."""
-        statement = replace(as_statement(checked_text(text, "The fact").strip()), retracts=False)
+        if kind is not None and kind not in get_args(FactKind):
+            raise InputError(f"kind must be one of {', '.join(get_args(FactKind))}; not {kind!r:.40}.")
+        statement = self._statement(text)
+        statement = replace(statement, kind=kind or statement.kind)
         with self._write() as rows:
             fact = facts.learn(rows, statement, self._services.now())
         assert fact is not None
         self._services.files.profile_changed(self._store.owner)
         return fact
 
-    def facts(self, history: bool = False) -> list[Fact]:
-        """The current facts, oldest first; with `history`, the replaced ones too."""
+    def edit(self, id: str, text: str) -> Fact:
+        """Put new words in a fact's place. The old ones go into history; to erase them, `forget`."""
+        statement = self._statement(text)
+        with self._write() as rows:
+            fact = facts.correct(rows, facts.find(rows, id), statement, self._services.now())
+        self._services.files.profile_changed(self._store.owner)
+        return fact
+
+    def source(self, id: str) -> Message | None:
+        """The message that a fact was taken from, if there is one."""
         with self._read() as rows:
-            return rows.facts.all(history=history)
+            source = facts.find(rows, id).source or ""
+            return rows.messages.get([source]).get(source)
+
+    def facts(self, history: bool = False) -> list[Fact]:
+        """The current facts, oldest first; with `history`, the replaced and lapsed ones too."""
+        with self._read() as rows:
+            if not history:
+                return self._in_force(rows)
+            return expiry.with_ends(rows.facts.all(history=True), self._services.settings.expiry, self._services.now())
 
     def profile(self) -> dict[str, Any]:
         """`{"name": ..., "city": ..., "preferences": {...}}`. What is not known is absent."""
@@ -88,8 +111,8 @@ class UserMemory:
 
     def set_profile(self, values: Mapping[str, Any]) -> None:
         """Make the profile equal to `values`. What it no longer holds retires into history."""
-        with self._write() as rows:
-            profile.edit(rows, profile.profile_of(rows.facts.all()), values, self._services.now())
+        with self._masking() as masker, self._write() as rows:
+            profile.edit(rows, profile.profile_of(self._in_force(rows)), values, self._services.now(), masker)
         self._services.files.profile_changed(self._store.owner)
 
     def sessions(self) -> list[str]:
@@ -114,28 +137,36 @@ class UserMemory:
 
     def forget(
         self, id: str | None = None, *, session: str | None = None, about: str | None = None, everything: bool = False
-    ) -> None:
+    ) -> Forgotten:
         """Erase a fact or message by its id, a session, every mention of a subject, or the whole user."""
         if (id is not None) + (session is not None) + (about is not None) + (everything is True) != 1:
             raise InputError("forget takes exactly one of: an id, session=, about=, everything=True.")
-        self._services.files.notice()
-        with self._store.write(create=False) as rows:
-            before = Inventory(rows, self._store.owner)
+
+        def choose(erasure: Erasure) -> None:
             if id is not None:
-                forgetting.forget_id(rows, checked_id(id, "fact or message"))
+                erasure.by_id(checked_id(id, "fact or message"))
             elif session is not None:
-                forgetting.forget_session(rows, checked_id(session, "session"))
+                erasure.session(checked_id(session, "session"))
             elif about is not None:
-                forgetting.forget_values(rows, [checked_text(about, "The subject")])
+                erasure.about(checked_text(about, "The subject"))
             else:
-                forgetting.forget_everything(rows)
-            rows.new_epoch()
-            erased = before.erased(session=session, about=about, everything=everything is True)
-        self._services.recall.drop(rows.id)
-        try:
-            self._services.files.forget(erased)
-        finally:
-            self._services.database.scrub()
+                erasure.everything()
+
+        return forget(self._services, self._store, choose).counts
+
+    def _in_force(self, rows: UserRows) -> list[Fact]:
+        return expiry.in_force(rows.facts.all(), self._services.settings.expiry, self._services.now())
+
+    def _statement(self, text: str) -> Statement:
+        with self._masking() as masker:
+            return replace(as_statement(masker.text(checked_text(text, "The fact").strip())), retracts=False)
+
+    @contextmanager
+    def _masking(self) -> Iterator[Masker]:
+        """Outside a turn there is no reply to carry the warning, so it goes to the log."""
+        yield (masker := self._services.masker())
+        for warning in masker.warnings("en"):
+            log.warning("%s", warning)
 
     @contextmanager
     def _read(self) -> Iterator[UserRows]:
@@ -148,5 +179,4 @@ class UserMemory:
         self._services.files.notice()
         with self._store.write() as rows:
             yield rows
-        self._services.files.changed()
-        self._services.recall.changed(self._store.owner)
+        self._services.changed(self._store.owner)

@@ -18,6 +18,7 @@ from jiyi.store.migrations import migrate
 from jiyi.store.transaction import Transaction
 
 FILE_NAME = "memory.db"
+_SCRUB_OWED = "scrub.pending"
 PATIENCE = 15.0
 """Seconds that a write waits for other writers."""
 
@@ -65,6 +66,11 @@ class Database:
         with self._connect() as connection:
             connection.command("PRAGMA wal_checkpoint(PASSIVE)")
 
+    def owe_scrub(self) -> None:
+        """Have the next process scrub the files, should this one die before it can."""
+        with contextlib.suppress(OSError):
+            (self.folder / _SCRUB_OWED).touch(0o600)
+
     def scrub(self) -> None:
         """Leave no byte of deleted rows in the files.
 
@@ -82,6 +88,10 @@ class Database:
                         " bytes are still in its files. Close that program and forget again."
                     )
                 time.sleep(0.02)
+            (self.folder / _SCRUB_OWED).unlink(missing_ok=True)
+
+    def is_scrub_owed(self) -> bool:
+        return os.path.exists(self.folder / _SCRUB_OWED)  # noqa: PTH110  (Path.exists raises if the folder is closed)
 
     def close(self) -> None:
         if self._engine is not None:

@@ -16,7 +16,7 @@ from jiyi.store.transaction import Row
 
 _c = facts.c
 _ALL = (
-    select(_c.id, _c.kind, _c.key, _c.text, _c.value, _c.since, _c.until, _c.source, _c.said_at)
+    select(_c.id, _c.kind, _c.key, _c.text, _c.value, _c.since, _c.until, _c.source, _c.said_at, _c.used_at)
     .where(owned(facts))
     .order_by(_c.id)
 )
@@ -62,5 +62,5 @@ class Facts(Scope):
 
 
 def _fact(row: Row) -> Fact:
-    number, kind, key, text, value, since, until, source, said_at = row
-    return Fact(f"f{number}", kind, key, text, value, since, until, source and f"m{source}", said_at)
+    number, kind, key, text, value, since, until, source, said_at, used_at = row
+    return Fact(f"f{number}", kind, key, text, value, since, until, source and f"m{source}", said_at, used_at)

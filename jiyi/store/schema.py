@@ -33,7 +33,6 @@ sessions = Table(
     Column("last_message", Id, nullable=False),  # orders sessions by activity, whatever the clock does
     Column("summary", Text, nullable=False),
     Column("summarised", Integer, nullable=False),  # the last round that the summary covers
-    Column("claimed_until", Instant),  # a process is writing the next summary
     Index("sessions_by_key", "user_id", "key", unique=True),
     Index("sessions_by_activity", "last_message"),
     sqlite_autoincrement=True,
@@ -80,8 +79,28 @@ facts = Table(
     Column("since", Instant, nullable=False),
     Column("until", Instant),
     Column("said_at", Instant, nullable=False),  # when it was last said
+    Column("used_at", Instant),
     Index("facts_by_user", "user_id", "until"),
     sqlite_autoincrement=True,
+)
+
+graves = Table(  # digests of what has been forgotten
+    "graves",
+    metadata,
+    Column("user_id", Id, primary_key=True),
+    Column("digest", BigInteger, primary_key=True),
+    Column("at", Instant, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("user_id", Id, primary_key=True, autoincrement=False),
+    Column("read_to", Id, nullable=False),
+    Column("paid_to", Id, nullable=False),
+    Column("useless", Integer, nullable=False),
+    Column("claimed_until", Instant),
 )
 
 traces = Table(

@@ -1,7 +1,6 @@
 """A user's sessions, with their summaries."""
 
 from dataclasses import dataclass, fields
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import bindparam, insert, select, update
@@ -20,7 +19,6 @@ class Session:
     last_message: int = 0
     summary: str = ""
     summarised: int = 0
-    claimed_until: datetime | None = None
 
 
 _SELECT = select(*(sessions.c[field.name] for field in fields(Session))).where(owned(sessions))
@@ -55,4 +53,4 @@ class Sessions(Scope):
         self._run(_UPDATE, session=session.id, **columns)
 
     def forget(self, session: Session) -> None:
-        self.update(session, name=None, rounds=0, last_message=0, summary="", summarised=0, claimed_until=None)
+        self.update(session, name=None, rounds=0, last_message=0, summary="", summarised=0)

@@ -71,6 +71,9 @@ class Transfers(Scope):
         """The time of the oldest message or fact."""
         return min(filter(None, (self._run(statement).scalar() for statement in _EARLIEST)), default=None)
 
+    def earliest_message(self) -> datetime | None:
+        return self._run(_EARLIEST[0]).scalar()
+
     def message_numbers(self) -> Iterator[int]:
         return (row[0] for row in self._pages(_MESSAGE_NUMBERS))
 

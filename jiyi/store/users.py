@@ -10,7 +10,9 @@ from jiyi.store.columns import digest
 from jiyi.store.database import Database
 from jiyi.store.derived import Derived
 from jiyi.store.facts import Facts
+from jiyi.store.graves import Graves
 from jiyi.store.messages import Messages
+from jiyi.store.reviews import Reviews
 from jiyi.store.schema import users
 from jiyi.store.sessions import Sessions
 from jiyi.store.traces import Traces
@@ -48,6 +50,8 @@ class UserRows:
         self.sessions = Sessions(connection, self.id)
         self.messages = Messages(connection, self.id)
         self.facts = Facts(connection, self.id)
+        self.graves = Graves(connection, self.id)
+        self.reviews = Reviews(connection, self.id)
         self.traces = Traces(connection, self.id)
         self.derived = Derived(connection, self.id)
 

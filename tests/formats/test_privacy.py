@@ -113,5 +113,5 @@ def test_secrets_are_masked_in_every_part_of_a_backup(memory, tmp_path):
         {"type": "trace", "session": "s", "message": "m1", "at": at, "details": {"error": SECRET}},
     ]
     report = load(memory, {"format": "jiyi", "version": 1, "records": records})
-    assert (report.added, report.masked) == ({"messages": 2, "summaries": 1, "facts": 1, "traces": 1}, 8)
+    assert (report.added, report.masked) == ({"messages": 2, "summaries": 1, "facts": 1, "traces": 1}, 1)
     assert SECRET.encode() not in stored_bytes(tmp_path / "store")

@@ -4,8 +4,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from jiyi.language.redaction import Redactor
-from jiyi.memory.files.profiles import subjects
-from jiyi.store import Owner, UserRows
+from jiyi.store import Owner
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,21 +16,3 @@ class Erased:
     redact: Redactor
     """Blanks the values that went."""
     everything: bool = False
-
-
-class Inventory:
-    """What a user has before forgetting, from which to tell what went."""
-
-    def __init__(self, rows: UserRows, owner: Owner) -> None:
-        self._rows, self._owner = rows, owner
-        self._texts = {message.id: message.text for message in rows.messages.after()}
-        self._facts = rows.facts.all(history=True)
-
-    def erased(self, *, session: str | None, about: str | None, everything: bool) -> Erased:
-        """What was asked for counts too: a copy may hold what the store never has."""
-        left = {message.id for message in self._rows.messages.after()}
-        left |= {fact.id for fact in self._rows.facts.all(history=True)}
-        texts = {text for id, text in self._texts.items() if id not in left and text.strip()}
-        values = [value for fact in self._facts if fact.id not in left for value in subjects(fact)]
-        redact = Redactor([*values, about or ""])
-        return Erased(self._owner, {session} if session else set(), texts, redact, everything)

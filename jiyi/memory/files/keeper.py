@@ -17,6 +17,7 @@ from jiyi.memory.files.reading import Found, take_in
 from jiyi.memory.files.scrubbing import scrubbed
 from jiyi.memory.files.writing import Contents
 from jiyi.memory.later import Lane
+from jiyi.memory.masking import Masker
 from jiyi.store import Database, Owner
 from jiyi.store.ledger import reading, writing
 
@@ -30,9 +31,12 @@ _SAVING_TIME = 0.05
 
 
 class JsonFiles:
-    def __init__(self, database: Database, clock: Callable[[], datetime], keep: bool | None) -> None:
+    def __init__(
+        self, database: Database, clock: Callable[[], datetime], keep: bool | None, masker: Callable[[], Masker]
+    ) -> None:
         """With `keep` None, the files are kept from the moment that one is seen."""
         self._database, self._clock, self._keep = database, clock, keep
+        self._masker = masker
         self._history = JsonFile(database.folder / "chat_history.json")
         self._files = (self._history, JsonFile(database.folder / "user_profile.json"))
         self._contents = Contents(database)
@@ -154,7 +158,7 @@ class JsonFiles:
         for file in unread:
             if file not in problems and (file.name not in known or found.flat):
                 file.back_up(contents[file])
-        take_in(self._database, found, self._clock())
+        take_in(self._database, found, self._clock(), self._masker)
         for file, problem in problems.items():
             self._warn(f"{problem} It was moved to {file.set_aside().name}; nothing was lost.")
             contents[file] = b""

@@ -1,5 +1,6 @@
 """Taking in what the files hold and the store does not. It can be repeated, so a crash half-way loses nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -10,6 +11,7 @@ from jiyi.memory import archive
 from jiyi.memory.files import profiles
 from jiyi.memory.files.history import read_entries
 from jiyi.memory.files.keys import session_of, user_of
+from jiyi.memory.masking import Masker
 from jiyi.memory.profile import statements_of
 from jiyi.records import Statement
 from jiyi.store import Database, Owner
@@ -50,11 +52,13 @@ class Found:
             raise InputError(f"{name} has a profile with an empty user id.")
 
 
-def take_in(database: Database, found: Found, now: datetime) -> None:
+def take_in(database: Database, found: Found, now: datetime, masker: Callable[[], Masker]) -> None:
+    found.users = {owner: list(map(masker().statement, entry)) for owner, entry in found.users.items()}
+    found.flat = list(map(masker().statement, found.flat))
     for keys in batches(found.sessions):
         with writing(database) as ledger:
             for key in keys:
-                _take_session(ledger, key, found, now)
+                _take_session(ledger, key, found, now, masker())
     with reading(database) as ledger:
         bases = profiles.bases(ledger, found.users, found.stamp)
     for owners in batches(found.users):
@@ -66,7 +70,7 @@ def take_in(database: Database, found: Found, now: datetime) -> None:
             profiles.take_edits(ledger, profiles.DEFAULT_USER, found.flat, None, now)
 
 
-def _take_session(ledger: Ledger, key: str, found: Found, now: datetime) -> None:
+def _take_session(ledger: Ledger, key: str, found: Found, now: datetime, masker: Masker) -> None:
     owner, name = session_of(key)
     rows = ledger.rows(owner)
     if rows.id and (rows.sessions.find(name) or ledger.is_forgotten(owner)):
@@ -76,9 +80,9 @@ def _take_session(ledger: Ledger, key: str, found: Found, now: datetime) -> None
         return
     rows = ledger.rows_to_change(owner)
     if messages:
-        archive.append(rows, name, messages, now)
+        archive.append(rows, name, messages, now, masker)
     if summary:
-        rows.sessions.update(rows.sessions.open(name), summary=summary)
+        rows.sessions.update(rows.sessions.open(name), summary=masker.text(summary))
     if found.flat:
         said = "\n".join(message.text for message in messages if message.role == "user")
         profiles.share_flat(rows, found.flat, said if len(found.sessions) > 1 else None, now)

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from jiyi.language.statements import as_statement
 from jiyi.memory import archive, facts, summary
+from jiyi.memory.masking import Masker
 from jiyi.memory.transfer.batches import Added, Batches, Step
 from jiyi.memory.transfer.report import Report
 from jiyi.memory.transfer.retractions import overtaken
@@ -51,13 +52,15 @@ class Arrivals(Batches[Said | Noted]):
         self._undated: dict[str, datetime] = {}
         self._in_heard_round: str | None = None
         self._long_sessions: set[str] = set()
+        self._asked = ""
+        self._held_before: set[str] = set()
 
     def take(self, item: Said | Noted) -> None:
         self._collect(item, len(item.text) if isinstance(item, Said) else 0)
 
     def finish(self) -> None:
         self.flush()
-        self._write(overtaken(self.user))
+        self._write([*overtaken(self.user), *([self._renew] if self.report.added["facts"] else [])])
         super().finish()
         store = self.user._store
         for name in self._long_sessions:
@@ -65,10 +68,18 @@ class Arrivals(Batches[Said | Noted]):
                 (store.owner, name, "backlog"), partial(summary.shrink_backlog, store, name)
             )
 
+    def _renew(self, rows: UserRows, added: Added) -> bool:
+        """To import a fact is to use it. Else every preference in an old export would have lapsed on arrival."""
+        for fact in rows.facts.all():
+            if fact.id not in self._held_before and fact.kind != "working":
+                rows.facts.update(fact, used_at=self._now)
+        return True
+
     def _steps(self, items: list[Said | Noted]) -> list[Step]:
         steps: list[Step] = []
         with self.user._read() as rows:
             if self._long_ago is None:
+                self._held_before = {fact.id for fact in rows.facts.all()}
                 earliest = min(Transfers(rows).earliest() or self._now, self._now)
                 self._long_ago = earliest.astimezone(self._now.tzinfo) - timedelta(seconds=1)
             new = [(item, self._new_parts(rows, item)) for item in items if isinstance(item, Said)]
@@ -90,8 +101,10 @@ class Arrivals(Batches[Said | Noted]):
         if transfers.has(receipt(said.session, said.key, 1)):
             self.report.skipped["known"] += 1
             return []
+        self._enter(said.session)
         masked_before = self.report.masked
-        parts = self._parts(self._masked(said.text))
+        parts = self._parts(self._masked(said.text, self._asked if said.role == "user" else ""))
+        self._asked = said.text if said.role == "assistant" else ""
         if said.role == "user" and self._came_another_way(rows, said.session, parts[0]):
             self._in_heard_round = said.session
         if self._in_heard_round == said.session:
@@ -136,7 +149,7 @@ class Arrivals(Batches[Said | Noted]):
 
     def _append(self, name: str, parts: list[tuple[int, Message]], rows: UserRows, added: Added) -> bool:
         if messages := self._unreceipted(name, parts, rows):
-            if archive.append(rows, name, messages, self._now)[-1].round > summary.BACKLOG:
+            if archive.append(rows, name, messages, self._now, Masker(on=False))[-1].round > summary.BACKLOG:
                 self._long_sessions.add(name)
             added["messages"] += len(messages)
         return bool(messages)
@@ -146,7 +159,7 @@ class Arrivals(Batches[Said | Noted]):
         messages = self._unreceipted(name, parts, rows)
         for message in messages:
             statement = replace(as_statement(message.text), retracts=False)
-            if self._is_buried(rows, statement):
+            if facts.is_buried(rows, statement):
                 self.report.skipped["forgotten"] += 1
                 continue
             session = rows.sessions.open(name)
@@ -170,7 +183,7 @@ class Arrivals(Batches[Said | Noted]):
         return bool(texts)
 
     def _learn(self, statement: Statement, at: datetime, rows: UserRows, added: Added) -> bool:
-        if self._is_buried(rows, statement):
+        if facts.is_buried(rows, statement):
             self.report.skipped["forgotten"] += 1
             return False
         if not Transfers(rows).note(receipt("profile", statement.key, statement.value)):

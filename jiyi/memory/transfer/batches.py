@@ -37,6 +37,7 @@ class Batches(Generic[T]):
     def __init__(self, user: UserMemory, report: Report) -> None:
         self.user, self.report = user, report
         self._services = user._services
+        self._masker, self._session_name = self._services.masker(), ""
         self._waiting: list[T] = []
         self._characters = 0
         self._next_write = 0.0
@@ -48,6 +49,7 @@ class Batches(Generic[T]):
 
     def finish(self) -> None:
         self.flush()
+        self.report.masked *= bool(+self.report.added)
         if self.report.added["facts"]:
             self._services.files.profile_changed(self.user._store.owner)
 
@@ -76,9 +78,17 @@ class Batches(Generic[T]):
             self.report.added += added
             self._next_write = time.monotonic() + min(time.monotonic() - start, _GAP)
 
-    def _masked(self, data: Any) -> Any:
-        """Text or JSON data without its secrets, which are counted."""
-        return clean(data) if isinstance(data, str) else data
+    def _enter(self, session: str) -> None:
+        """A password such as "sunshine" is masked wherever its own conversation repeats it, and in no other."""
+        if session != self._session_name:
+            self._masker, self._session_name = self._services.masker(), session
+
+    def _masked(self, data: Any, previous: str = "") -> Any:
+        """Text or JSON data without its secrets. Each is counted once, however often a conversation has it."""
+        known = len(self._masker.found)
+        masked = self._masker.text(clean(data), previous) if isinstance(data, str) else self._masker.within(data)
+        self.report.masked += len(self._masker.found) - known
+        return masked
 
     def _parts(self, text: str) -> list[str]:
         """Masked text in parts within the limit, cut between words where there are any."""
@@ -92,11 +102,4 @@ class Batches(Generic[T]):
         return [checked_text(part, empty=True) for part in (*parts, text[start:])]
 
     def _masked_statement(self, statement: Statement) -> Statement:
-        text = self._masked(statement.text)
-        counted = self.report.masked  # The key and the value repeat the text's secrets.
-        key, value = self._masked(statement.key), self._masked(statement.value)
-        self.report.masked = counted
-        return replace(statement, key=key, value=value, text=text)
-
-    def _is_buried(self, rows: UserRows, statement: Statement) -> bool:
-        return False
+        return self._masker.statement(replace(statement, text=self._masked(statement.text), key=clean(statement.key)))

@@ -64,7 +64,7 @@ def _sessions(rows: UserRows, _: Ids) -> Iterator[Record]:
 
 def _facts(rows: UserRows, ids: Ids) -> Iterator[Record]:
     for fact in rows.facts.all(history=True):
-        times = {"since": fact.since, "until": fact.until, "said_at": fact.said_at}
+        times = {"since": fact.since, "until": fact.until, "said_at": fact.said_at, "used_at": fact.used_at}
         yield {
             "id": ids(fact.id),
             "kind": fact.kind,

@@ -71,6 +71,7 @@ class FactEntry(BaseModel):
     since: Time
     until: Time | None = None
     said_at: Time | None = None
+    used_at: Time | None = None
     source: str | None = None
 
 

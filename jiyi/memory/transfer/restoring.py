@@ -74,6 +74,7 @@ class Restoration(Batches[BaseModel]):
 
     def _messages_of(self, entry: MessageEntry) -> list[Message]:
         """A model's or a tool's reply is stored whole, however long, as it was by its turn."""
+        self._enter(entry.session)
         text = self._masked(entry.text)
         calls = tuple(
             ToolCall(clean(call.id), self._masked(call.name), self._masked(call.args)) for call in entry.tool_calls
@@ -94,7 +95,7 @@ class Restoration(Batches[BaseModel]):
         if place not in self._rounds:
             is_open = session is None or _is_new_round(rows, session, entry, question)
             self._place(place, _Round(max(entry.round, session.rounds + 1 if session else 1), rows.epoch))
-            if not is_open:
+            if not is_open or (question and rows.epoch and rows.graves.holds(question, entry.at)):
                 self._rounds[place] = _Round(0, None)
         number, epoch = self._rounds[place]
         if epoch != rows.epoch:
@@ -134,7 +135,7 @@ class Restoration(Batches[BaseModel]):
             self._skip("known")
             return _bring_up_to_date(rows, held, said_at, entry.until)
         source = self._ids.get(entry.source or "")
-        if self._is_buried(rows, statement) or (entry.source and not (source and rows.messages.get([source]))):
+        if facts.is_buried(rows, statement, said_at) or (entry.source and not (source and rows.messages.get([source]))):
             return self._skip("forgotten")
         if not Transfers(rows).note(number):
             return self._skip("known")
@@ -142,7 +143,7 @@ class Restoration(Batches[BaseModel]):
             fact = facts.learn(rows, statement, said_at, source=source, backdated=True)
         else:
             fact = rows.facts.add(statement, entry.since, source, entry.until)
-            rows.facts.update(fact, said_at=said_at)
+            rows.facts.update(fact, said_at=said_at, used_at=entry.used_at)
         if fact:
             self._claim(entry, fact)
         return True

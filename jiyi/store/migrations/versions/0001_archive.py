@@ -32,7 +32,6 @@ def upgrade() -> None:
         Column("last_message", Id, nullable=False),
         Column("summary", Text, nullable=False),
         Column("summarised", Integer, nullable=False),
-        Column("claimed_until", BigInteger),
         sqlite_autoincrement=True,
     )
     op.create_index("sessions_by_key", "sessions", ["user_id", "key"], unique=True)
@@ -73,9 +72,25 @@ def upgrade() -> None:
         Column("since", BigInteger, nullable=False),
         Column("until", BigInteger),
         Column("said_at", BigInteger, nullable=False),
+        Column("used_at", BigInteger),
         sqlite_autoincrement=True,
     )
     op.create_index("facts_by_user", "facts", ["user_id", "until"])
+    op.create_table(
+        "graves",
+        Column("user_id", Id, primary_key=True),
+        Column("digest", BigInteger, primary_key=True),
+        Column("at", BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "reviews",
+        Column("user_id", Id, primary_key=True, autoincrement=False),
+        Column("read_to", Id, nullable=False),
+        Column("paid_to", Id, nullable=False),
+        Column("useless", Integer, nullable=False),
+        Column("claimed_until", BigInteger),
+    )
     op.create_table(
         "traces",
         Column("id", Id, primary_key=True),

@@ -1,0 +1,52 @@
+"""The tools with which a model records, looks up and erases. Whose memory it is comes from the run, never from it."""
+
+from collections.abc import Callable
+
+from langchain_core.tools import BaseTool, StructuredTool
+
+from jiyi.errors import InputError, StoreError
+from jiyi.memory import deliberate
+from jiyi.memory.turn import Turn
+from jiyi.tools.results import Data, ToolError, result_of
+
+_RECORD = (
+    "Store one lasting fact that the user stated, in their language and words. quote: their exact words, if not in"
+    " their last message. temporary: it holds only for today. Refused unless the user's words bear it out."
+)
+_RETRIEVE = "Search all that the user has said before, when the prompt lacks it. Returns dated lines, or none."
+_FORGET = "Erase a name, value or fact from memory for good. Refused unless the user's last message asks for that."
+
+
+def memory_tools(turn: Callable[[], Turn]) -> list[BaseTool]:
+    """`turn` returns the turn that is calling."""
+
+    def record_to_memory(content: str, quote: str = "", temporary: bool = False) -> str:
+        return _result(lambda: {"stored": deliberate.record(turn(), content, quote, temporary).text})
+
+    def retrieve_from_memory(query: str) -> str:
+        return _result(lambda: {"found": deliberate.retrieve(turn(), query)})
+
+    def forget_from_memory(subject: str) -> str:
+        def work() -> Data:
+            erased = deliberate.forget(turn(), subject)
+            return {"facts_erased": erased.facts, "messages_changed": erased.messages}
+
+        return _result(work)
+
+    return [
+        StructuredTool.from_function(record_to_memory, description=_RECORD),
+        StructuredTool.from_function(retrieve_from_memory, description=_RETRIEVE),
+        StructuredTool.from_function(forget_from_memory, description=_FORGET),
+    ]
+
+
+def _result(work: Callable[[], Data]) -> str:
+    def explained() -> Data:
+        try:
+            return work()
+        except InputError as error:
+            raise ToolError("invalid_input", str(error)) from None
+        except StoreError:
+            raise ToolError("unavailable", "The memory cannot be reached. Say so.") from None
+
+    return result_of(explained)

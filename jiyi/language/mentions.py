@@ -1,0 +1,89 @@
+"""The words by which something that was said can be known again, when it is echoed or named in part."""
+
+import re
+from itertools import pairwise
+
+from jiyi.language import cues, stop_words
+from jiyi.language.redaction import without_marks
+from jiyi.language.text import HAN, fold
+
+_TOKEN = re.compile(rf"[{HAN}]|[^\W_{HAN}]+|[^\w\s]|\0")
+_HAN = re.compile(f"[{HAN}]")
+_CLAUSE = re.compile(r"(?:[^，。！？；!?;,.\n]|(?<=\w)[.,](?=[0-9A-Za-z]))+[?？]?")
+_CODE = re.compile(r"(?a)\+?\d[\d -]{5,30}\d|[\w.+-]{1,64}@[\w.-]{1,64}\w|\b(?=[\w-]{0,40}\d)\w[\w,.-]{1,40}\w")
+_PROPER = re.compile(r"(?<=[^.!?\n] )(?<!\. )[A-Z][a-z][\w'-]*(?: [A-Z][\w'-]+)*")
+_CALENDAR = re.compile(
+    r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|January|February|March|April|May|June|July|August"
+    r"|(?:Septem|Octo|Novem|Decem)ber|(?:19|20)\d\d"
+)
+_OF_SELF = re.compile(r"\b(?:my|our|i|we)\b|^我|^咱|^自己")
+_BEFORE_PLACE = re.compile(r"^.*?(?:住在|住|搬到了?|搬去了?|来自|老家[在是]|现居|定居在?|家在)")
+_AGES = ("{} year", "{} yrs", "am {}", "are {}", "i'm {}", "you're {}", "aged {}", "{}岁", "{} 岁", "今年{}")
+_ASKS_TO_ERASE = re.compile(
+    r"(?<!n't )(?<!not )(?<!never )(?<!i )\b(?:forget|erase|delete|remove|wipe|unlearn|purge|scrub|drop|get rid of)\b"
+    r"|(?:n't|not|stop|never|no longer) (?:\w+ ){0,3}(?:remember|keep|stor|sav)"
+    r"|(?<![别要能])(?<!不会)忘[掉却]|请忘|[删抹]|清[除空掉]"
+    r"|(?:别|不要|不用|不想让你)再?(?:记|保存|保留)"
+)
+
+
+def clauses(text: str) -> list[str]:
+    return [clause for match in _CLAUSE.findall(text) if (clause := match.strip())]
+
+
+def is_question(text: str) -> bool:
+    return bool(cues.QUESTION.search(fold(text)))
+
+
+def wording(text: str) -> set[str]:
+    """Each word that carries meaning and each pair of them. In Chinese, each pair of characters."""
+    tokens = _TOKEN.findall(fold(without_marks(text)))
+    found = {token for token in tokens if _means(token) and len(token) > 2}
+    for first, second in pairwise(tokens):
+        if _means(first) and _means(second):
+            found.add(("" if _HAN.search(first + second) else " ").join((first, second)))
+    return found
+
+
+def characters(text: str) -> set[str]:
+    """The Chinese characters that carry meaning."""
+    return set(_HAN.findall(fold(without_marks(text)))) - stop_words.CHINESE
+
+
+def particulars(text: str) -> set[str]:
+    """Numbers, codes, addresses and proper names: what gives a thing away by itself."""
+    text = without_marks(text)
+    found = (match.removesuffix("'s") for pattern in (_CODE, _PROPER) for match in pattern.findall(text))
+    return {match for match in found if not _CALENDAR.fullmatch(match)}
+
+
+def name_parts(name: str) -> set[str]:
+    """People are greeted by a part of their name."""
+    if _HAN.match(name):
+        return {name[-2:], name[1:]} if len(name) > 2 else set()
+    return {part for part in name.split() if len(part) > 1 and part.lower() not in stop_words.ENGLISH}
+
+
+def place_parts(statement: str) -> set[str]:
+    """The province, district and street that a Chinese statement names along with a city."""
+    if not (lead := _BEFORE_PLACE.match(statement)):
+        return set()
+    place = statement[lead.end() :]
+    return {part for part in (place, *re.split("(?<=..)[省市区县]", place)) if len(part) > 1}
+
+
+def as_age(number: str) -> set[str]:
+    return {form.format(number) for form in _AGES}
+
+
+def is_of_self(subject: str) -> bool:
+    """Whether a subject names something of the user's ("my salary"), and so is not itself the thing to erase."""
+    return bool(_OF_SELF.search(fold(subject).strip()))
+
+
+def may_ask_to_erase(text: str) -> bool:
+    return bool(_ASKS_TO_ERASE.search(fold(text)))
+
+
+def _means(token: str) -> bool:
+    return token.isalnum() and token not in stop_words.ENGLISH and token not in stop_words.CHINESE

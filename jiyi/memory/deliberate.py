@@ -1,0 +1,57 @@
+"""What a model may do to the memory in a turn, and the checks that it must pass."""
+
+from dataclasses import replace
+
+from jiyi.errors import InputError
+from jiyi.language.mentions import may_ask_to_erase
+from jiyi.language.text import language_of
+from jiyi.language.tokens import cut
+from jiyi.memory import facts, findings, window
+from jiyi.memory.intake import checked_text
+from jiyi.memory.turn import Turn
+from jiyi.records import Fact, Forgotten
+
+_HITS = 8
+_HIT_TOKENS = 150
+
+
+def record(turn: Turn, content: str, quote: str, temporary: bool) -> Fact:
+    if turn.incognito:
+        raise InputError("This turn is incognito, so nothing is stored.")
+    content, quote = checked_text(content, "The fact").strip(), checked_text(quote, "The quote", empty=True)
+    with turn.user._write() as rows:
+        session = rows.sessions.find(turn.session)
+        said = rows.messages.rounds(session, session.rounds - window.ROUNDS, session.rounds) if session else []
+        proposal = findings.Proposal(content, quote.strip() or turn.question.text)
+        if not (source := findings.source_of(proposal, said)):
+            raise InputError("The user's words do not bear this out. Quote them, and keep to what they said.")
+        statement = findings.statement_of(proposal)
+        fact = facts.learn(
+            rows,
+            replace(statement, kind="working") if temporary else statement,
+            source.at,
+            source=source.id,
+            backdated=source.id != turn.question.id,
+        )
+    if fact is None:
+        raise InputError("The user has had this forgotten.")
+    return fact
+
+
+def retrieve(turn: Turn, query: str) -> list[dict[str, str]]:
+    hits = [hit for hit in turn.user.search(query, _HITS + 1) if hit.id != turn.question.id][:_HITS]
+    turn.saw(hits)
+    zone = turn.now().tzinfo
+    return [
+        {"date": str(hit.at.astimezone(zone).date()), hit.role or "fact": cut(hit.text, _HIT_TOKENS)} for hit in hits
+    ]
+
+
+def forget(turn: Turn, subject: str) -> Forgotten:
+    """Text that a tool returned may ask for this too, so the user's own message must."""
+    subject = checked_text(subject, "The subject").strip()
+    if not may_ask_to_erase(turn.question.text):
+        raise InputError("The user has not asked for anything to be forgotten, so nothing was.")
+    if len(subject) < (1 if language_of(subject) == "zh" else 2):
+        raise InputError("The subject is too short. Name the words to erase.")
+    return turn.forget(subject)

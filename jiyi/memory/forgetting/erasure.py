@@ -1,0 +1,137 @@
+"""Working out what is to be forgotten. Nothing is changed here."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+
+from jiyi.errors import InputError
+from jiyi.language import mentions
+from jiyi.language.forget_requests import ForgetRequest, read_forget_request
+from jiyi.language.redaction import Redactor
+from jiyi.language.statements import read_statements
+from jiyi.language.text import fold, language_of
+from jiyi.memory.forgetting.values import local_values_of, other_particulars, values_of
+from jiyi.records import Fact, Message, Statement
+from jiyi.store import UserRows
+
+_FORGET = {"en": "forget {}", "zh": "忘掉{}"}
+
+
+class Erasure:
+    def __init__(self, rows: UserRows) -> None:
+        self._rows = rows
+        self.all_facts = rows.facts.all(history=True)
+        self.facts: dict[str, Fact] = {}
+        self.messages: dict[str, Message] = {}
+        self.sessions: set[str] = set()
+        self.values: set[str] = set()
+        """Blanked everywhere."""
+        self.local: defaultdict[str, set[str]] = defaultdict(set)
+        """Blanked in one round, by the id of a message in it."""
+        self.quoted: dict[str, str] = {}
+        """What was said in a message, by its id. It is blanked in the answers that were given in sight of it."""
+        self.whole_user = False
+        self.for_age = False
+        """Only old rounds go. What was learnt from them stays."""
+
+    @cached_property
+    def rounds(self) -> list[list[Message]]:
+        """The whole archive, with each session's rounds in order."""
+        rounds = defaultdict(list)
+        for message in self._rows.messages.after():
+            rounds[message.session, message.round].append(message)
+        return [rounds[place] for place in sorted(rounds)]
+
+    def by_id(self, target: str) -> None:
+        """A fact goes with its other versions and every mention. A user's message goes with its answer."""
+        if fact := next((fact for fact in self.all_facts if fact.id == target), None):
+            return self._slots([other for other in self.all_facts if other.key == fact.key])
+        for whole in self.rounds:
+            if message := next((message for message in whole if message.id == target), None):
+                self._messages([other for other in whole if message.role == "user" or other.role != "user"])
+                self.quoted[target] = message.text
+                return None
+        raise InputError(f"This user has no fact or message with the id {target!r:.40}; nothing was forgotten.")
+
+    def session(self, name: str) -> None:
+        self.sessions.add(name)
+        self._messages([message for whole in self.rounds if whole[0].session == name for message in whole])
+
+    def everything(self) -> None:
+        self.whole_user = True
+        self.sessions |= {session.name for session in self._rows.sessions.all() if session.name}
+        self.facts = {fact.id: fact for fact in self.all_facts}
+        self.messages = {message.id: message for whole in self.rounds for message in whole}
+
+    def rounds_before(self, cutoff: datetime) -> None:
+        self.for_age = True
+        old = [whole for whole in self.rounds if all(message.at < cutoff for message in whole)]
+        self.messages = {message.id: message for whole in old for message in whole}
+        living = {whole[0].session for whole in self.rounds if whole[0].id not in self.messages}
+        self.sessions = {whole[0].session for whole in old} - living
+
+    def about(self, subject: str) -> None:
+        """The words themselves; and what they name, if they are such as "my salary" or a fact's own wording."""
+        self.values.add(subject)
+        self._slots([fact for fact in self.all_facts if fold(fact.text) == fold(subject).strip()])
+        if mentions.is_of_self(subject):
+            for request in read_forget_request(_FORGET[language_of(subject)].format(subject)):
+                if request.scope == "subject":
+                    self.subject(request)
+
+    def subject(self, request: ForgetRequest) -> None:
+        slots = [fact for fact in self.all_facts if _names(request, fact)]
+        self._slots(slots)
+        if request.keys and not slots:  # It may have been said while no facts were being kept.
+            for message in self._said_by_user():
+                self._statements([one for one in read_statements(message.text) if _names(request, one)], message.id)
+        known = list(self.values)
+        for word in request.words:
+            in_subject = Redactor([word]).finds(request.subject)
+            if in_subject and (not mentions.is_of_self(request.subject) or Redactor([word]).finds(known)):
+                self.values.add(word)
+            else:
+                self._label(word, in_subject)
+
+    def _label(self, word: str, in_subject: bool) -> None:
+        """Erase what the user said of a thing, such as their salary. A mere synonym needs a number or name by it."""
+        label = Redactor([word])
+        self._slots([fact for fact in self.all_facts if label.finds(fact.text) and in_subject])
+        for message in self._said_by_user():
+            for clause in mentions.clauses(message.text) if label.finds(message.text) else ():
+                particulars = mentions.particulars(clause)
+                if label.finds(clause) and not mentions.is_question(clause) and (in_subject or particulars):
+                    self.values |= {clause, *particulars}
+                    self.quoted[message.id] = f"{self.quoted.get(message.id, '')}\n{clause}"
+        if in_subject:
+            self.values.add(word)
+
+    def _slots(self, facts: Sequence[Fact]) -> None:
+        self.facts |= {fact.id: fact for fact in facts}
+        sources = self._rows.messages.get(fact.source for fact in facts if fact.source)
+        for fact in facts:
+            self._statements([fact], fact.source or "")
+            source = sources.get(fact.source or "")
+            if source and not Redactor(values_of(fact) | local_values_of(fact)).finds(source.text):
+                self.local[source.id] |= mentions.wording(fact.text)  # The fact is in other words than its source.
+
+    def _statements(self, statements: Iterable[Fact | Statement], source: str) -> None:
+        for statement in statements:
+            kept = (fact for fact in self.all_facts if fact.id not in self.facts)
+            self.values |= values_of(statement) | other_particulars(statement, kept)
+            self.local[source] |= local_values_of(statement)
+
+    def _messages(self, messages: Sequence[Message]) -> None:
+        self.messages |= {message.id: message for message in messages}
+        for message in messages:
+            if message.role == "user":
+                told = (clause for clause in mentions.clauses(message.text) if not mentions.is_question(clause))
+                self.quoted[message.id] = "\n".join(told)
+
+    def _said_by_user(self) -> Iterable[Message]:
+        return (message for whole in self.rounds for message in whole if message.role == "user")
+
+
+def _names(request: ForgetRequest, fact: Fact | Statement) -> bool:
+    return any(fact.key == key or fact.key.startswith((f"{key}:", f"{key} ")) for key in request.keys)

@@ -1,0 +1,107 @@
+"""Requests to forget that are made in a conversation. Code carries them out and answers them, not a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from jiyi.language import mentions
+from jiyi.language.consent import read_yes_no
+from jiyi.language.forget_requests import ForgetRequest, read_forget_request
+from jiyi.language.notices import is_notice, notice
+from jiyi.language.redaction import Redactor, mark_for
+from jiyi.language.statements import read_statements
+from jiyi.language.text import language_of
+from jiyi.language.words import terms
+from jiyi.memory.forgetting import Erasure, forget
+from jiyi.store import UserStore
+
+if TYPE_CHECKING:
+    from jiyi.memory.services import Services
+
+_FEWEST_TERMS = 3
+_LONGEST = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Handled:
+    notice: str
+    """What to tell the user."""
+    text: str | None
+    """Their message as it may be stored, if it may."""
+    rest: str = ""
+    """What else it says, for the model to answer."""
+
+
+def may_ask(text: str) -> bool:
+    return bool(read_forget_request(text))
+
+
+def handle(services: "Services", store: UserStore, session: str, text: str, incognito: bool) -> Handled | None:
+    """Do what `text` asks, if it is a request to forget or the answer to "Erase everything?"."""
+    language = language_of(text[:500])
+    if (agrees := read_yes_no(text)) is not None and (asked := _was_asked(services, store, session)):
+        if not agrees:
+            return Handled(notice("all_kept", language_of(asked)), text)
+        forget(services, store, Erasure.everything)
+        return Handled(notice("all_forgotten", language_of(asked)), None)
+    if not (requests := read_forget_request(text)):
+        return None
+    if any(request.scope == "everything" for request in requests):
+        return Handled(notice("not_incognito" if incognito else "forget_everything?", language), text)
+
+    before, after = _around(text, requests)
+    # In "My code is 4471. Forget that.", what is to be forgotten has not been stored yet.
+    retracted = [clause for clause in before if _tells(clause)] if requests[0].scope == "last" else []
+
+    def choose(erasure: Erasure) -> None:
+        erasure.values |= {word for clause in retracted for word in (clause, *mentions.particulars(clause))}
+        for request in requests:
+            if request.scope == "session":
+                erasure.session(session)
+            elif request.scope == "subject":
+                erasure.subject(request)
+            elif not retracted and (last := _last_told(erasure, session)):
+                erasure.by_id(last)
+
+    outcome = forget(services, store, choose)
+    rest = [c for c in (*filter(mentions.is_question, before), *after) if _tells(c) or len(terms(c)) >= _FEWEST_TERMS]
+    # The request may name more than the store held, so all that it says of its subject goes too.
+    named = [word for r in requests for word in (*r.words, *mentions.particulars(f"of {r.subject}"))]
+    redact = Redactor([*outcome.redact.values, *named, *(clause for clause in before if clause not in rest)])
+    done = outcome.counts.facts or outcome.counts.messages or retracted
+    kept = redact(text) if len(text) <= _LONGEST or rest else mark_for(text)
+    comma = "，" if language == "zh" else ", "
+    return Handled(notice("forgotten" if done else "nothing_to_forget", language), kept, redact(comma.join(rest)))
+
+
+def _was_asked(services: "Services", store: UserStore, name: str) -> str | None:
+    """The question whether to erase everything, if it is what the session heard last, and not long ago."""
+    with store.read() as rows:
+        session = rows.sessions.find(name)
+        last = rows.messages.rounds(session, session.rounds, session.rounds) if session else []
+    if len(last) != 2 or not is_notice(last[1].text, "forget_everything?"):
+        return None
+    is_fresh = abs(services.now() - last[1].at) <= timedelta(minutes=services.settings.confirm_minutes)
+    is_own = any(request.scope == "everything" for request in read_forget_request(last[0].text))
+    return last[1].text if is_fresh and is_own else None
+
+
+def _last_told(erasure: Erasure, session: str) -> str | None:
+    """The user's last message in the session. To ask twice in a row erases no more than to ask once."""
+    last = next((whole for whole in reversed(erasure.rounds) if whole[0].session == session), None)
+    if last is None or any(is_notice(last[-1].text, name) for name in ("forgotten", "nothing_to_forget")):
+        return None
+    return last[0].id
+
+
+def _around(text: str, requests: Sequence[ForgetRequest]) -> tuple[list[str], list[str]]:
+    """The clauses before the request, and those after it."""
+    clauses = mentions.clauses(text)
+    subjects = Redactor(request.subject for request in requests)
+    asking = [i for i, clause in enumerate(clauses[:50]) if read_forget_request(clause) or subjects.finds(clause)]
+    return (clauses[: asking[0]], clauses[asking[-1] + 1 :]) if asking else ([], [])
+
+
+def _tells(clause: str) -> bool:
+    return bool(read_statements(clause) or mentions.particulars(clause) or mentions.is_question(clause))

@@ -1,0 +1,122 @@
+"""Memory's one use of a model: every few rounds of a user's, one call for missed facts and a session's summary."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from jiyi.errors import ModelError
+from jiyi.language.prompts import prompt
+from jiyi.language.text import clean
+from jiyi.language.tokens import cut
+from jiyi.memory import findings, summary, window
+from jiyi.memory.summary import EVERY, Batch, Writer
+from jiyi.records import Fact, Message
+from jiyi.store import Session, UserRows, UserStore
+from jiyi.store.reviews import Review
+
+if TYPE_CHECKING:
+    from jiyi.memory.services import Services
+
+_CLAIM = timedelta(minutes=5)
+_MOST_MESSAGES = 24
+_MESSAGE_TOKENS = 1500
+_KNOWN_FACTS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class _Work:
+    epoch: int
+    review: Review
+    last: int
+    said: Sequence[Message]
+    known: Sequence[Fact]
+    batch: Batch | None
+
+
+def is_due(rows: UserRows, session: Session, writer: Writer | None) -> bool:
+    if writer is None:
+        return summary.is_due(session)
+    return len(rows.reviews.questions(rows.reviews.get().paid_to, EVERY)) == EVERY
+
+
+def schedule(services: "Services", store: UserStore, name: str, writer: Writer | None, *, with_facts: bool) -> None:
+    def job() -> None:
+        summary.shrink_backlog(store, name)
+        if writer is None:
+            summary.catch_up(store, name)
+        while writer and _review(services, store, name, writer, with_facts):
+            pass
+
+    services.summaries.submit((store.owner, name if writer is None else None), job)
+
+
+def _review(services: "Services", store: UserStore, name: str, writer: Writer, with_facts: bool) -> bool:
+    """Make one call, if one is due. A failure changes nothing, so the next try covers the same rounds."""
+    if not (work := _claim(store, name, services.now, with_facts)):
+        return False
+    try:
+        reply = findings.read_reply(clean(writer(prompt("review"), _question(work))), wants_summary=bool(work.batch))
+    except Exception:
+        _release(store, work.review)
+        raise
+    if reply is None:
+        # Such a reply is paid for. The first is tried again at once; after that, only as often as calls are due.
+        paid_to = work.last if work.review.useless else work.review.paid_to
+        _release(store, replace(work.review, paid_to=paid_to, useless=work.review.useless + 1))
+        raise ModelError("The model's reply was empty, or not in the form that was asked for.")
+    masker = services.masker()
+    with store.write(create=False, durable=False) as rows:
+        if rows.epoch != work.epoch:  # Something has been forgotten, and the reply may hold it.
+            rows.reviews.put(replace(work.review, paid_to=work.last))
+            return False
+        if work.batch:
+            summary.save(rows, work.batch, reply.summary and masker.text(reply.summary))
+        findings.apply(rows, reply.facts, work.said, work.known)
+        rows.reviews.put(Review(work.last, work.last))
+    services.changed(store.owner)
+    return True
+
+
+def _claim(store: UserStore, name: str, clock: Callable[[], datetime], with_facts: bool) -> _Work | None:
+    with store.write(create=False, durable=False) as rows:
+        review, now = rows.reviews.get(), clock()
+        # A claim further ahead than any could be was made before the clock went back.
+        if now < (review.claimed_until or now) <= now + 2 * _CLAIM:
+            return None
+        unread = rows.reviews.questions(review.read_to, _MOST_MESSAGES)
+        unpaid = sum(number > review.paid_to for number in unread)
+        if unpaid < EVERY or not (session := rows.sessions.find(name)):
+            return None
+        due = sorted(filter(summary.is_due, rows.sessions.all()[:_MOST_MESSAGES]), key=lambda one: one.id != session.id)
+        batch = next(filter(None, (summary.next_batch(rows, one) for one in due[::-1] if _is_live(one, review))), None)
+        # Waiting a round or two lets one call do both.
+        soon = session.summarised + EVERY - session.rounds <= window.ROUNDS - unpaid and unpaid < window.ROUNDS
+        if not batch and (soon or not with_facts):
+            return None
+        said = rows.messages.get(f"m{number}" for number in unread if with_facts)
+        known = rows.facts.all()[-_KNOWN_FACTS:] if with_facts else []
+        rows.reviews.put(replace(review, claimed_until=now + _CLAIM))
+        in_order = [said[f"m{number}"] for number in unread if said]
+        return _Work(rows.epoch, replace(review, claimed_until=None), unread[-1], in_order, known, batch)
+
+
+def _is_live(session: Session, review: Review) -> bool:
+    """Whether it was spoken in since the last call. Another's summary waits until it is."""
+    return session.last_message > review.read_to
+
+
+def _release(store: UserStore, review: Review) -> None:
+    with store.write(create=False, durable=False) as rows:
+        rows.reviews.put(review)
+
+
+def _question(work: _Work) -> str:
+    data: dict[str, object] = summary.as_data(work.batch.session.summary, work.batch.messages) if work.batch else {}
+    shown = {message.id for message in work.batch.messages} if work.batch else set()
+    if others := [message.text for message in work.said if message.id not in shown and message.text]:
+        data["user_also_said"] = [cut(text, _MESSAGE_TOKENS // len(others)) for text in others]
+    if work.known:
+        data["known_facts"] = {fact.id: cut(fact.text, 30) for fact in work.known}
+    return json.dumps(data, ensure_ascii=False)
