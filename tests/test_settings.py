@@ -50,11 +50,11 @@ def test_values_are_read_as_their_types():
 def test_a_bad_value_is_one_line_that_names_the_variable_and_not_the_value(name, value):
     with pytest.raises(JiyiError, match=rf"\AThe setting {name} is not valid: .*\Z") as caught:
         Settings.from_env({name: value})
-    assert "sk-secret" not in str(caught.value)
+    assert "secret" not in str(caught.value)
 
 
 def test_keys_stay_out_of_the_repr():
-    assert "sk-secret" not in repr(Settings.from_env({"OPENAI_API_KEY": "secret", "JIYI_WEATHER_KEY": "secret"}))
+    assert "sk-secret" not in repr(Settings.from_env({"OPENAI_API_KEY": "sk-secret", "JIYI_WEATHER_KEY": "sk-secret"}))
 
 
 def test_the_example_file_names_only_real_settings():
