@@ -112,13 +112,7 @@ class Run:
             kept = window.fit(earlier, budget - context.tokens, budget // 3)
             context = replace(context, window=tuple(message for whole in kept for message in whole))
         self._trace["recalled"] = traces.named(context.recalled)
-        self._trace["context"] = {
-            "ms": _ms_since(started),
-            "tokens": context.tokens,
-            "rounds": len({message.round for message in context.window}),
-            "facts": sum(note.label != "summary" for note in context.notes),
-            "summary": bool(context.summary),
-        }
+        self._trace["context"] = traces.measured(context, _ms_since(started))
         return context
 
     def _finished_trace(self, made: list[ToolCall], error: BaseException | None) -> dict[str, Any]:

@@ -76,7 +76,9 @@ def open_round(rows: UserRows, name: str, question: Message, masker: Masker, lea
     return _append(rows, session, [question], last, question.at, learn)[0]
 
 
-def close_round(rows: UserRows, session: Session, question: Message, replies: Sequence[Message]) -> Message | None:
+def close_round(
+    rows: UserRows, session: Session, question: Message, replies: Sequence[Message], resumed: bool = False
+) -> Message | None:
     """Store the answer beside its question, whatever was said meanwhile. Return the question as it is stored.
 
     Return None, and store nothing, if the question has been forgotten meanwhile.
@@ -87,7 +89,7 @@ def close_round(rows: UserRows, session: Session, question: Message, replies: Se
     question, rounds = stored[0], session.rounds
     if not replies:
         return question
-    if is_answered(stored):  # The same words came twice at once, and the other turn was quicker.
+    if is_answered(stored) and not resumed:  # The same words came twice at once, and the other turn was quicker.
         rounds += 1
         question = rows.messages.add(session, rounds, question)
     saved = [rows.messages.add(session, question.round, reply) for reply in replies]

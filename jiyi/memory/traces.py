@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from jiyi.memory.context import Context
 from jiyi.records import Hit, Trace
 from jiyi.store import Session, UserRows
 
@@ -11,6 +12,17 @@ from jiyi.store import Session, UserRows
 def named(hits: Iterable[Hit]) -> list[dict[str, Any]]:
     """Hits as a trace holds them."""
     return [{"id": hit.id, "from": hit.role or "fact", "score": round(hit.score, 2)} for hit in hits]
+
+
+def measured(context: Context, ms: float) -> dict[str, Any]:
+    """A context as a trace holds it."""
+    return {
+        "ms": ms,
+        "tokens": context.tokens,
+        "rounds": len({message.round for message in context.window}),
+        "facts": sum(note.label != "summary" for note in context.notes),
+        "summary": bool(context.summary),
+    }
 
 
 def latest_traces(rows: UserRows, limit: int, session: Session | None) -> list[Trace]:

@@ -54,7 +54,7 @@ class Turn:
         """Set by `save_question` if memory has answered the message itself, so that no model is to be asked."""
         self.language = language_of(self.question.text[:500])
         self._query: str | None = None
-        self._keeps, self._begun = not incognito, False
+        self._keeps, self._begun, self._resumed = not incognito, False, False
         self._problems: dict[str, str] = {}
         self._forgotten: set[str] = set()
         self._context: Context | None = None
@@ -93,6 +93,10 @@ class Turn:
                 self._problems.pop("save", None)
             except StoreError as error:
                 self._problems["save"] = f"{notice('not_saved', self.language)} {error}"
+
+    def resume(self, question: Message) -> None:
+        """In place of `save_question`, go on with a stored one. The replies join whatever answers it already."""
+        self.question, self._begun, self._resumed = question, True, True
 
     def recall(self, budget: int) -> Context:
         text, now = self._query or self.question.text, self.now()
@@ -176,7 +180,7 @@ class Turn:
             return False
         if redact := self._since_forgotten(rows, session):
             replies, trace = reworded(replies, redact), {**redact.within(trace), "steps": []}
-        if not (question := archive.close_round(rows, session, self.question, replies)):
+        if not (question := archive.close_round(rows, session, self.question, replies, self._resumed)):
             return False
         now, lifetimes = self.now(), self._services.settings.expiry
         if self._context and len(self._context.recalled) > len(trace.get("recalled", ())):
