@@ -14,6 +14,7 @@ from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context
 from jiyi.memory.forgetting import Erasure, forget
 from jiyi.memory.intake import checked_count, checked_id, checked_message, checked_text, checked_time
 from jiyi.memory.masking import Masker
+from jiyi.memory.recall.search import Explanation, Found
 from jiyi.memory.services import Services
 from jiyi.memory.traces import latest_traces
 from jiyi.records import Fact, FactKind, Forgotten, Hit, HitKind, Message, Statement, Trace
@@ -52,6 +53,15 @@ class UserMemory:
 
     def search(self, query: str, k: int = 10, now: datetime | None = None, kind: HitKind | None = None) -> list[Hit]:
         """The `k` messages and facts that best match, the best first. `kind` keeps to one of the two."""
+        return [hit for hit, _ in self._find(query, k, now, kind)]
+
+    def explain(
+        self, query: str, k: int = 10, now: datetime | None = None, kind: HitKind | None = None
+    ) -> list[Explanation]:
+        """The hits of `search`, each with the reasons for its place."""
+        return [Explanation(hit, ranked.score, ranked.explain()) for hit, ranked in self._find(query, k, now, kind)]
+
+    def _find(self, query: str, k: int, now: datetime | None, kind: HitKind | None) -> Found:
         query = checked_text(query, "The query", empty=True)
         checked_count(k, "k", 0)
         now = self._services.now() if now is None else checked_time(now, "now")
@@ -59,7 +69,7 @@ class UserMemory:
             raise InputError(f"kind must be 'message', 'fact' or None, not {kind!r:.40}.")
         with self._read() as rows:
             current = [] if kind == "message" else self._in_force(rows)
-            return self._services.recall.search(rows, query, k, now=now, facts=current, messages=kind != "fact")
+            return self._services.recall.find(rows, query, k, now=now, facts=current, messages=kind != "fact")
 
     def context(self, query: str, session: str | None = None, budget: int | None = None) -> Context:
         """What a prompt should hold to answer `query`, in at most `budget` tokens. Nothing is stored."""
