@@ -14,8 +14,12 @@ from langchain_core.outputs import ChatGenerationChunk
 from jiyi.agent.run import Reply
 from jiyi.language.reasoning import ReasoningFilter
 from jiyi.language.text import clean
+from jiyi.records import ToolCall
 
 T = TypeVar("T")
+
+Event = str | ToolCall
+"""A piece of text, or a tool call: once as it starts, with no `result`, and once as it ends."""
 
 
 class _Abandoned(BaseException):
@@ -27,7 +31,7 @@ class Listener(BaseCallbackHandler):
 
     raise_error = run_inline = True
 
-    def __init__(self, emit: Callable[[str], object]) -> None:
+    def __init__(self, emit: Callable[[Event], object]) -> None:
         self._emit = emit
         self._call: UUID | None = None
         self._filter = ReasoningFilter()
@@ -48,6 +52,11 @@ class Listener(BaseCallbackHandler):
 
     def on_llm_end(self, *_: Any, **__: Any) -> None:
         self._check()
+
+    def event(self, event: Event) -> None:
+        """Pass on something other than the model's words, from any thread."""
+        self._check()
+        self._emit(event)
 
     def end(self, reply: Reply) -> Reply:
         """Say what was not streamed, as by a model that cannot stream."""
@@ -100,15 +109,19 @@ class Stream:
         return self
 
     def __next__(self) -> str:
-        return next(self._pieces)
+        return next(piece for piece in self._pieces if isinstance(piece, str))
+
+    def events(self) -> Iterator[Event]:
+        """Iterate over this instead, to get the tool calls between the pieces."""
+        return self._pieces
 
     def close(self) -> None:
         self._pieces.close()
 
 
-def _pieces(turn: Callable[[Listener], Reply], ended: list[Reply]) -> Generator[str, None, None]:
+def _pieces(turn: Callable[[Listener], Reply], ended: list[Reply]) -> Generator[Event, None, None]:
     """The turn runs in a daemon thread, so that Ctrl-C does not have to wait for a silent model."""
-    items: queue.SimpleQueue[str | Reply | BaseException] = queue.SimpleQueue()
+    items: queue.SimpleQueue[Event | Reply | BaseException] = queue.SimpleQueue()
     listener = Listener(items.put)
 
     def work() -> None:
@@ -149,14 +162,19 @@ class AsyncStream:
         return self
 
     async def __anext__(self) -> str:
-        return await anext(self._pieces)
+        while not isinstance(piece := await anext(self._pieces), str):
+            pass
+        return piece
+
+    def events(self) -> AsyncIterator[Event]:
+        return self._pieces
 
     async def aclose(self) -> None:
         await self._pieces.aclose()
 
 
-async def _async_pieces(turn: Callable[[Listener], Awaitable[Reply]], ended: list[Reply]) -> AsyncGenerator[str, None]:
-    items: asyncio.Queue[str | None] = asyncio.Queue()
+async def _async_pieces(turn: Callable[[Listener], Awaitable[Reply]], ended: list[Reply]) -> AsyncGenerator[Event, None]:
+    items: asyncio.Queue[Event | None] = asyncio.Queue()
     loop = asyncio.get_running_loop()
     listener = Listener(lambda piece: loop.call_soon_threadsafe(items.put_nowait, piece))
 

@@ -30,7 +30,9 @@ convert conversion 换算 转换 转成 换成 折合
 summarize summary digest gist 总结 摘要 概括
 translate translation english chinese japanese french german spanish korean
     翻译 译 英文 英语 中文 日语 法语 德语 韩语 怎么说
+    say italian russian portuguese arabic thai 日文 法文 德文 俄语 西班牙语 意大利语
 calculate arithmetic math compute sum plus minus multiply divide percent sqrt 计算 算 乘 除以 等于 平方 百分之
+    average total square root 平均 平摊 总共 一共 开方 折
 compare difference diff 比较 对比 区别
 share 分享 共享
 print printer 打印
@@ -43,16 +45,20 @@ random dice coin 随机 骰子 抽签
 """
 _THINGS = """
 weather forecast rain snow sunny umbrella wind cold hot 天气 预报 雨 雪 晴 伞 刮风 冷 热 气温
+    coat jacket wear storm humid typhoon 穿什么 降温 台风 晒
 temperature degrees thermostat heating heater conditioner conditioning warm cool 温度 度 空调 暖气 恒温
 air pollution smog aqi 空气 雾霾 污染
 time clock timezone date weekday 时间 几点 时区 日期 几号 星期几 时差
 calendar event meeting appointment schedule agenda busy 日历 日程 会议 开会 安排 行程 有空
+    free available interview 约 空闲 档期 例会 面试 忙
 remind reminder 提醒 别忘
+    ping nudge forget 记得 到时候
 alarm timer countdown wake 闹钟 计时 定时 叫醒 叫我
 holiday vacation leave 假期 节假日 放假 请假 休假
 task todo to-do checklist chore 任务 待办 清单
 note notebook memo 笔记 备忘 便签
 email mail inbox e-mail 邮件 邮箱 收件箱 写信
+    mailbox reply replied unread sender attachment 封 回信 来信 未读 附件
 message sms text chat slack channel wechat 消息 短信 信息 微信 群 频道
 phone call dial ring telephone 电话 拨打 打给 手机
 contact address_book phone_number 联系人 通讯录 号码 联系方式
@@ -61,30 +67,38 @@ folder directory 文件夹 目录
 spreadsheet sheet excel csv cell 表格 工作表 单元格
 slide presentation deck 幻灯片 演示
 image picture photo illustration logo screenshot 图片 图像 照片 图 截图 相册
+    poster drawing painting sketch icon wallpaper cartoon avatar 海报 插画 头像 壁纸 漫画 画
 video movie film cinema tv 视频 电影 影片 影院 电视 剧
 music song playlist album singer play listen 音乐 歌 曲 播放 专辑 听
+    tune band jazz rock pop classical radio 首 放点 歌手 爵士 摇滚 钢琴 电台
 audio voice speech transcribe recording podcast 音频 语音 录音 转写 朗读 播客
 volume speaker mute loud 音量 音箱 静音 声音
 news headline 新闻 头条 资讯 时事
+    happening happened latest breaking 大事 热点 热搜 动态 最新消息
 web internet online website page url link http https browser 网页 网站 网上 上网 链接 网址 浏览器
 encyclopedia wikipedia wiki 百科 维基
 dictionary define definition meaning synonym word 词典 字典 意思 释义 单词 词语
 paper article research academic citation 论文 文献 文章 学术
 book library novel author 书 小说 图书 作者
 map route directions navigate navigation drive walk distance far 地图 路线 导航 怎么走 怎么去 开车 步行 距离 多远
+    get_to commute cycling 多久 到达 骑车
 traffic congestion jam 路况 堵 交通
 place location address nearby near 地点 位置 地址 附近 周边
 flight fly plane airline airport airfare 航班 机票 飞 机场 航空
 train rail railway 火车 高铁 动车 列车 车次
+    berth sleeper 卧铺 硬座 二等座 一等座 余票 城际
 bus subway metro transit 公交 地铁 巴士
 taxi cab ride uber 打车 出租车 叫车 网约车 滴滴
 car vehicle parking fuel 汽车 车 停车 加油
 hotel room stay accommodation lodging hostel 酒店 宾馆 旅馆 住宿 民宿 房间
+    night suite inn 入住 住 大床 标间 晚上住
 travel trip tour attraction visa 旅行 旅游 出差 景点 签证
 ticket seat 票 座位
 restaurant dinner lunch eat dine table cafe 餐厅 饭店 餐馆 吃 晚饭 午饭 馆子
+    sushi pizza noodles brunch hungry bistro 好吃 火锅 烧烤 聚餐 美食 小吃
 food meal takeaway takeout 外卖 餐 食物
 recipe cook dish ingredient bake 菜谱 食谱 做法 怎么做 菜 烹饪 食材
+    roast fry stew soup cake egg chicken beef pork 烧 炒 炖 蒸 煮 烤 汤 做饭 做菜
 shop buy purchase product cart order 购物 买 商品 购物车 订单 下单
 price cost cheap quote 价格 多少钱 价 便宜 费用
 parcel package shipment shipping delivery courier track 快递 包裹 物流 配送 运单 发货
@@ -92,10 +106,13 @@ refund return 退款 退货
 inventory stock warehouse 库存 仓库 存货
 currency exchange dollar euro yen yuan pound usd eur cny rmb jpy gbp 货币 汇率 兑 美元 美金 欧元 日元 人民币 英镑 港币
 stock share ticker market fund nasdaq 股票 股价 股 行情 基金 大盘
+    trading trade index dow portfolio dividend 涨 跌 收盘 开盘 市值 指数
 crypto cryptocurrency bitcoin ethereum 加密货币 比特币 以太坊
 bank account balance 银行 账户 余额 卡里 存款
 pay payment transfer wire money 支付 付 转账 汇款 打钱 钱 缴费
+    owe repay remit 转给 转 还钱 还款 红包
 expense spend spent budget receipt reimburse 支出 花了 开销 记账 预算 报销 消费
+    paid bought ledger 花 账本 记一笔
 invoice bill 发票 账单
 tax salary payroll 税 工资 薪
 loan mortgage interest 贷款 房贷 利息 利率
@@ -107,10 +124,12 @@ calorie nutrition diet weight 卡路里 热量 营养 饮食 体重
 sleep 睡
 sport score match game team league football soccer basketball 体育 比分 比赛 球 联赛
 light lamp brightness dim bulb 灯 亮度 调暗 调亮
+    dark bright darker brighter 暗 亮 照明
 door lock unlock 门 锁
 camera 摄像头 相机 监控
 device battery 设备 电量 电池
 database sql table row 数据库 数据 表
+    db records postgres mysql 库里 统计 字段
 code script program python function 代码 脚本 程序 函数
 shell command terminal bash 命令 终端
 git repository repo commit branch merge pull_request github 仓库 提交 分支 合并
@@ -135,7 +154,11 @@ house rent apartment 房子 租房 公寓
 """
 _SHAPES = {
     r"\d ?[-+*/×÷^] ?\(?\d": "calculate",
+    r"\d ?%": "calculate",
     r"\w@\w": "email",
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d ?[ap]m\b|\bnoon|(?:周|星期|礼拜)[一二三四五六日天]": "calendar",
+    r"\d ?[ap]m\b|\bin \w+ (?:minute|hour)|(?:分钟|小时)[以之]?后|[午上][\d一两二三四五六七八九十]{1,2}点": "remind",
+    r"[a-z]{2}\d{6}": "parcel",
     r"\w\.(?:md|txt|pdf|docx?|json|ya?ml|log)\b": "file",
 }
 

@@ -7,7 +7,7 @@ from jiyi.agent.offline.phrasebook import Phrasebook
 from jiyi.agent.offline.planning import plan
 from jiyi.agent.offline.profile import read_profile
 from jiyi.agent.offline.prompt import Prompt
-from jiyi.agent.offline.request import WEATHER, Request
+from jiyi.agent.offline.request import FIND_TOOLS, WEATHER, Request
 from jiyi.agent.offline.results import outcomes
 from jiyi.agent.offline.wording import word_results
 from jiyi.language.statements import read_statements
@@ -21,9 +21,12 @@ def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
     say = Phrasebook.suiting([each.gist for each in (prompt.current, *reversed(prompt.window))])
     profile = read_profile(prompt)
     planned = plan(prompt, profile.get("city"))
+    unseen = dict.fromkeys(request.tool for request in planned.requests if request.tool not in tools)
+    if unseen and FIND_TOOLS in tools and not prompt.current.calls:
+        return [Request(FIND_TOOLS, {"query": name}) for name in unseen]
     possible = [request for request in planned.requests if request.tool in tools]
     calls = [request for request in possible if request.args or request.tool != WEATHER]
-    if calls and not prompt.current.calls:
+    if calls and all(call["name"] == FIND_TOOLS for call in prompt.current.calls):
         return calls
 
     parts = word_results(outcomes(prompt.current), calls, say)

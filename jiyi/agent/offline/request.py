@@ -8,6 +8,7 @@ from jiyi.agent.offline.days import Days
 from jiyi.agent.offline.lexicon import has
 
 WEATHER, CLOCK, EXCHANGE, CALCULATE = "get_weather", "get_current_time", "convert_currency", "calculate"
+FIND_TOOLS = "find_tools"
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,10 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic_core import from_json
+
 from jiyi.agent.offline.prompt import Round
+from jiyi.agent.offline.request import FIND_TOOLS
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,10 +19,11 @@ class Outcome:
     text: str
     data: dict[str, Any] = field(default_factory=dict)
     error: str = ""
+    is_cut: bool = False
 
 
 def outcomes(current: Round) -> list[Outcome]:
-    calls = [call for call in current.calls if call["id"] in current.results]
+    calls = [call for call in current.calls if call["id"] in current.results and call["name"] != FIND_TOOLS]
     return [_outcome(call["name"], call["args"], current.results[call["id"] or ""]) for call in calls]
 
 
@@ -29,8 +33,23 @@ def _outcome(tool: str, args: dict[str, Any], text: str) -> Outcome:
     except (ValueError, RecursionError):
         return Outcome(tool, args, text)
     match result:
-        case {"ok": True, "data": dict(data)}:
-            return Outcome(tool, args, text, data)
+        case {"ok": True, "data": str(start), "more": _}:
+            return Outcome(tool, args, start, _whole_part(start), is_cut=True)
+        case {"ok": True, "data": data}:
+            said = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+            return Outcome(tool, args, said, data if isinstance(data, dict) else {})
         case {"ok": False, "error": {"code": str(code), "message": str(message)}}:
             return Outcome(tool, args, message, error=code)
     return Outcome(tool, args, text)
+
+
+def _whole_part(start: str) -> dict[str, Any]:
+    """An object that was cut, less the last item or field, which may be half a number."""
+    try:
+        data = from_json(start, allow_partial=True)
+    except ValueError:
+        return {}
+    if not (data and isinstance(data, dict)):
+        return {}
+    name, last = data.popitem()
+    return data | ({name: last[:-1]} if isinstance(last, list) else {})

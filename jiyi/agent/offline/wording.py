@@ -33,6 +33,7 @@ def word_results(found: list[Outcome], requests: list[Request], say: Phrasebook)
                 forecasts.append((outcome.data["place"], _warmth(outcome.data, request), outcome.data.get("source")))
         except _ODD_DATA:  # someone's own tool, with a shape of its own
             lines.append(say("tool said", text=outcome.text[:_LONGEST_QUOTE]))
+        lines += [say("cut")] * outcome.is_cut
     lines += _comparison({place: warmth for place, warmth, _ in forecasts if warmth is not None}, say)
     return lines + [say("source", source=source) for *_, source in forecasts[:1] if source]
 

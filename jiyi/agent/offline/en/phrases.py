@@ -70,6 +70,7 @@ PHRASES = {
     "exchange": "{amount} {source} is about {result} {target}, at the rate of {rate} on {date} from {credit}.",
     "old rate": "That rate is not recent.",
     "tool said": "The tool answered: {text}",
+    "cut": "(The result was too long, so this is only its start.)",
     "get_weather failed": "Sorry, I couldn't get the weather for {subject}. {reason}",
     "get_current_time failed": "Sorry, I couldn't get the time for {subject}. {reason}",
     "convert_currency failed": "Sorry, I couldn't convert {subject}. {reason}",

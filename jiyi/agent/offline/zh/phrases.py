@@ -69,6 +69,7 @@ PHRASES = {
     "exchange": "{amount} {source}约合 {result} {target}。汇率 {rate}，日期 {date}，来自 {credit}。",
     "old rate": "这不是最新的汇率。",
     "tool said": "工具的回答：{text}",
+    "cut": "（结果太长，这里只是开头部分。）",
     "get_weather failed": "抱歉，查不到{subject}的天气：{reason}",
     "get_current_time failed": "抱歉，查不到{subject}的时间：{reason}",
     "convert_currency failed": "抱歉，无法换算 {subject}：{reason}",

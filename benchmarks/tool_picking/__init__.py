@@ -1,0 +1,1 @@
+"""How often the right tool is among those shown."""

@@ -1,0 +1,52 @@
+"""How often the right tool is among the 5 shown of 30:  python -m benchmarks.tool_picking
+
+The tools are the built-in four and those of tools.tsv, of which five are described in Chinese. Each batch has one
+English and one Chinese request for each tool, model-written and model-labelled. The picker was tuned on tuning.tsv.
+held_out.tsv was written after that, and nothing is to be tuned on it.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from langchain_core.tools import BaseTool, StructuredTool
+
+from jiyi.memory import embeddings
+from jiyi.settings import Settings
+from jiyi.tools import builtin_tools
+from jiyi.tools.picking import Picker
+
+TARGET = 0.95
+
+
+def rows(name: str) -> list[list[str]]:
+    return [line.split("\t") for line in Path(__file__).with_name(f"{name}.tsv").read_text("utf-8").splitlines()]
+
+
+def catalogue() -> list[BaseTool]:
+    tools = builtin_tools(Settings())
+    for name, arguments, description in rows("tools"):
+        schema = {"type": "object", "properties": {argument: {"type": "string"} for argument in arguments.split()}}
+        tools.append(StructuredTool(name=name, description=description, args_schema=schema, func=dict))
+    return tools
+
+
+def missed(picker: Picker, batch: str) -> list[str]:
+    return [request for tool, request in rows(batch) if tool not in picker.pick(request)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--misses", action="store_true", help="list the requests that were missed")
+    args = parser.parse_args()
+    embedder, share = embeddings.load(), 0.0
+    for way, picker in (("keywords", Picker(catalogue())), ("with embeddings", Picker(catalogue(), lambda: embedder))):
+        for batch in ("tuning", "held_out"):
+            misses, count = missed(picker, batch), len(rows(batch))
+            share = 1 - len(misses) / count
+            print(f"{way:16} {batch:9} {count - len(misses)}/{count}  {share:.1%}", *misses * args.misses, sep="\n  ")
+    return 0 if share >= TARGET else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
