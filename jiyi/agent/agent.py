@@ -10,20 +10,26 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
 from langchain_core.tools import BaseTool
 
+from jiyi.agent.agent_tools import AgentTools
 from jiyi.agent.middleware import AgentMemory
 from jiyi.agent.models import ModelGuard, configured_model
 from jiyi.agent.run import Reply, Run
 from jiyi.agent.streaming import AsyncStream, Listener, Stream
-from jiyi.agent.tool_loop import ToolLoop
+from jiyi.agent.tool_turn import ToolTurn
+from jiyi.agent.toolbox import Toolbox
 from jiyi.errors import InputError
 from jiyi.language.prompts import prompt as wording
+from jiyi.language.tool_notices import NOTICES
 from jiyi.memory import Memory, UserMemory
+from jiyi.memory.intake import checked_id
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.settings import Mode
 from jiyi.tools import builtin_tools
 
 DEFAULT_USER = "default"
+
+_MOST_PARALLEL_CALLS = 32
 
 
 class Agent:
@@ -52,11 +58,14 @@ class Agent:
             settings, model = settings.model_copy(update={"model_name": model}), None
         self.memory = memory
         self.model = configured_model(settings) if model is None else model
-        self.tools = list(builtin_tools(settings) if tools is None else tools)
+        given = builtin_tools(settings) if tools is None else tools
+        self._toolbox = Toolbox(memory, given, self._remembering.tools, self._remembering.budget)
+        self.tools = list(self._toolbox.given.values())
         self.system_prompt = wording("assistant") if system_prompt is None else system_prompt
-        self._guard = ModelGuard(self.model, [*self._remembering.tools, *self.tools])
-        middleware = [self._remembering, ToolLoop(), self._guard]
-        self._graph = create_agent(self.model, self.tools, system_prompt=self.system_prompt, middleware=middleware)
+        runnable = self._toolbox.for_graph()
+        self._guard = ModelGuard(self.model, runnable)
+        middleware = [self._remembering, AgentTools(self._toolbox, self._guard)]
+        self._graph = create_agent(self.model, runnable, system_prompt=self.system_prompt, middleware=middleware)
 
     def ask(self, text: str, user: str | None = None, session: str | None = None, *, incognito: bool = False) -> Reply:
         return self._answer(self._start(text, user, session, incognito))
@@ -76,10 +85,26 @@ class Agent:
     ) -> AsyncStream:
         return AsyncStream(partial(self._aanswer, self._start(text, user, session, incognito)))
 
+    def confirm(self, approve: bool, user: str | None = None, session: str | None = None) -> Reply:
+        """Answer for the user the question about `reply.pending`. It is a turn, as if they had said yes or no."""
+        return self.ask(self._yes_or_no(approve, user, session), user, session)
+
+    async def aconfirm(self, approve: bool, user: str | None = None, session: str | None = None) -> Reply:
+        return await self.aask(await asyncio.to_thread(self._yes_or_no, approve, user, session), user, session)
+
+    def _yes_or_no(self, approve: bool, user: str | None, session: str | None) -> str:
+        if not isinstance(approve, bool):
+            raise InputError(f"approve must be True or False, not {approve!r:.40}.")
+        name = checked_id(DEFAULT_SESSION if session is None else session, "session")
+        language = self._toolbox.confirmations.language(speaker(self.memory, user, session), name)
+        if language is None:
+            raise InputError("No call is waiting for a yes in this session. Nothing was run.")
+        return NOTICES[language]["yes" if approve else "no"]
+
     def _start(self, text: str, user: str | None, session: str | None, incognito: bool) -> Run:
         name = DEFAULT_SESSION if session is None else session
         turn = Turn(speaker(self.memory, user, session), name, text, mode=self._remembering.mode, incognito=incognito)
-        return Run(turn, self._remembering.budget, self._guard.writer)
+        return Run(turn, self._remembering.budget, self._guard.writer, ToolTurn(self._toolbox, turn))
 
     def _answer(self, run: Run, listener: Listener | None = None) -> Reply:
         return run.finish(self._graph.invoke(**_call(run, listener))["messages"])
@@ -90,7 +115,8 @@ class Agent:
 
 
 def _call(run: Run, listener: Listener | None) -> dict[str, Any]:
-    config = {"callbacks": [listener]} if listener else None
+    run.listener = listener
+    config = {"max_concurrency": _MOST_PARALLEL_CALLS} | ({"callbacks": [listener]} if listener else {})
     return {"input": {"messages": [HumanMessage(run.text)]}, "config": config, "context": run}
 
 

@@ -3,14 +3,16 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from langchain.agents.middleware import ModelRequest
-from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage
 
 from jiyi.agent import prompt
 from jiyi.agent.failures import context_size, is_overflow, name_of
 from jiyi.agent.messages import last_question, spoken_text, to_archive
+from jiyi.agent.tool_steps import OWN, calls_made
+from jiyi.agent.tool_turn import ToolTurn
 from jiyi.errors import JiyiError
 from jiyi.language.prompts import prompt as wording
 from jiyi.language.tokens import count_tokens, cut
@@ -19,7 +21,10 @@ from jiyi.memory.archive import Round, in_turns
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.summary import Writer
 from jiyi.memory.turn import Turn
-from jiyi.records import Hit, ToolCall
+from jiyi.records import Hit, Message, ToolCall
+
+if TYPE_CHECKING:
+    from jiyi.agent.streaming import Listener
 
 _SHRUNK = "The prompt was too long for the model, so this answer drew on less memory. Lower JIYI_BUDGET."
 
@@ -33,14 +38,17 @@ class Reply:
     plan: None = None
     warnings: list[str] = field(default_factory=list)
     """What went wrong without costing the answer, such as a turn that could not be saved."""
+    pending: list[ToolCall] = field(default_factory=list)
+    """The calls that have not run, and will if the user's next message is a yes."""
 
     def __str__(self) -> str:
         return self.text
 
 
 class Run:
-    def __init__(self, turn: Turn, budget: int, writer: Writer | None) -> None:
-        self.turn, self._budget, self._writer = turn, budget, writer
+    def __init__(self, turn: Turn, budget: int, writer: Writer | None, tools: ToolTurn | None = None) -> None:
+        self.turn, self._budget, self._writer, self.tools = turn, budget, writer, tools
+        self.listener: Listener | None = None
         self._context: Context | None = None
         self._earlier: list[Round] | None = None
         self._shrunk = False
@@ -48,6 +56,18 @@ class Run:
         self._trace: dict[str, Any] = {"recalled": [], "steps": []}
         self._tool_ms: dict[str, float] = {}
         self.text = turn.question.text
+
+    @property
+    def window(self) -> Sequence[Message]:
+        return self._context.window if self._context else ()
+
+    @property
+    def is_abandoned(self) -> bool:
+        return bool(self.listener and self.listener.abandoned)
+
+    def announce(self, call: ToolCall) -> None:
+        if self.listener:
+            self.listener.event(call)
 
     def begin(self, messages: Sequence[AnyMessage]) -> str | None:
         """Save the question, once. Return memory's own answer, if it has one and so no model is to be asked."""
@@ -79,9 +99,11 @@ class Run:
     def record_step(self, sent: ModelRequest, answer: BaseMessage) -> None:
         usage = answer.usage_metadata if isinstance(answer, AIMessage) else None
         calls = answer.tool_calls if isinstance(answer, AIMessage) else []
+        if is_own := answer.response_metadata.get("model_name") == OWN:
+            usage = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}
         self._trace["steps"].append(
             {
-                "model": name_of(sent.model),
+                "model": OWN if is_own else name_of(sent.model),
                 "ms": _ms_since(self._step_started),
                 "tokens_in": usage["input_tokens"] if usage else _size(sent),
                 "tokens_out": usage["output_tokens"] if usage else count_tokens(spoken_text(answer)),
@@ -98,12 +120,17 @@ class Run:
         at = last_question(messages)
         self.begin(messages)  # Other middleware may have answered, or the run been resumed in another process.
         steps = messages[at + 1 :]
-        calls = _calls_made(steps)
+        calls = calls_made(steps)
         replies = [] if error else to_archive(steps, self.turn.now())
+        text, consent = replies[-1].text if replies else "", self.tools.consent if self.tools else None
+        if consent and replies and (storable := consent.storable(text)) != text:
+            replies[-1] = replace(replies[-1], text=storable)
         self.turn.save_answer(replies, self._finished_trace(calls, error), self._writer)
+        if consent and replies:
+            consent.finish()
         recalled = list(self._context.recalled) if self._context else []
-        warnings = self.turn.warnings + [_SHRUNK] * self._shrunk
-        return Reply(replies[-1].text if replies else "", recalled, calls, warnings=warnings)
+        warnings = self.turn.warnings + [_SHRUNK] * self._shrunk + (consent.warnings if consent else [])
+        return Reply(text, recalled, calls, warnings=warnings, pending=consent.pending if consent else [])
 
     def _recall(self, budget: int, earlier: list[Round]) -> Context:
         started = time.perf_counter()
@@ -126,19 +153,6 @@ class Run:
         if error:
             self._trace["error"] = str(error) if isinstance(error, JiyiError) else type(error).__name__
         return self._trace | {"ms": _ms_since(self._started)}
-
-
-def _calls_made(steps: Sequence[AnyMessage]) -> list[ToolCall]:
-    """Some providers use the same call id in every step, so a result belongs to the nearest call before it."""
-    made: list[ToolCall] = []
-    results: dict[str | None, str] = {}
-    for step in reversed(steps):
-        if isinstance(step, ToolMessage):
-            results[step.tool_call_id] = spoken_text(step)
-        elif isinstance(step, AIMessage):
-            made[:0] = [ToolCall(c["id"] or "", c["name"], c["args"], results.get(c["id"])) for c in step.tool_calls]
-            results = {}
-    return made
 
 
 def _size(request: ModelRequest) -> int:

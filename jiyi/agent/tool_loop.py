@@ -1,91 +1,136 @@
-"""Keeping the loop of tool calls going through errors, and ending it at its limit."""
+"""The loop of tool calls: each runs under the guard, errors go back to the model, and the loop always ends.
 
-import uuid
+LangChain's middleware for limits and retries is not used: the first adds graph nodes to every turn and ends one with
+no findings, and the second has no timeout.
+"""
+
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
-from langgraph.errors import GraphBubbleUp
+from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
 from jiyi.agent.messages import last_question, spoken_text
-from jiyi.language.text import clean, language_of
-from jiyi.language.tokens import cut
-from jiyi.tools.results import ErrorCode, failure
+from jiyi.agent.tool_steps import calls_made, findings, new_id, signature
+from jiyi.language.text import language_of
+from jiyi.language.tool_notices import NOTICES
+from jiyi.settings import Settings
+from jiyi.tools.guard import Guard, awaited
+from jiyi.tools.results import error_code, failure
 
 MAX_STEPS = 8
+MOST_REPEATS = 2
 
 _UNREADABLE = "unreadable_arguments"
-_STOPPED = {
-    "en": "I stopped after {steps} tool steps without finishing. So far I found:",
-    "zh": "我调用了 {steps} 步工具仍未完成，先停在这里。目前查到的是：",
-}
 
 Outcome = ToolMessage | Command[Any]
 
 
+class _Probe(BaseTool):
+    """Stands in for a tool, to learn which arguments the graph injects into it."""
+
+    name: str = "probe"
+    description: str = ""
+
+    def invoke(self, input: Any, config: Any = None, **kwargs: Any) -> ToolMessage:
+        return ToolMessage("", artifact=input["args"], tool_call_id=input["id"])
+
+    async def ainvoke(self, input: Any, config: Any = None, **kwargs: Any) -> ToolMessage:
+        return self.invoke(input)
+
+    def _run(self) -> None:
+        raise NotImplementedError
+
+
+_PROBE = _Probe()
+
+
 class ToolLoop(AgentMiddleware):
+    """It keeps no state: all that it needs is in the turn's messages."""
+
     def wrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        return _next_step(request.state["messages"], handler(request))
+        return next_step(request.state["messages"], handler(request))
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        return _next_step(request.state["messages"], await handler(request))
+        return next_step(request.state["messages"], await handler(request))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]) -> Outcome:
-        try:
-            return _refusal(request.tool_call) or _cleaned(handler(request))
-        except Exception as error:
-            return _crash(request.tool_call, error)
+        return _message(request, self._result(request, _injected(handler(_probing(request)))))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Outcome]]
     ) -> Outcome:
-        try:
-            return _refusal(request.tool_call) or _cleaned(await handler(request))
-        except Exception as error:
-            return _crash(request.tool_call, error)
+        injected = _injected(await handler(_probing(request)))
+        return _message(request, await awaited(partial(self._result, request, injected)))
+
+    def _result(
+        self,
+        request: ToolCallRequest,
+        injected: dict[str, Any],
+        loop: asyncio.AbstractEventLoop | None = None,
+        abandoned: Callable[[], bool] = lambda: False,
+    ) -> str:
+        call, guard = request.tool_call, Guard(request.runtime.tools, Settings.from_env().tool_timeout)
+        return refusal(request) or guard.call(
+            call["name"], call["args"], injected=injected, call_id=call["id"], loop=loop, abandoned=abandoned
+        )
 
 
-def _next_step(messages: Sequence[AnyMessage], response: ModelResponse[Any]) -> ModelResponse[Any]:
+def refusal(request: ToolCallRequest) -> str | None:
+    """The result of a call that is unreadable, or is made for the third time."""
+    call, messages = request.tool_call, request.state["messages"]
+    if _UNREADABLE in call["args"]:
+        return failure("invalid_input", "The arguments are not valid JSON. Call the tool again.")
+    mine = signature(call["name"], call["args"])
+    same = [made for made in calls_made(messages[last_question(messages) :]) if signature(made.name, made.args) == mine]
+    if any(made.id == call["id"] and made.result is None for made in same[MOST_REPEATS:]):
+        return failure("repeated", "This call has been made twice already. Use those results, or answer the user.")
+    return None
+
+
+def next_step(messages: Sequence[AnyMessage], response: ModelResponse[Any]) -> ModelResponse[Any]:
+    """The model's answer, with its calls made fit to run, or in its place what was found if the loop must end."""
     answer = response.result[0]
     if not isinstance(answer, AIMessage) or not (answer.tool_calls or answer.invalid_tool_calls):
         return response
-    question, *steps = messages[last_question(messages) :]
-    if sum(isinstance(step, AIMessage) for step in steps) >= MAX_STEPS:
-        results = (f"- {step.name}: {cut(spoken_text(step), 150)}" for step in steps if isinstance(step, ToolMessage))
-        heading = _STOPPED[language_of(spoken_text(question)[:500])].format(steps=MAX_STEPS)
-        return ModelResponse([AIMessage("\n".join([heading, *dict.fromkeys(results)]))])
     # A call whose arguments are not JSON would end the turn. As an ordinary call it gets an error to correct.
-    calls = [(call["id"], call["name"], call["args"]) for call in answer.tool_calls]
-    calls += [(call["id"], call["name"] or "", {_UNREADABLE: call["args"]}) for call in answer.invalid_tool_calls]
-    tool_calls = [
-        ToolCall(id=id or uuid.uuid4().hex[:9], name=name, args=args, type="tool_call") for id, name, args in calls
-    ]
-    return ModelResponse([answer.model_copy(update={"tool_calls": tool_calls, "invalid_tool_calls": []})])
+    asked = [(call["id"], call["name"], call["args"]) for call in answer.tool_calls]
+    asked += [(call["id"], call["name"] or "", {_UNREADABLE: call["args"]}) for call in answer.invalid_tool_calls]
+    calls: dict[str, ToolCall] = {}
+    for given, name, args in asked:
+        fresh = given if given and given not in calls else new_id()
+        calls[fresh] = ToolCall(id=fresh, name=name, args=args, type="tool_call")
+
+    question, *steps = messages[last_question(messages) :]
+    made = calls_made(steps)
+    refused = {signature(call.name, call.args) for call in made if error_code(call.result or "") == "repeated"}
+    insists = all(signature(name, args) in refused for _, name, args in asked)
+    if insists or sum(isinstance(step, AIMessage) for step in steps) >= MAX_STEPS:
+        notice = NOTICES[language_of(spoken_text(question)[:500])]["repeating" if insists else "limit"]
+        found = findings(call for call in made if error_code(call.result or "") != "repeated")
+        stop = AIMessage(notice.format(steps=MAX_STEPS, results=found), usage_metadata=answer.usage_metadata)
+        return ModelResponse([stop])
+    return ModelResponse([answer.model_copy(update={"tool_calls": list(calls.values()), "invalid_tool_calls": []})])
 
 
-def _refusal(call: ToolCall) -> ToolMessage | None:
-    if _UNREADABLE not in call["args"]:
-        return None
-    return _error(call, "invalid_input", "The arguments are not valid JSON. Call the tool again.")
+def _probing(request: ToolCallRequest) -> ToolCallRequest:
+    return request.override(tool=_PROBE, tool_call={**request.tool_call, "args": {}})
 
 
-def _crash(call: ToolCall, error: Exception) -> ToolMessage:
-    if isinstance(error, GraphBubbleUp):  # not a failure: LangGraph's way to pause
-        raise error
-    return _error(call, "failed", clean(f"{type(error).__name__}: {error}")[:500])
+def _injected(probed: Outcome) -> dict[str, Any]:
+    return dict(probed.artifact or {}) if isinstance(probed, ToolMessage) else {}
 
 
-def _error(call: ToolCall, code: ErrorCode, message: str) -> ToolMessage:
-    return ToolMessage(failure(code, message), tool_call_id=call["id"], name=call["name"], status="error")
-
-
-def _cleaned(outcome: Outcome) -> Outcome:
-    if isinstance(outcome, ToolMessage) and isinstance(outcome.content, str):
-        outcome.content = clean(outcome.content)
-    return outcome
+def _message(request: ToolCallRequest, result: str) -> ToolMessage:
+    call = request.tool_call
+    return ToolMessage(
+        result, tool_call_id=call["id"], name=call["name"], status="error" if error_code(result) else "success"
+    )

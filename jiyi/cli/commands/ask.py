@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from jiyi.cli import options, terminal
+from jiyi.cli.agents import McpFile, Modules, open_agent
 from jiyi.cli.opening import ended_by_ctrl_c, open_memory
 
 
@@ -14,16 +15,16 @@ def ask(
     session: options.Session = options.DEFAULT,
     store: options.Store = None,
     as_json: options.Json = False,
+    tools: Modules = None,
+    mcp: McpFile = None,
 ) -> None:
     """Say one thing and print the answer."""
     from jiyi.cli.reading import message_from
     from jiyi.memory.intake import checked_text
 
     message = checked_text(message_from(text))
-    with open_memory(store) as memory, ended_by_ctrl_c():
-        from jiyi.agent.agent import Agent
-
-        reply = Agent(memory).ask(message, user, session)
+    with open_memory(store) as memory, ended_by_ctrl_c(), open_agent(memory, tools, mcp) as agent:
+        reply = agent.ask(message, user, session)
         for warning in reply.warnings:
             terminal.note(warning)
         if as_json:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from jiyi.cli import options, terminal
+from jiyi.cli.agents import McpFile, Modules, open_agent
 from jiyi.cli.labels import LEAVING, labels
 from jiyi.cli.opening import ended_by_ctrl_c, open_memory
 from jiyi.errors import JiyiError
@@ -20,7 +21,11 @@ if TYPE_CHECKING:
 
 
 def chat(
-    user: options.User = options.DEFAULT, session: options.Session = options.DEFAULT, store: options.Store = None
+    user: options.User = options.DEFAULT,
+    session: options.Session = options.DEFAULT,
+    store: options.Store = None,
+    tools: Modules = None,
+    mcp: McpFile = None,
 ) -> None:
     """Talk with the agent, and see each answer as it is written."""
     from jiyi.cli.reading import piped_lines, typed_lines
@@ -30,10 +35,12 @@ def chat(
     checked_id(session, "session")
     typing = bool(sys.stdin and sys.stdin.isatty())
     # Piped input has no prompt for Ctrl-C to return to.
-    with open_memory(store) as memory, nullcontext() if typing else ended_by_ctrl_c():
-        from jiyi.agent.agent import Agent
-
-        answer = partial(Agent(memory).stream, user=user, session=session)
+    with (
+        open_memory(store) as memory,
+        nullcontext() if typing else ended_by_ctrl_c(),
+        open_agent(memory, tools, mcp) as agent,
+    ):
+        answer = partial(agent.stream, user=user, session=session)
         if typing:
             terminal.note(labels()["welcome"].format(user=user, session=session))
         stopped = _converse(typed_lines(labels()["prompt"]) if typing else piped_lines(), answer)
@@ -72,9 +79,16 @@ def _show(stream: "Stream") -> None:
     line_is_open = False
     try:
         with closing(stream):
-            for piece in stream:
-                line_is_open = True
-                terminal.say(piece, end="")
+            for event in stream.events():
+                if isinstance(event, str):
+                    # A tool's line has already set the paragraphs apart.
+                    terminal.say(event if line_is_open else event.removeprefix("\n\n"), end="")
+                    line_is_open = True
+                elif event.result is None:
+                    if line_is_open:
+                        terminal.say()
+                    line_is_open = False
+                    terminal.note(labels()["tool"].format(call=terminal.as_call(event.name, event.args)))
     except KeyboardInterrupt:
         line_is_open = True  # The terminal has echoed ^C.
         raise
@@ -82,8 +96,6 @@ def _show(stream: "Stream") -> None:
         if line_is_open:
             terminal.say()
     assert stream.reply is not None
-    for call in stream.reply.tool_calls:
-        terminal.note(labels()["tool"].format(call=terminal.as_call(call.name, call.args)))
     for warning in stream.reply.warnings:
         terminal.note(warning)
 

@@ -1,0 +1,123 @@
+"""Confirmation in one turn: taking the user's answer to the last turn's calls, and asking about this turn's."""
+
+import threading
+from contextlib import suppress
+
+from langchain_core.messages import AIMessage
+
+from jiyi.agent.tool_steps import gist, new_id, own_step, signature, spelled
+from jiyi.errors import StoreError
+from jiyi.language.consent import read_yes_no
+from jiyi.language.secrets.spans import MARKS
+from jiyi.language.tool_notices import NOTICES
+from jiyi.memory.turn import Turn
+from jiyi.records import ToolCall
+from jiyi.store.pending import Pending
+from jiyi.tools.confirming import Confirmations, Fate, Settled
+from jiyi.tools.results import error_code, failure
+
+_HELD = "It has not run. The user is being asked, and only a yes as their next message runs it."
+_NOT_HELD = (
+    "It has not run, and cannot: it needs the user's yes, and this turn is not being stored (it is incognito, or"
+    " memory is down). Tell the user so."
+)
+_MASKED = (
+    "It has not run: an argument holds a mask in place of a secret, and you cannot see the secret. Tell the user to"
+    " give the secret to the tool in another way."
+)
+
+
+class ConsentTurn:
+    def __init__(self, confirmations: Confirmations, turn: Turn) -> None:
+        self._confirmations, self._turn = confirmations, turn
+        self.language = turn.language
+        self.pending: list[ToolCall] = []
+        self.warnings: list[str] = []
+        self._answer = read_yes_no(turn.question.text)
+        self._settled = Settled()
+        self._approved: dict[str, Pending] = {}
+        self._notices: list[str] = []
+        self._lock = threading.Lock()
+
+    @property
+    def may_be_answer(self) -> bool:
+        """Even an agent with no tool that needs a yes must not let a model pretend to act on one."""
+        return self._answer is not None
+
+    @property
+    def has_run(self) -> bool:
+        return bool(self._settled.approved)
+
+    def opening(self) -> AIMessage | None:
+        """The turn's first step, if it answers a question of ours: the approved calls, or what became of them."""
+        answer = self._answer
+        try:
+            self._settled = settled = self._confirmations.settle(self._turn, answer)
+        except StoreError as error:
+            if answer is not None:
+                self.warnings.append(f"{NOTICES[self.language]['store_down']} {error}")
+            return None
+        calls = [*settled.approved, *(call for _, call in settled.others)]
+        if calls and answer is not None:  # "OK" says little of the user's language.
+            self.language = calls[0].language
+        # A reply about something else is not troubled with a call that it cancelled.
+        told = [(fate, call) for fate, call in settled.others if fate != "passed_over" or answer]
+        self._notices = [self._notice(fate, call) for fate, call in told]
+        if settled.approved:
+            self._approved = {new_id(): call for call in settled.approved}
+            return own_step(calls=(ToolCall(key, call.name, call.args) for key, call in self._approved.items()))
+        return own_step() if answer is not None and any(fate != "passed_over" for fate, _ in told) else None
+
+    def take(self, call: ToolCall) -> Pending | None:
+        """The approval of this very call. There is one to take."""
+        return self._approved.pop(call.id, None)
+
+    def record(self, approved: Pending, result: str) -> None:
+        if error_code(result) == "outcome_unknown":
+            self._notices.append(self._notice("unknown", approved))
+        else:
+            with suppress(StoreError):  # It matters only after a crash, and then the outcome counts as unknown.
+                self._confirmations.record(self._turn, approved, result)
+
+    def hold(self, call: ToolCall) -> str:
+        mine = signature(call.name, call.args)
+        if any(signature(ran.name, ran.args) == mine for ran in self._settled.approved):
+            return failure("repeated", "This call has just run, and runs only once. Use its result.")
+        if any(mark in mine for mark in MARKS.values()):
+            return failure("invalid_input", _MASKED)
+        with self._lock:
+            if all(signature(held.name, held.args) != mine for held in self.pending):
+                try:
+                    if not self._confirmations.hold(self._turn, call.name, call.args, self.language):
+                        return failure("unavailable", _NOT_HELD)
+                except StoreError:
+                    return failure("unavailable", _NOT_HELD)
+                self.pending.append(call)
+        return failure("needs_confirmation", _HELD)
+
+    def asking(self) -> AIMessage:
+        calls = "\n".join(f"- {spelled(call.name, call.args)}" for call in self.pending)
+        return own_step(NOTICES[self.language]["ask"].format(calls=calls))
+
+    def storable(self, text: str) -> str:
+        """The user is shown a call as it is. In running text, a secret among its arguments could escape masking."""
+        calls: list[ToolCall | Pending] = [*self.pending, *self._settled.approved]
+        for call in calls:
+            masked = self._turn._masker.within(call.args)
+            text = text.replace(spelled(call.name, call.args), spelled(call.name, masked))
+        return text
+
+    def closing(self, answer: AIMessage) -> AIMessage:
+        """The turn's last step, with what the user must be told whatever the model says."""
+        if not self._notices:
+            return answer
+        return answer.model_copy(update={"content": "\n\n".join(filter(None, [answer.text.strip(), *self._notices]))})
+
+    def finish(self) -> None:
+        """Call this once the answer is saved."""
+        if started := [*self._settled.approved, *(call for _, call in self._settled.others if call.started)]:
+            with suppress(StoreError):  # They are then reported once more.
+                self._confirmations.reported(self._turn, started)
+
+    def _notice(self, fate: Fate, call: Pending) -> str:
+        return NOTICES[self.language][fate].format(call=spelled(call.name, call.args), result=gist(call.result or ""))

@@ -1,0 +1,80 @@
+"""Tool calls that wait for a user's yes, or have had it and are not yet reported."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, bindparam, delete, insert, select, update
+
+from jiyi.language.text import Language
+from jiyi.store.columns import Id, Instant, Json
+from jiyi.store.schema import metadata
+from jiyi.store.scope import Scope, listed, owned
+from jiyi.store.users import UserRows
+
+pending_calls = Table(
+    "pending_calls",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("session_id", Id, nullable=False),
+    Column("message_id", Id, nullable=False),  # the user's message that led to it
+    Column("round", Integer, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("args", Json, nullable=False),
+    Column("exact", Boolean, nullable=False),  # false if masking changed the arguments
+    Column("until", Instant, nullable=False),
+    Column("started", Boolean, nullable=False),
+    Column("result", Text),
+    Index("pending_calls_by_session", "user_id", "session_id"),
+    sqlite_autoincrement=True,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Pending:
+    id: int
+    session_id: int
+    message_id: int
+    round: int
+    language: Language
+    name: str
+    args: dict[str, Any]
+    exact: bool
+    until: datetime
+    started: bool
+    result: str | None
+
+
+_c = pending_calls.c
+_ALL = select(*(_c[field.name] for field in fields(Pending))).where(owned(pending_calls)).order_by(_c.id)
+_IN_SESSION = _ALL.where(_c.session_id == bindparam("session"))
+_INSERT = insert(pending_calls)
+_UPDATE = update(pending_calls).where(owned(pending_calls), _c.id == bindparam("call"))
+_CLAIM = _UPDATE.where(_c.started == bindparam("was_started"))
+_DELETE = delete(pending_calls).where(owned(pending_calls), listed(_c.id))
+
+
+class PendingCalls(Scope):
+    def __init__(self, rows: UserRows) -> None:
+        super().__init__(rows._connection, rows.id)
+
+    def add(self, **columns: Any) -> int:
+        return self._insert(_INSERT, started=False, **columns)
+
+    def all(self) -> list[Pending]:
+        return [Pending(*row) for row in self._run(_ALL)]
+
+    def in_session(self, session_id: int) -> list[Pending]:
+        return [Pending(*row) for row in self._run(_IN_SESSION, session=session_id)]
+
+    def claim(self, call: Pending) -> bool:
+        """Mark it as started. Of all who try, one is told that it may run the call."""
+        return self._run(_CLAIM, call=call.id, was_started=False, started=True).rowcount == 1
+
+    def record(self, call: Pending, result: str) -> None:
+        self._run(_UPDATE, call=call.id, result=result)
+
+    def delete(self, calls: list[Pending]) -> None:
+        self._run_for(_DELETE, (call.id for call in calls))
