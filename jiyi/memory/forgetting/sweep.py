@@ -11,6 +11,7 @@ from jiyi.memory import summary, window
 from jiyi.memory.facts import epitaph
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.outcome import Outcome
+from jiyi.memory.forgetting.pending import forget_pending
 from jiyi.memory.forgetting.values import other_particulars, values_of
 from jiyi.records import Fact, Forgotten, Message
 from jiyi.store import Transfers, UserRows
@@ -18,7 +19,7 @@ from jiyi.store.messages import message_number
 
 Holder = Callable[[UserRows, Outcome], object]
 
-HOLDERS: tuple[Holder, ...] = ()
+HOLDERS: tuple[Holder, ...] = (forget_pending,)
 """Whatever else keeps a user's text in the store. Each erases its own part, in the same transaction."""
 
 _SHORTEST_BURIED_ANSWER = 20
