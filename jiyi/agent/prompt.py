@@ -82,6 +82,13 @@ def _enriched(question: AnyMessage, context: Context) -> HumanMessage:
 
 
 def _cut_results(steps: Sequence[AnyMessage], room: int, now: datetime) -> Sequence[AnyMessage]:
+    """The last step's results stay whole if they can: the model has not read them yet."""
+    last = max((at for at, step in enumerate(steps) if isinstance(step, AIMessage)), default=0)
+    shortened = [*_sharing(steps[:last], room - _tokens(steps[last:], now), now), *steps[last:]]
+    return shortened if _tokens(shortened, now) <= room else _sharing(steps, room, now)
+
+
+def _sharing(steps: Sequence[AnyMessage], room: int, now: datetime) -> Sequence[AnyMessage]:
     """Short results stay whole, and the long ones share what is left."""
     sizes = sorted(count_tokens(spoken_text(step)) for step in steps if isinstance(step, ToolMessage))
     room -= _tokens(steps, now) - sum(sizes)
