@@ -16,6 +16,7 @@ from jiyi.agent.agent import Agent
 from jiyi.errors import JiyiError, StoreError
 from jiyi.memory import browsing
 from jiyi.server import files
+from jiyi.server.compatible import routes as compatible
 from jiyi.server.gate import Gate
 from jiyi.server.routes import chat, memory, people, transfer
 from jiyi.server.state import Shared, State
@@ -60,6 +61,7 @@ def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE) -> Fast
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_ERRORS)
     for part in (chat, memory, transfer, people):
         guarded.include_router(part.router, prefix="/api")
+    guarded.include_router(compatible.router)
     app.include_router(guarded)
     app.get("/health", tags=["health"], responses={503: _ERRORS["5XX"]})(health)
     app.include_router(files.page_router(page))
@@ -89,4 +91,6 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
     finally:
         await state.detached.finish(CLOSING_SECONDS)
         keeping.cancel()
+        if state.upstream:
+            await state.upstream.close()
         await asyncio.to_thread(state.memory.close)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.intake import MAX_CHARACTERS
 from jiyi.memory.user import DEFAULT_SESSION
-from jiyi.records import HitKind
+from jiyi.records import FactKind, HitKind
 
 Id = Annotated[str, Field(min_length=1)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_CHARACTERS)]
@@ -32,6 +32,10 @@ class NewMessages(Body):
 
 class FactText(Body):
     text: Text
+
+
+class NewFact(FactText):
+    kind: FactKind | None = Field(default=None, description="By default it is read from the text.")
 
 
 class Search(Body):
@@ -59,3 +63,4 @@ class Chat(Body):
     text: Text
     session: Id = DEFAULT_SESSION
     stream: bool = False
+    incognito: bool = Field(default=False, description="Read the memory, and add nothing to it.")

@@ -12,7 +12,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from jiyi.agent.agent import DEFAULT_USER
 from jiyi.server.limits import BODY_BYTES, UPLOAD_BYTES, Rates, bounded
 from jiyi.server.wire import error_response
-from jiyi.store.columns import digest
 from jiyi.store.keys import PREFIX, Keys
 
 _OPEN = ("/", "/health", "/docs")
@@ -76,7 +75,7 @@ class Gate:
         caller = scope["jiyi.caller"] = await self._caller(headers.get("authorization", ""))
         named = _named_user(scope["query_string"])
         if caller.user is not None or scope["path"] != "/v1/chat/completions":  # There, the body names the user.
-            self._rates.charge(digest(caller.user or caller.acting_for(named)))
+            self._rates.charge(caller.user or caller.acting_for(named))
         limit = UPLOAD_BYTES if scope["path"] == "/api/import" else BODY_BYTES
         return bounded(receive, headers.get("content-length", ""), limit)
 

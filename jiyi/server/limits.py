@@ -3,10 +3,12 @@
 import math
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive
+
+from jiyi.store.columns import digest
 
 BODY_BYTES = 8 * 2**20
 UPLOAD_BYTES = 512 * 2**20
@@ -17,12 +19,12 @@ class Rates:
 
     def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._per_minute, self._clock = per_minute, clock
-        self._buckets: OrderedDict[Hashable, tuple[float, float]] = OrderedDict()
+        self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
 
-    def charge(self, who: Hashable) -> None:
+    def charge(self, user: str) -> None:
         if not self._per_minute:
             return
-        now, rate = self._clock(), self._per_minute / 60
+        who, now, rate = digest(user), self._clock(), self._per_minute / 60
         while self._buckets and next(iter(self._buckets.values()))[1] < now - 60:  # It is full again.
             self._buckets.popitem(last=False)
         left, then = self._buckets.get(who, (self._per_minute, now))

@@ -12,6 +12,7 @@ from jiyi.server.detached import Detached
 from jiyi.server.gate import Caller
 from jiyi.server.limits import Rates
 from jiyi.server.order import Order
+from jiyi.server.upstream import Upstream
 from jiyi.store.tickets import Tickets
 
 _TRANSFERS = 4
@@ -23,6 +24,7 @@ class State:
         self.database = self.memory._services.database
         self.rates = Rates(self.settings.rate_limit)
         self.order = Order(Tickets(self.database))
+        self.upstream = None if self.settings.offline else Upstream(self.settings)
         self.detached = Detached()
         self.transfers = asyncio.Semaphore(_TRANSFERS)  # They can take minutes, and must leave threads for turns.
 

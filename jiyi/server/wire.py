@@ -17,6 +17,9 @@ from jiyi.errors import InputError, JiyiError, ModelError, StoreError
 
 log = logging.getLogger("jiyi")
 
+STREAMED: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
+"""For the OpenAPI document: a route that can answer with events."""
+
 _STATUSES = {InputError: 400, ModelError: 502, StoreError: 503}
 _CODES = {
     401: "invalid_api_key",
@@ -28,6 +31,7 @@ _CODES = {
     500: "internal_error",
     502: "model_failed",
     503: "store_unavailable",
+    504: "model_failed",
 }
 
 

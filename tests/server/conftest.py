@@ -14,3 +14,9 @@ def served(agent):
 def ming(served):
     """A client with the key of the user `ming`."""
     return served.as_user("ming")
+
+
+@pytest.fixture
+def client(served):
+    """The official OpenAI client, with that user's key."""
+    return served.openai(served.key_of("ming"))

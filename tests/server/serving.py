@@ -4,13 +4,16 @@ import json
 import threading
 import time
 from contextlib import contextmanager
+from urllib.parse import quote
 
 import httpx
+import openai
 from uvicorn import Server
 
 from jiyi.server import running
 from jiyi.server.app import create_app
 from jiyi.store.keys import Keys
+from tests.loopback.model import NAME
 
 ADMIN = "admin-key-for-the-tests"
 
@@ -26,12 +29,42 @@ class Served:
         self.clients.append(httpx.Client(base_url=self.url, headers=headers, timeout=30, verify=False))
         return self.clients[-1]
 
+    def openai(self, key):
+        self.clients.append(openai.OpenAI(base_url=f"{self.url}/v1", api_key=key, max_retries=0, timeout=30))
+        return self.clients[-1]
+
     def key_of(self, user):
         services = self.memory._services
         return Keys(services.database).make(user, "", services.now())[1]
 
     def as_user(self, user):
         return self.client(self.key_of(user))
+
+
+class Chat:
+    """An OpenAI client's conversation, which it sends whole with each call."""
+
+    def __init__(self, client, session=None, **fields):
+        self.client, self.fields, self.messages, self.headers = client, fields, [], {}
+        self.fields["extra_headers"] = {"X-Jiyi-Session": quote(session)} if session else {}
+
+    def say(self, content):
+        self.messages.append({"role": "user", "content": content})
+        return self.send()
+
+    def send(self):
+        raw = self.client.chat.completions.with_raw_response.create(model=NAME, messages=self.messages, **self.fields)
+        self.headers, reply = raw.headers, raw.parse()
+        parts = [chunk.choices[0].delta for chunk in reply] if self.fields.get("stream") else [reply.choices[0].message]
+        text = "".join(part.content or "" for part in parts)
+        calls = [made.model_dump(exclude={"index"}) for part in parts for made in part.tool_calls or ()]
+        self.messages.append({"role": "assistant", "content": text or None} | ({"tool_calls": calls} if calls else {}))
+        return text
+
+
+def everything_in(user):
+    """The texts of each session, the most recently active first."""
+    return [[message.text for message in user.messages(session)] for session in user.sessions()]
 
 
 @contextmanager

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
 
 from fastapi import APIRouter
 from pydantic import TypeAdapter
@@ -16,11 +16,9 @@ from jiyi.memory.intake import checked_text
 from jiyi.records import ToolCall
 from jiyi.server import bodies
 from jiyi.server.state import Shared, State, User
-from jiyi.server.wire import Events, event, explained
+from jiyi.server.wire import STREAMED, Events, event, explained
 
 router = APIRouter(tags=["chat"])
-
-_STREAMED: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +34,7 @@ class Answer:
 _ANSWER = TypeAdapter(Answer)
 
 
-@router.post("/chat", response_model=Answer, responses=_STREAMED)
+@router.post("/chat", response_model=Answer, responses=STREAMED)
 async def chat(state: Shared, user: User, body: bodies.Chat) -> Answer | Events:
     """One turn. With `stream`, `text` events come as it is written, and the last event is `reply` or `error`."""
     checked_text(body.text)
@@ -56,11 +54,11 @@ async def chat(state: Shared, user: User, body: bodies.Chat) -> Answer | Events:
 
 async def _turn(state: State, user: UserMemory, body: bodies.Chat, emit: Callable[[bytes], None] | None) -> Answer:
     name = None if user.is_guest else user.id
-    async with state.order.turn(user._store.owner, body.session):
+    async with nullcontext() if body.incognito else state.order.turn(user._store.owner, body.session):
         if emit is None:
-            reply = await state.agent.aask(body.text, name, body.session)
+            reply = await state.agent.aask(body.text, name, body.session, incognito=body.incognito)
         else:
-            stream = state.agent.astream(body.text, name, body.session)
+            stream = state.agent.astream(body.text, name, body.session, incognito=body.incognito)
             async for piece in stream:
                 emit(event({"text": piece}, "text"))
             assert stream.reply is not None

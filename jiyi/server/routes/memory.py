@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Query
 from jiyi.memory import UserMemory, browsing
 from jiyi.memory.browsing import Page, SourcedHit, SourcedTrace
 from jiyi.memory.user import DEFAULT_SESSION
-from jiyi.records import Fact, Message
+from jiyi.records import Fact, Forgotten, Message
 from jiyi.server import bodies
 from jiyi.server.state import PAGE, Cursor, Limit, User
 from jiyi.store.pages import SessionEntry
@@ -82,9 +82,9 @@ def list_facts(user: User, history: bool = False, cursor: Cursor = None, limit: 
 
 
 @router.post("/facts")
-def remember(user: User, body: bodies.FactText) -> Fact:
+def remember(user: User, body: bodies.NewFact) -> Fact:
     """Store a fact. It replaces one that it contradicts."""
-    return user.remember(body.text)
+    return user.remember(body.text, kind=body.kind)
 
 
 @router.get("/facts/{id}")
@@ -92,7 +92,13 @@ def get_fact(user: User, id: str) -> FactStory:
     """A fact, every version of it (oldest first), and the message that it was taken from."""
     fact = _fact(user, id)
     versions = sorted((other for other in user.facts(history=True) if other.key == fact.key), key=lambda f: f.since)
-    return FactStory(fact, versions, browsing.message(user, fact.source) if fact.source else None)
+    return FactStory(fact, versions, user.source(id))
+
+
+@router.patch("/facts/{id}")
+def edit_fact(user: User, id: str, body: bodies.FactText) -> Fact:
+    """Put new words in a fact's place. The old ones go into history; to erase them, forget."""
+    return user.edit(_fact(user, id).id, body.text)
 
 
 @router.get("/profile")
@@ -116,7 +122,7 @@ def context(user: User, body: bodies.ContextQuery) -> PromptParts:
 
 
 @router.post("/forget")
-def forget(user: User, body: bodies.Forgetting) -> None:
+def forget(user: User, body: bodies.Forgetting) -> Forgotten:
     """Erase a fact or a message, a session, every mention of a subject, or the whole user."""
     return user.forget(body.id, session=body.session, about=body.about, everything=body.everything)
 

@@ -1,0 +1,130 @@
+"""A turn at its place in a resent conversation."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from jiyi.errors import StoreError
+from jiyi.memory import summary, window
+from jiyi.memory.archive import Round, in_rounds
+from jiyi.memory.context import Context
+from jiyi.memory.resent.placing import Place
+from jiyi.memory.resent.transcript import Transcript, answer_digest
+from jiyi.memory.turn import Turn
+from jiyi.memory.user import UserMemory
+from jiyi.records import Message
+from jiyi.settings import Mode
+from jiyi.store import UserRows
+from jiyi.store.exchanges import Exchange, Exchanges
+from jiyi.store.messages import message_number
+
+
+class ResentTurn(Turn):
+    def __init__(self, user: UserMemory, transcript: Transcript, place: Place) -> None:
+        text = transcript.current.messages[0].text
+        # The client's tools take the place of memory's own, so what to keep and recall is never left to the model.
+        mode: Mode | None = "auto" if user._services.settings.mode == "agent" else None
+        super().__init__(user, place.session, text, wordless=True, mode=mode, incognito=place.is_forgotten, resent=True)
+        self._transcript, self._place = transcript, place
+        self._exchange = self._answer_digest = 0
+
+    @property
+    def asking(self) -> str:
+        """What the model is to answer: no secret, and no request to forget that has been carried out."""
+        return self._query or self.question.text
+
+    def begin(self) -> None:
+        """Save the question, unless it was saved by an earlier call."""
+        if self._place.asked:
+            self.resume(self._place.asked)
+        elif not self._place.is_forgotten:
+            self.save_question(self._place.unheard)
+            if self.is_saved:
+                with suppress(StoreError), self._store.write(create=False, durable=False) as rows:
+                    self._exchange = self._record(rows)
+
+    def recall(self, budget: int) -> Context:
+        """The window is this branch of the conversation, up to the question."""
+        context = super().recall(budget)
+        rounds = in_rounds(context.window)
+        if self._place.asked:
+            rounds = [whole for whole in rounds if whole[0].round < self.question.round]
+        if "recall" in self._problems:  # The store is down; the client's history is not.
+            earlier = self._transcript.rounds[-window.ROUNDS - 1 : -1]
+            rounds = [tuple(self._masker.messages(sent.messages)) for sent in earlier]
+        elif self.question.round <= window.ROUNDS:
+            rounds = self._borrowed() + rounds
+        room = budget - context.tokens + sum(map(window.tokens_of, context.window))
+        kept = [message for whole in window.fit(list(map(_last_attempt, rounds)), room, budget) for message in whole]
+        shown = {message.id for message in kept} - {message.id for message in context.window}
+        recalled = [hit for hit in context.recalled if hit.id not in shown and not self._is_later(hit.id, hit.session)]
+        if self._context is not None:
+            self._context = replace(self._context, window=tuple(kept), recalled=tuple(recalled))
+        return replace(context, window=tuple(kept), recalled=tuple(recalled))
+
+    def finish(self, answer: Message | None, trace: dict[str, Any], writer: summary.Writer | None) -> None:
+        """Save the answer, after the tool results that led to it. A turn that failed has none."""
+        self._answer_digest = answer_digest([answer] if answer else [])
+        self.save_answer([*self._transcript.current.messages[1:], answer] if answer else [], trace, writer)
+
+    def _close(
+        self, rows: UserRows, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None
+    ) -> bool:
+        is_due = super()._close(rows, self._unsaved(rows, replies), trace, writer)
+        if replies and self._exchange:
+            Exchanges(rows).answered(self._exchange, self._answer_digest)
+        elif replies:
+            self._record(rows)
+        return is_due
+
+    def _unsaved(self, rows: UserRows, replies: Sequence[Message]) -> Sequence[Message]:
+        """Each follow-up resends the calls and results that earlier ones have stored."""
+        session = rows.sessions.find(self.session) if self._place.asked else None
+        stored = rows.messages.rounds(session, self.question.round, self.question.round) if session else []
+        marks = [mark for mark in map(_mark, stored) if mark]
+        start = 0
+        while start < len(replies) - 1 and (mark := _mark(replies[start])) in marks:
+            marks.remove(mark)  # Some providers use the same call id in every step.
+            start += 1
+        return replies[start:]
+
+    def _record(self, rows: UserRows) -> int:
+        if not (session := rows.sessions.find(self.session)):
+            return 0
+        sent, trail = self._transcript.current, self._transcript.trail(len(self._transcript.rounds) - 1)
+        exchange = Exchange(
+            session_id=session.id,
+            round=self.question.round,
+            message_id=message_number(self.question.id),
+            question=sent.question,
+            answer=self._answer_digest,
+            history=sent.history,
+            trail=trail,
+            borrowed=list(self._place.borrowed),
+        )
+        return Exchanges(rows).add(exchange)
+
+    def _borrowed(self) -> list[Round]:
+        """Those of the rounds that have not been forgotten, as they are now."""
+        if self._place.borrowed:
+            with suppress(StoreError), self._store.read() as rows:
+                found = rows.messages.get(self._place.borrowed)
+                asked = [found[number] for number in self._place.borrowed if number in found]
+                homes = ((rows.sessions.find(question.session), question.round) for question in asked)
+                return [tuple(rows.messages.rounds(home, number, number)) for home, number in homes if home]
+        return []
+
+    def _is_later(self, number: str, session: str | None) -> bool:
+        """Whether it followed the question that is being asked again, as the answer to be replaced did."""
+        return session == self.session and 0 < message_number(self.question.id) < message_number(number)
+
+
+def _mark(message: Message) -> tuple[str | None, ...]:
+    return (message.tool_call_id,) if message.role == "tool" else tuple(f"> {call.id}" for call in message.tool_calls)
+
+
+def _last_attempt(whole: Round) -> Round:
+    """A round that was regenerated holds every answer. Only the last goes into a prompt."""
+    ends = [i for i, message in enumerate(whole[:-1]) if message.role == "assistant" and not message.tool_calls]
+    return (whole[0], *whole[ends[-1] + 1 :]) if ends and ends[-1] else whole

@@ -1,0 +1,122 @@
+"""OpenAI's messages: reading the client's, and writing those that the model is sent."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+from langchain_core.messages import HumanMessage, convert_to_openai_messages
+from pydantic import BaseModel, ConfigDict, Field
+
+from jiyi.agent import prompt
+from jiyi.agent.messages import from_archive
+from jiyi.language.reasoning import without_reasoning
+from jiyi.language.text import clean
+from jiyi.memory import Context
+from jiyi.memory.intake import MAX_CHARACTERS, text_of
+from jiyi.records import Message, ToolCall
+
+_INSTRUCTING = ("system", "developer")
+
+
+class Open(BaseModel):
+    """Only what memory reads is checked. The rest is for the endpoint to judge."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Function(Open):
+    name: str | None = None
+    arguments: Any = None
+
+
+class Call(Open):
+    id: str | None = None
+    function: Function | None = None
+
+
+class ChatMessage(Open):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[dict[str, Any]] | None = None
+    name: str | None = None
+    tool_calls: list[Call] | None = None
+    tool_call_id: str | None = None
+
+    @property
+    def text(self) -> str:
+        return clean(str(text_of(self.content or "")))
+
+    @property
+    def attachments(self) -> list[dict[str, Any]]:
+        return [part for part in self.content if "text" not in part] if isinstance(self.content, list) else []
+
+    def as_sent(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+    def record(self, at: datetime) -> Message:
+        text, name = self.text[:MAX_CHARACTERS], self.name and clean(self.name)
+        if self.role == "user":
+            return Message("user", text, at, name)
+        if self.role == "assistant":
+            calls = tuple(map(_call, self.tool_calls or ()))
+            return Message("assistant", without_reasoning(text), at, tool_calls=calls)
+        return Message("tool", text, at, name, tool_call_id=clean(self.tool_call_id or ""))
+
+
+class Completion(Open):
+    messages: list[ChatMessage] = Field(min_length=1)
+    model: str | None = Field(default=None, description="By default, or if it is `jiyi`, MODEL_NAME.")
+    user: str | None = Field(default=None, description="With the admin key, whose memory to use.")
+    stream: bool | None = None
+    stream_options: dict[str, Any] | None = None
+    tools: list[dict[str, Any]] | None = None
+
+    @property
+    def said(self) -> list[ChatMessage]:
+        return [message for message in self.messages if message.role not in _INSTRUCTING]
+
+    @property
+    def question_at(self) -> int | None:
+        """Its position in `said`."""
+        return max((i for i, message in enumerate(self.said) if message.role == "user"), default=None)
+
+    @property
+    def instructions(self) -> str:
+        return "\n\n".join(message.text for message in self.messages if message.role in _INSTRUCTING)
+
+
+def with_memory(body: Completion, context: Context, asking: str) -> list[dict[str, Any]]:
+    """The client's instructions with the memory, the window, the question with what was recalled, and its steps."""
+    said, at = body.said, body.question_at
+    assert at is not None
+    role = next((message.role for message in body.messages if message.role in _INSTRUCTING), "system")
+    system = {"role": role, "content": prompt.system_message(body.instructions, context).content}
+    shaped = prompt.alternating([*map(from_archive, context.window), HumanMessage(prompt.GAP)])[:-1]
+    earlier = _reattached(convert_to_openai_messages(shaped), said[:at])
+    question = said[at].as_sent() | {"content": _content(context.recalled_block + asking, said[at])}
+    return [system, *earlier, question, *(step.as_sent() for step in said[at + 1 :])]
+
+
+def _reattached(window: list[dict[str, Any]], history: Sequence[ChatMessage]) -> list[dict[str, Any]]:
+    """Pictures are not stored. A message that the store still holds word for word gets the client's back."""
+    sent = [message for message in history if message.role == "user"]
+    for shown in reversed(window):
+        alike = (i for i in reversed(range(len(sent))) if (sent[i].text or prompt.GAP) == shown["content"])
+        if shown["role"] == "user" and (position := next(alike, None)) is not None:
+            shown["content"] = _content(shown["content"], sent[position])
+            del sent[position:]
+    return window
+
+
+def _content(text: str, sent: ChatMessage) -> str | list[dict[str, Any]]:
+    return [{"type": "text", "text": text}, *sent.attachments] if sent.attachments else text
+
+
+def _call(call: Call) -> ToolCall:
+    function = call.function or Function()
+    try:
+        arguments = json.loads(function.arguments) if isinstance(function.arguments, str) else function.arguments
+    except (ValueError, RecursionError):
+        arguments = function.arguments
+    named = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
+    return ToolCall(clean(call.id or ""), clean(function.name or ""), named)

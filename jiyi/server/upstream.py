@@ -1,0 +1,103 @@
+"""The configured endpoint, as the OpenAI-compatible one calls it: bytes in, bytes out."""
+
+import json
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+from starlette.exceptions import HTTPException
+
+from jiyi.server.wire import encoded
+from jiyi.settings import Settings
+
+_OPENAI = "https://api.openai.com/v1"
+_PASSED_HEADERS = ("retry-after", "x-request-id", "x-ratelimit-", "x-should-retry", "openai-processing-ms")
+_EVENT_END = re.compile(rb"\r?\n\r?\n")
+_KEY = re.compile(rb"\bsk-[\w*-]{4,}")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """`parts` are whole events if it is a stream, and otherwise the body."""
+
+    status: int
+    headers: dict[str, str]
+    is_stream: bool
+    parts: AsyncIterator[bytes]
+
+
+class Upstream:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._client = httpx.AsyncClient(
+            base_url=settings.base_url or _OPENAI,
+            headers={"Authorization": f"Bearer {settings.api_key}"} if settings.api_key else {},
+            timeout=settings.model_timeout,
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+        )
+
+    @asynccontextmanager
+    async def complete(self, body: dict[str, Any]) -> AsyncIterator[Reply]:
+        content = encoded((self._settings.extra_body or {}) | body)
+        headers = {"Content-Type": "application/json"}
+        with _explained():
+            async with self._client.stream("POST", "chat/completions", content=content, headers=headers) as response:
+                is_stream = response.is_success and "event-stream" in response.headers.get("content-type", "")
+                passed = {name: value for name, value in response.headers.items() if name.startswith(_PASSED_HEADERS)}
+                parts = _events(response) if is_stream else self._whole(response)
+                yield Reply(response.status_code, passed, is_stream, parts)
+
+    async def models(self) -> list[dict[str, Any]]:
+        """Those that the endpoint lists, if it does."""
+        with suppress(httpx.HTTPError, ValueError, LookupError, TypeError):
+            listed = (await self._client.get("models", timeout=5)).raise_for_status().json()["data"]
+            return [model for model in listed if isinstance(model["id"], str)]
+        return []
+
+    def without_key(self, error: bytes) -> bytes:
+        """Providers quote the key that they refuse, and it is not the client's to see."""
+        key = (self._settings.api_key or "").encode()
+        return _KEY.sub(b"***", error.replace(key, b"***") if len(key) >= 8 else error)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def _whole(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        body = await response.aread()
+        try:
+            json.loads(body)
+        except ValueError:
+            status = response.status_code
+            message = f"The model's endpoint answered {status} with no JSON. Check MODEL_BASE_URL."
+            raise HTTPException(status if status >= 400 else 502, message) from None
+        yield body
+
+
+async def _events(response: httpx.Response) -> AsyncIterator[bytes]:
+    rest = b""
+    with _explained():
+        async for chunk in response.aiter_bytes():
+            *whole, rest = _EVENT_END.split(rest + chunk)
+            for event in whole:
+                yield event + b"\n\n"
+    if rest.strip():
+        yield rest + b"\n\n"
+
+
+def data_of(event: bytes) -> bytes:
+    return b"\n".join(line[5:] for line in event.splitlines() if line.startswith(b"data:"))
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except httpx.TimeoutException:
+        raise HTTPException(504, "The model did not answer in time. Ask again, or raise JIYI_MODEL_TIMEOUT.") from None
+    except (httpx.ConnectError, httpx.ProxyError):
+        raise HTTPException(502, "The model cannot be reached. Check MODEL_BASE_URL and the network.") from None
+    except httpx.HTTPError:
+        raise HTTPException(502, "The model broke off before its answer ended. Ask again.") from None
