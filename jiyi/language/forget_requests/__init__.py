@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jiyi.language.forget_requests import subjects
 from jiyi.language.forget_requests.chinese import CHINESE
+from jiyi.language.forget_requests.disclosures import disclosures
 from jiyi.language.forget_requests.english import ENGLISH
 from jiyi.language.forget_requests.objects import Setting, requests_for
 from jiyi.language.forget_requests.phrasing import Phrasing
@@ -13,7 +14,7 @@ from jiyi.language.statements.clauses import LONGEST_MESSAGE
 from jiyi.language.statements.matching import before, compiled, groups, holds, plain, split, starts, whole
 from jiyi.language.text import clean
 
-__all__ = ["ForgetRequest", "read_forget_request"]
+__all__ = ["ForgetRequest", "disclosures", "read_forget_request"]
 
 _NOT_OWN = r"(?ms)```.*?(?:```|\Z)|^(?:>|#|//| {4}|\t)[^\n]*"
 _QUOTATION = (
@@ -28,8 +29,8 @@ _LONGEST_CLAUSE = 200  # characters
 _MOST_ITEMS = 8
 
 
-def read_forget_request(text: str) -> list[ForgetRequest]:
-    """All that `text`, a user's message, asks to have forgotten."""
+def read_forget_request(text: str, previous: str = "") -> list[ForgetRequest]:
+    """All that `text`, a user's message, asks to have forgotten. `previous` is the user's message before it."""
     if len(text) > LONGEST_MESSAGE:
         # Such a message is mostly pasted, so only an opening paragraph is the user's own.
         text = text[:LONGEST_MESSAGE].lstrip().rpartition("\n")[0].partition("\n")[0]
@@ -41,10 +42,10 @@ def read_forget_request(text: str) -> list[ForgetRequest]:
     view = compiled(_QUOTATION).sub(lambda quoted: "_" * len(quoted[0]), plain(text.replace("’", "'")))
     if holds(f"{ENGLISH.disowned}|{CHINESE.disowned}", view):
         return []
-    return list(dict.fromkeys(_requests(text, view)))
+    return list(dict.fromkeys(_requests(text, view, previous)))
 
 
-def _requests(text: str, view: str) -> Iterator[ForgetRequest]:
+def _requests(text: str, view: str, previous: str) -> Iterator[ForgetRequest]:
     frame = holds(f"{ENGLISH.frame}|{CHINESE.frame}", view)
     spans = [(start := view.index(clause, near), start + len(clause)) for near, clause in split(_BREAK, view)]
     supposing, last_end = False, 0
@@ -54,10 +55,12 @@ def _requests(text: str, view: str) -> Iterator[ForgetRequest]:
         phrasing = CHINESE if holds(CHINESE.trigger, view[start:end]) or starts(H, view[start:end]) else ENGLISH
         supposing = supposing and not holds(_SENTENCE_END, view[last_end:start])
         found = []
-        if not supposing and end - start <= _LONGEST_CLAUSE and holds(phrasing.trigger, view[start:end]):
+        is_told = index and starts(phrasing.narrating, view[spans[index - 1][0] : end][: 2 * _LONGEST_CLAUSE])
+        if not (supposing or is_told) and end - start <= _LONGEST_CLAUSE and holds(phrasing.trigger, view[start:end]):
             earlier = tuple(text[slice(*span)] for span in spans[max(index - 3, 0) : index])
             list_end = _list_end(phrasing, text, spans[index : index + _MOST_ITEMS])
-            found = _clause(phrasing, text[start:list_end], earlier, view[list_end : list_end + _LONGEST_CLAUSE])
+            later = view[list_end : list_end + _LONGEST_CLAUSE]
+            found = _clause(phrasing, text[start:list_end], earlier, later, previous)
             yield from found
         supposing = supposing or (not found and bool(holds(phrasing.supposing, view[start:end])))
         last_end = end
@@ -74,7 +77,9 @@ def _list_end(phrasing: Phrasing, text: str, spans: list[tuple[int, int]]) -> in
     return end
 
 
-def _clause(phrasing: Phrasing, clause: str, earlier: tuple[str, ...], later: str) -> list[ForgetRequest]:
+def _clause(
+    phrasing: Phrasing, clause: str, earlier: tuple[str, ...], later: str, previous: str
+) -> list[ForgetRequest]:
     seen = clause.replace("’", "'")
     opening = starts(phrasing.opening, seen)
     start, end = opening.end() if opening else 0, len(before(phrasing.closing, seen))
@@ -85,10 +90,10 @@ def _clause(phrasing: Phrasing, clause: str, earlier: tuple[str, ...], later: st
     for form in phrasing.forms:
         if (is_asked or not form.needs_asking) and (match := whole(form.pattern, seen[start:end])):
             target = "".join(groups(match, clause[start:end]).values())
-            return requests_for(target, Setting(phrasing, form, seen[start:end], earlier, later, is_polite))
+            return requests_for(target, Setting(phrasing, form, seen[start:end], earlier, later, is_polite, previous))
     return []
 
 
 def _is_question(phrasing: Phrasing, clause: str, later: str) -> bool:
-    """ "Forget my name?" asks whether the assistant did."""
+    """With a question mark, "Forget my name?" asks whether the assistant did."""
     return (later.startswith(("?", "？")) or clause.endswith(("吗", "嗎"))) and not holds(phrasing.tag, clause)

@@ -46,9 +46,9 @@ _SLOTS = (
     Slot("nickname", keys="nickname"),
     Slot(
         "(?:home )?city|town|(?:current )?location|whereabouts|(?:place|city) of residence|residence",
-        rf"(?:where|(?:wh(?:at|ich)|the) (?:city|town|place)(?: where)?) {_I}"
+        rf"(?:where|(?:wh(?:at|ich)|the) (?:city|town|place|country|state|area)(?: where)?) {_I}"
         r"(?: (?:currently )?(?:lives?|resides?|stays?|moved)"
-        rf"|{_AM} (?:living|based|located|staying))(?: in| to| now)?|where i(?: am|'m)",
+        rf"|{_AM} (?:living|based|located|staying)|{_AM}(?= in))(?: in| to| now)?|where i(?: am|'m)",
         "city,address,note:address,note:home address",
     ),
     Slot(
@@ -152,6 +152,10 @@ ENGLISH = Phrasing(
         r"| (?=(?:because|since|as it|as i|as that|so that|but|except|apart from|other than)\b)"
         rf"|(?<!you)(?<!\bu) (?=(?:please|pls) {_ANY_VERB})"
     ),
+    narrating=(
+        rf"(?!.*\b(?:you|please|{_ANY_VERB} .* and)\b)[^.,;!?]*\b"
+        rf"(?:i|we|they|he|she|people|it'?s|it is)\b[^.,;!?]* and (?:then )?(?:just )?{_ANY_VERB}"
+    ),
     opening=(
         r"(?:(?:ok(?:ay)?|oh|oops|hey|hi|so|and|but|also|then|now|just|actually|well|wait|sorry|yes|yeah"
         r"|no(?! need| longer)|btw|jiyi"
@@ -217,7 +221,8 @@ ENGLISH = Phrasing(
         r"(?:use|write|give|show|tell|make|try|focus|go|do|help|answer|explain|what|how|which|we)\b"
     ),
     passing=(
-        r"\bfor (?:now|today|tonight|once|(?:a|the|one) (?:moment|second|sec|minute|while|bit|day|time being))\b"
+        r"^forget (?!.*\b(?:that|about)\b).+ (?:tomorrow|next time|eventually|some ?day)$"
+        r"|\bfor (?:now|today|tonight|once|(?:a|the|one) (?:moment|second|sec|minute|while|bit|day|time being))\b"
         r"|^, (?:let'?s (?!talk|move|change|start)|i(?:'m| am) (?:having|getting|ordering))"
     ),
     excepting=r"\b(?:except|apart from|other than|but (?:not|keep|my|remember)|besides)\b",
@@ -278,6 +283,12 @@ ENGLISH = Phrasing(
     ),
     mention=(
         r"\b(?P<o>my (?:[\w'-]+ ){0,2}?[\w'-]+?|where i \w+)(?= (?:is|was|earlier|before|yesterday|by|last|just)\b|$)"
+    ),
+    present=(
+        (r"^i was\b", "I am"),
+        (r"^i had\b", "I have"),
+        (r"^i (liv|lik|lov|hat)ed\b", r"I \1e"),
+        (r"^i worked\b", "I work"),
     ),
     separator=r", (?:and |or )?| (?:and|or|as well as|plus|&) ",
     mine=r"(?:my|our|the) (?:(?:old|current|new|saved|stored|own|exact|previous|personal) )?",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from jiyi.language.forget_requests import subjects
 from jiyi.language.forget_requests.phrasing import Form, Phrasing
 from jiyi.language.forget_requests.request import ForgetRequest
+from jiyi.language.statements import read_statements
 from jiyi.language.statements.matching import groups, holds, split, starts, whole
 
 _LONGEST_BARE_SUBJECT = 30  # characters, where nothing shows that the subject is the user's
@@ -22,6 +23,8 @@ class Setting:
     later: str
     """The rest of the message."""
     is_polite: bool
+    previous: str
+    """The user's message before this one."""
 
 
 def requests_for(target: str, setting: Setting) -> list[ForgetRequest]:
@@ -60,7 +63,7 @@ def requests_for(target: str, setting: Setting) -> list[ForgetRequest]:
 
 
 def _pointed_at(setting: Setting, of_memory: bool, spoken: bool) -> list[ForgetRequest]:
-    """ "That" is what the message itself has just brought up, or else the message before."""
+    """A pronoun means what the message itself has just brought up, or else the message before."""
     phrasing, verb = setting.phrasing, setting.form.verb
     for clause in reversed(setting.earlier[-3:]):
         mention = holds(phrasing.mention, clause)
@@ -73,7 +76,16 @@ def _pointed_at(setting: Setting, of_memory: bool, spoken: bool) -> list[ForgetR
     is_idiom = is_idiom and not (setting.is_polite and spoken)
     if of_memory or (verb != "delete" and not is_idiom and (spoken or setting.is_polite or verb == "forget")):
         return [ForgetRequest("last")]
-    return []
+    return [ForgetRequest("last")] if not is_idiom and _follows_disclosure(setting) else []
+
+
+def _follows_disclosure(setting: Setting) -> bool:
+    """A bare "delete that" means memory when the user has just said something about themselves."""
+    if not all(whole(setting.phrasing.opening, clause) for clause in setting.earlier):
+        return False
+    return any(
+        found.kind in ("identity", "safety", "person", "preference") for found in read_statements(setting.previous)
+    )
 
 
 def _subjects(target: str, setting: Setting, of_memory: bool, turns_away: bool) -> list[ForgetRequest]:
@@ -114,7 +126,9 @@ def _unnamed(subject: str, setting: Setting, of_memory: bool, turns_away: bool) 
             or holds(phrasing.not_subject, subject)
         ):
             return None
-        if not is_rule and (holds(phrasing.task, subject) or (not is_mine and len(subject) > _LONGEST_BARE_SUBJECT)):
+        # Amid much else, "Forget stocks" is a turn of phrase.
+        is_alone = max(len(subject), len(setting.later), len("".join(setting.earlier))) <= _LONGEST_BARE_SUBJECT
+        if not is_rule and (holds(phrasing.task, subject) or not (is_mine or is_alone)):
             return None
     return subjects.described(phrasing, subject)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from jiyi.language.statements.grammar import Grammar
+from jiyi.language.statements.grammar import Grammar, Rewrites
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,8 @@ class Phrasing:
     """The rest of the sentence is supposed, reported or put off."""
     joint: str
     """Where a clause begins with no punctuation."""
+    narrating: str
+    """Two clauses, of which the second borrows its subject and so asks nothing: "we get busy and forget that"."""
     opening: str
     """Words that may come before the verb. The group `asks` shows a request, and `question` one put as a question."""
     urging: str
@@ -81,6 +83,8 @@ class Phrasing:
     """Words round a subject that add nothing."""
     mention: str
     """Finds the subject `o` in a clause that a later "it" points back to."""
+    present: Rewrites
+    """Undo the tense of reported speech: "I said I was vegan"."""
     separator: str
     mine: str
     """Opens something of the user's."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from jiyi.language.forget_requests.phrasing import Phrasing, Slot
 from jiyi.language.forget_requests.relations import COVERS
 from jiyi.language.forget_requests.request import ForgetRequest
-from jiyi.language.statements.matching import after, before, groups, holds, split, starts, whole
+from jiyi.language.statements.matching import after, before, groups, holds, rewrite, split, starts, whole
 from jiyi.language.statements.reader import read
 from jiyi.language.statements.wording import key_words, topic_of
 
@@ -32,7 +32,7 @@ def named(phrasing: Phrasing, subject: str) -> ForgetRequest | None:
 
 def stated(phrasing: Phrasing, subject: str) -> ForgetRequest | None:
     """The request, if `subject` is itself a statement: "I live in Leeds"."""
-    findings = read(subject)
+    findings = read(subject) or read(rewrite(phrasing.present, subject))
     if not findings:
         return None
     words = [finding.thing.strip(_QUOTES) for finding in findings if finding.thing]

@@ -37,7 +37,8 @@ WEAK_KEY = rf"{_START}(?<!public[ _])(?<!cache[ _])(?<!primary[ _])(?:key|token|
 CVV = rf"{_START}(?:cv[vc]2?|security code){_END}"
 
 _OWNER = (
-    r"(?:(?:for|of|on|to|at|in|from|(?:that )?(?:i|we|you|they|he|she) (?:use|set|chose|got|gave|have|picked)d?)"
+    r"(?:(?:for|of|on|to|at|in|from(?! \S{0,40}\d)|(?:that )?(?:i|we|you|they|he|she) "
+    r"(?:use|set|chose|got|gave|have|picked)d?)"
     r"(?: (?!(?:and|but|is|was|so)\b)[\w.@'/-]{1,40}){0,7}?(?: |(?=:)))?"
 )
 _NOW = (
@@ -63,11 +64,12 @@ ANOTHER = (
     rf"[,.;]? (?:(?:and|but|no|sorry|wait|oops),? ){{0,2}}"
     r"(?:to|or|and|not|->|i mean|(?:for|on|at) \w+,? (?:it(?:'s| is)|is|i use)|(?:my|the) \w+ one is"
     rf"|{_NOW}it(?:'s| is)|(?:i )?{_BECAME}"
-    rf"|(?:the |my )?(?:new|old|other) (?:one )?(?:is|was)) {_NOW}"
+    rf"|(?:the |my )?(?:new|old|other) (?:one )?(?:is|was|will be)) {_NOW}"
 )
 NAMES_IT = (
     r"(?: an? (?:good|strong|safe|secure|bad|weak|ok|decent) (?:enough )?"
-    rf"|,? (?:is|was|as|for|will be|(?:that|which)(?:'s| is)) {_NOW}(?:my|the|our|your|his|her|a) "
+    rf"|(?:,| ?[-—])? ?(?<![a-z])(?:is|was|as|for|will be|(?:that|which)(?:'s| is)) {_NOW}"
+    r"(?:my|the|our|your|his|her|a) "
     rf"(?:[\w'-]{{1,20}} ){{0,3}})"
 )
 """From a value to the label after it."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from jiyi.language.secrets import chinese, english
 from jiyi.language.secrets.spans import Kind, Span, view_of
@@ -10,6 +11,7 @@ from jiyi.language.statements.matching import compiled, holds, whole
 from jiyi.language.text import sentences
 
 
+@cache
 def _either(table: str) -> str:
     return f"(?:{getattr(english, table)}|{getattr(chinese, table)})"
 
@@ -37,7 +39,8 @@ _LONGEST_ANSWER = 200
 
 
 def find(view: str) -> Iterator[Span]:
-    end, logins = 0, set()
+    end = 0
+    logins: set[int] = set()
     for login in compiled(_either("LOGIN")).finditer(view):
         if place := value_at(view, login.end(), Tie.BESIDE, "password"):
             logins.update(range(*login.span()))

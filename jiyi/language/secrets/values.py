@@ -111,7 +111,8 @@ def _token(view: str, start: int, value: str, tie: Tie, kind: Kind) -> tuple[int
     if whole(_NOT_SECRET, value) or compiled(chinese.QUALIFIES).match(view, end):
         return None
     if kind == "key":
-        return (start, end) if len(value) >= 12 and not is_ordinary(value) else None
+        is_odd = len(value) >= 12 or re.search(r"\d|[-_][A-Z]|^sk-", value)
+        return (start, end) if is_odd and not is_ordinary(value) else None
     return _words(view, start, end)
 
 
@@ -123,7 +124,7 @@ def _words(view: str, start: int, end: int) -> tuple[int, int] | None:
     phrase = compiled(english.PHRASE).match(view, end)
     words = [first, *(phrase[0].split() if phrase else ())]
     if phrase and first.istitle() and words[-1][-1].isdigit():
-        return start, phrase.end()
+        return start, phrase.end() + view.startswith("!", phrase.end())
     if first.lower() in english.FUNCTION_WORDS:
         return None
     if phrase and len(words) > 2 and sum(map(is_ordinary, words)) * 3 <= len(words):

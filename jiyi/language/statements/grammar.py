@@ -74,6 +74,8 @@ class Grammar:
     now: str
     """Opens a clause that returns to the present, and to the last subject."""
     rules: tuple[Rule, ...]
+    beside: Mapping[str, str]
+    """A rule's group with one of these names gives a second fact under that key. Each has the template of its text."""
     list_separator: str
     sequel: str
     """Opens a clause that belongs to the decision or project state before it."""

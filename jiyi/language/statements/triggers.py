@@ -8,7 +8,8 @@ import re
 from jiyi.language.statements.english.words import RELATION
 from jiyi.language.statements.matching import plain
 
-_ALONE = """book reference later
+_ALONE = """attend choosing picking ended
+    employer book reference later
     user home city name call called named here speaking live lived living reside based located settled moved
     relocated allergic allergy allergie give intolerant intolerance speak prefer avoid mind use vegetarian vegan
     pescatarian pescetarian keto paleo halal kosher diet every decided agreed opted chose chosen picked going stick
@@ -27,9 +28,11 @@ _ENGLISH_PHRASE = re.compile(r"\b(?:now on|we are|(?:went|go) with|it when|(?:th
 _CHINESE = re.compile(
     "[叫喊姓名住居搬岁敏病症癌炎孕养喜爱厌戒吃喝抽烟酒记忘牢选定用每]|称呼|本人|在下|坐标|常驻|生[活日]|老家|[家故]乡"
     "|来自|出生"
-    "|(?:[我俺他她妈爸哥姐弟妹娃子儿婆公友事]|用户).{0,12}[是在有做当搞干会上读念负把]|今年|年龄|血|工作|职|行|专业"
+    "|(?:[我俺他她妈爸哥姐弟妹娃子儿婆公友事太夫母亲奶爷]|用户).{0,12}[是在有做当搞干会上读念负把]|现在在|今年|年龄|血"
+    "|工作|职|行|专业"
     "|母语|学|年级"
-    "|口味|忌口|同意|受不了|反感|偏好|迷上|兴趣|习惯|不碰|[以今往之]后|接下来|从[现今此]|总是|始终|一律|永远|一直|统一"
+    "|一半|口味|忌口|同意|受不了|反感|偏好|迷上|兴趣|习惯|不碰|[以今往之]后|接下来|从[现今此]|总是|始终|一律|永远|一直"
+    "|统一"
     "|默认|所有|不要"
     "|别|回[答复]|答[复案]"
     "|输出|解释|说话|代码|备忘|地址|手机|电话|邮箱|截止|到期|要交|交[付给]|上线|deadline|ddl|[完好]了|完成|搞定"

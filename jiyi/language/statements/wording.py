@@ -46,7 +46,8 @@ def findings(grammar: Grammar, rule: Rule, match: re.Match[str], said: str, pers
         return []
     items = [item for _, item in split(grammar.list_separator, thing)] if rule.each else []
     if len(items) < 2 or any(len(item.split()) > _LONGEST_ITEM for item in items):
-        return [_finding(grammar, rule, {**parts, "said": said, "v": thing.strip(_QUOTES)}, person)]
+        found = _finding(grammar, rule, {**parts, "said": said, "v": thing.strip(_QUOTES)}, person)
+        return [found, *_beside(grammar, parts, person)]
     head, tail = said[: match.start("v")], said[match.end("v") :]
     return [
         _finding(grammar, rule, {**parts, "said": head + item + tail, "v": item.strip(_QUOTES)}, person)
@@ -54,10 +55,19 @@ def findings(grammar: Grammar, rule: Rule, match: re.Match[str], said: str, pers
     ]
 
 
+def _beside(grammar: Grammar, parts: dict[str, str], person: Person) -> list[Finding]:
+    """The employer in "a nurse at Mercy" is a fact of its own, so that it can change or be forgotten alone."""
+    return [
+        _finding(grammar, Rule("identity", key, "", text), {"v": parts[key]}, person)
+        for key, text in grammar.beside.items()
+        if parts.get(key)
+    ]
+
+
 def _finding(grammar: Grammar, rule: Rule, parts: dict[str, str], person: Person) -> Finding:
     thing = parts["v"]
     parts = {**parts, "one": before(grammar.plural, thing)}
-    if rule.key in ("name", "city") and thing.islower() and thing.isascii():
+    if rule.key in ("name", "city") and "said" in parts and thing.islower() and thing.isascii():
         parts = {**parts, "v": thing.title(), "said": parts["said"].replace(thing, thing.title())}
     kind, value, text = rule.kind, rule.value.format_map(parts), rule.text.format_map(parts)
     key = rule.key.format_map({name: key_words(grammar, parts[name]) for name in re.findall(r"{(\w+)", rule.key)})

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jiyi.language.forget_requests import read_forget_request
+from jiyi.language.forget_requests import disclosures, read_forget_request
 from jiyi.language.statements import read_statements
 
 LINES = Path(__file__).with_name("messages.txt").read_text(encoding="utf-8").splitlines()[1:]
@@ -55,6 +55,33 @@ def test_the_keys_reach_the_fact_that_a_statement_gave(statement, message):
     [request] = read_forget_request(message)
     key = read_statements(statement)[-1].key
     assert any(key == own or key.startswith((f"{own}:", f"{own} ")) for own in request.keys), key
+
+
+@pytest.mark.parametrize("message", ["Actually, delete that.", "Please remove that", "把这个删掉", "忘掉吧"])
+def test_a_bare_order_to_delete_means_memory_only_after_a_personal_statement(message):
+    assert [request.scope for request in read_forget_request(message, "I'm allergic to shellfish.")] == ["last"]
+    assert read_forget_request(message, "Add a paragraph on prices.") == []
+
+
+@pytest.mark.parametrize("message", ["Forget it.", "算了，忘了吧", "The second line is wrong, delete it"])
+def test_a_personal_statement_before_does_not_make_every_such_word_a_request(message):
+    assert read_forget_request(message, "I'm allergic to shellfish.") == []
+
+
+@pytest.mark.parametrize(
+    ("message", "said", "values"),
+    [
+        ("Forget where I live", "We live on a houseboat near Ely, and love it", ["a houseboat near Ely"]),
+        ("Forget where I work", "I've been working for the county archive.", ["the county archive"]),
+        ("忘掉我住在哪里", "我現在租住在城東的老小區，很安靜", ["城東的老小區"]),
+        ("忘掉我的病史", "我去年体检，我查出了甲状腺结节", ["甲状腺结节"]),
+        ("Forget where I live", "My sister lives in Oslo. Should I live in Rome? I live in [forgotten].", []),
+        ("忘掉我住在哪里", "我妈住在成都。我住在哪里", []),
+        ("Forget my name", "I live in Leeds", []),
+    ],
+)
+def test_a_slot_is_found_where_the_user_filled_it_in_any_words(message, said, values):
+    assert disclosures(read_forget_request(message)[0], said) == values
 
 
 def test_a_slot_with_a_key_is_not_looked_for_as_a_word():

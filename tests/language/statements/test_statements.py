@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from jiyi.language.statements import as_statement, read_statements
 from jiyi.language.statements.clauses import LONGEST_MESSAGE, own_sentences
+from jiyi.language.statements.reader import read
+from jiyi.language.statements.triggers import may_state_fact
 from tests.language.statements.cases import TABLES, facts_after, fault, lines
 
 LINES = [line for table in TABLES for line in lines(table)]
@@ -93,6 +95,26 @@ def test_a_repeat_in_other_words_has_the_same_key_and_value(first, again):
 def test_a_given_text_is_kept_whole_in_the_slot_that_the_rules_give_it(text, kind, key):
     statement = as_statement(text)
     assert (statement.kind, statement.key, statement.text, statement.retracts) == (kind, key, text, False)
+
+
+@pytest.mark.parametrize(
+    ("message", "typed"),
+    [
+        ("I love sci-fi", "sci-fi"),
+        ("I like Dr. Pepper", "Dr. Pepper"),
+        ("My wife likes hip-hop", "hip-hop"),
+        ("I live in St. Louis", "St. Louis"),
+        ("Remember that the lift doesn't stop at 3", "the lift doesn't stop at 3"),
+    ],
+)
+def test_what_forgetting_looks_for_is_spelt_as_it_was_typed(message, typed):
+    (statement,) = read_statements(message)
+    assert (statement.key.partition("preference:")[2] or statement.value).lower() == typed.lower()
+
+
+def test_the_quick_test_turns_away_no_message_that_the_rules_would_read():
+    said = {text for line in LINES for text in line.partition(" => ")[0].split(" >> ")}
+    assert [text for text in said if not may_state_fact(text) and read(text)] == []
 
 
 def test_long_notes_that_open_alike_keep_their_own_slots():

@@ -3,6 +3,7 @@
 from jiyi.language.statements.chinese.rules import RULES
 from jiyi.language.statements.chinese.words import (
     CITY,
+    DECISION_TOPIC,
     FAMILY,
     LANGUAGE,
     NUMBER,
@@ -46,6 +47,7 @@ CHINESE = Grammar(
         (rf"我[和跟]我?{RELATION}(?:一起|都)?(?=住|搬|生活|定居)", "我们"),
         # After talk of a former home, being somewhere now means living there.
         (rf"((?:住|搬家|离开|以前在|之前在)\w{{0,10}}[， ,]我?现在)在(?={CITY}了?(?:\W|$))", r"\1住在"),
+        (rf"({DECISION_TOPIC})(?:已经)?定(?:下来|好)?了[，：, ](?=就?[用选])", r"\1决定"),
         # An address opens with its city.
         (
             rf"我(?:家|现在)?(?:住在?|的?(?:家庭)?[住地]址是|(?<=家)在)(\w{{0,3}}?{CITY}市?)"
@@ -115,7 +117,7 @@ CHINESE = Grammar(
     adverbs=(
         "(?:现在|目前|如今|并(?=不)|其实|平时|平常|一直|一向|向来|从小就?|真的|确实|已经|特别|非常|超级?|比较|十分"
         "|相当|通常"
-        "|一般|[也还都就很挺蛮更又超可太]|最(?![近终后]|(?:喜欢|爱|喜爱).?的.{1,6}是)| )+"
+        "|这[几些两]年|一般|[也还都就很挺蛮更又超可太]|最(?![近终后]|(?:喜欢|爱|喜爱).?的.{1,6}是)| )+"
     ),
     aside=(
         "(?:我[改换]名字?了|我?(?:上个?[周月]|最近|已经|刚|又)*搬家了|我(?:离开|不在)\\w{2,4}了|我换工作了"
@@ -126,6 +128,7 @@ CHINESE = Grammar(
     someone=f"{RELATION}|[他她它]|[个位]人|认识",
     now="现在|目前|如今",
     rules=RULES,
+    beside={"employer": "在{v}工作", "workplace": "在{v}工作"},
     list_separator="、|以及|还有|(?<=.)[和跟与及或](?=.)(?![平服牛田])",
     sequel="因为|原因是|理由是|等|就等|还差|还剩|下一步|接下来|正在等|目前在等|还没",
     remember=(
@@ -146,7 +149,8 @@ CHINESE = Grammar(
         "(?:的(?:对话|聊天|交流)[中里]?|的)?"
     ),
     habit=(
-        f"{_POLITE}(?:每次|每条|每个|所有的?)(?:{_ANSWERS}|给我|跟我|写?代码)|{_POLITE}(?:总是|始终|一律|永远|一直)"
+        f"{_POLITE}(?:每次|每条|每个|所有的?)(?:{_ANSWERS}|给我|跟我|写?代码)"
+        f"|{_POLITE}(?:总是|始终|一律|永远|一直|每次(?=都))"
         "(?:都|要)*(?:使?用|不要|别|保持|给|先|以)"
         f"|{_POLITE}(?:不要|别)再(?:用|加|说|给我|跟我|道歉|问)|{_POLITE}(?:{_ANSWERS}(?:问题)?|写代码"
         "|[跟和]我(?:说话|聊天))(?:的时候|时)"

@@ -32,7 +32,8 @@ _ADJECTIVE = one_of(
 _SETTING = (
     r"(?:(?:last|this) (?:week|month|year|spring|summer|autumn|fall|winter)|recently|yesterday|(?:\w+ ){1,4}ago"
     r"|after (?:\w+ ){0,3}\w+)"
-    r"(?=,? (?:i|we) (?:have |finally |just )?(?:moved|relocated|adopted|decided|chose|settled|agreed|are going with))"
+    r"(?=,? (?:i|we) (?:have |finally |just )?(?:moved|relocated|adopted|decided|chose|settled|agreed|are going with"
+    r"|went with))"
 )
 _VERBS = one_of(
     """live like love enjoy adore prefer hate dislike detest loathe despise avoid work speak eat drink play use code
@@ -57,9 +58,11 @@ ENGLISH = Grammar(
         (rf"\b(my {RELATION}), ((?-i:[A-Z][a-z]+)), ", r"\1 \2 "),
         (r"^((?:final )?decision): ", r"\1 is "),
         # An address ends with its city.
+        (r"\b((?:flat|apt|apartment|unit) \w{1,4}),(?= \d)", r"\1"),
         (
-            r"\b((?:(?:i|we) (?:now )?live at|my (?:home )?address is) \d[\w ,-]{2,50}?"
-            r" (?:st|street|r(?:oa)?d|ave|avenue|lane|drive|way|close|court|place|terrace|blvd|boulevard)\b)"
+            r"\b((?:(?:i|we) (?:now )?live at|my (?:home )?address is) (?:flat |apt |apartment |unit )?\d[\w ,-]{2,50}?"
+            r" (?:st|street|r(?:oa)?d|ave|avenue|lane|drive|way|close|court|place|terrace|crescent|square|blvd"
+            r"|boulevard)\b)"
             r"(?:,| in) (?-i:(?=[A-Z]))",
             r"\1, I live in ",
         ),
@@ -139,16 +142,18 @@ ENGLISH = Grammar(
     ),
     aside=(
         r"i (?:used to|previously|once) (?:live|like|love|work|be|hate)d? .{1,40}|i (?:have )?changed my (?:name|mind)"
-        r"|i (?:have )?moved"
+        r"|i (?:have )?moved|i (?:have )?left (?-i:[A-Z])\w+"
     ),
     someone=rf"\b(?:{RELATION}|he|she|him|her|guy|man|woman|someone)\b",
     now="now |currently ",
     rules=RULES,
+    beside={"employer": "works at {v}", "hometown": "is from {v}", "city": "lives in {v}"},
     list_separator="、| and | or | & ",
     sequel=r"(?:because|since|waiting|pending|awaiting|next step|(?:it |just |still )*needs)\b",
     remember=(
         r"(?:(?:please|and|also|just|i (?:want|need) you to) )*(?:remember|keep in mind|bear in mind|make a note"
-        r"|for (?:future reference|later)|take note|note(?= that| down| this)|do not forget(?= that|$| i | my \w+ \w+))"
+        r"|for (?:future reference|later)|take note|note(?= that| down| this)|(?<=please )note"
+        r"|do not forget(?= that|$| i | my \w+ \w+))"
         r"(?! (?:to (?!.*(?:\b(?:my|me|always|never|use)\b|\d|day\b))|when|how|what|the time|me\b"
         r"|our(?!.* (?:is|are) )|those))"
         r"(?: down)?(?: that| (?:this|the following)(?: for me| for later)?$| to(?= ))?\b"
@@ -162,7 +167,7 @@ ENGLISH = Grammar(
     ),
     standing=(
         rf"{_POLITE}(?:from (?:now|here) on(?:wards?| out)?|going forward|moving forward|in (?:the )?future|henceforth"
-        r"|for (?:all )?future \w+"
+        r"|(?:for|in) (?:all )?(?:your )?future (?!reference)\w+"
         r"|for the rest of (?:this|our) \w+)\b"
     ),
     habit=(

@@ -4,6 +4,7 @@ Contractions are already spelt out. Verbs are matched in the first and the third
 """
 
 from jiyi.language.statements.english.words import (
+    CITY,
     CONDITION,
     DECISION_TOPIC,
     DIET,
@@ -34,7 +35,7 @@ _CAPITAL = r"(?-i:[A-ZÀ-Þ][^\WA-Z\d][\w'-]{0,24})"
 _NAME = rf"[\"“']?(?P<v>{_WORD}(?: {_WORD}){{0,2}}?)[\"”']?"
 _PLACE = rf"(?:(?:central|downtown|sunny|beautiful|rural|the city of) )?(?P<v>{_WORD}(?: {_WORD}){{0,3}}?)"
 _AGO = r"(?:last \w+|this \w+|recently|yesterday|(?:\w+ ){1,4}ago|in (?:\d{4}|\w+))"
-_CIRCUMSTANCE = rf"(?: {_AGO})?(?: (?:with|for|since|near|from|because of|to be|to work|to study) .{{1,40}})?"
+_CIRCUMSTANCE = rf"(?: {_AGO})?(?: (?:with|for|since|near|from|all my|because of|to be|to work|to study) .{{1,40}})?"
 _THING = r"(?P<v>[^\s].{0,90}?)"
 _VERB = (
     "(?:to (?:eat|drink|play|watch|read|use|listen to|go) |(?:eating|drinking|playing|watching|using|listening to"
@@ -59,21 +60,28 @@ _NOT_JOB = (
     r"\b(?:bad|terrible|good|great|slow|fast|quick|big|huge|former|aspiring|future|awful|decent|hard|pet|dog|cat)\b"
 )
 _EMPLOYER = r"(?P<v>[\w&.'-]+(?: [\w&.'-]+){0,4}?)"
+_PROPER = r"(?-i:[A-Z][\w&.'-]*(?: [A-Z][\w&.'-]*){0,3})"
+_FIRM = f"(?P<employer>{_PROPER})"
 _NOT_EMPLOYER = (
     r"\b(?:night|nights|home|it|this|that|you|hours?|least|weekends?|moment|pace|fun|free|myself|desk|and"
     r"|\d+(?:[ap]m)?)\b"
 )
 _NAMED = r"project (?-i:[A-Z])[\w-]*"
 _THE = f"(?:(?:(?:phase|part|stage) \\w+ of )?(?:the|my|our) |(?={_NAMED}))"
-_PROJECT = rf"(?P<name>{_NAMED}|(?:(?!{FUNCTION_WORD} )[\w+#/.-]+ ){{0,4}}(?:{WORK}|(?<=of the )\w+|(?<=of my )\w+))"
-_STAGE = r"(?:(?:first|second|final|initial|rough) (?:draft|version) of (?:the|my|our) |v\d of (?:the|my|our) )?"
+_PROJECT = (
+    rf"(?P<name>{_NAMED}|(?:(?!{FUNCTION_WORD} )[\w+#/.-]+ ){{0,4}}(?:{WORK}|(?<=of the )\w+|(?<=of my )\w+)(?: \d+)?)"
+)
+_STAGE = (
+    r"(?:(?:(?:first|second|final|initial|rough) )?(?:draft|version) of (?:the |my |our )?|v\d of (?:the|my|our) )?"
+)
 _DONE = (
     "done|finished|completed?|ready|live|deployed|shipped|merged|launched|released|submitted|approved|blocked|delayed"
     "|pushed (?:back|to)|postponed|cancell?ed|paused|fixed"
 )
 _WE = "(?:(?:we|i|the team|the user|user) )?(?:(?:have|has|finally|ultimately|eventually|all|just|already) )*"
 _CHOSE = (
-    "(?:(?:decided|agreed|opted) (?:on|for|to (?:use|go with|stick with|switch to)|to|that)|settled on|chosen?|picked"
+    "(?:(?:decided|agreed|opted) (?:on|for|to (?:use|go with|stick with|switch to)|to|that)|settled on"
+    "|ended up (?:choosing|picking|going with|using)|chosen?|picked"
     f"|let'?s (?:go with|stick with)(?= (?-i:[A-Z])|.{{0,20}}{DECISION_TOPIC})|(?<=we )went with"
     "|(?<=we )(?:are going|will go) with)"
 )
@@ -128,7 +136,8 @@ _NAMES = (
     Rule(
         "identity",
         "name",
-        f"am (?P<v>{_CAPITAL}(?: {_CAPITAL})?|{GIVEN_NAME}|[a-z]{{2,}}[aio])(?: from .{{2,30}})?",
+        f"am (?P<v>{_CAPITAL}(?: {_CAPITAL})?|{GIVEN_NAME}|[a-z]{{2,}}[aio])"
+        f"(?: from (?:(?P<hometown>{CITY})|.{{2,30}}))?",
         "name is {v}",
         veto=NOT_NAME,
         about="user",
@@ -142,6 +151,12 @@ _NAMES = (
         about="things",
     ),
     Rule("identity", "name", f"(?:this|it) is (?P<v>{GIVEN_NAME})", "name is {v}", about="things"),
+    Rule(
+        "identity",
+        "name",
+        f"{_OWN}(?:full )?name is (?P<v>{_CAPITAL}(?: (?:{_CAPITAL}|van|von|de[rnl]?|da|bin|al)){{2,5}})",
+        "name is {v}",
+    ),
     Rule("identity", "surname", f"{_OWN}(?:surname|last name|family name) is {_NAME}", veto=NOT_NAME),
 )
 
@@ -158,7 +173,7 @@ _PLACES = (
         "identity",
         "city",
         f"(?:(?:lives?|resides?)(?: and works?)?|(?:{_IS}|{_HAS}been )(?:living|based|located|settled)"
-        f"|{_HAS}lived(?= in .+ (?:for|since) )|{_OWN}home is) (?:here |alone |with (?:my |a |two )?\\w+"
+        f"|{_HAS}lived(?= in .+ (?:for|since|all my) )|{_OWN}home is) (?:here |alone |with (?:my |a |two )?\\w+"
         f"(?: and \\w+)? )?(?:in|(?<=based )out of|(?:just )?outside(?: of)?|near) {_PLACE}{_CIRCUMSTANCE}",
         "lives in {v}",
         veto=NOT_PLACE,
@@ -167,7 +182,8 @@ _PLACES = (
     Rule(
         "identity",
         "address",
-        rf"(?:lives? at|{_OWN}(?:new )?(?:home )?address is) (?P<v>\d+[a-z]? [^\W\d][\w .'-]{{3,50}})",
+        rf"(?:lives? at|{_OWN}(?:new )?(?:home )?address is) "
+        rf"(?P<v>(?:(?:flat|apt|apartment|unit) \w+ )?\d+[a-z]? [^\W\d][\w .'-]{{3,50}})",
         "address is {v}",
     ),
     Rule(
@@ -178,6 +194,13 @@ _PLACES = (
         "phone number is {v}",
     ),
     Rule("identity", "email", rf"{_OWN}(?:new )?e-?mail(?: address)? is (?P<v>[\w.+-]+@[\w.-]+)", "email is {v}"),
+    Rule(
+        "identity",
+        "city",
+        f"(?:lives? in an? (?:\\w+ ){{1,3}}(?:called|in|near|outside)) (?P<v>{_PROPER})",
+        "lives in {v}",
+        veto=NOT_PLACE,
+    ),
     Rule("identity", "city", f"(?:living|based) in {_PLACE}", "lives in {v}", veto=NOT_PLACE, bare=True),
     Rule(
         "identity",
@@ -259,9 +282,14 @@ _LIFE = (
     Rule(
         "identity",
         "job",
-        rf"(?:{_IS})?an? (?:\d\d[- ]year[- ]old )?{_JOB}(?: (?:at|in|for|with|from|by) .{{1,50}})?",
+        rf"(?P<role>(?:{_IS})?an? (?:\d\d[- ]year[- ]old )?{_JOB})"
+        f"(?: (?:at|for) {_FIRM}| from (?P<hometown>{CITY})| (?:living|based) in (?P<city>{_PROPER}))?"
+        f"(?P<rest> (?:at|in|for|with|from|by) .{{1,50}})?",
+        "{role}{rest}",
         veto=_NOT_JOB,
     ),
+    Rule("identity", "job", rf"works? (?:at|for) {_FIRM} as (?P<role>an? (?P<v>[\w -]{{3,40}}))", "works as {role}"),
+    Rule("identity", "job", rf"works? as (?P<role>an? (?P<v>[\w -]{{3,40}}?)) (?:at|for) {_FIRM}", "works as {role}"),
     Rule(
         "identity",
         "job",
@@ -284,6 +312,13 @@ _LIFE = (
         f"(?:at|for) {_EMPLOYER}(?: in .{{2,30}})?{_CIRCUMSTANCE}",
         "works at {v}",
         veto=_NOT_EMPLOYER,
+    ),
+    Rule("identity", "employer", f"{_OWN}(?:employer|company) is (?:called )?(?P<v>{_PROPER})", "works at {v}"),
+    Rule(
+        "identity",
+        "school",
+        f"(?:stud(?:y|ies) at|{_IS}studying at|attends?|go(?:es)? to) (?:the )?"
+        f"(?P<v>(?=.*(?:university|college|school|primary|academy)){_PROPER}(?: of {_PROPER})?)",
     ),
     Rule("identity", "workplace", r"works? (?:in |(?=remotely|from home))(?P<v>[\w -]{2,30})", veto=_NOT_THING),
     Rule(
@@ -372,6 +407,7 @@ _TASTES = (
     _taste(f"prefers? {_VERB}(?P<v>(?!to )\\w+(?: \\w+)?) to (?!be |the point)\\w+(?: \\w+)?", "likes"),
     _taste("can ?not have (?P<v>dairy|gluten|sugar|caffeine|alcohol|milk|nuts|eggs|wheat|soy|pork|meat)", "dislikes"),
     _taste(r"(?:book|choose|pick)s? (?:an? |the )?(?P<v>(?:window|aisle) seats?)", "likes"),
+    _taste(r"(?:take|use|drink|eat|choose)s? (?:the )?(?P<v>\w+(?: \w+)?) (?:rather than|instead of) .{2,30}", "likes"),
     _taste(f"{_NOT}(?P<v>smoke|drink)s?", "dislikes"),
     _taste(
         f"(?:likes?|loves?|enjoys?|adores?|prefers?|{_IS}(?:an? (?:big |huge |massive )?fan of|into|keen on|fond of"

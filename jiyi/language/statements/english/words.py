@@ -68,13 +68,13 @@ GIVEN_NAME = one_of(
     """aaron adam ahmed aisha alex ali alice amir amy ana andrew anna ben bob carlos charlie chloe chris claire dan
     daniel dave david diego elena ella emily emma eric fatima george hannah harry ivan jack jake james jane jason
     jen jessica jim joe john jose josh julia kate ken kevin kim laura lee leo liam lily linda lisa lucas lucy luis
-    maria marco mary matt maya mei mia michael mike mohammed nick nina noah noor nadia oliver olivia omar paul pete peter
+    maria marco mary matt maya mei mia michael mike mohammed nick nina noah nadia oliver olivia omar paul pete peter
     priya rachel rahul raj ravi ryan sam sara sarah sofia sophie steve tim tom tony wei yuki zoe abdul amit andy
     anne arjun arun ashley beth brian catherine charlotte chen connor deepak dylan ed edward elizabeth ethan felix
     gabriel greg hassan helen henry ian imran isabel jacob jamie jeff jennifer jenny jess jin jordan jorge joseph
     juan julie justin karen katie kyle lauren lin liz louis luke manuel mark martin max megan miguel ming mohamed
     natalie nathan neil nicole nikhil oscar patrick phil pierre richard rob robert rohan ruth samuel sanjay scott
-    sean simon stephen susan thomas tyler victor vijay vikram william yusuf zach"""
+    sean simon stephen susan thomas tyler victor vijay vikram william yusuf zach noor"""
 )
 CITY = one_of(
     """london paris berlin madrid rome lisbon dublin amsterdam vienna prague oslo stockholm copenhagen zurich munich
@@ -108,10 +108,11 @@ CONDITION = one_of(
     """diabetes diabetic asthma asthmatic epilepsy epileptic c(?:o)?eliac hypertension high_blood_pressure adhd
     autism low_blood_pressure heart_(?:condition|disease|failure) kidney_disease crohn's arthritis migraines cancer
     dyslexia dyslexic depression anxiety ibs gout ha?emophilia ana?emia pacemaker colou?r[-_]?blind pregnant
-    high_cholesterol"""
+    high_cholesterol dementia alzheimer's parkinson's lupus eczema psoriasis multiple_sclerosis sleep_apno?ea"""
 )
 MEDICINE = one_of(
     "insulin warfarin metformin lithium statins? blood_thinners? antidepressants levothyroxine beta_blockers"
+    r" \w{3,}(?:pril|olol|statin|sartan|azole|oxetine|traline|opram|azepam|dipine)"
 )
 DIET = one_of("vegetarian vegan pesc[ae]tarian keto paleo halal kosher plant-based")
 WORK = one_of(

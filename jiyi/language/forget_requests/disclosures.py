@@ -1,0 +1,54 @@
+"""Finding where a user filled a slot in words that gave no fact, so that forgetting the slot reaches those too.
+
+The rules for facts would rather miss than err. Here a miss is the worse fault, so only the opening words are known.
+"""
+
+from jiyi.language.forget_requests.request import ForgetRequest
+from jiyi.language.statements.matching import compiled, holds, plain
+
+_I = r"\b(?:i|we)(?:['’]?(?:m|ve|re)| am| are| have)?(?: (?:now|still|currently|also|just|actually|been|used to)){0,2}"
+_MY = r"\b(?:my|our) (?:\w+ )?"
+_IS = "(?: is| was| are|['’]s|:) "
+_WO = "(?:我们?|本人)(?:现在|目前|一直|以前|之前|已经|[也就还刚人]){0,3}"
+_OPENINGS = {
+    "city": (
+        rf"{_I} (?:liv(?:e|ed|ing)|resid(?:e|ing)|stay(?:ing)?|based|moved|settled)(?: \w+)?? "
+        r"(?:in|at|on|near|by|to|outside) "
+        rf"|\bhome (?:for me )?is |{_MY}(?:home|house|flat|apartment|city|town|address){_IS}(?:in |at |on )?"
+        f"|{_WO}(?:的?家?(?:[居租]?住在?|[定现]居在?|搬[到去来]了?)(?![院的])|家[就也]?在"
+        "|的?(?:家庭)?[住地]址[是在为:：])"
+    ),
+    "name": (
+        rf"{_MY}name{_IS}|{_I} (?:called|known as) |\b(?:call me|(?:hi|hello|hey),? (?:this is|it.?s|i.?m|i am)) "
+        rf"(?-i:(?=[A-Z]))|{_WO}的?(?:名字|姓名|全名)[是叫为:：]"
+    ),
+    "hometown": rf"{_I} (?:(?:originally |come )?from|grew up in|was born in) |{_WO}的?(?:(?:老家|家乡)[是在]|来自)",
+    "employer": (
+        rf"{_I} (?:work(?:ed|ing)?|employed) (?:at|for|by) |{_MY}(?:employer|company|workplace){_IS}"
+        f"|{_WO}(?:的?(?:公司|单位)[是叫]|在(?=[^，。]{{2,20}}(?:工作|上班)))"
+    ),
+    "job": rf"{_I} work(?:ed|ing)? as |{_MY}(?:job|title|profession|occupation){_IS}|{_WO}的?(?:职业|工作|职位)是",
+    "birthday": (
+        rf"{_I} was born (?:on|in(?= \d)) |{_MY}(?:birthday|date of birth|dob){_IS}|{_WO}的?(?:生日[是在]?|出生于)"
+    ),
+    "school": rf"{_I} (?:stud(?:y|ied|ying) at|graduated from) |{_WO}(?:的?学校是|毕业于|就读于)",
+    "allergy": rf"{_I}(?: \w+)? allergic to |{_MY}allerg(?:y|ies){_IS}|{_WO}对(?=[^，。]{{1,20}}过敏)",
+    "condition": (
+        rf"{_I}(?: was)? (?:diagnosed with|suffer(?:ing)? from) |{_WO}(?:患有|患了|得[了过]|被?确诊了?|查出了?)"
+    ),
+    "medicine": rf"{_I}(?: was)? (?:prescribed |tak(?:e|ing) (?=[^.,]{{1,30}}(?:\dmg| mg| daily)))|{_WO}在?服用",
+}
+_VALUE = r"(?P<v>(?:(?! (?:and|but|so|because) )[^\n.,;!?。，；！？\[]){2,80})(?P<asks>[?？])?"
+_UNKNOWN = "哪|什么|啥|多少"
+
+
+def disclosures(request: ForgetRequest, text: str) -> list[str]:
+    """The words with which `text`, a user's message, fills a slot that `request` names: "a flat in Camden"."""
+    matches = (
+        match
+        for key in request.keys
+        if key in _OPENINGS
+        for match in compiled(f"(?:{_OPENINGS[key]}){_VALUE}").finditer(plain(text))
+    )
+    told = (match for match in matches if not match["asks"] and not holds(_UNKNOWN, match["v"]))
+    return [value for match in told if (value := text[slice(*match.span("v"))].strip())]
