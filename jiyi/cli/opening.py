@@ -3,7 +3,6 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -44,10 +43,4 @@ def ended_by_ctrl_c() -> Iterator[None]:
 
 def is_new(memory: "Memory") -> bool:
     """Whether using it would create it. A command that only reads asks this first."""
-    from jiyi.store.database import FILE_NAME
-
-    try:
-        (Path(memory.settings.store).expanduser() / FILE_NAME).stat()
-    except OSError as error:  # Any other failure is for the store to explain.
-        return isinstance(error, FileNotFoundError) and "://" not in memory.settings.store
-    return False
+    return memory._services.database.is_new()

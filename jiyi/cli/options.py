@@ -12,6 +12,7 @@ Session = Annotated[str, typer.Option("--session", "-s", metavar="ID", help="The
 OnlyUser = Annotated[str | None, typer.Option("--user", "-u", metavar="ID", help="Only this user.")]
 OnlySession = Annotated[str | None, typer.Option("--session", "-s", metavar="ID", help="Only this session.")]
 Store = Annotated[
-    str | None, typer.Option("--store", metavar="FOLDER", help="Where the memory is kept, in place of JIYI_STORE.")
+    str | None,
+    typer.Option("--store", metavar="PLACE", help="The memory's folder or postgresql:// URL, in place of JIYI_STORE."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

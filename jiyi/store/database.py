@@ -1,185 +1,134 @@
-"""Connections and transactions. The database is opened on first use, and again after a failure to open it."""
+"""What the rest of the store asks of a database. It is opened on first use, and again after a failure to open it."""
 
-import contextlib
 import os
-import sqlite3
-import threading
-import time
+import re
 import weakref
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import wraps
 from pathlib import Path
-
-from filelock import FileLock
-from sqlalchemy import URL, Engine, create_engine, event
-from sqlalchemy.exc import SQLAlchemyError
+from typing import ParamSpec, TypeVar
 
 from jiyi.errors import StoreError
-from jiyi.store.migrations import migrate
 from jiyi.store.transaction import Transaction
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 FILE_NAME = "memory.db"
-_SCRUB_OWED = "scrub.pending"
 PATIENCE = 15.0
-"""Seconds that a write waits for other writers."""
+"""Seconds that a transaction waits for other writers, for a connection, or for a server that is restarting."""
 
-_ADVICE = {
-    "SQLITE_FULL": "the disk is full. Free some space",
-    "SQLITE_READONLY": "it is read-only. Give this account write access to the folder and its files",
-    "SQLITE_CANTOPEN": "its database cannot be opened. Check the folder's permissions",
-    "SQLITE_BUSY": f"another program has kept it locked for {PATIENCE:.0f} seconds. Close that program",
-    "SQLITE_CORRUPT": f"{FILE_NAME} is damaged. Restore a backup, or move it away to start afresh",
-    "SQLITE_NOTADB": f"{FILE_NAME} is damaged or is not a database. Restore a backup, or move it away to start afresh",
-}
+# A URL that is mistyped, or has been through `Path`, must not become a folder with a password in its name.
+_NO_FOLDER = re.compile(r"://|postgres(ql)?(\+\w+)?:[/\\]|(^|\s)(dbname|host|password)\s*=", re.IGNORECASE)
+_ATTEMPTS = 3
 
 
-class Database:
+class CutOffError(StoreError):
+    """The connection was lost in mid-transaction. Nothing was written, so the transaction may be run again."""
+
+
+def retried(transaction: Callable[P, T]) -> Callable[P, T]:
+    """For a function that is one whole transaction, and must outlast a restart of the database."""
+
+    @wraps(transaction)
+    def run(*args: P.args, **kwargs: P.kwargs) -> T:
+        for _ in range(_ATTEMPTS - 1):
+            with suppress(CutOffError):
+                return transaction(*args, **kwargs)
+        return transaction(*args, **kwargs)
+
+    return run
+
+
+class Database(ABC):
+    """As with `Path`, calling this makes the subclass that fits: SQLite for a folder, PostgreSQL for a URL."""
+
+    name: str
+    """Where it is, fit to be shown: it holds no password."""
+    folder: Path | None = None
+
+    def __new__(cls, location: str | os.PathLike[str]) -> "Database":
+        return super().__new__(_backend(str(location)))
+
     def __init__(self, location: str | os.PathLike[str]) -> None:
-        self.folder = Path(location).expanduser().absolute()
-        self._is_url = "://" in str(location)
-        self._engine: Engine | None = None
-        self._opening = threading.Lock()
-        # SQLite's own waiting is by sleeping. Threads of one process queue here instead, and wake at once.
-        self._writing = threading.Lock()
+        self._renew()
         _databases.add(self)
 
-    @contextlib.contextmanager
-    def read(self) -> Iterator[Transaction]:
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Transaction]:
         """A transaction that sees the store as it was at one moment."""
-        with self._connect() as connection:
-            connection.command("BEGIN")
-            yield connection
 
-    @contextlib.contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
+    @abstractmethod
+    def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
         """A transaction that is on disk once the block ends, or leaves no mark.
 
-        One that is not `durable` survives a killed process, but a power cut only after `sync` or a durable one.
+        One that is not `durable` survives a killed process, but a power cut maybe only after `sync` or a durable one.
+        Others may write at the same time: what reads a user's rows to change them goes through `UserStore.write`.
         """
-        with self._alone(), self._connect() as connection:
-            connection.command("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
-            connection.command("BEGIN IMMEDIATE")
-            yield connection
-            connection.command("COMMIT")
 
-    def sync(self) -> None:
+    @abstractmethod
+    def is_new(self) -> bool:
+        """Whether using it would create it. A command that only reads asks this first."""
+
+    @abstractmethod
+    def back_up(self, folder: Path) -> None:
+        """Make a new store in that folder, which holds this one as it was at one moment."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the connections. The next transaction opens a new one."""
+
+    def sync(self) -> None:  # noqa: B027
         """Wait until every commit is on the disk itself."""
-        with self._connect() as connection:
-            connection.command("PRAGMA wal_checkpoint(PASSIVE)")
 
-    def owe_scrub(self) -> None:
+    def owe_scrub(self) -> None:  # noqa: B027
         """Have the next process scrub the files, should this one die before it can."""
-        with contextlib.suppress(OSError):
-            (self.folder / _SCRUB_OWED).touch(0o600)
 
-    def scrub(self) -> None:
-        """Leave no byte of deleted rows in the files.
-
-        `secure_delete` misses the copies that SQLite leaves when it moves a row between pages, and the WAL holds old
-        pages whole. So the file is rebuilt and the WAL emptied.
-        """
-        with self._alone(), self._connect() as connection:
-            connection.command("VACUUM")
-            deadline = time.monotonic() + PATIENCE
-            # A checkpoint gives up at once while another process runs one.
-            while (connection.command("PRAGMA wal_checkpoint(TRUNCATE)") or [0])[0]:
-                if time.monotonic() > deadline:
-                    raise StoreError(
-                        f"The rows were erased, but another program is reading {self.folder / FILE_NAME}, so their"
-                        " bytes are still in its files. Close that program and forget again."
-                    )
-                time.sleep(0.02)
-            (self.folder / _SCRUB_OWED).unlink(missing_ok=True)
+    def scrub(self) -> None:  # noqa: B027
+        """Leave no byte of deleted rows in the files, where they are within a client's reach."""
 
     def is_scrub_owed(self) -> bool:
-        return os.path.exists(self.folder / _SCRUB_OWED)  # noqa: PTH110  (Path.exists raises if the folder is closed)
+        return False
 
-    def close(self) -> None:
-        if self._engine is not None:
-            self._engine.dispose()
+    def _before_fork(self) -> None:  # noqa: B027
+        """Let go of whatever must not cross a fork."""
 
-    @contextlib.contextmanager
-    def _alone(self) -> Iterator[None]:
-        if not self._writing.acquire(timeout=PATIENCE):
-            raise self._error(_ADVICE["SQLITE_BUSY"])
-        try:
-            yield
-        finally:
-            self._writing.release()
+    @abstractmethod
+    def _renew(self) -> None:
+        """Start with new locks and no connection, as a forked child must."""
 
-    @contextlib.contextmanager
-    def _connect(self) -> Iterator[Transaction]:
-        try:
-            engine = self._engine or self._open()
-            connection = engine.raw_connection()
-            cursor = connection.cursor()
-            try:
-                yield Transaction(cursor, engine.dialect)
-            finally:
-                cursor.close()
-                connection.close()  # The pool rolls back what was not committed.
-        except (SQLAlchemyError, sqlite3.Error) as error:
-            cause = getattr(error, "orig", error)
-            code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
-            raise self._error(_ADVICE.get(code) or str(cause).partition("\n")[0]) from error
-
-    def _open(self) -> Engine:
-        if self._is_url:
-            raise StoreError("The store must be a folder: this version of jiyi does not open database URLs.")
-        with self._opening:
-            if self._engine is None:
-                try:
-                    self._engine = _open_sqlite(self.folder)
-                except (FileExistsError, NotADirectoryError) as error:
-                    raise self._error("it is a file, or lies under one. Name a folder") from error
-                except OSError as error:
-                    raise self._error(error.strerror or str(error)) from error
-            return self._engine
-
-    def _error(self, reason: str) -> StoreError:
-        return StoreError(f"The store at {self.folder} cannot be used: {reason.rstrip('.')}.")
+    def _error(self, reason: str, kind: type[StoreError] = StoreError) -> StoreError:
+        return kind(f"The store at {self.name} cannot be used: {reason.rstrip('.')}.")
 
 
-def _open_sqlite(folder: Path) -> Engine:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    engine = create_engine(
-        URL.create("sqlite", database=str(folder / FILE_NAME)),
-        connect_args={"timeout": PATIENCE, "isolation_level": None},
-        paramstyle="named",
-        max_overflow=-1,
-        pool_use_lifo=True,  # The last connection has the pages and statements in its caches.
-    )
-    event.listen(engine, "connect", _configure)
-    # Processes that start together would otherwise fail each other's switch to WAL, which does not wait.
-    with FileLock(folder / "memory.lock", timeout=4 * PATIENCE, mode=0o600):
-        with contextlib.suppress(FileExistsError):  # SQLite gives its other files this one's permissions
-            os.close(os.open(folder / FILE_NAME, os.O_CREAT | os.O_EXCL, 0o600))
-        try:
-            with engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                migrate(connection)
-        except BaseException:
-            engine.dispose()
-            raise
-    return engine
+def open_database(location: str | os.PathLike[str]) -> Database:
+    """SQLite for a folder, PostgreSQL for a URL. Nothing is touched yet."""
+    return _backend(str(location))(location)
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute("PRAGMA secure_delete = ON")
+def _backend(location: str) -> type[Database]:
+    if not _NO_FOLDER.search(location):
+        from jiyi.store.sqlite import Sqlite
+
+        return Sqlite
+    from jiyi.store.postgres import backend
+
+    return backend(location)
 
 
 _databases: weakref.WeakSet[Database] = weakref.WeakSet()
 
 
 def _before_fork() -> None:
-    """A SQLite connection that crosses a fork believes in locks that the child does not hold."""
     for database in _databases:
-        with database._writing:
-            database.close()
+        database._before_fork()
 
 
 def _in_child() -> None:
     for database in _databases:
-        database._opening, database._writing, database._engine = threading.Lock(), threading.Lock(), None
+        database._renew()
 
 
 if hasattr(os, "register_at_fork"):

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Delete, Dialect, Insert, Select, Update
+from sqlalchemy import Delete, Dialect, Insert, Select, String, Update
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.types import TypeEngine
+
+from jiyi.language.text import clean
 
 Statement = Select[*tuple[Any, ...]] | Insert | Update | Delete
 Row = Sequence[Any]
@@ -54,8 +57,13 @@ class Transaction:
             for position, convert in compiled.outputs:
                 for row in rows:
                     row[position] = convert(row[position])
-        inserted = (rows[0][0] if rows else cursor.lastrowid) if isinstance(statement, Insert) else None
+        inserted = None
+        if isinstance(statement, Insert):
+            inserted = rows[0][0] if rows else getattr(cursor, "lastrowid", None)
         return Result(rows, cursor.rowcount, inserted)
+
+    def lock(self, name: str) -> None:
+        """Keep out, until this write ends, any other that locks the same name. In SQLite a write is always alone."""
 
     def command(self, sql: str) -> Row | None:
         """Run SQL that takes no values, and return its first row."""
@@ -70,7 +78,7 @@ class _Compiled:
         self.sql = compiled.string
         binds = {name: bind for bind, name in compiled.bind_names.items()}
         self._constants = {name: bind.effective_value for name, bind in binds.items() if not bind.required}
-        inputs = ((name, bind.type.dialect_impl(dialect).bind_processor(dialect)) for name, bind in binds.items())
+        inputs = ((name, _input(bind.type, dialect)) for name, bind in binds.items())
         self._inputs: list[tuple[str, _Convert]] = [(name, convert) for name, convert in inputs if convert]
         columns = statement.selected_columns if isinstance(statement, Select) else ()
         outputs = enumerate(column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns)
@@ -81,6 +89,15 @@ class _Compiled:
         for name, convert in self._inputs:
             parameters[name] = convert(parameters[name])
         return parameters
+
+
+def _input(kind: TypeEngine[Any], dialect: Dialect) -> _Convert | None:
+    return _storable if isinstance(kind, String) else kind.dialect_impl(dialect).bind_processor(dialect)
+
+
+def _storable(text: object) -> object:
+    """PostgreSQL refuses a NUL that SQLite would take, and a model may put one even in a tool call's id."""
+    return clean(text) if isinstance(text, str) else text
 
 
 _compiled: WeakKeyDictionary[Statement, dict[tuple[str, ...], _Compiled]] = WeakKeyDictionary()

@@ -3,4 +3,4 @@
 from jiyi.memory.files.history import history_entries
 from jiyi.memory.files.keeper import JsonFiles
 
-__all__ = ["Erased", "JsonFiles", "history_entries"]
+__all__ = ["JsonFiles", "history_entries"]

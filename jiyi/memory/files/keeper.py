@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -34,11 +35,11 @@ class JsonFiles:
     def __init__(
         self, database: Database, clock: Callable[[], datetime], keep: bool | None, masker: Callable[[], Masker]
     ) -> None:
-        """With `keep` None, the files are kept from the moment that one is seen."""
-        self._database, self._clock, self._keep = database, clock, keep
-        self._masker = masker
-        self._history = JsonFile(database.folder / "chat_history.json")
-        self._files = (self._history, JsonFile(database.folder / "user_profile.json"))
+        """With `keep` None, the files are kept from the moment that one is seen. A store with no folder has none."""
+        self._database, self._clock, self._keep = database, clock, keep if database.folder else False
+        self._masker, self._folder = masker, database.folder or Path()
+        self._history = JsonFile(self._folder / "chat_history.json")
+        self._files = (self._history, JsonFile(self._folder / "user_profile.json")) if database.folder else ()
         self._contents = Contents(database)
         self._seen: list[Signature] = [None, None]
         self._warnings: deque[str] = deque(maxlen=10)
@@ -67,6 +68,8 @@ class JsonFiles:
 
     def profile_changed(self, owner: Owner) -> None:
         """The same, for a user who may have no session to earn them a place."""
+        if not self._files:
+            return
         with writing(self._database) as ledger:
             if not ledger.rows(owner).sessions.all():
                 ledger.list_profile(owner)
@@ -82,7 +85,7 @@ class JsonFiles:
 
     def forget(self, erased: Erased) -> None:
         """Take what the store has just erased out of the files and their copies, even if they are not kept."""
-        if not (self._keep or any(any(self._database.folder.glob(f"{file.name}*")) for file in self._files)):
+        if not (self._keep or any(any(self._folder.glob(f"{file.name}*")) for file in self._files)):
             return
         try:
             with self._locked():
@@ -185,12 +188,12 @@ class JsonFiles:
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
         """Each use opens the lock anew, so it keeps threads apart as well as processes."""
-        with FileLock(self._database.folder / "files.lock", timeout=_PATIENCE, mode=0o600):
+        with FileLock(self._folder / "files.lock", timeout=_PATIENCE, mode=0o600):
             yield
 
     def _failure(self, verb: str, error: OSError) -> str:
         reason = "another program keeps them locked" if isinstance(error, Timeout) else error.strerror or error
-        return f"The JSON files in {self._database.folder} cannot be {verb}: {reason}."
+        return f"The JSON files in {self._folder} cannot be {verb}: {reason}."
 
     def _warn(self, warning: str) -> None:
         log.warning("%s", warning)

@@ -14,24 +14,25 @@ _alembic = threading.Lock()
 """Alembic keeps the running migration in module globals."""
 
 
-def migrate(connection: Connection) -> None:
-    """Run the missing migrations in one transaction."""
+def is_current(connection: Connection) -> bool:
+    """Whether no migration is missing. A store from a newer version is refused."""
     found = None
     if inspect(connection).has_table("alembic_version"):
         found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-    if found == REVISION:
-        return
     if found is not None and found > REVISION:
         raise StoreError(
             f"The store was written by a newer jiyi (format {found}; this one reads up to {REVISION})."
             " Upgrade jiyi; nothing was changed."
         )
+    return found == REVISION
+
+
+def upgrade(connection: Connection) -> None:
+    """Run the missing migrations, in a transaction that the caller has begun and that keeps other processes out."""
     with _alembic:
         from alembic import command
         from alembic.config import Config
 
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
         command.upgrade(config, "head")
-        connection.commit()

@@ -1,4 +1,4 @@
-"""Alembic runs this file, with the connection that `migrate` gave it."""
+"""Alembic runs this file, with the connection that `upgrade` gave it."""
 
 from alembic import context
 

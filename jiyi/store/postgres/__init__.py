@@ -1,0 +1,16 @@
+"""The store on PostgreSQL, which many processes and machines share."""
+
+from jiyi.errors import InputError
+from jiyi.store.database import Database
+from jiyi.store.postgres.address import check_scheme
+
+
+def backend(location: str) -> type[Database]:
+    check_scheme(location)
+    try:
+        import psycopg  # noqa: F401
+    except ImportError:
+        raise InputError('A PostgreSQL store needs the postgres extra: pip install "jiyi[postgres]"') from None
+    from jiyi.store.postgres.database import Postgres
+
+    return Postgres

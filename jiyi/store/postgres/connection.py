@@ -1,0 +1,90 @@
+"""One connection to the server, and the transactions that it can begin.
+
+Every setting lasts for one transaction, so that a pooler such as PgBouncer may lend the connection to others.
+"""
+
+import secrets
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg.abc import PQGen
+from psycopg.pq import TransactionStatus
+
+from jiyi.store.columns import digest
+from jiyi.store.database import PATIENCE
+from jiyi.store.transaction import Transaction
+
+T = TypeVar("T")
+
+SILENCE = 2 * PATIENCE
+"""Seconds after which a server that has not answered a statement counts as gone."""
+
+COMMITS = (
+    "CREATE TABLE IF NOT EXISTS commits (connection bigint PRIMARY KEY, number bigint NOT NULL, day date NOT NULL)"
+)
+"""The number of each connection's last committed write. See `Connection.begin_write`."""
+OLD_COMMITS = (
+    "DELETE FROM commits WHERE connection IN"
+    " (SELECT connection FROM commits WHERE day < current_date - 2 FOR UPDATE SKIP LOCKED)"
+)
+_NOTE = (
+    "INSERT INTO commits VALUES ({}, {}, current_date)"
+    " ON CONFLICT (connection) DO UPDATE SET number = {}, day = current_date RETURNING number"
+)
+
+
+class Connection(psycopg.Connection[Any]):
+    silence: float | None = SILENCE
+    writes = 0
+    identity = 0
+
+    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
+        """A server that is frozen, or behind a link that drops packets, would otherwise be waited for for ever."""
+        try:
+            return super().wait(gen, interval, timeout or self.silence)
+        except Exception as error:
+            if self.closed or self.pgconn.transaction_status != TransactionStatus.ACTIVE:
+                raise
+            self.close()
+            raise psycopg.OperationalError("the server has stopped answering") from error
+
+    def begin_read(self, schema: str) -> None:
+        self.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; {_settings(schema)}", prepare=False)
+
+    def begin_write(self, schema: str) -> None:
+        """Each statement sees what was committed before it, so after a user's lock it sees all their earlier writes.
+
+        The write notes its number, by which `has_committed` can tell its fate if the reply to COMMIT is lost.
+        `pg_xact_status` cannot: after a crash, the id of a lost transaction is given to another.
+        """
+        self.identity, self.writes = self.identity or secrets.randbits(63), self.writes + 1
+        self._begin_change(schema, _NOTE.format(self.identity, self.writes, self.writes))
+
+    def has_committed(self, schema: str, lost: "Connection") -> bool:
+        """Whether a lost connection's last write was committed. If that is still under way, this waits for it."""
+        cursor = self._begin_change(schema, _NOTE.format(lost.identity, 0, "commits.number"))
+        return cursor.set_result(-1).fetchone() == (lost.writes,)
+
+    def _begin_change(self, schema: str, first: str) -> psycopg.Cursor[Any]:
+        # A process that is frozen, or cut off, must not keep its user's lock.
+        idle = f"SET LOCAL idle_in_transaction_session_timeout = '{4 * PATIENCE:.0f}s'"
+        return self.execute(
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; {_settings(schema)}; {idle}; {first}", prepare=False
+        )
+
+
+class LockingTransaction(Transaction):
+    def lock(self, name: str) -> None:
+        self.command(lock_sql(name))
+
+
+def lock_sql(name: str) -> str:
+    return f"SELECT pg_advisory_xact_lock({int(digest(name)[:15], 16)})"
+
+
+def _settings(schema: str) -> str:
+    """Statements are planned once. A scan that suited a table while it was empty would be kept as the table grows."""
+    return (
+        f'SET LOCAL search_path = "{schema}"; SET LOCAL enable_seqscan = off; SET LOCAL jit = off;'
+        f" SET LOCAL lock_timeout = '{PATIENCE:.0f}s'; SET LOCAL statement_timeout = '{SILENCE - 1:.0f}s'"
+    )

@@ -1,0 +1,185 @@
+"""Transactions from a bounded pool, which outlast a restart of the server."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import psycopg
+from sqlalchemy import Engine, PoolProxiedConnection, create_engine, exc
+
+from jiyi.errors import InputError, StoreError
+from jiyi.store.database import PATIENCE, CutOffError, Database
+from jiyi.store.postgres import setup
+from jiyi.store.postgres.address import read_address
+from jiyi.store.postgres.connection import SILENCE, Connection, LockingTransaction
+from jiyi.store.transaction import Transaction
+
+T = TypeVar("T")
+
+_PAUSE = 0.1
+_ADVICE = {
+    "25006": "it is read-only. Point the URL at the primary server",
+    "42501": "{}. Its role must own the schema, or be allowed to create it",
+    "42P01": "{}. If the schema was dropped or restored, restart jiyi",
+    "53100": "the server's disk is full. Free some space",
+    "55P03": f"another program has kept a lock for {PATIENCE:.0f} seconds. Look for it in pg_stat_activity",
+    "XX001": "it is damaged ({}). Restore a backup",
+    "XX002": "an index is damaged ({}). Run REINDEX",
+}
+
+
+class Postgres(Database):
+    """Every write is durable. A commit that a crash took back would leave each process's caches ahead of the store."""
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self._address = read_address(str(location))
+        self.name, self._schema = self._address.name, self._address.schema
+        self._is_prepared = False
+        self._waits_until: float | None = 0.0
+        """None while the server answers. One that has never answered is not waited for: the URL may be wrong."""
+        super().__init__(location)
+
+    def _renew(self) -> None:
+        # psycopg closes a connection only in the process that made it, so a child can simply drop its parent's.
+        self._preparing = threading.Lock()
+        self._engine: Engine = create_engine(
+            "postgresql+psycopg://",
+            creator=self._connect,
+            pool_size=self._address.pool_size,
+            max_overflow=0,
+            pool_timeout=PATIENCE,
+            pool_use_lifo=True,  # The last connection has the statements prepared.
+            pool_reset_on_return=None,
+            use_native_hstore=False,
+        )
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(writing=False)
+
+    def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
+        return self._transaction(writing=True)
+
+    def is_new(self) -> bool:
+        with self._explained(), self._engine.connect() as connection:
+            return setup.is_empty(connection, self._schema)
+
+    def back_up(self, folder: Path) -> None:
+        raise InputError(
+            "A PostgreSQL store is backed up with the server's own tool, which is safe while it is in use:"
+            f" pg_dump --format=custom --schema={self._schema} --file=jiyi.dump {self.name.partition('?')[0]}"
+        )
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, writing: bool) -> Iterator[Transaction]:
+        with self._explained():
+            self._prepare()
+            begin = Connection.begin_write if writing else Connection.begin_read
+            lent, _ = self._begun(lambda connection: begin(connection, self._schema))
+            connection, is_committing = _driver(lent), False
+            try:
+                try:
+                    yield LockingTransaction(lent.cursor(), self._engine.dialect)
+                    is_committing = True
+                    connection.commit()  # A read too, since after a rollback psycopg prepares every statement anew.
+                finally:
+                    is_lost = connection.closed
+                    _give_back(lent)
+            except psycopg.Error as error:
+                if not is_lost:
+                    raise
+                if not is_committing or (writing and not self._has_committed(connection)):
+                    raise self._error(
+                        "the connection was lost, and nothing was changed. Try again", CutOffError
+                    ) from error
+
+    def _has_committed(self, lost: Connection) -> bool:
+        try:
+            lent, outcome = self._begun(lambda connection: connection.has_committed(self._schema, lost))
+        except (psycopg.Error, exc.SQLAlchemyError) as error:
+            reason = "the server went away during a commit. When it is back, look whether the change was made"
+            raise self._error(reason) from error
+        _give_back(lent)
+        return outcome
+
+    def _begun(self, begin: Callable[[Connection], T]) -> tuple[PoolProxiedConnection, T]:
+        """Beginning also tests the connection, which may have died in the pool. Each dead one is dropped."""
+        dead = 0
+        while True:
+            lent = self._engine.raw_connection()
+            try:
+                return lent, begin(_driver(lent))
+            except BaseException as error:
+                dead += (is_dead := isinstance(error, psycopg.Error) and _driver(lent).closed)
+                _give_back(lent)
+                if not is_dead or dead > self._address.pool_size + 1:
+                    raise
+
+    def _connect(self) -> Connection:
+        """All callers share one wait for a server that has gone. After it they fail at once, until it is back."""
+        parameters: dict[str, Any] = self._address.parameters
+        while True:
+            try:
+                connection = Connection.connect(autocommit=True, **parameters)
+            except psycopg.OperationalError:
+                if (until := self._waits_until) is None:
+                    until = self._waits_until = time.monotonic() + PATIENCE
+                if time.monotonic() >= until:
+                    raise
+                time.sleep(_PAUSE)
+            else:
+                self._waits_until = None
+                return connection
+
+    def _prepare(self) -> None:
+        if self._is_prepared:
+            return
+        with self._preparing:
+            if not self._is_prepared:
+                with self._engine.connect() as connection:
+                    driver = _driver(connection.connection)
+                    driver.silence = None  # A migration takes as long as it takes.
+                    try:
+                        setup.prepare(connection, self._schema)
+                    finally:
+                        driver.silence = SILENCE
+                self._is_prepared = True
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except exc.TimeoutError as error:
+            size = self._address.pool_size
+            reason = f"all {size} connections stayed busy for {PATIENCE:.0f} seconds. Raise pool_size in the URL"
+            raise self._error(reason) from error
+        except (psycopg.Error, exc.SQLAlchemyError) as error:
+            raise self._failure(getattr(error, "orig", error)) from None  # Its detail may quote a user's row.
+
+    def _failure(self, error: Exception) -> StoreError:
+        said = str(error).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip().rstrip(".")
+        if (code := getattr(error, "sqlstate", None)) is None and isinstance(error, psycopg.OperationalError):
+            return self._error(f"{said}. Check the URL, and that the server is running")
+        return self._error(_ADVICE.get(code or "", "{}").format(said))
+
+
+def _driver(lent: PoolProxiedConnection) -> Connection:
+    return cast(Connection, lent.dbapi_connection)
+
+
+def _give_back(lent: PoolProxiedConnection) -> None:
+    connection = _driver(lent)
+    try:
+        with suppress(psycopg.Error):
+            connection.rollback()  # It sends nothing after a commit.
+    finally:
+        if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+            lent.close()
+        else:
+            lent.invalidate()

@@ -1,0 +1,204 @@
+"""The embedded store: one SQLite file in a folder."""
+
+import contextlib
+import errno
+import os
+import sqlite3
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy.exc import SQLAlchemyError
+
+from jiyi.errors import InputError, StoreError
+from jiyi.store import migrations
+from jiyi.store.database import FILE_NAME, PATIENCE, Database
+from jiyi.store.transaction import Transaction
+
+_SCRUB_OWED = "scrub.pending"
+_FULL = "the disk is full. Free some space"
+_READ_ONLY = "it is read-only. Give this account write access to the folder and its files"
+_BUSY = f"another program has kept it locked for {PATIENCE:.0f} seconds. Close that program"
+_NO_FOLDER = "it is a file, or lies under one. Name a folder"
+_DAMAGED = f"{FILE_NAME} is damaged. Restore a backup, or move it away to start afresh"
+_ADVICE: dict[object, str] = {
+    "SQLITE_FULL": _FULL,
+    "SQLITE_IOERR": "the disk failed a read or a write. Check that it is not full, over a quota or failing",
+    "SQLITE_READONLY": _READ_ONLY,
+    "SQLITE_CANTOPEN": "its database cannot be opened. Check the folder's permissions, and that the disk is not full",
+    "SQLITE_BUSY": _BUSY,
+    "SQLITE_CORRUPT": _DAMAGED,
+    "SQLITE_NOTADB": f"{FILE_NAME} is damaged or is not a database. Restore a backup, or move it away to start afresh",
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), _FULL),
+    **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), _READ_ONLY),
+    **dict.fromkeys((errno.EEXIST, errno.ENOTDIR), _NO_FOLDER),
+}
+
+
+class Sqlite(Database):
+    folder: Path
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self.folder = Path(location).expanduser().absolute()
+        self.name = str(self.folder)
+        super().__init__(location)
+
+    def _renew(self) -> None:
+        self._engine: Engine | None = None
+        self._opening = threading.Lock()
+        # SQLite's own waiting is by sleeping. Threads of one process queue here instead, and wake at once.
+        self._writing = threading.Lock()
+
+    def _before_fork(self) -> None:
+        """A connection that crosses a fork believes in locks that the child does not hold."""
+        with self._writing:
+            self.close()
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with self._connect() as connection:
+            connection.command("BEGIN")
+            yield connection
+
+    @contextlib.contextmanager
+    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
+        with self._alone(), self._connect() as connection:
+            connection.command("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
+            connection.command("BEGIN IMMEDIATE")
+            yield connection
+            connection.command("COMMIT")
+
+    def is_new(self) -> bool:
+        try:
+            (self.folder / FILE_NAME).stat()
+        except OSError as error:  # Any other failure is for the first transaction to explain.
+            return isinstance(error, FileNotFoundError)
+        return False
+
+    def back_up(self, folder: Path) -> None:
+        """`VACUUM INTO` reads one snapshot, holds up no writer, and copies no byte of deleted rows."""
+        with self.read():  # From here on, a failure to write is the copy's.
+            pass
+        target = folder / FILE_NAME
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if any(folder.glob(f"{FILE_NAME}*")):
+                raise InputError(f"{folder} already holds a store. Name a new folder.")
+            with tempfile.TemporaryDirectory(".jiyi-tmp", ".", folder) as scratch:
+                (copy := Path(scratch, FILE_NAME)).touch(0o600)
+                with contextlib.closing(sqlite3.connect(self.folder / FILE_NAME, PATIENCE)) as source:
+                    source.execute("VACUUM INTO ?", (str(copy),))
+                with copy.open("rb+") as file:
+                    os.fsync(file.fileno())
+                copy.replace(target)
+        except (OSError, sqlite3.Error) as error:
+            if (reason := _reason(error)) == _DAMAGED:
+                raise self._error(reason) from error
+            raise StoreError(f"No backup was made at {folder}: {reason}.") from error
+
+    def sync(self) -> None:
+        with self._connect() as connection:
+            connection.command("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def owe_scrub(self) -> None:
+        with contextlib.suppress(OSError):
+            (self.folder / _SCRUB_OWED).touch(0o600)
+
+    def scrub(self) -> None:
+        """`secure_delete` misses the copies that SQLite leaves when it moves a row between pages, and the WAL holds
+        old pages whole. So the file is rebuilt and the WAL emptied.
+        """
+        with self._alone(), self._connect() as connection:
+            connection.command("VACUUM")
+            deadline = time.monotonic() + PATIENCE
+            # A checkpoint gives up at once while another process runs one.
+            while (connection.command("PRAGMA wal_checkpoint(TRUNCATE)") or [0])[0]:
+                if time.monotonic() > deadline:
+                    raise StoreError(
+                        f"The rows were erased, but another program is reading {self.folder / FILE_NAME}, so their"
+                        " bytes are still in its files. Close that program and forget again."
+                    )
+                time.sleep(0.02)
+            (self.folder / _SCRUB_OWED).unlink(missing_ok=True)
+
+    def is_scrub_owed(self) -> bool:
+        return os.path.exists(self.folder / _SCRUB_OWED)  # noqa: PTH110  (Path.exists raises if the folder is closed)
+
+    def close(self) -> None:
+        if self._engine is not None:
+            self._engine.dispose()
+
+    @contextlib.contextmanager
+    def _alone(self) -> Iterator[None]:
+        if not self._writing.acquire(timeout=PATIENCE):
+            raise self._error(_BUSY)
+        try:
+            yield
+        finally:
+            self._writing.release()
+
+    @contextlib.contextmanager
+    def _connect(self) -> Iterator[Transaction]:
+        try:
+            engine = self._engine or self._open()
+            connection = engine.raw_connection()
+            cursor = connection.cursor()
+            try:
+                yield Transaction(cursor, engine.dialect)
+            finally:
+                cursor.close()
+                connection.close()  # The pool rolls back what was not committed.
+        except (SQLAlchemyError, sqlite3.Error) as error:
+            raise self._error(_reason(error)) from error
+
+    def _open(self) -> Engine:
+        with self._opening:
+            if self._engine is None:
+                try:
+                    self._engine = _open_engine(self.folder)
+                except OSError as error:
+                    raise self._error(_reason(error)) from error
+            return self._engine
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return _BUSY if isinstance(error, Timeout) else _ADVICE.get(error.errno) or error.strerror or str(error)
+    cause = getattr(error, "orig", error)
+    code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+    return _ADVICE.get(code) or str(cause).partition("\n")[0]
+
+
+def _open_engine(folder: Path) -> Engine:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    engine = create_engine(
+        URL.create("sqlite", database=str(folder / FILE_NAME)),
+        connect_args={"timeout": PATIENCE, "isolation_level": None},
+        paramstyle="named",
+        max_overflow=-1,
+        pool_use_lifo=True,  # The last connection has the pages and statements in its caches.
+    )
+    event.listen(engine, "connect", _configure)
+    # Processes that start together would otherwise fail each other's switch to WAL, which does not wait.
+    with FileLock(folder / "memory.lock", timeout=4 * PATIENCE, mode=0o600):
+        with contextlib.suppress(FileExistsError):  # SQLite gives its other files this one's permissions
+            os.close(os.open(folder / FILE_NAME, os.O_CREAT | os.O_EXCL, 0o600))
+        try:
+            with engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                if not migrations.is_current(connection):
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                    migrations.upgrade(connection)
+                    connection.commit()
+        except BaseException:
+            engine.dispose()
+            raise
+    return engine
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA secure_delete = ON")
