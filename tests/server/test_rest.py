@@ -149,3 +149,19 @@ def test_bad_input_is_told_what_is_wrong(ming):
     assert "cannot be imported" in complaint("/api/import", content=json.dumps({"what": "ever"}))
     assert "--data-binary" in complaint("/api/import", files={"file": b"[]"})
     assert complaint("/api/chat", content=b"[" * 100_000, headers={"Content-Type": "application/json"})
+
+
+def test_an_edit_keeps_the_old_words_in_history_and_forgetting_counts_what_went(ming):
+    ok(ming.post("/api/chat", json={"text": "I live in Leeds."}))
+    (old,) = ok(ming.get("/api/facts"))["items"]
+    new = ok(ming.patch(f"/api/facts/{old['id']}", json={"text": "I live in York."}))
+    assert [fact["value"] for fact in ok(ming.get(f"/api/facts/{new['id']}"))["versions"]] == ["Leeds", "York"]
+    assert ok(ming.post("/api/forget", json={"id": new["id"]}))["facts"] == 2
+    assert ming.patch(f"/api/facts/{new['id']}", json={"text": "I live in Bath."}).status_code == 404
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_an_incognito_turn_leaves_nothing(served, ming, stream):
+    response = ming.post("/api/chat", json={"text": "I live in Leeds.", "incognito": True, "stream": stream})
+    assert (events_of(response)[-1][1] if stream else ok(response))["text"]
+    assert ok(served.admin.get("/api/users"))["items"] == []
