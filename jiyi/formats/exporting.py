@@ -68,7 +68,7 @@ def _line(record: dict[str, Any]) -> bytes:
 
 
 @contextmanager
-def _replacing(path: Path, store: Path) -> Iterator[IO[bytes]]:
+def _replacing(path: Path, store: Path | None) -> Iterator[IO[bytes]]:
     if "\0" in str(path):
         raise InputError("The export's path holds a NUL.")
     if path.exists() and not path.is_file():  # A pipe or a device must not be replaced; a folder fails here.
@@ -76,7 +76,8 @@ def _replacing(path: Path, store: Path) -> Iterator[IO[bytes]]:
             yield stream
         return
     path = path.resolve()
-    if path.parent == store.resolve() and path.name.startswith((FILE_NAME, "chat_history.json", "user_profile.json")):
+    is_in_store = store is not None and path.parent == store.resolve()
+    if is_in_store and path.name.startswith((FILE_NAME, "chat_history.json", "user_profile.json")):
         raise InputError(f"{path} is one of the store's own files. Name another.")
     descriptor, temporary = tempfile.mkstemp(".jiyi-tmp", ".", path.parent)
     try:

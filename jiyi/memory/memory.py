@@ -11,14 +11,15 @@ from jiyi.memory.intake import checked_id
 from jiyi.memory.services import Clock, Services
 from jiyi.memory.user import UserMemory
 from jiyi.settings import Settings
-from jiyi.store import Database, Owner
+from jiyi.store import Owner
+from jiyi.store.database import open_database
 from jiyi.store.directory import everyone, recent_sessions
 
 CLOSE_SECONDS = 10.0
 
 
 class Memory:
-    """A store, and the background work on it. Threads and processes can share one folder.
+    """A store, and the background work on it. Threads and processes can share one.
 
     Nothing is opened until it is needed, so a store that cannot be reached fails the call that needs it, not this one.
     """
@@ -32,16 +33,17 @@ class Memory:
         settings: Settings | None = None,
         clock: Clock | None = None,
     ) -> None:
-        """`store` is a folder; by default `JIYI_STORE`, or `agent_memory`. `clock` returns the time, with a zone.
+        """`store` is a folder or a `postgresql://` URL; by default `JIYI_STORE`, or `agent_memory`.
 
+        `clock` returns the time, with a zone.
         `json_files` keeps chat_history.json and user_profile.json in the folder; by default, if either is there.
         `embeddings` is a LangChain `Embeddings`, or what `JIYI_EMBEDDINGS` takes.
         """
         self.settings = settings or Settings.from_env()
         store = self.settings.store if store is None else store
         if not isinstance(store, str | os.PathLike) or not str(store).strip() or "\0" in str(store):
-            raise InputError(f"The store must be the path of a folder, not {store!r:.60}.")
-        self._services = Services(Database(store), self.settings, clock, json_files, embeddings)
+            raise InputError("The store must be the path of a folder, or a postgresql:// URL.")
+        self._services = Services(open_database(store), self.settings, clock, json_files, embeddings)
         _finish_at_exit(self._services)
 
     def user(self, user_id: str) -> UserMemory:

@@ -67,7 +67,6 @@ class UserRows:
 class UserStore:
     def __init__(self, database: Database, owner: Owner) -> None:
         self.database, self.owner = database, owner
-        self._key = owner.key
 
     @contextmanager
     def read(self) -> Iterator[UserRows]:
@@ -78,8 +77,14 @@ class UserStore:
     def write(self, *, create: bool = True, durable: bool = True) -> Iterator[UserRows]:
         """Without `create`, a user who is unknown or forgotten stays so: that is for work on existing rows."""
         with self.database.write(durable=durable) as connection:
-            named = {"name": self.owner.name} if create else {}
-            if not connection.execute(_CHANGE, {"user_key": self._key, **named}).rowcount and create:
-                values = {"key": self._key, "guest": self.owner.guest, "version": 1, "epoch": 0, **named}
-                connection.execute(_INSERT, values)
-            yield UserRows(connection, self.owner)
+            yield rows_to_change(connection, self.owner, create=create)
+
+
+def rows_to_change(connection: Transaction, owner: Owner, *, create: bool) -> UserRows:
+    """Lock the user's row first of all, so that their writes take turns and their ids rise in the order of commits."""
+    key, named = owner.key, {"name": owner.name} if create else {}
+    if not connection.execute(_CHANGE, {"user_key": key, **named}).rowcount:
+        connection.lock(key)  # There is no row to lock, and another write may be making it.
+        if not connection.execute(_CHANGE, {"user_key": key, **named}).rowcount and create:
+            connection.execute(_INSERT, {"key": key, "guest": owner.guest, "version": 1, "epoch": 0, **named})
+    return UserRows(connection, owner)

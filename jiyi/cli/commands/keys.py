@@ -62,7 +62,7 @@ def revoke(
 
     with open_memory(store) as memory:
         if is_new(memory):
-            raise InputError(labels()["no_store"].format(store=memory.settings.store))
+            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
         if not Keys(memory._services.database).revoke(key.strip()):
             raise InputError(server_labels()["no_such_key"])
     terminal.note(server_labels()["revoked"])

@@ -41,7 +41,7 @@ def trace(
         new = is_new(memory)
         turns = [] if new else _latest(memory, user, session, last)
     if not turns:
-        terminal.note(labels()["no_store" if new else "no_turn"].format(store=memory.settings.store))
+        terminal.note(labels()["no_store" if new else "no_turn"].format(store=memory._services.database.name))
     if as_json:
         terminal.say_json([_record(turn) for turn in turns])
     elif turns:

@@ -65,7 +65,7 @@ def export(
     name, words = None if everyone else options.DEFAULT if user is None else user, transfer_labels()
     with open_memory(store) as memory:
         if is_new(memory):
-            raise InputError(labels()["no_store"].format(store=memory.settings.store))
+            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
         # A mistyped name must not replace a good backup with an empty one.
         if name is not None and not (memory.user(name).sessions() or memory.user(name).facts(history=True)):
             raise InputError(words["no_user"].format(user=name))
