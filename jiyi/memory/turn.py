@@ -84,11 +84,7 @@ class Turn:
             self._heed_request(earlier)
         if self._keeps and not self.is_saved:
             try:
-                with self._store.write(durable=False) as rows:
-                    self._save_earlier(rows, earlier)
-                    learn = self.mode != "agent"
-                    question = archive.open_round(rows, self.session, self.question, self._masker, learn)
-                self.question = question
+                self.question = self._store.change(lambda rows: self._open(rows, earlier), durable=False)
                 self._services.changed(self._store.owner)
                 self._problems.pop("save", None)
             except StoreError as error:
@@ -100,14 +96,15 @@ class Turn:
 
     def recall(self, budget: int) -> Context:
         text, now = self._query or self.question.text, self.now()
+
+        def build(rows: UserRows) -> Context:
+            asking, stored = self.question if self.is_saved else None, rows.facts.all()
+            self._facts = expiry.in_force(stored, self._services.settings.expiry, now)
+            self._epoch, self._has_lapsed = rows.epoch, len(self._facts) < len(stored)
+            return build_context(rows, self._services.recall, self._facts, text, self.session, budget, now, asking)
+
         try:
-            with self._store.read() as rows:
-                asking, stored = self.question if self.is_saved else None, rows.facts.all()
-                self._facts = expiry.in_force(stored, self._services.settings.expiry, now)
-                self._epoch, self._has_lapsed = rows.epoch, len(self._facts) < len(stored)
-                context = build_context(
-                    rows, self._services.recall, self._facts, text, self.session, budget, now, asking
-                )
+            context = self._store.look(build)
         except StoreError as error:
             self._problems["recall"] = notice("not_recalled", self.language) + ("" if self._problems else f" {error}")
             return empty_context(text, now, budget)
@@ -139,8 +136,9 @@ class Turn:
         if any(step["calls"] for step in trace.get("steps", ())) or trace.keys() - _PLAIN_TRACE:
             trace = self._masker.within(trace)
         try:
-            with self._store.write(create=False, durable=False) as rows:
-                is_due = self._close(rows, replies, trace, writer)
+            is_due = self._store.change(
+                lambda rows: self._close(rows, replies, trace, writer), create=False, durable=False
+            )
         except StoreError as error:
             self._problems["save"] = f"{notice('answer_not_saved', self.language)} {error}"
             return
@@ -152,8 +150,7 @@ class Turn:
         said = self.question.text
         try:
             if earlier and self._keeps and requests.may_ask(said):  # What is to be forgotten may be among them.
-                with self._store.write() as rows:
-                    self._save_earlier(rows, earlier)
+                self._store.change(lambda rows: self._save_earlier(rows, earlier))
             handled = requests.handle(self._services, self._store, self.session, said, self.incognito)
         except StoreError as error:
             if not requests.may_ask(said):
@@ -167,6 +164,10 @@ class Turn:
         if self._resent and (not self._keeps or self.question.text != said):
             with suppress(StoreError), self._store.write(create=self.incognito) as rows:
                 rows.graves.bury([said] if rows.id else [], self.question.at)
+
+    def _open(self, rows: UserRows, earlier: Sequence[Sequence[Message]]) -> Message:
+        self._save_earlier(rows, earlier)
+        return archive.open_round(rows, self.session, self.question, self._masker, learn=self.mode != "agent")
 
     def _save_earlier(self, rows: UserRows, earlier: Sequence[Sequence[Message]]) -> None:
         if unheard := archive.unheard(rows, self.session, earlier, self._services.masker()):

@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlalchemy import Column, Table, Text, bindparam, delete, insert, select
 
 from jiyi.store.columns import Exact, Id, Instant, row_number
-from jiyi.store.database import Database
+from jiyi.store.database import Database, retried
 from jiyi.store.schema import metadata
 
 PREFIX = "jiyi-"
@@ -55,6 +55,7 @@ class Keys:
             values = {"digest": _digest(secret), "user_name": user, "label": label, "made_at": now}
             return Key(f"k{connection.execute(_INSERT, values).inserted_id}", user, label, now), secret
 
+    @retried
     def holder(self, secret: str) -> str | None:
         """The user whose key this is."""
         with self._database.read() as connection:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import Column, Index, Table, Text, bindparam, delete, insert, select, update
 
 from jiyi.store.columns import Id, Instant, digest
-from jiyi.store.database import Database
+from jiyi.store.database import Database, retried
 from jiyi.store.schema import metadata
+from jiyi.store.transaction import Transaction
 from jiyi.store.users import Owner, UserStore
 
 tickets = Table(
@@ -22,9 +23,10 @@ tickets = Table(
 )
 
 _c = tickets.c
-_AHEAD = (
-    select(_c.id).where(_c.line == bindparam("line"), _c.id < bindparam("ticket"), _c.expires > bindparam("now"))
-).limit(1)
+_FURTHEST = timedelta(minutes=1)
+"""A ticket that expires further ahead than this was taken before the clock went back, and has not been renewed."""
+_IS_LIVE = (_c.expires > bindparam("now")) & (_c.expires < bindparam("furthest"))
+_AHEAD = select(_c.id).where(_c.line == bindparam("line"), _c.id < bindparam("ticket"), _IS_LIVE).limit(1)
 _INSERT = insert(tickets)
 _RENEW = update(tickets).where(_c.id == bindparam("ticket"))
 _DELETE = delete(tickets).where(_c.id == bindparam("ticket"))
@@ -41,19 +43,22 @@ class Tickets:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    @retried
     def take(self, owner: Owner, session: str, now: datetime, expires: datetime) -> tuple[Ticket, bool]:
         """Join the line. Return the ticket, and whether it is first."""
         line = digest(owner.key + session)
         # Writes to one user take turns, so a lower number is never committed after a higher one.
         with UserStore(self._database, owner).write(durable=False) as rows:
             number = rows._connection.execute(_INSERT, {"line": line, "expires": expires}).inserted_id or 0
-            ahead = rows._connection.execute(_AHEAD, {"line": line, "ticket": number, "now": now})
-            return Ticket(line, number), not ahead.first()
+            ticket = Ticket(line, number)
+            return ticket, _is_first(rows._connection, ticket, now)
 
+    @retried
     def is_first(self, ticket: Ticket, now: datetime) -> bool:
         with self._database.read() as connection:
-            return not connection.execute(_AHEAD, {"line": ticket.line, "ticket": ticket.number, "now": now}).first()
+            return _is_first(connection, ticket, now)
 
+    @retried
     def give_back(self, ticket: Ticket) -> None:
         with self._database.write(durable=False) as connection:
             connection.execute(_DELETE, {"ticket": ticket.number})
@@ -67,3 +72,8 @@ class Tickets:
         """Drop what killed processes left."""
         with self._database.write(durable=False) as connection:
             connection.execute(_SWEEP, {"before": before})
+
+
+def _is_first(connection: Transaction, ticket: Ticket, now: datetime) -> bool:
+    values = {"line": ticket.line, "ticket": ticket.number, "now": now, "furthest": now + _FURTHEST}
+    return not connection.execute(_AHEAD, values).first()

@@ -1,13 +1,14 @@
 """The handle through which one user's rows, and no one else's, are read and written."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeVar
 
 from sqlalchemy import bindparam, insert, select, update
 
 from jiyi.store.columns import digest
-from jiyi.store.database import Database
+from jiyi.store.database import Database, retried
 from jiyi.store.derived import Derived
 from jiyi.store.facts import Facts
 from jiyi.store.graves import Graves
@@ -17,6 +18,8 @@ from jiyi.store.schema import users
 from jiyi.store.sessions import Sessions
 from jiyi.store.traces import Traces
 from jiyi.store.transaction import Transaction
+
+T = TypeVar("T")
 
 _THIS = users.c.key == bindparam("user_key")
 _FIND = select(users.c.id, users.c.version, users.c.epoch).where(_THIS)
@@ -78,6 +81,18 @@ class UserStore:
         """Without `create`, a user who is unknown or forgotten stays so: that is for work on existing rows."""
         with self.database.write(durable=durable) as connection:
             yield rows_to_change(connection, self.owner, create=create)
+
+    @retried
+    def look(self, work: Callable[[UserRows], T]) -> T:
+        """`read`, for work that is run again if a restart of the database cuts it off."""
+        with self.read() as rows:
+            return work(rows)
+
+    @retried
+    def change(self, work: Callable[[UserRows], T], *, create: bool = True, durable: bool = True) -> T:
+        """The same for `write`. It takes effect once."""
+        with self.write(create=create, durable=durable) as rows:
+            return work(rows)
 
 
 def rows_to_change(connection: Transaction, owner: Owner, *, create: bool) -> UserRows:

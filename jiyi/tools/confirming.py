@@ -12,6 +12,7 @@ from jiyi.memory import Memory, UserMemory
 from jiyi.memory.archive import is_answered
 from jiyi.memory.turn import Turn
 from jiyi.store import Session, UserRows
+from jiyi.store.database import retried
 from jiyi.store.messages import message_number
 from jiyi.store.pending import Pending, PendingCalls
 
@@ -39,6 +40,7 @@ class Confirmations:
         self._unmasked: dict[int, tuple[datetime, dict[str, Any]]] = {}
         self._lock = threading.Lock()
 
+    @retried
     def hold(self, turn: Turn, name: str, args: dict[str, Any], language: Language) -> bool:
         """Keep a call for the session's next turn. Return False if this turn is not being stored."""
         if not turn.is_saved:
@@ -65,6 +67,7 @@ class Confirmations:
                 self._unmasked[number] = (now + self._wait, args)
         return True
 
+    @retried
     def language(self, user: UserMemory, name: str) -> Language | None:
         """That in which the session was asked for a yes, or None if it has no calls."""
         with user._store.read() as rows:
@@ -99,6 +102,7 @@ class Confirmations:
             table.delete([call for _, call in settled.others if not call.started])
         return settled
 
+    @retried
     def record(self, turn: Turn, call: Pending, result: str) -> None:
         """Keep an approved call's result, in case the process dies before the user has it."""
         turn._masker.within(call.args)  # so that it knows the secrets that the result may repeat
@@ -106,6 +110,7 @@ class Confirmations:
         with turn._store.write(create=False, durable=False) as rows:
             PendingCalls(rows).record(call, masked)
 
+    @retried
     def reported(self, turn: Turn, calls: list[Pending]) -> None:
         with turn._store.write(create=False, durable=False) as rows:
             PendingCalls(rows).delete(calls)

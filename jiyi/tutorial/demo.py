@@ -113,7 +113,8 @@ def play(lang: str, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTo
                 memory.flush()  # Else it would be chance whether the next turn has the summary.
                 rounds = len({message.round for message in given.window})
                 _show_turn(reply, [f"{note.label}: {note.text}" for note in given.notes], rounds, story.labels)
-    show("\n" + story.labels["files"].format(Path(store)))
+    if "://" not in store:  # A database has no files to open, and its URL may hold a password.
+        show("\n" + story.labels["files"].format(Path(store)))
 
 
 def _open_memory(store: str, settings: Settings) -> Memory:

@@ -8,6 +8,7 @@ from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.outcome import Outcome
 from jiyi.memory.forgetting.sweep import carry_out
 from jiyi.store import UserStore
+from jiyi.store.database import retried
 
 if TYPE_CHECKING:
     from jiyi.memory.services import Services
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["Erasure", "Outcome", "forget"]
 
 
+@retried
 def forget(services: "Services", store: UserStore, choose: Callable[[Erasure], object], scrub: bool = True) -> Outcome:
     """Erase what `choose` adds to the erasure. Without `scrub`, the caller scrubs the database's files."""
     services.files.notice()

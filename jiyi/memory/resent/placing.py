@@ -10,6 +10,7 @@ from jiyi.memory.resent.transcript import Sent, Transcript, answer_digest
 from jiyi.memory.user import UserMemory
 from jiyi.records import Message
 from jiyi.store import UserRows
+from jiyi.store.database import retried
 from jiyi.store.exchanges import Exchange, Exchanges, Known
 from jiyi.store.messages import message_number
 
@@ -33,6 +34,7 @@ def new_place(session: str | None) -> Place:
     return Place(session or f"chat:{secrets.token_hex(6)}", is_new=session is None)
 
 
+@retried
 def place(user: UserMemory, transcript: Transcript, session: str | None) -> Place:
     """Without a `session`, a conversation keeps its own, and one that branches off from another gets a new one."""
     with user._read() as rows:

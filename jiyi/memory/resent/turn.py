@@ -41,8 +41,8 @@ class ResentTurn(Turn):
         elif not self._place.is_forgotten:
             self.save_question(self._place.unheard)
             if self.is_saved:
-                with suppress(StoreError), self._store.write(create=False, durable=False) as rows:
-                    self._exchange = self._record(rows)
+                with suppress(StoreError):
+                    self._exchange = self._store.change(self._record, create=False, durable=False)
 
     def recall(self, budget: int) -> Context:
         """The window is this branch of the conversation, up to the question."""
