@@ -9,7 +9,10 @@ _YOU = "(?:you|u)"
 _NOT = "(?:do not|don'?t|never|no longer|not|stop|no need to)"
 _DELETE = one_of("delete remove clear drop purge scrub discard strike scratch expunge redact reset get_rid_of take")
 _FORGET = "(?:forget|forgetting|unlearn|unremember)"
-_KEEP = r"(?:keep(?:ing)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?|retain(?:ing)?|log(?:ging)?|hold(?:ing)? on ?to)"
+_KEEP = (
+    r"(?:keep(?:ing)?(?: track of| tabs on)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?|retain(?:ing)?|log(?:ging)?"
+    r"|hold(?:ing)? on ?to)"
+)
 _ANY_VERB = rf"(?:{_FORGET}|{_DELETE}|erase|wipe|{_NOT} (?:remember|{_KEEP}))"
 _SAID = one_of("said told_you told_u mentioned shared gave_you given_you wrote typed sent sent_you discussed talked")
 _I_SAID = (
@@ -38,14 +41,14 @@ _AM = "(?:'m| am|'s| is|'re| are)"
 
 _SLOTS = (
     Slot(
-        "(?:(?:first|full|real) )?name",
+        "(?:(?:first|full|real) )?names?",
         f"what{_AM}? ?{_I}{_AM} called|who i am|what to call me",
         "name,surname,nickname",
     ),
     Slot("surname|(?:last|family) name", keys="surname"),
     Slot("nickname", keys="nickname"),
     Slot(
-        "(?:home )?city|town|(?:current )?location|whereabouts|(?:place|city) of residence|residence",
+        "(?:home )?city|town|home|(?:current )?location|whereabouts|(?:place|city) of residence|residence",
         rf"(?:where|(?:wh(?:at|ich)|the) (?:city|town|place|country|state|area)(?: where)?) {_I}"
         r"(?: (?:currently )?(?:lives?|resides?|stays?|moved)"
         rf"|{_AM} (?:living|based|located|staying)|{_AM}(?= in))(?: in| to| now)?|where i(?: am|'m)",
@@ -293,7 +296,7 @@ ENGLISH = Phrasing(
     separator=r", (?:and |or )?| (?:and|or|as well as|plus|&) ",
     mine=r"(?:my|our|the) (?:(?:old|current|new|saved|stored|own|exact|previous|personal) )?",
     personal=r"\b(?:i|my|me|we|our)\b",
-    owner=(rf"(?:i have an? |my |our )(?P<who>{RELATION})(?: (?P<called>(?-i:[A-Z])[a-z]+))?(?:'s? |'s$|$)"),
+    owner=(rf"(?:i have an? |my |our )(?P<who>{RELATION})s?(?: (?P<called>(?-i:[A-Z])[a-z]+))?(?:'s? |'s$|$)"),
     embedded=(
         r"(?:what|when|where|who) (?P<thing>my .+) (?:is|are)"
         rf"|(?P<wh>where|what|how old) (?P<whose>my {RELATION}) (?P<verb>.+)"

@@ -68,13 +68,16 @@ def _pointed_at(setting: Setting, of_memory: bool, spoken: bool) -> list[ForgetR
     for clause in reversed(setting.earlier[-3:]):
         mention = holds(phrasing.mention, clause)
         subject = _without(phrasing.about, groups(mention, clause)["o"]) if mention else ""
+        if not subject and not spoken and clause == setting.earlier[-1]:
+            subject = _without(phrasing.about, clause)  # The object was put first.
         if request := subjects.stated(phrasing, clause) or (subjects.named(phrasing, subject) if subject else None):
             return [request] if verb != "delete" or of_memory or not holds(phrasing.task, clause) else []
         if whole(phrasing.last, clause):
             return [ForgetRequest("last")]
+    is_bare = setting.is_polite and not setting.earlier
     is_idiom = any(whole(phrasing.idiom, clause) for clause in (setting.clause, *(() if spoken else setting.earlier)))
     is_idiom = is_idiom and not (setting.is_polite and spoken)
-    if of_memory or (verb != "delete" and not is_idiom and (spoken or setting.is_polite or verb == "forget")):
+    if of_memory or (verb != "delete" and not is_idiom and (spoken or is_bare or verb == "forget")):
         return [ForgetRequest("last")]
     return [ForgetRequest("last")] if not is_idiom and _follows_disclosure(setting) else []
 

@@ -211,7 +211,7 @@ ENGLISH = Grammar(
         rf"(?:{_SLIP}\W+){{0,5}}(?:not (?P<old>[\w ]{{1,30}}), )?(?:i meant(?: to say)?|i mean(?= (?-i:[A-Z]))"
         r"|make that|(?:that|it) should "
         r"(?:be|say|have been)|(?<=\W)it is(?: actually)?(?: spel[lt]\w*|(?= (?-i:[A-Z\d])))"
-        r"|(?<=correction\W)|(?<=typo\W)|(?<=sorry,)(?= [\w ]+, not )|\*) ?"
+        r"|(?<=correction\W)|(?<=typo\W)|(?<=sorry,)(?= [\w ]+, not )|(?<=no, sorry,)(?= (?-i:[A-Z]))|\*) ?"
         rf"(?P<v>(?!(?:{FUNCTION_WORD}|fine|ok|okay|well|nothing)\b)[\w'-]+(?: [\w'-]+){{0,2}}?)"
         r"(?:,? not (?P<old_after>[\w ]{1,30}))?(?:,? (?:sorry|actually))?"
     ),

@@ -408,6 +408,7 @@ _TASTES = (
     _taste("can ?not have (?P<v>dairy|gluten|sugar|caffeine|alcohol|milk|nuts|eggs|wheat|soy|pork|meat)", "dislikes"),
     _taste(r"(?:book|choose|pick)s? (?:an? |the )?(?P<v>(?:window|aisle) seats?)", "likes"),
     _taste(r"(?:take|use|drink|eat|choose)s? (?:the )?(?P<v>\w+(?: \w+)?) (?:rather than|instead of) .{2,30}", "likes"),
+    Rule("preference", "diet:{v}", f"{_IS}(?:a )?(?P<v>teetotal(?:l?er)?)"),
     _taste(f"{_NOT}(?P<v>smoke|drink)s?", "dislikes"),
     _taste(
         f"(?:likes?|loves?|enjoys?|adores?|prefers?|{_IS}(?:an? (?:big |huge |massive )?fan of|into|keen on|fond of"

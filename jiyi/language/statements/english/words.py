@@ -13,7 +13,7 @@ _KIN = one_of(
     boss manager roommate flatmate best_friend doctor landlord"""
 )
 _WHICH = one_of("older younger elder eldest oldest youngest little big twin baby golden black rescue tabby pet")
-RELATION = rf"(?:{_WHICH} )?(?:{_KIN}|{SEVERAL}|{PET})(?:-in-law)?"
+RELATION = rf"(?:{_WHICH} |step-?|half-)?(?:{_KIN}|{SEVERAL}|{PET})(?:-in-law)?"
 SYNONYMS = {
     "mum": "mother",
     "mom": "mother",
