@@ -10,6 +10,7 @@ from jiyi.language.text import HAN, fold
 _TOKEN = re.compile(rf"[{HAN}]|[^\W_{HAN}]+|[^\w\s]|\0")
 _HAN = re.compile(f"[{HAN}]")
 _CLAUSE = re.compile(r"(?:[^，。！？；!?;,.\n]|(?<=\w)[.,](?=[0-9A-Za-z]))+[?？]?")
+_JOINT = re.compile(r"(?i) (?:and|but|so|because) (?=(?:i|my|we|our)\b)|(?:而且|另外|还有|但是|然后)(?=我)")
 _CODE = re.compile(r"(?a)\+?\d[\d -]{5,30}\d|[\w.+-]{1,64}@[\w.-]{1,64}\w|\b(?=[\w-]{0,40}\d)\w[\w,.-]{1,40}\w")
 _PROPER = re.compile(r"(?<=[^.!?\n] )(?<!\. )[A-Z][a-z][\w'-]*(?: [A-Z][\w'-]+)*")
 _CALENDAR = re.compile(
@@ -17,8 +18,9 @@ _CALENDAR = re.compile(
     r"|(?:Septem|Octo|Novem|Decem)ber|(?:19|20)\d\d"
 )
 _OF_SELF = re.compile(r"\b(?:my|our|i|we)\b|^我|^咱|^自己")
+_DEFINITE = re.compile(r"(?:[Tt]he|[Tt]hat|[Tt]hose) [a-z]|[那这][个件次些]")
 _BEFORE_PLACE = re.compile(r"^.*?(?:住在|住|搬到了?|搬去了?|来自|老家[在是]|现居|定居在?|家在)")
-_AGES = ("{} year", "{} yrs", "am {}", "are {}", "i'm {}", "you're {}", "aged {}", "{}岁", "{} 岁", "今年{}")
+_AGES = ("{} years old", "{} year", "{} yrs", "am {}", "are {}", "i'm {}", "you're {}", "aged {}", "{}岁", "{} 岁", "今年{}")
 _ASKS_TO_ERASE = re.compile(
     r"(?<!n't )(?<!not )(?<!never )(?<!i )\b(?:forget|erase|delete|remove|wipe|unlearn|purge|scrub|drop|get rid of)\b"
     r"|(?:n't|not|stop|never|no longer) (?:\w+ ){0,3}(?:remember|keep|stor|sav)"
@@ -28,7 +30,8 @@ _ASKS_TO_ERASE = re.compile(
 
 
 def clauses(text: str) -> list[str]:
-    return [clause for match in _CLAUSE.findall(text) if (clause := match.strip())]
+    parts = (part for match in _CLAUSE.findall(text) for part in _JOINT.split(match))
+    return [clause for part in parts if (clause := part.strip())]
 
 
 def is_question(text: str) -> bool:
@@ -77,8 +80,12 @@ def as_age(number: str) -> set[str]:
 
 
 def is_of_self(subject: str) -> bool:
-    """Whether a subject names something of the user's ("my salary"), and so is not itself the thing to erase."""
     return bool(_OF_SELF.search(fold(subject).strip()))
+
+
+def is_label(subject: str) -> bool:
+    """Whether a subject only points at what is to be erased, as "my salary" and "the spare key" do."""
+    return is_of_self(subject) or bool(_DEFINITE.match(subject))
 
 
 def may_ask_to_erase(text: str) -> bool:

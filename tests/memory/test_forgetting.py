@@ -1,6 +1,8 @@
+from datetime import UTC, datetime
+
 import pytest
 
-from jiyi import JiyiError
+from jiyi import JiyiError, Memory
 from tests.talk import files_holding, say
 
 
@@ -53,3 +55,59 @@ def test_another_users_id_forgets_nothing(memory, user):
         with pytest.raises(JiyiError, match="nothing was forgotten"):
             memory.user("other").forget(target)
     assert (texts(user), user.profile()) == (["I live in Leeds."], {"city": "Leeds"})
+
+
+def test_an_answer_that_quoted_a_forgotten_message_loses_its_words(memory, agent, tmp_path):
+    agent.ask("The spare key is under the blue flowerpot.", user="u", session="one")
+    assert "flowerpot" in agent.ask("Where is the spare key?", user="u", session="two").text
+    memory.user("u").forget(session="one")
+    assert files_holding(tmp_path, "flowerpot") == []
+    assert texts(memory.user("u"), "two")[0] == "Where is the spare key?"
+
+
+def test_a_fact_that_was_said_twice_outlives_one_of_its_messages(user):
+    (first,) = say(user, "I live in Leeds.")
+    (second,) = say(user, "As you know, I live in Leeds.", session="other")
+    user.forget(first)
+    assert [(fact.value, fact.source) for fact in user.facts()] == [("Leeds", second)]
+
+
+@pytest.mark.parametrize(
+    ("value", "spelling"),
+    [
+        ("São Paulo", "sao-paulo"),
+        ("New York", "q=New%20York"),
+        ("peanuts", "a peanut allergy"),
+        ("13800138000", "138 0013 8000"),
+        ("郑州", '{"city": "\\u90d1\\u5dde"}'),
+        ("Leeds", '"a\\nLeeds"'),
+    ],
+)
+def test_a_value_is_found_however_it_is_spelt(user, value, spelling):
+    say(user, "Tell me", answer=spelling)
+    assert user.forget(about=value).messages == 1
+
+
+def test_a_short_value_leaves_the_words_that_begin_with_it(user):
+    say(user, "Al also has a key.")
+    user.forget(about="Al")
+    user.forget(about="forgotten")
+    assert texts(user) == ["[forgotten] also has a key."]
+
+
+def test_an_old_copy_brings_nothing_back_but_the_user_can_say_it_anew(user, tmp_path):
+    then = datetime(2025, 3, 1, tzinfo=UTC)
+    say(user, "I live in Leeds.", at=then)
+    user.forget(about="Leeds")
+    say(user, "I live in Leeds.", session="copy", at=then)
+    assert (user.profile(), files_holding(tmp_path, "Leeds")) == ({}, [])
+    say(user, "I live in Leeds.")
+    assert user.profile() == {"city": "Leeds"}
+
+
+def test_another_process_no_longer_finds_it(memory, user):
+    say(user, "The ladder is in the garage.")
+    with Memory(memory._services.database.location) as other:
+        assert other.user(user.id).search("garage")
+        user.forget(about="garage")
+        assert other.user(user.id).search("garage") == []

@@ -10,6 +10,7 @@ from jiyi.language import mentions
 from jiyi.language.forget_requests import ForgetRequest, read_forget_request
 from jiyi.language.redaction import Redactor
 from jiyi.language.statements import read_statements
+from jiyi.language.support import overlap
 from jiyi.language.text import fold, language_of
 from jiyi.memory.forgetting.values import local_values_of, other_particulars, values_of
 from jiyi.records import Fact, Message, Statement
@@ -82,6 +83,8 @@ class Erasure:
 
     def subject(self, request: ForgetRequest) -> None:
         slots = [fact for fact in self.all_facts if _names(request, fact)]
+        if request.keys and not slots:  # It may stand in another slot, as an employer does in a job.
+            slots = [fact for fact in self.all_facts if overlap(request.subject, fact.text) == 1]
         self._slots(slots)
         if request.keys and not slots:  # It may have been said while no facts were being kept.
             for message in self._said_by_user():
@@ -89,7 +92,7 @@ class Erasure:
         known = list(self.values)
         for word in request.words:
             in_subject = Redactor([word]).finds(request.subject)
-            if in_subject and (not mentions.is_of_self(request.subject) or Redactor([word]).finds(known)):
+            if in_subject and (not mentions.is_label(request.subject) or Redactor([word]).finds(known)):
                 self.values.add(word)
             else:
                 self._label(word, in_subject)

@@ -9,7 +9,7 @@ from jiyi.language import mentions
 from jiyi.language.consent import read_yes_no
 from jiyi.language.forget_requests import ForgetRequest, read_forget_request
 from jiyi.language.notices import is_notice, notice
-from jiyi.language.redaction import Redactor, mark_for
+from jiyi.language.redaction import Redactor
 from jiyi.language.statements import read_statements
 from jiyi.language.text import language_of
 from jiyi.language.words import terms
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from jiyi.memory.services import Services
 
 _FEWEST_TERMS = 3
-_LONGEST = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +51,9 @@ def handle(services: "Services", store: UserStore, session: str, text: str, inco
 
     before, after = _around(text, requests)
     # In "My code is 4471. Forget that.", what is to be forgotten has not been stored yet.
-    retracted = [clause for clause in before if _tells(clause)] if requests[0].scope == "last" else []
+    told = [clause for clause in before if _tells(clause) and not mentions.is_question(clause)]
+    subjects = Redactor(word for request in requests for word in (request.subject, *request.words))
+    retracted = [clause for clause in told if requests[0].scope == "last" or subjects.finds(clause)]
 
     def choose(erasure: Erasure) -> None:
         erasure.values |= {word for clause in retracted for word in (clause, *mentions.particulars(clause))}
@@ -65,14 +66,14 @@ def handle(services: "Services", store: UserStore, session: str, text: str, inco
                 erasure.by_id(last)
 
     outcome = forget(services, store, choose)
-    rest = [c for c in (*filter(mentions.is_question, before), *after) if _tells(c) or len(terms(c)) >= _FEWEST_TERMS]
+    others = (*(clause for clause in before if clause in told or mentions.is_question(clause)), *after)
+    rest = [c for c in others if c not in retracted and (_tells(c) or len(terms(c)) >= _FEWEST_TERMS)]
     # The request may name more than the store held, so all that it says of its subject goes too.
     named = [word for r in requests for word in (*r.words, *mentions.particulars(f"of {r.subject}"))]
-    redact = Redactor([*outcome.redact.values, *named, *(clause for clause in before if clause not in rest)])
+    redact = Redactor([*outcome.redact.values, *named])
     done = outcome.counts.facts or outcome.counts.messages or retracted
-    kept = redact(text) if len(text) <= _LONGEST or rest else mark_for(text)
     comma = "，" if language == "zh" else ", "
-    return Handled(notice("forgotten" if done else "nothing_to_forget", language), kept, redact(comma.join(rest)))
+    return Handled(notice("forgotten" if done else "nothing_to_forget", language), redact(text), redact(comma.join(rest)))
 
 
 def _was_asked(services: "Services", store: UserStore, name: str) -> str | None:
@@ -99,8 +100,11 @@ def _around(text: str, requests: Sequence[ForgetRequest]) -> tuple[list[str], li
     """The clauses before the request, and those after it."""
     clauses = mentions.clauses(text)
     subjects = Redactor(request.subject for request in requests)
-    asking = [i for i, clause in enumerate(clauses[:50]) if read_forget_request(clause) or subjects.finds(clause)]
-    return (clauses[: asking[0]], clauses[asking[-1] + 1 :]) if asking else ([], [])
+    first = next((i for i, clause in enumerate(clauses[:50]) if read_forget_request(clause)), None)
+    if first is None:
+        return [], []
+    last = max(i for i, clause in enumerate(clauses[:50]) if i == first or may_ask(clause) or subjects.finds(clause))
+    return clauses[:first], clauses[last + 1 :]
 
 
 def _tells(clause: str) -> bool:

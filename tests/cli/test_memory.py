@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from jiyi import Memory
+from tests.talk import files_holding, say
+
+
+@pytest.fixture(autouse=True)
+def filled(isolated):
+    with Memory() as memory:
+        say(memory.user("default"), "I live in Leeds.", "I moved to Cork.", "The ladder is in the garage.")
+        say(memory.user("other"), "I like jazz.")
+
+
+def test_facts_are_listed_with_their_history_and_source(jiyi):
+    (fact,) = json.loads(jiyi("memory", "list", "--json").out)
+    assert "Leeds" not in jiyi("memory", "list").out
+    assert [line.split()[-1] for line in jiyi("memory", "history", fact["id"]).out.splitlines()] == ["Fact", "Leeds", "Cork"]
+    assert "I moved to Cork." in jiyi("memory", "show", fact["id"]).out
+    assert "I moved to Cork." in jiyi("memory", "show", fact["source"]).out
+
+
+def test_a_search_can_say_why(jiyi):
+    plain, explained = jiyi("memory", "search", "ladder").out, jiyi("memory", "search", "ladder", "--explain").out
+    assert "garage" in plain.splitlines()[1] and "garage" in explained.splitlines()[1]
+    assert "= +" in explained.splitlines()[2]
+    assert json.loads(jiyi("memory", "search", "ladder", "--explain", "--json").out)[0]["reasons"]
+
+
+def test_a_fact_is_added_edited_and_forgotten(jiyi, tmp_path):
+    added = json.loads(jiyi("memory", "add", "Keeps bees", "--json").out)
+    edited = json.loads(jiyi("memory", "edit", added["id"], "Keeps goats", "--json").out)
+    assert "bees" not in jiyi("memory", "list").out
+    assert "Facts erased: " in jiyi("memory", "forget", edited["id"]).out
+    assert files_holding(tmp_path, "goats") == []
+
+
+@pytest.mark.parametrize("arguments", [(), ("f1", "--about", "x"), ("--everything",), ("f3",), ("nonsense",)])
+def test_an_unclear_unconfirmed_or_foreign_forget_erases_nothing(jiyi, arguments):
+    result = jiyi("memory", "forget", *arguments)
+    assert (result.code, result.err.count("\n")) == (1, 1)
+    assert "Cork" in jiyi("memory", "list").out and "jazz" in jiyi("memory", "list", "-u", "other").out
+
+
+def test_sessions_are_listed_until_everything_is_forgotten(jiyi):
+    assert [(one["id"], one["rounds"]) for one in json.loads(jiyi("sessions", "--json").out)] == [("s", 3)]
+    assert jiyi("sessions").out.splitlines()[1].startswith("3 ")
+    jiyi("memory", "forget", "--everything", "--yes")
+    assert jiyi("sessions")[1:] == ("", "default has no sessions.\n")
+
+
+def test_stored_text_stays_text(jiyi):
+    jiyi("memory", "add", "Keeps [bold]bees[/bold] :smile: \x1b[2J")
+    assert "Keeps [bold]bees[/bold] :smile: \\x1b[2J" in jiyi("memory", "list").out
+
+
+def test_clean_says_what_it_did(jiyi, monkeypatch):
+    monkeypatch.setenv("JIYI_RETENTION_DAYS", "0.000000001")
+    assert json.loads(jiyi("memory", "clean", "--json").out) == {"facts": 0, "messages": 4}
+
+
+def test_reading_makes_no_store(jiyi, tmp_path):
+    assert "no memory at" in jiyi("memory", "list", "--store", "elsewhere").err
+    assert not (tmp_path / "elsewhere").exists()
+
+
+def test_chat_takes_commands_and_stores_none_of_them(jiyi, tmp_path):
+    out = jiyi("chat", stdin="/memory\n/memory ladder\n/forget where I live\n/FORGET garage\n").out
+    assert "Cork" in out and "garage" in out
+    assert [text for text in ("Cork", "Leeds", "garage", "/forget") if files_holding(tmp_path, text)] == []

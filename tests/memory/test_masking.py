@@ -1,0 +1,73 @@
+import json
+import logging
+
+import pytest
+
+from jiyi import Agent, Memory, Settings
+from tests.loopback.model import call
+from tests.talk import files_holding, say
+
+KEY = "sk-proj-Zx81KqLm29TtVb74HhWw03Aa"
+CARD = "4111 1111 1111 1111"
+
+
+def test_a_turn_masks_before_the_store_and_the_model_and_says_so_in_the_users_language(model, memory, agent, tmp_path):
+    reply = agent.ask("我的密码是 Xk7#mP2q，我住在郑州", user="u")
+    assert ("密码" in reply.warnings[0], "Xk7#mP2q" in model.prompt()) == (True, False)
+    assert (files_holding(tmp_path, "Xk7#mP2q"), memory.user("u").profile()) == ([], {"city": "郑州"})
+
+
+def test_a_bare_answer_to_a_question_for_the_password_is_masked(model, memory, agent, tmp_path):
+    model.script.append("What is your password?")
+    agent.ask("Log me in")
+    assert agent.ask("Tr0ub4dor&3").warnings
+    assert files_holding(tmp_path, "Tr0ub4dor") == [] and "Tr0ub4dor" not in model.prompt()
+
+
+def test_tool_calls_results_traces_and_the_answers_echo_are_masked(model, memory, tmp_path):
+    def log_in(user: str, password: str) -> str:
+        """Log in."""
+        return json.dumps({"log": "x" * 700, "api_key": KEY, "card": CARD})
+
+    model.script += [call("log_in", user="ann", password="blue-heron-42"), f"I used blue-heron-42 and got {KEY}."]
+    reply = Agent(memory, tools=[log_in]).ask("Make me an account")
+    assert KEY in reply.text and reply.warnings
+    assert [text for text in ("blue-heron", KEY[:14], KEY[-8:], CARD) if files_holding(tmp_path, text)] == []
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        lambda user: say(user, f"Use {KEY}"),
+        lambda user: say(user, "Which key?", answer=f"It is {KEY}"),
+        lambda user: user.add([{"role": "user", "content": "Hi", "name": KEY}]),
+        lambda user: user.remember(f"My key is {KEY}"),
+        lambda user: user.edit(user.remember("Keeps bees").id, f"Keeps {KEY}"),
+        lambda user: user.set_profile({"key": KEY, "preferences": {KEY: "likes"}}),
+    ],
+)
+def test_every_way_in_masks_and_warns(user, tmp_path, caplog, store):
+    with caplog.at_level(logging.WARNING, "jiyi"):
+        store(user)
+    assert files_holding(tmp_path, KEY) == []
+    assert "masked" in caplog.text and KEY not in caplog.text
+
+
+def test_the_json_files_are_masked_as_they_are_taken_in(tmp_path):
+    (tmp_path / "chat_history.json").write_text(json.dumps({"s": [{"role": "human", "content": f"Card {CARD}"}]}))
+    (tmp_path / "user_profile.json").write_text(json.dumps({"name": "Ann", "api_key": KEY}))
+    with Memory(tmp_path) as memory:
+        assert memory.guest("s").messages("s")[0].text == "Card [masked card]"
+    holding = files_holding(tmp_path, CARD) + files_holding(tmp_path, KEY)
+    assert [name for name in holding if not name.endswith(".bak")] == []
+
+
+def test_a_short_secret_is_not_masked_inside_other_words(user):
+    say(user, "My PIN is 1234", answer="1234 is weak. Order 512345 has shipped.")
+    assert user.messages("s")[1].text == "[masked password] is weak. Order 512345 has shipped."
+
+
+def test_it_can_be_turned_off(tmp_path):
+    with Memory(tmp_path, settings=Settings(mask_secrets=False, embeddings="none")) as memory:
+        assert Agent(memory).ask(f"Use {KEY}").warnings == []
+        assert KEY in memory.user("default").messages()[0].text
