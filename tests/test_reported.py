@@ -176,8 +176,8 @@ with ThreadPoolExecutor(4) as pool:
 """
 
 
-def test_mem0_7196_processes_and_threads_write_while_another_reads(memory, user):
-    location = str(memory._services.database.location)
+def test_mem0_7196_processes_and_threads_write_while_another_reads(tmp_path, user):
+    location = str(tmp_path / "store")
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, location, name]) for name in "ab"]
     while any(writer.poll() is None for writer in writers):
         user.search("Line")
@@ -194,7 +194,9 @@ def test_mem0_3646_of_a_list_of_parts_only_the_text_is_kept(user):
 def test_mem0_2614_reasoning_gives_no_fact_and_an_empty_reply_is_tried_again(model, memory, agent, user):
     thought = facts_reply("Owns a yacht", "a yacht")
     model.background += [f"<think>{thought}</think>" + facts_reply("Has bees behind the barn", "bees behind our barn")]
-    play(agent, "The bees behind our barn are my pride.", "One day this will be a yacht that someone owns.", *["ok"] * 4)
+    play(
+        agent, "The bees behind our barn are my pride.", "One day this will be a yacht that someone owns.", *["ok"] * 4
+    )
     assert stated(user) == ["Has bees behind the barn"]
     model.background += ["", facts_reply("Has goats in the meadow", "goats in our meadow")]
     play(agent, "The goats in our meadow are a handful.", *["ok"] * 5)

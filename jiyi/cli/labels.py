@@ -8,7 +8,7 @@ from jiyi.language.text import Language
 
 LABELS: dict[Language, dict[str, str]] = {
     "en": {
-        "welcome": "User {user}, session {session}. Ctrl-C stops an answer; exit or Ctrl-D leaves.",
+        "welcome": "User {user}, session {session}. Ctrl-C stops an answer; exit or Ctrl-D leaves. Try /help.",
         "prompt": "You> ",
         "tool": "Tool: {call}",
         "stopped": "Stopped.",
@@ -39,7 +39,7 @@ LABELS: dict[Language, dict[str, str]] = {
         "estimated_tokens": "tokens ~{tokens_in:,} in, ~{tokens_out:,} out, estimated",
     },
     "zh": {
-        "welcome": "用户 {user}，会话 {session}。按 Ctrl-C 中止回答；输入 exit 或按 Ctrl-D 退出。",
+        "welcome": "用户 {user}，会话 {session}。/help 查看命令；按 Ctrl-C 中止回答；输入 exit 或按 Ctrl-D 退出。",
         "prompt": "你> ",
         "tool": "工具：{call}",
         "stopped": "已中止。",

@@ -12,7 +12,7 @@ from jiyi.language.words import terms
 LONGEST_FACT = 200
 _ENOUGH = 0.6
 _SUBJECT = re.compile(r"\b(?:the )?user(?:'s)?\b|用户的?|^(?:is|has|likes|prefers|wants)\b")
-_NEGATION = re.compile(r"n't\b|\b(?:not|no|never|dislikes?|hates?|stopped|quit|avoids?)\b|[不没别]|讨厌|戒")
+_NEGATION = re.compile(r"n't\b|\b(?:not|cannot|no|never|dislikes?|hates?|stopped|quit|avoids?)\b|[不没别]|讨厌|戒")
 _SOMEONE = re.compile(
     r"\bmy (?:\w+ )?(friend|colleague|coworker|boss|neighbou?r|wife|husband|partner|son|daughter|mother|mum|mom|father"
     r"|dad|sister|brother|roommate|client)\b|(同事|朋友|老板|邻居|室友|老婆|老公|儿子|女儿|妈|爸|姐|妹|哥|弟|客户)"

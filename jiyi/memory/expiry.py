@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from jiyi.language.mentions import is_question
 from jiyi.language.text import fold
 from jiyi.memory.forgetting.values import values_of
-from jiyi.records import Fact, FactKind, Hit
+from jiyi.records import Fact, FactKind, Hit, Message
 from jiyi.store import UserRows
 
 Lifetimes = Mapping[FactKind, timedelta | None]
@@ -37,8 +38,15 @@ def retire_lapsed(rows: UserRows, lifetimes: Lifetimes, now: datetime) -> int:
     return len(lapsed)
 
 
-def used(facts: Iterable[Fact], recalled: Sequence[Hit], said: str, lifetimes: Lifetimes, now: datetime) -> list[Fact]:
-    """The facts whose life a turn prolongs: it recalled them, or spoke of them. Working notes are not prolonged."""
+def used(
+    facts: Iterable[Fact],
+    recalled: Sequence[Hit],
+    question: Message,
+    answer: Message,
+    lifetimes: Lifetimes,
+    now: datetime,
+) -> list[Fact]:
+    """The facts whose life a turn prolongs: it spoke of them, or recalled them for a question. Never a working note."""
     ageing = [
         fact
         for fact in facts
@@ -48,7 +56,8 @@ def used(facts: Iterable[Fact], recalled: Sequence[Hit], said: str, lifetimes: L
     ]
     if not ageing:
         return []
-    ids, said = {hit.id for hit in recalled}, fold(said)
+    ids = {hit.id for hit in recalled} if is_question(question.text) else set()
+    said = fold(f"{question.text}\n{answer.text}")
     return [f for f in ageing if ids & {f.id, f.source} or any(fold(value) in said for value in values_of(f))]
 
 

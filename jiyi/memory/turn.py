@@ -188,8 +188,7 @@ class Turn:
             trace = {**trace, "recalled": traces.named(self._context.recalled)}
         rows.traces.add(session, question.id, now, trace)
         if replies and self._context:
-            said = f"{question.text}\n{replies[-1].text}"
-            for fact in expiry.used(self._facts, self._context.recalled, said, lifetimes, now):
+            for fact in expiry.used(self._facts, self._context.recalled, question, replies[-1], lifetimes, now):
                 rows.facts.update(fact, used_at=now)
         if self._has_lapsed:
             expiry.retire_lapsed(rows, lifetimes, now)

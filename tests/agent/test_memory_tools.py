@@ -21,7 +21,9 @@ def result(reply):
     return json.loads(reply.tool_calls[0].result)
 
 
-@pytest.mark.parametrize(("mode", "tools", "automatic"), [("auto", False, True), ("agent", True, False), (None, True, True)])
+@pytest.mark.parametrize(
+    ("mode", "tools", "automatic"), [("auto", False, True), ("agent", True, False), (None, True, True)]
+)
 def test_the_mode_says_who_keeps_and_looks_up_facts(model, memory, mode, tools, automatic):
     agent = Agent(memory, mode=mode)
     agent.ask("I live in Leeds. The ladder is in the garage.", user="u", session="one")

@@ -57,7 +57,9 @@ def test_a_model_adds_no_twin_of_a_fact_and_never_undoes_a_later_one(model, memo
 
 def test_a_model_can_retire_a_note_that_no_longer_holds(model, memory, agent):
     old = memory.user("u").remember("The bees are behind the barn")
-    model.background.append(found(fact("The bees went to the orchard", "the bees went to the orchard", replaces=old.id)))
+    model.background.append(
+        found(fact("The bees went to the orchard", "the bees went to the orchard", replaces=old.id))
+    )
     assert play(agent, ["Last week the bees went to the orchard.", *TALK]) == ["The bees went to the orchard"]
 
 

@@ -16,7 +16,11 @@ def filled(isolated):
 def test_facts_are_listed_with_their_history_and_source(jiyi):
     (fact,) = json.loads(jiyi("memory", "list", "--json").out)
     assert "Leeds" not in jiyi("memory", "list").out
-    assert [line.split()[-1] for line in jiyi("memory", "history", fact["id"]).out.splitlines()] == ["Fact", "Leeds", "Cork"]
+    assert [line.split()[-1] for line in jiyi("memory", "history", fact["id"]).out.splitlines()] == [
+        "Fact",
+        "Leeds",
+        "Cork",
+    ]
     assert "I moved to Cork." in jiyi("memory", "show", fact["id"]).out
     assert "I moved to Cork." in jiyi("memory", "show", fact["source"]).out
 

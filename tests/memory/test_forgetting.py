@@ -105,9 +105,9 @@ def test_an_old_copy_brings_nothing_back_but_the_user_can_say_it_anew(user, tmp_
     assert user.profile() == {"city": "Leeds"}
 
 
-def test_another_process_no_longer_finds_it(memory, user):
+def test_another_process_no_longer_finds_it(tmp_path, user):
     say(user, "The ladder is in the garage.")
-    with Memory(memory._services.database.location) as other:
+    with Memory(tmp_path / "store") as other:
         assert other.user(user.id).search("garage")
         user.forget(about="garage")
         assert other.user(user.id).search("garage") == []

@@ -10,7 +10,11 @@ SUBJECTS = [
     (["I'm Ann Lee and I live in Leeds.", "Where do I live?", "forget where I live"], ["Leeds"], "Ann Lee"),
     (["I'm Ann Lee and I live in Leeds.", "Please forget my name. What's 2+2?"], ["Ann ", "Ann Lee"], "Leeds"),
     (["I work at Acme Corp as a nurse and I like tea.", "forget where I work"], ["Acme"], "I like tea"),
-    (["我叫王小明，我的手机号是13800138000，有事找我", "我的手机号是多少", "忘掉我的手机号"], ["13800138000"], "有事找我"),
+    (
+        ["我叫王小明，我的手机号是13800138000，有事找我", "我的手机号是多少", "忘掉我的手机号"],
+        ["13800138000"],
+        "有事找我",
+    ),
     (["我叫王小明，住在河南省郑州市", "我叫什么", "把我的名字删掉"], ["小明"], "郑州"),
     (["我叫王小明，住在河南省郑州市", "忘掉我住在哪里，然后告诉我现在几点"], ["河南", "郑州"], "王小明"),
     (["I like tea.", "My locker number is 4471. Forget that."], ["4471"], "I like tea"),
@@ -18,7 +22,11 @@ SUBJECTS = [
     (["The spare key is under the flowerpot. I like tea.", "Forget about the spare key"], ["flowerpot"], "I like tea"),
     (["我对花生过敏，我喜欢咖啡", "我对什么过敏？", "忘掉我的过敏信息"], ["花生"], "我喜欢咖啡"),
     (["My salary is $85,000 and I like tea", "what is my salary?", "delete my salary"], ["85,000"], "I like tea"),
-    (["My sister Jane lives in Cork. I live in Leeds.", "Forget everything about my sister"], ["Jane", "Cork"], "Leeds"),
+    (
+        ["My sister Jane lives in Cork. I live in Leeds.", "Forget everything about my sister"],
+        ["Jane", "Cork"],
+        "Leeds",
+    ),
     (["I live in Leeds", "Forget where I live, I've moved to Cork"], ["Leeds"], "Cork"),
     (["hello", "forget that I live in Leeds"], ["Leeds"], "hello"),
     (["I'm 34 years old", "what is 34*2", "forget my age"], ["34 years"], "34*2"),
@@ -41,7 +49,9 @@ def test_what_is_asked_for_goes_and_the_rest_stays(memory, agent, tmp_path, said
     assert kept in archive(memory)
 
 
-@pytest.mark.parametrize("text", ["I forgot my keys", "别忘了我住在哪里", "Don't forget where I live", "Did you forget me?"])
+@pytest.mark.parametrize(
+    "text", ["I forgot my keys", "别忘了我住在哪里", "Don't forget where I live", "Did you forget me?"]
+)
 def test_other_talk_of_forgetting_erases_nothing(memory, agent, text):
     chat(agent, "I live in Leeds.", text)
     assert memory.user("u").profile() == {"city": "Leeds"}
@@ -58,7 +68,7 @@ def test_no_model_hears_a_request_or_can_claim_to_have_met_it(model, memory, age
 
 def test_what_else_the_message_asks_goes_to_the_model(model, memory, agent):
     model.script += ["OK.", "Paris."]
-    reply = chat(agent, "I live in Leeds.", "Forget Leeds. What is the capital of France?")
+    reply = chat(agent, "I live in Leeds.", "Forget that I live in Leeds. What is the capital of France?")
     assert (reply.text, len(reply.warnings)) == ("Paris.", 1)
     assert "capital of France" in model.prompt() and "Leeds" not in model.prompt()
 
@@ -67,7 +77,7 @@ def test_what_else_the_message_asks_goes_to_the_model(model, memory, agent):
 def test_erasing_everything_asks_first_even_across_a_restart(memory, agent, tmp_path, request_, yes):
     assert yes in chat(agent, "I live in Leeds.", request_).text
     assert memory.user("u").profile() == {"city": "Leeds"}
-    with Memory(memory._services.database.location) as again:
+    with Memory(tmp_path / "store") as again:
         chat(Agent(again), yes)
     assert (memory.users(), files_holding(tmp_path, "Leeds")) == ([], [])
 
@@ -104,7 +114,7 @@ def test_an_answer_that_was_being_written_does_not_bring_the_value_back(model, m
     chat(agent, "I live in Leeds.")
 
     def forgetting_meanwhile(body):
-        with Memory(memory._services.database.location) as other:
+        with Memory(tmp_path / "store") as other:
             other.user("u").forget(about="Leeds")
         return "It rains a lot in Leeds, so take a coat."
 

@@ -4,6 +4,8 @@ import logging
 import pytest
 
 from jiyi import Agent, Memory, Settings
+from jiyi.agent.scenarios.format import Scenario
+from jiyi.agent.scenarios.runner import run_scenarios
 from tests.loopback.model import call
 from tests.talk import files_holding, say
 
@@ -71,3 +73,9 @@ def test_it_can_be_turned_off(tmp_path):
     with Memory(tmp_path, settings=Settings(mask_secrets=False, embeddings="none")) as memory:
         assert Agent(memory).ask(f"Use {KEY}").warnings == []
         assert KEY in memory.user("default").messages()[0].text
+
+
+def test_the_report_of_the_checks_is_masked():
+    scenario = Scenario.model_validate({"name": "key", "session_id": "s", "steps": [{"input": f"My key is {KEY}"}]})
+    (case,) = run_scenarios([scenario], Settings.from_env())
+    assert case["steps"][0]["input"] == "My key is [masked key]"

@@ -13,6 +13,7 @@ from jiyi.agent.failures import name_of
 from jiyi.agent.models import configured_model
 from jiyi.agent.scenarios.format import Scenario, Step
 from jiyi.agent.scenarios.player import Result, play, unanswered
+from jiyi.memory.masking import Masker
 from jiyi.settings import Settings
 
 _NOT_PLAYED = "Not played, because an earlier step ended in an error."
@@ -26,7 +27,7 @@ def run_scenarios(scenarios: Sequence[Scenario], settings: Settings) -> list[dic
             steps = _run(scenario.addressed_steps(), folder, settings)
             status = "PASS" if all(step["status"] == "PASS" for step in steps) else "FAIL"
             report.append({"name": scenario.name, "model": model, "status": status, "steps": steps})
-    return report
+    return [Masker(settings.mask_secrets).within(case) for case in report]
 
 
 def _run(steps: list[Step], folder: str, settings: Settings) -> list[Result]:
@@ -41,7 +42,11 @@ def _run(steps: list[Step], folder: str, settings: Settings) -> list[Result]:
 
 def _play_in_new_process(steps: Sequence[Step], folder: str, settings: Settings) -> list[Result]:
     # The settings hold the key, so they go by a pipe and not on the command line.
-    job = {"steps": [step.model_dump() for step in steps], "folder": folder, "settings": settings.model_dump()}
+    job = {
+        "steps": [step.model_dump() for step in steps],
+        "folder": folder,
+        "settings": settings.model_dump(mode="json"),
+    }
     command = [sys.executable, "-P", "-m", "jiyi.agent.scenarios.restarted"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     try:

@@ -11,6 +11,7 @@ import typer
 
 from jiyi.cli import options, terminal
 from jiyi.cli.agents import McpFile, Modules, open_agent
+from jiyi.cli.chat_commands import run_command
 from jiyi.cli.labels import LEAVING, labels
 from jiyi.cli.opening import ended_by_ctrl_c, open_memory
 from jiyi.errors import JiyiError
@@ -18,6 +19,7 @@ from jiyi.errors import JiyiError
 if TYPE_CHECKING:
     from jiyi.agent.streaming import Stream
     from jiyi.cli.reading import Reader
+    from jiyi.memory import UserMemory
 
 
 def chat(
@@ -43,12 +45,12 @@ def chat(
         answer = partial(agent.stream, user=user, session=session)
         if typing:
             terminal.note(labels()["welcome"].format(user=user, session=session))
-        stopped = _converse(typed_lines(labels()["prompt"]) if typing else piped_lines(), answer)
+        stopped = _converse(typed_lines(labels()["prompt"]) if typing else piped_lines(), answer, memory.user(user))
     if stopped:  # Python would wait at exit for any tool that a stopped answer left running. The memory is closed.
         os._exit(0)
 
 
-def _converse(read: "Reader", answer: Callable[[str], "Stream"]) -> bool:
+def _converse(read: "Reader", answer: Callable[[str], "Stream"], user: "UserMemory") -> bool:
     """Answer until the user leaves. Return whether an answer was stopped."""
     stopped = False
     while True:
@@ -56,7 +58,8 @@ def _converse(read: "Reader", answer: Callable[[str], "Stream"]) -> bool:
             with terminal.warnings_held():
                 if (text := _next_message(read)) is None:
                     return stopped
-                _show(answer(text))
+                if not run_command(text, user):
+                    _show(answer(text))
         except JiyiError as error:
             terminal.complain(error)
         except KeyboardInterrupt:

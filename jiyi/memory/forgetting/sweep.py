@@ -22,7 +22,7 @@ Holder = Callable[[UserRows, Outcome], object]
 HOLDERS: tuple[Holder, ...] = (forget_pending,)
 """Whatever else keeps a user's text in the store. Each erases its own part, in the same transaction."""
 
-_SHORTEST_BURIED_ANSWER = 20
+_TELLING = 20
 """Characters. A shorter answer, such as "OK.", will be given again to other questions."""
 
 
@@ -58,7 +58,8 @@ def carry_out(rows: UserRows, erasure: Erasure, now: datetime) -> Outcome:
     for holder in HOLDERS:
         holder(rows, outcome)
     if rows.id and not erasure.for_age:
-        said = (one.text for one in touched if one.role == "user" or len(one.text) >= _SHORTEST_BURIED_ANSWER)
+        said = [before.text for before, after in changes if before.text != after.text]
+        said += (one.text for one in erasure.messages.values() if one.role == "user" or len(one.text) >= _TELLING)
         rows.graves.bury([*said, *map(epitaph, facts.values())], now)
     if erasure.whole_user:
         rows.forget_name()
