@@ -1,0 +1,129 @@
+"""200 users on two server processes, beside a plain proxy. It leaves its users in the store, so give a scratch one."""
+
+import argparse
+import asyncio
+import multiprocessing
+import os
+import secrets
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from benchmarks.server_load import others
+from benchmarks.server_load.users import User, line, load
+from jiyi import Memory
+from jiyi.memory import UserMemory, embeddings
+from jiyi.server import running
+from jiyi.store import Keys
+
+OFFERED = 40
+LEAST_SHARE = 0.8
+WORKERS = 2
+EARLIER_MESSAGES = 10
+
+_RAMP_SECONDS = 3
+_EARLIER = "earlier"
+_PATHS = {"proxy": "/v1/chat/completions", "openai": "/v1/chat/completions", "rest": "/api/chat"}
+
+
+@dataclass(frozen=True)
+class Result:
+    rate: float
+    median: float
+    p95: float
+    faults: int
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("store", nargs="?", help="a folder or a postgresql:// URL; by default a temporary folder")
+    parser.add_argument("--users", type=int, default=200)
+    parser.add_argument("--seconds", type=float, default=10, help="for which each load is measured")
+    parser.add_argument("--embeddings", help="as JIYI_EMBEDDINGS; by default the usual model if it has been fetched")
+    given = parser.parse_args()
+    with ExitStack() as stack:
+        for name in [name for name in os.environ if name.startswith(("JIYI_", "OPENAI_", "MODEL_"))]:
+            del os.environ[name]
+        if embedder := given.embeddings or (None if embeddings.is_ready() else "none"):
+            os.environ["JIYI_EMBEDDINGS"] = embedder
+        store = given.store or stack.enter_context(tempfile.TemporaryDirectory())
+        model = stack.enter_context(_started(others.run_model))
+        os.environ.update(MODEL_BASE_URL=f"{model}/v1", JIYI_STORE=store, PYTHON_DOTENV_DISABLED="1", NO_PROXY="*")
+        memory = stack.enter_context(Memory())
+        print(f"{given.users} users, {WORKERS} processes, embeddings: {memory.settings.embeddings}")
+        urls = {"proxy": stack.enter_context(_started(others.run_proxy, WORKERS))}
+        urls["openai"] = urls["rest"] = stack.enter_context(_jiyi())
+        people = _people(memory, given.users)
+        print(f"{'':8}{'offered':>9}{'answered/s':>12}{'median s':>10}{'p95 s':>8}{'errors':>8}{'crossed':>9}")
+        results, talks = {}, {}
+        for way, path in _PATHS.items():
+            users = talks[way] = [User(number, key, urls[way], path) for number, (_, key) in enumerate(people)]
+            warming, _ = asyncio.run(load(users[:20], None, 2))
+            results[way] = [_measure(way, users, rate, given.seconds) for rate in (OFFERED, None)]
+            if warming.errors or warming.crossed:
+                sys.exit(f"{way} failed while warming up.")
+        lost = sum(_is_lost(user, [talks["openai"][i], talks["rest"][i]]) for i, (user, _) in enumerate(people))
+    shares = {way: results[way][0].rate / results["proxy"][0].rate for way in ("openai", "rest")}
+    print(f"Users whose archive differs from what they were answered: {lost}")
+    for way, share in shares.items():
+        print(f"{way}: {share:.0%} of the proxy at {OFFERED}/s offered; saturates at {results[way][1].rate:.0f}/s")
+    if lost or any(result.faults for both in results.values() for result in both) or min(shares.values()) < LEAST_SHARE:
+        sys.exit(f"Missed: no error, no lost or crossed turn, and {LEAST_SHARE:.0%} of the proxy.")
+
+
+def _measure(way: str, users: list[User], rate: float | None, seconds: float) -> Result:
+    """The rate counts the answers that came between the end of the ramp and the end of the load."""
+    tally, start = asyncio.run(load(users, rate, _RAMP_SECONDS + seconds))
+    counted = sum(0 <= at - start - _RAMP_SECONDS < seconds for at, _ in tally.done)
+    waits = statistics.quantiles([wait for _, wait in tally.done], n=20) if len(tally.done) > 1 else [0.0] * 19
+    result = Result(counted / seconds, waits[9], waits[18], tally.errors + tally.crossed)
+    figures = f"{result.rate:>12.1f}{result.median:>10.2f}{result.p95:>8.2f}{tally.errors:>8}{tally.crossed:>9}"
+    print(f"{way:8}{rate or 'all':>9}{figures}", flush=True)
+    return result
+
+
+def _people(memory: Memory, count: int) -> list[tuple[UserMemory, str]]:
+    """Each with a key of their own, and an earlier session to recall from."""
+    run, keys, people = secrets.token_hex(4), Keys(memory._services.database), []
+    for number in range(count):
+        user = memory.user(f"load-{run}-{number}")
+        user.add([{"role": "user", "content": line(number, 9000 + n)[0]} for n in range(EARLIER_MESSAGES)], _EARLIER)
+        people.append((user, keys.make(user.id, "benchmark", memory._services.now())[1]))
+    memory.flush()
+    return people
+
+
+def _is_lost(user: UserMemory, talks: list[User]) -> bool:
+    stored = [[message.text for message in user.messages(name)] for name in user.sessions() if name != _EARLIER]
+    return sorted(stored) != sorted([m["content"] for m in talk.messages] for talk in talks if talk.messages)
+
+
+@contextmanager
+def _started(serve: Callable[..., None], *arguments: object) -> Iterator[str]:
+    with running.listening("127.0.0.1", 0) as listener:
+        process = multiprocessing.get_context("spawn").Process(target=serve, args=(listener, *arguments))
+        process.start()
+        try:
+            yield running.address(listener)
+        finally:
+            process.terminate()
+            process.join()
+
+
+@contextmanager
+def _jiyi() -> Iterator[str]:
+    command = [sys.executable, "-m", "jiyi", "serve", "--port", "0", "--workers", str(WORKERS)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout is not None
+            yield server.stdout.readline().partition("/#")[0] or sys.exit("The server did not start.")
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    main()
