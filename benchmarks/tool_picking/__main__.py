@@ -1,8 +1,8 @@
 """How often the right tool is among the 5 shown of 30:  python -m benchmarks.tool_picking
 
-The tools are the built-in four and those of tools.tsv, of which five are described in Chinese. Each batch has one
-English and one Chinese request for each tool, model-written and model-labelled. The picker was tuned on tuning.tsv.
-held_out.tsv was written after that, and nothing is to be tuned on it.
+The tools are the built-in four and those of tools.tsv, of which five are described in Chinese. A batch of 60 has one
+English and one Chinese request for each tool, model-written and model-labelled. The picker was tuned on the two
+batches of tuning.tsv. held_out.tsv was written after that, and nothing is to be tuned on it.
 """
 
 import argparse

@@ -12,7 +12,7 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from numpy.typing import NDArray
 
-from jiyi.language.glossary import notions
+from jiyi.language.glossary import notions, related_words
 from jiyi.language.tokens import cut
 from jiyi.language.words import terms
 from jiyi.memory.embeddings import Embedding
@@ -26,7 +26,7 @@ SHOWN = 5
 _QUERY_TOKENS = 400
 _DESCRIPTION_CHARACTERS = 1000
 _STRONG_MATCH = 6.0  # the keyword score of about two rare words
-_MEANING_WEIGHT = 3.0
+_MEANING_WEIGHT = 5.0
 _EARLIER_WEIGHT = 0.3
 _MOST_KEPT = 2
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[_-]")
@@ -75,11 +75,18 @@ class Picker:
         try:
             if embedder := self._embedder():
                 if self._directions is None:
-                    self._directions = np.array([direction(made) for made in embedder.embed(self._texts)])
+                    self._directions = self._embedded(embedder)
                 scores += _MEANING_WEIGHT * (self._directions @ direction(embedder.embed_query(text)))
         except Exception as error:  # An embedder may be anyone's, and remote.
             log.debug("Tools were picked by keywords alone: %s", type(error).__name__)
         return scores
+
+    def _embedded(self, embedder: Embedder) -> NDArray[np.float32]:
+        """A request is about a tool's subject more than it is like its description, so both are embedded."""
+        subjects = [related_words(_spaced(name)) or text for name, text in zip(self.names, self._texts, strict=True)]
+        both = np.array([direction(made) for made in embedder.embed([*self._texts, *subjects])])
+        mean: NDArray[np.float32] = both.reshape(2, len(self.names), -1).mean(axis=0)
+        return mean
 
 
 def _spaced(name: str) -> str:

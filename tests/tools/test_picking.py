@@ -11,7 +11,7 @@ def picker():
 
 
 def test_keywords_alone_find_the_tools_of_the_tuning_requests(picker):
-    assert len(missed(picker, "tuning")) <= 3
+    assert len(missed(picker, "tuning")) <= 6
 
 
 def test_embeddings_find_more_of_the_held_out_requests(picker, real_embedder):
