@@ -12,6 +12,7 @@ _HAN = re.compile(f"[{HAN}]")
 _CLAUSE = re.compile(r"(?:[^，。！？；!?;,.\n]|(?<=\w)[.,](?=[0-9A-Za-z]))+[?？]?")
 _JOINT = re.compile(r"(?i) (?:and|but|so|because) (?=(?:i|my|we|our)\b)|(?:而且|另外|还有|但是|然后)(?=我)")
 _CODE = re.compile(r"(?a)\+?\d[\d -]{5,30}\d|[\w.+-]{1,64}@[\w.-]{1,64}\w|\b(?=[\w-]{0,40}\d)\w[\w,.-]{1,40}\w")
+_AMOUNT = re.compile(r"[\d.一二两三四五六七八九十]{1,6}[百千万亿][\d零一二两三四五六七八九十百千万]{0,12}")
 _PROPER = re.compile(r"(?<=[^.!?\n] )(?<!\. )[A-Z][a-z][\w'-]*(?: [A-Z][\w'-]+)*")
 _CALENDAR = re.compile(
     r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|January|February|March|April|May|June|July|August"
@@ -20,7 +21,19 @@ _CALENDAR = re.compile(
 _OF_SELF = re.compile(r"\b(?:my|our|i|we)\b|^我|^咱|^自己")
 _DEFINITE = re.compile(r"(?:[Tt]he|[Tt]hat|[Tt]hose) [a-z]|[那这][个件次些]")
 _BEFORE_PLACE = re.compile(r"^.*?(?:住在|住|搬到了?|搬去了?|来自|老家[在是]|现居|定居在?|家在)")
-_AGES = ("{} years old", "{} year", "{} yrs", "am {}", "are {}", "i'm {}", "you're {}", "aged {}", "{}岁", "{} 岁", "今年{}")
+_AGES = (
+    "{} years old",
+    "{} year",
+    "{} yrs",
+    "am {}",
+    "are {}",
+    "i'm {}",
+    "you're {}",
+    "aged {}",
+    "{}岁",
+    "{} 岁",
+    "今年{}",
+)
 _ASKS_TO_ERASE = re.compile(
     r"(?<!n't )(?<!not )(?<!never )(?<!i )\b(?:forget|erase|delete|remove|wipe|unlearn|purge|scrub|drop|get rid of)\b"
     r"|(?:n't|not|stop|never|no longer) (?:\w+ ){0,3}(?:remember|keep|stor|sav)"
@@ -56,8 +69,17 @@ def characters(text: str) -> set[str]:
 def particulars(text: str) -> set[str]:
     """Numbers, codes, addresses and proper names: what gives a thing away by itself."""
     text = without_marks(text)
-    found = (match.removesuffix("'s") for pattern in (_CODE, _PROPER) for match in pattern.findall(text))
-    return {match for match in found if not _CALENDAR.fullmatch(match)}
+    found = (match.removesuffix("'s") for pattern in (_CODE, _AMOUNT, _PROPER) for match in pattern.findall(text))
+    return {
+        match
+        for match in found
+        if not _CALENDAR.fullmatch(match) and match.split()[0].lower() not in stop_words.ENGLISH
+    }
+
+
+def telling(words: str) -> set[str]:
+    """Some words out of a sentence, and the particulars among them. A short phrase may open with a name."""
+    return {words, *particulars(words if len(words.split()) > 3 else f"of {words}")}
 
 
 def name_parts(name: str) -> set[str]:

@@ -28,6 +28,9 @@ SUBJECTS = [
         "Leeds",
     ),
     (["I live in Leeds", "Forget where I live, I've moved to Cork"], ["Leeds"], "Cork"),
+    (["These days I stay in Glasgow, it rains.", "forget where I live"], ["Glasgow"], "it rains"),
+    (["我月薪两万五，我喜欢咖啡", "两万五算高吗", "忘掉我的工资"], ["两万五"], "我喜欢咖啡"),
+    (["I like tea.", "I live in Leeds.", "delete that"], ["Leeds"], "I like tea"),
     (["hello", "forget that I live in Leeds"], ["Leeds"], "hello"),
     (["I'm 34 years old", "what is 34*2", "forget my age"], ["34 years"], "34*2"),
 ]

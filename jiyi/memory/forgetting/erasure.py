@@ -7,7 +7,7 @@ from functools import cached_property
 
 from jiyi.errors import InputError
 from jiyi.language import mentions
-from jiyi.language.forget_requests import ForgetRequest, read_forget_request
+from jiyi.language.forget_requests import ForgetRequest, disclosures, read_forget_request
 from jiyi.language.redaction import Redactor
 from jiyi.language.statements import read_statements
 from jiyi.language.support import overlap
@@ -89,6 +89,8 @@ class Erasure:
         if request.keys and not slots:  # It may have been said while no facts were being kept.
             for message in self._said_by_user():
                 self._statements([one for one in read_statements(message.text) if _names(request, one)], message.id)
+        for message in self._said_by_user() if request.keys else ():  # It may be in words that gave no fact.
+            self.values |= {word for told in disclosures(request, message.text) for word in mentions.telling(told)}
         known = list(self.values)
         for word in request.words:
             in_subject = Redactor([word]).finds(request.subject)
@@ -103,9 +105,9 @@ class Erasure:
         self._slots([fact for fact in self.all_facts if label.finds(fact.text) and in_subject])
         for message in self._said_by_user():
             for clause in mentions.clauses(message.text) if label.finds(message.text) else ():
-                particulars = mentions.particulars(clause)
-                if label.finds(clause) and not mentions.is_question(clause) and (in_subject or particulars):
-                    self.values |= {clause, *particulars}
+                is_told = label.finds(clause) and not mentions.is_question(clause)
+                if is_told and (in_subject or mentions.particulars(clause)):
+                    self.values |= mentions.telling(clause)
                     self.quoted[message.id] = f"{self.quoted.get(message.id, '')}\n{clause}"
         if in_subject:
             self.values.add(word)

@@ -14,6 +14,7 @@ from jiyi.language.statements import read_statements
 from jiyi.language.text import language_of
 from jiyi.language.words import terms
 from jiyi.memory.forgetting import Erasure, forget
+from jiyi.records import Message
 from jiyi.store import UserStore
 
 if TYPE_CHECKING:
@@ -39,12 +40,14 @@ def may_ask(text: str) -> bool:
 def handle(services: "Services", store: UserStore, session: str, text: str, incognito: bool) -> Handled | None:
     """Do what `text` asks, if it is a request to forget or the answer to "Erase everything?"."""
     language = language_of(text[:500])
-    if (agrees := read_yes_no(text)) is not None and (asked := _was_asked(services, store, session)):
+    agrees = read_yes_no(text)
+    last_round = _last_round(store, session) if agrees is not None or mentions.may_ask_to_erase(text) else []
+    if agrees is not None and (asked := _was_asked(services, last_round)):
         if not agrees:
             return Handled(notice("all_kept", language_of(asked)), text)
         forget(services, store, Erasure.everything)
         return Handled(notice("all_forgotten", language_of(asked)), None)
-    if not (requests := read_forget_request(text)):
+    if not (requests := read_forget_request(text, last_round[0].text if last_round else "")):
         return None
     if any(request.scope == "everything" for request in requests):
         return Handled(notice("not_incognito" if incognito else "forget_everything?", language), text)
@@ -56,7 +59,7 @@ def handle(services: "Services", store: UserStore, session: str, text: str, inco
     retracted = [clause for clause in told if requests[0].scope == "last" or subjects.finds(clause)]
 
     def choose(erasure: Erasure) -> None:
-        erasure.values |= {word for clause in retracted for word in (clause, *mentions.particulars(clause))}
+        erasure.values |= {word for clause in retracted for word in mentions.telling(clause)}
         for request in requests:
             if request.scope == "session":
                 erasure.session(session)
@@ -73,14 +76,19 @@ def handle(services: "Services", store: UserStore, session: str, text: str, inco
     redact = Redactor([*outcome.redact.values, *named])
     done = outcome.counts.facts or outcome.counts.messages or retracted
     comma = "，" if language == "zh" else ", "
-    return Handled(notice("forgotten" if done else "nothing_to_forget", language), redact(text), redact(comma.join(rest)))
+    return Handled(
+        notice("forgotten" if done else "nothing_to_forget", language), redact(text), redact(comma.join(rest))
+    )
 
 
-def _was_asked(services: "Services", store: UserStore, name: str) -> str | None:
-    """The question whether to erase everything, if it is what the session heard last, and not long ago."""
+def _last_round(store: UserStore, name: str) -> list[Message]:
     with store.read() as rows:
         session = rows.sessions.find(name)
-        last = rows.messages.rounds(session, session.rounds, session.rounds) if session else []
+        return rows.messages.rounds(session, session.rounds, session.rounds) if session else []
+
+
+def _was_asked(services: "Services", last: Sequence[Message]) -> str | None:
+    """The question whether to erase everything, if it is what the session heard last, and not long ago."""
     if len(last) != 2 or not is_notice(last[1].text, "forget_everything?"):
         return None
     is_fresh = abs(services.now() - last[1].at) <= timedelta(minutes=services.settings.confirm_minutes)
