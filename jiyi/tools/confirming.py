@@ -9,7 +9,6 @@ from typing import Any, Literal
 from jiyi.language.text import Language, clean
 from jiyi.language.tokens import cut
 from jiyi.memory import Memory, UserMemory
-from jiyi.memory.archive import is_answered
 from jiyi.memory.turn import Turn
 from jiyi.store import Session, UserRows
 from jiyi.store.database import retried
@@ -42,7 +41,10 @@ class Confirmations:
 
     @retried
     def hold(self, turn: Turn, name: str, args: dict[str, Any], language: Language) -> bool:
-        """Keep a call for the session's next turn. Return False if this turn is not being stored."""
+        """Keep a call for the session's next turn. Return False if this turn is not being stored.
+
+        The turn's answer must show the call, as `name(...)`.
+        """
         if not turn.is_saved:
             return False
         stored = json.loads(clean(json.dumps(turn._masker.within(args), ensure_ascii=False)))
@@ -88,14 +90,16 @@ class Confirmations:
                 return settled
             table = PendingCalls(rows)
             for call in table.in_session(session.id):
-                if turn.is_saved and not call.started and call.round >= turn.question.round:
-                    continue  # A turn that runs beside this one has just made it.
+                if turn.is_saved and not call.started and call.round > turn.question.round:
+                    continue  # A later turn that runs beside this one has just made it.
                 with self._lock:
                     _, args = self._unmasked.pop(call.id, (None, call.args if call.exact else None))
                 if fate := _fate(rows, session, call, turn, answer):
                     settled.others.append((fate, call))
                 elif args is None:
                     settled.others.append(("secret_lost", call))
+                elif any((call.name, args) == (twin.name, twin.args) for twin in settled.approved):
+                    table.delete([call])  # The same request came twice at once.
                 elif table.claim(call):
                     settled.approved.append(replace(call, args=args))
             # A started call stays until it has been reported.
@@ -121,8 +125,10 @@ def _fate(rows: UserRows, session: Session, call: Pending, turn: Turn, answer: b
     if call.started:
         return "unknown" if call.result is None else "unreported"
     # A yes counts only as the very next message, and only if the question reached the user.
-    is_next = turn.is_saved and turn.question.round == call.round + 1
-    if answer is None or not (is_next and is_answered(rows.messages.rounds(session, call.round, call.round))):
+    if answer is None or not turn.is_saved or turn.question.round != call.round + 1:
+        return "passed_over"
+    last = rows.messages.rounds(session, call.round, call.round)[-1:]
+    if not (last and last[0].role == "assistant" and f"{call.name}(" in last[0].text):
         return "passed_over"
     if not answer:
         return "declined"

@@ -11,6 +11,7 @@ import pytest
 from langchain_core.tools import tool
 
 from jiyi import Agent, JiyiError, Memory
+from jiyi.agent.consent_turn import ConsentTurn
 from jiyi.settings import Settings
 from jiyi.tools import builtin_tools
 from tests.loopback.model import Say, call, refusal
@@ -95,6 +96,17 @@ def test_a_turn_with_another_agent_cancels_too(model, memory, agent, sent):
     Agent(memory).ask("Shall we talk?")
     agent.ask("yes")
     assert sent == []
+
+
+@pytest.mark.parametrize("retry", ["proposes", "answers", "by another agent"])
+def test_a_call_from_a_turn_that_broke_off_never_runs(model, memory, agent, sent, monkeypatch, retry):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(ConsentTurn, "asking", lambda _: 1 / 0)
+        propose(model, agent)
+    model.script.append(call("send", to="Ann") if retry == "proposes" else "Would you like a joke?")
+    (Agent(memory) if retry == "by another agent" else agent).ask("Send it.")
+    agent.ask("yes")
+    assert sent == (["Ann"] if retry == "proposes" else [])
 
 
 def test_the_api_answers_for_the_user(model, agent, sent):
