@@ -6,7 +6,7 @@ import os
 import re
 import socket
 
-import httpx
+import httpx2
 from fastapi import FastAPI, Request, Response
 
 from jiyi.server import running
@@ -36,6 +36,8 @@ def run_model(listener: socket.socket) -> None:
                 _, body = await read_message(reader)
                 tags = list(TAG.finditer(json.dumps(json.loads(body)["messages"])))
                 text = "CROSSED" if len({tag[1] for tag in tags}) > 1 else answer_to(tags[-1][0] if tags else "")
+                if b"running summary" in body:
+                    text = json.dumps({"summary": text, "facts": []})
                 choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
                 usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
                 reply = json.dumps({"id": "1", "created": 0, "model": "slow", "choices": [choice], "usage": usage})
@@ -54,8 +56,8 @@ def run_model(listener: socket.socket) -> None:
 def proxy() -> FastAPI:
     """On the same libraries as the server."""
     app = FastAPI()
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
-    client = httpx.AsyncClient(base_url=os.environ["MODEL_BASE_URL"], limits=limits, timeout=60)
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
+    client = httpx2.AsyncClient(base_url=os.environ["MODEL_BASE_URL"], limits=limits, timeout=60)
 
     @app.post("/v1/chat/completions")
     async def forward(request: Request) -> Response:

@@ -10,10 +10,11 @@ from jiyi.memory.intake import checked_id
 from jiyi.memory.memory import Memory
 from jiyi.memory.traces import with_texts
 from jiyi.memory.user import UserMemory
-from jiyi.records import Fact, Hit, Message, Trace
+from jiyi.records import Fact, Hit, Message, ToolCall, Trace
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import row_number
 from jiyi.store.pages import FIRST, LAST, Pages, Place, SessionEntry, user_page
+from jiyi.store.pending import PendingCalls
 
 T = TypeVar("T")
 
@@ -77,6 +78,16 @@ def traces(user: UserMemory, session: str | None, cursor: str | None, limit: int
         page = _page([] if session and not found else Pages(rows).traces(found, place, limit + 1), limit)
         known = {fact.id: fact for fact in rows.facts.all(history=True)}
         return Page([_sourced_trace(rows, known, trace) for trace in with_texts(rows, page.items)], page.next)
+
+
+def pending(user: UserMemory, session: str) -> list[ToolCall]:
+    """The calls that a yes would run now."""
+    now = user._services.now()
+    with user._read() as rows:
+        if not (found := rows.sessions.find(checked_id(session, "session"))):
+            return []
+        calls = (call for call in PendingCalls(rows).in_session(found.id) if not call.started and now < call.until)
+        return [ToolCall(str(call.id), call.name, call.args) for call in calls if call.round == found.rounds]
 
 
 def sourced(user: UserMemory, hits: Sequence[Hit]) -> list[SourcedHit]:

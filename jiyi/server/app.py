@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +34,14 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE) -> FastAPI:
+def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE, opened: ExitStack | None = None) -> FastAPI:
+    """The memory, and whatever else was `opened` for the agent, is closed when the app stops."""
     state = State(agent)
     app = FastAPI(
         title="jiyi",
         summary="Memory for any app and any number of users.",
         version="1",
-        lifespan=_running,
+        lifespan=partial(_running, state, opened or ExitStack()),
         default_response_class=Json,
         docs_url=None,  # FastAPI's two pages load their scripts from a CDN.
         redoc_url=None,
@@ -82,8 +84,7 @@ async def _refused(_: Request, error: Exception) -> Json:
 
 
 @asynccontextmanager
-async def _running(app: FastAPI) -> AsyncIterator[None]:
-    state: State = app.state.jiyi
+async def _running(state: State, opened: ExitStack, _: FastAPI) -> AsyncIterator[None]:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "jiyi-server"))
     keeping = asyncio.create_task(state.order.keep())
     try:
@@ -94,3 +95,4 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
         if state.upstream:
             await state.upstream.close()
         await asyncio.to_thread(state.memory.close)
+        await asyncio.to_thread(opened.close)

@@ -59,8 +59,15 @@ class Forgetting(Body):
     everything: StrictBool = False
 
 
-class Chat(Body):
-    text: Text
+class Turn(Body):
     session: Id = DEFAULT_SESSION
     stream: bool = False
+
+
+class Confirmation(Turn):
+    approve: StrictBool
+
+
+class Chat(Turn):
+    text: Text
     incognito: bool = Field(default=False, description="Read the memory, and add nothing to it.")

@@ -14,7 +14,7 @@ from jiyi.server.limits import BODY_BYTES, UPLOAD_BYTES, Rates, bounded
 from jiyi.server.wire import error_response
 from jiyi.store.keys import PREFIX, Keys
 
-_OPEN = ("/", "/health", "/docs")
+_OPEN = ("/", "/health")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self';"
     " connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

@@ -2,6 +2,7 @@
 
 import asyncio
 from typing import Annotated, cast
+from weakref import WeakValueDictionary
 
 from fastapi import Depends, Query, Request
 
@@ -27,6 +28,11 @@ class State:
         self.upstream = None if self.settings.offline else Upstream(self.settings)
         self.detached = Detached()
         self.transfers = asyncio.Semaphore(_TRANSFERS)  # They can take minutes, and must leave threads for turns.
+        self._transferring: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()
+
+    def one_transfer(self, user: str | None) -> asyncio.Lock:
+        """A user's imports and exports take turns, so that no one can fill the disk or take every place."""
+        return self._transferring.setdefault(user, asyncio.Lock())
 
 
 # These are async only so that FastAPI spends no thread on them.

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
+import httpx2
 from starlette.exceptions import HTTPException
 
 from jiyi.server.wire import encoded
@@ -32,11 +32,12 @@ class Reply:
 class Upstream:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._client = httpx.AsyncClient(
+        # The first httpx looks at every pair of its connections on each request, which 200 users make felt.
+        self._client = httpx2.AsyncClient(
             base_url=settings.base_url or _OPENAI,
             headers={"Authorization": f"Bearer {settings.api_key}"} if settings.api_key else {},
             timeout=settings.model_timeout,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
         )
 
     @asynccontextmanager
@@ -46,13 +47,13 @@ class Upstream:
         with _explained():
             async with self._client.stream("POST", "chat/completions", content=content, headers=headers) as response:
                 is_stream = response.is_success and "event-stream" in response.headers.get("content-type", "")
-                passed = {name: value for name, value in response.headers.items() if name.startswith(_PASSED_HEADERS)}
+                passed = {k: v for k, v in response.headers.items() if k.startswith(_PASSED_HEADERS) and v.isascii()}
                 parts = _events(response) if is_stream else self._whole(response)
                 yield Reply(response.status_code, passed, is_stream, parts)
 
     async def models(self) -> list[dict[str, Any]]:
         """Those that the endpoint lists, if it does."""
-        with suppress(httpx.HTTPError, ValueError, LookupError, TypeError):
+        with suppress(httpx2.HTTPError, ValueError, LookupError, TypeError):
             listed = (await self._client.get("models", timeout=5)).raise_for_status().json()["data"]
             return [model for model in listed if isinstance(model["id"], str)]
         return []
@@ -65,7 +66,7 @@ class Upstream:
     async def close(self) -> None:
         await self._client.aclose()
 
-    async def _whole(self, response: httpx.Response) -> AsyncIterator[bytes]:
+    async def _whole(self, response: httpx2.Response) -> AsyncIterator[bytes]:
         body = await response.aread()
         try:
             json.loads(body)
@@ -76,7 +77,7 @@ class Upstream:
         yield body
 
 
-async def _events(response: httpx.Response) -> AsyncIterator[bytes]:
+async def _events(response: httpx2.Response) -> AsyncIterator[bytes]:
     rest = b""
     with _explained():
         async for chunk in response.aiter_bytes():
@@ -95,9 +96,9 @@ def data_of(event: bytes) -> bytes:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except httpx.TimeoutException:
+    except httpx2.TimeoutException:
         raise HTTPException(504, "The model did not answer in time. Ask again, or raise JIYI_MODEL_TIMEOUT.") from None
-    except (httpx.ConnectError, httpx.ProxyError):
+    except (httpx2.ConnectError, httpx2.ProxyError):
         raise HTTPException(502, "The model cannot be reached. Check MODEL_BASE_URL and the network.") from None
-    except httpx.HTTPError:
+    except httpx2.HTTPError:
         raise HTTPException(502, "The model broke off before its answer ended. Ask again.") from None

@@ -32,6 +32,7 @@ _CODES = {
     502: "model_failed",
     503: "store_unavailable",
     504: "model_failed",
+    507: "disk_full",
 }
 
 

@@ -13,6 +13,7 @@ from tests.server.serving import ADMIN, ok, said, serving
 
 BODIES = {
     "/api/chat": {"text": "Where do I live?"},
+    "/api/confirm": {"approve": True},
     "/api/messages": {"messages": said("hello")},
     "/api/search": {"query": "Where do I live?"},
     "/api/context": {"query": "Where do I live?", "session": "default"},
@@ -133,5 +134,6 @@ def test_the_page_needs_no_key_runs_no_inline_script_and_serves_only_its_folder(
         index, script = anyone.get("/"), anyone.get("/static/app.js")
         assert (index.text, script.headers["content-type"].split(";")[0]) == ("index.html", "text/javascript")
         assert "default-src 'none'; script-src 'self';" in index.headers["content-security-policy"]
+        assert "<script" in anyone.get("/static/api.html").text
         assert "unsafe" not in index.headers["content-security-policy"]
         assert {anyone.get(f"/static/{name}").status_code for name in ("%2e%2e/beside.txt", "%00", "")} == {404}

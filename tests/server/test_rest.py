@@ -3,9 +3,11 @@ import json
 import zipfile
 
 import pytest
+from langchain_core.tools import tool
 
+from jiyi import Agent
 from tests.loopback.model import call, refusal
-from tests.server.serving import events_of, ok, said
+from tests.server.serving import events_of, ok, said, serving
 
 
 def every_page(client, path, **params):
@@ -165,3 +167,25 @@ def test_an_incognito_turn_leaves_nothing(served, ming, stream):
     response = ming.post("/api/chat", json={"text": "I live in Leeds.", "incognito": True, "stream": stream})
     assert (events_of(response)[-1][1] if stream else ok(response))["text"]
     assert ok(served.admin.get("/api/users"))["items"] == []
+
+
+def test_a_risky_call_waits_for_its_own_users_yes_and_runs_once(model, memory):
+    sent = []
+
+    @tool
+    def send_mail(to: str) -> str:
+        """Send a mail."""
+        sent.append(to)
+        return "sent"
+
+    send_mail.metadata = {"confirm": True}
+    model.script.append(call("send_mail", to="lan"))
+    with serving(Agent(memory, tools=[send_mail])) as served:
+        ming, hong = served.as_user("ming"), served.as_user("hong")
+        asked = ok(ming.post("/api/chat", json={"text": "Mail Lan."}))["pending"]
+        assert [made["args"] for made in (*asked, *ok(ming.get("/api/pending"))["items"])] == [{"to": "lan"}] * 2
+        assert (hong.post("/api/confirm", json={"approve": True}).status_code, sent) == (400, [])
+        events = events_of(ming.post("/api/confirm", json={"approve": True, "stream": True}))
+        assert [data["result"] is None for name, data in events if name == "tool"] == [True, False]
+        assert (events[-1][1]["pending"], ok(ming.get("/api/pending"))["items"]) == ([], [])
+        assert (ming.post("/api/confirm", json={"approve": True}).status_code, sent) == (400, ["lan"])

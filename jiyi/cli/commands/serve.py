@@ -3,22 +3,18 @@
 import os
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import quote
 
 import typer
 
 from jiyi.cli import options, terminal
+from jiyi.cli.agents import McpFile, Modules, open_agent
 from jiyi.cli.opening import open_memory
 from jiyi.cli.server_labels import server_labels
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
-    from jiyi.memory import Memory
-
 _SHORT_KEY = 16
-_held = ExitStack()
-"""What a worker process keeps open for as long as it lives."""
 
 
 def serve(
@@ -26,6 +22,8 @@ def serve(
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     workers: Annotated[int, typer.Option(min=1, max=256, metavar="N", help="How many processes answer.")] = 1,
     store: options.Store = None,
+    tools: Modules = None,
+    mcp: McpFile = None,
 ) -> None:
     """Serve the web page, the REST API and an OpenAI-compatible endpoint."""
     from jiyi.server import require
@@ -33,40 +31,44 @@ def serve(
     require("fastapi", "uvicorn")
     from jiyi.memory import browsing
     from jiyi.server import running
+    from jiyi.server.app import create_app
     from jiyi.store.keys import new_secret
 
-    words = server_labels()
-    with open_memory(store) as memory, running.listening(host, port) as listener:
-        browsing.users(memory, None, 1)  # A store that cannot be used is told now, and is migrated once.
+    with open_memory(store) as memory, running.listening(host, port) as listener, ExitStack() as opened:
+        # A store or a tool that cannot be used is told now, once, and not by every worker or request.
+        browsing.users(memory, None, 1)
+        agent = opened.enter_context(open_agent(memory, tools, mcp))
         key = memory.settings.admin_key or new_secret()
-        app = _app(memory, key)  # So are tools that cannot be loaded.
-        url = running.address(listener)
-        if memory.settings.admin_key:  # A lasting key stays out of logs.
-            terminal.say(f"{url}/")
-            terminal.note(words["own_key"] + (words["short_key"] if len(key) < _SHORT_KEY else ""))
-        else:
-            terminal.say(f"{url}/#key={quote(key)}")
-            terminal.note(words["made_key"])
+        _announce(running.address(listener), key, is_lasting=bool(memory.settings.admin_key))
         if not listener.getsockname()[0].startswith(("127.", "::1")):
-            terminal.note(words["exposed"])
-        if workers > 1:
-            os.environ.update(JIYI_API_KEY=key, JIYI_STORE=memory.settings.store)
-            memory.close()
-        running.run(_worker if workers > 1 else lambda: app, listener, workers)
+            terminal.note(server_labels()["exposed"])
+        if workers == 1:
+            running.run(lambda: create_app(agent, key, opened=opened), listener, workers)
+            return
+        opened.close()
+        memory.close()
+        given = {"JIYI_STORE": store, "JIYI_TOOL_MODULES": ",".join(tools) if tools else None, "JIYI_MCP_CONFIG": mcp}
+        os.environ.update({name: value for name, value in given.items() if value is not None}, JIYI_API_KEY=key)
+        running.run(_worker, listener, workers)
+
+
+def _announce(url: str, key: str, *, is_lasting: bool) -> None:
+    words = server_labels()
+    if is_lasting:  # What is printed ends up in logs.
+        terminal.say(f"{url}/")
+        terminal.note(words["own_key"] + (words["short_key"] if len(key) < _SHORT_KEY else ""))
+    else:
+        terminal.say(f"{url}/#key={key}")
+        terminal.note(words["made_key"])
 
 
 def _worker() -> "FastAPI":
     from jiyi.memory import Memory
-
-    _held.enter_context(terminal.prepared())
-    return _app(Memory(), os.environ["JIYI_API_KEY"])
-
-
-def _app(memory: "Memory", key: str) -> "FastAPI":
-    from jiyi.agent.agent import Agent
     from jiyi.server.app import create_app
 
-    return create_app(Agent(memory), key)
+    opened = ExitStack()
+    opened.enter_context(terminal.prepared())
+    return create_app(opened.enter_context(open_agent(Memory())), os.environ["JIYI_API_KEY"], opened=opened)
 
 
 def register(app: typer.Typer) -> None:

@@ -1,11 +1,12 @@
 """Chat with the agent, whole or as server-sent events."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import TypeAdapter
 
 from jiyi.agent.run import Reply
@@ -13,12 +14,15 @@ from jiyi.errors import InputError, StoreError
 from jiyi.memory import UserMemory, browsing
 from jiyi.memory.browsing import SourcedHit
 from jiyi.memory.intake import checked_text
+from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.records import ToolCall
 from jiyi.server import bodies
 from jiyi.server.state import Shared, State, User
 from jiyi.server.wire import STREAMED, Events, event, explained
 
 router = APIRouter(tags=["chat"])
+
+Emit = Callable[[bytes], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +31,14 @@ class Answer:
     session: str
     recalled: list[SourcedHit]
     tool_calls: list[ToolCall]
+    pending: list[ToolCall]
     plan: None
     warnings: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    items: list[ToolCall]
 
 
 _ANSWER = TypeAdapter(Answer)
@@ -36,39 +46,75 @@ _ANSWER = TypeAdapter(Answer)
 
 @router.post("/chat", response_model=Answer, responses=STREAMED)
 async def chat(state: Shared, user: User, body: bodies.Chat) -> Answer | Events:
-    """One turn. With `stream`, `text` events come as it is written, and the last event is `reply` or `error`."""
+    """One turn. With `stream`, `text` and `tool` events come as it goes, and the last event is `reply` or `error`."""
     checked_text(body.text)
-    if user.is_guest and body.session != user.id:
-        raise InputError("A guest has one session, whose id is the guest's own.")
-    if not body.stream:
-        return await state.detached.run(_turn(state, user, body, None))
 
-    async def streamed(emit: Callable[[bytes], None]) -> None:
+    async def words() -> str:
+        return body.text
+
+    return await _Turn(state, user, body, words, body.incognito).respond()
+
+
+@router.post("/confirm", response_model=Answer, responses=STREAMED)
+async def confirm(state: Shared, user: User, body: bodies.Confirmation) -> Answer | Events:
+    """Say yes or no to the session's pending calls. It is a turn, and is answered as one."""
+
+    def words() -> Awaitable[str]:
+        return asyncio.to_thread(state.agent._yes_or_no, body.approve, _name(user), body.session)
+
+    return await _Turn(state, user, body, words).respond()
+
+
+@router.get("/pending")
+def list_pending(user: User, session: Annotated[str, Query(min_length=1)] = DEFAULT_SESSION) -> Waiting:
+    """The calls that a yes in this session would run now."""
+    return Waiting(browsing.pending(user, session))
+
+
+@dataclass(frozen=True, slots=True)
+class _Turn:
+    state: State
+    user: UserMemory
+    body: bodies.Turn
+    words: Callable[[], Awaitable[str]]
+    """What the user says. It is asked for once the turns ahead of this one have ended."""
+    incognito: bool = False
+
+    async def respond(self) -> Answer | Events:
+        if self.user.is_guest and self.body.session != self.user.id:
+            raise InputError("A guest has one session, whose id is the guest's own.")
+        detached = self.state.detached
+        return Events(detached.stream(self._streamed)) if self.body.stream else await detached.run(self._answer(None))
+
+    async def _streamed(self, emit: Emit) -> None:
         try:
-            emit(event(_ANSWER.dump_python(await _turn(state, user, body, emit), mode="json"), "reply"))
+            emit(event(_ANSWER.dump_python(await self._answer(emit), mode="json"), "reply"))
         except Exception as error:
             emit(event(explained(error)[1], "error"))
 
-    return Events(state.detached.stream(streamed))
+    async def _answer(self, emit: Emit | None) -> Answer:
+        session = self.body.session
+        async with nullcontext() if self.incognito else self.state.order.turn(self.user._store.owner, session):
+            reply = await self._reply(await self.words(), emit)
+        recalled = await asyncio.to_thread(self._recalled, reply) if reply.recalled else []
+        return Answer(reply.text, session, recalled, reply.tool_calls, reply.pending, reply.plan, reply.warnings)
 
-
-async def _turn(state: State, user: UserMemory, body: bodies.Chat, emit: Callable[[bytes], None] | None) -> Answer:
-    name = None if user.is_guest else user.id
-    async with nullcontext() if body.incognito else state.order.turn(user._store.owner, body.session):
+    async def _reply(self, text: str, emit: Emit | None) -> Reply:
+        agent, who = self.state.agent, (_name(self.user), self.body.session)
         if emit is None:
-            reply = await state.agent.aask(body.text, name, body.session, incognito=body.incognito)
-        else:
-            stream = state.agent.astream(body.text, name, body.session, incognito=body.incognito)
-            async for piece in stream:
-                emit(event({"text": piece}, "text"))
-            assert stream.reply is not None
-            reply = stream.reply
-    recalled = await asyncio.to_thread(_recalled, user, reply) if reply.recalled else []
-    return Answer(reply.text, body.session, recalled, reply.tool_calls, reply.plan, reply.warnings)
+            return await agent.aask(text, *who, incognito=self.incognito)
+        stream = agent.astream(text, *who, incognito=self.incognito)
+        async for piece in stream.events():
+            emit(event({"text": piece}, "text") if isinstance(piece, str) else event(asdict(piece), "tool"))
+        assert stream.reply is not None
+        return stream.reply
+
+    def _recalled(self, reply: Reply) -> list[SourcedHit]:
+        try:
+            return browsing.sourced(self.user, reply.recalled)
+        except StoreError:  # The answer matters more than its sources.
+            return [browsing.unsourced(hit) for hit in reply.recalled]
 
 
-def _recalled(user: UserMemory, reply: Reply) -> list[SourcedHit]:
-    try:
-        return browsing.sourced(user, reply.recalled)
-    except StoreError:  # The answer matters more than its sources.
-        return [browsing.unsourced(hit) for hit in reply.recalled]
+def _name(user: UserMemory) -> str | None:
+    return None if user.is_guest else user.id

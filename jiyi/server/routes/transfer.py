@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryFile
 from typing import IO, Annotated, Any
 
@@ -42,16 +43,17 @@ async def import_file(
     name = _whose(request, caller, user, everyone)
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(415, "Send the file itself as the body, not a form: curl --data-binary @FILE.")
-    with TemporaryFile() as file:
-        async for chunk in request.stream():
-            await asyncio.to_thread(file.write, chunk)
-        file.seek(0)
-        try:
-            async with state.transfers:
-                report = await asyncio.to_thread(formats.import_file, state.memory, file, user=name)
-        except formats.ImportStoppedError as error:
-            status, body = explained(error)
-            return Json(body | {"report": error.report.as_json()}, status)
+    async with state.one_transfer(name):
+        with _disk(), TemporaryFile() as file:
+            async for chunk in request.stream():
+                await asyncio.to_thread(file.write, chunk)
+            file.seek(0)
+            try:
+                async with state.transfers:
+                    report = await asyncio.to_thread(formats.import_file, state.memory, file, user=name)
+            except formats.ImportStoppedError as error:
+                status, body = explained(error)
+                return Json(body | {"report": error.report.as_json()}, status)
     return report.as_json()
 
 
@@ -65,13 +67,11 @@ async def export(
 ) -> StreamingResponse:
     """A user's whole memory, as a file that an import restores."""
     name = _whose(request, caller, user, everyone)
-    file = TemporaryFile()  # noqa: SIM115 (it outlives this call)
-    try:
-        async with state.transfers:
+    with _disk(), ExitStack() as unless_sent:
+        file = unless_sent.enter_context(TemporaryFile())
+        async with state.one_transfer(name), state.transfers:
             await asyncio.to_thread(formats.export, state.memory, file, user=name, everyone=everyone)
-    except BaseException:
-        file.close()
-        raise
+        unless_sent.pop_all()
     headers = {"Content-Disposition": 'attachment; filename="jiyi-export.json"', "Content-Length": str(file.tell())}
     return StreamingResponse(_chunks(file), media_type="application/json", headers=headers)
 
@@ -85,6 +85,14 @@ def _whose(request: Request, caller: Caller, user: UserMemory, everyone: bool) -
     if user.is_guest:
         raise InputError("A guest's memory moves only with everyone's. Use `everyone=true`.")
     return user.id
+
+
+@contextmanager
+def _disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HTTPException(507, f"The server cannot write a temporary file: {error.strerror}.") from None
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
