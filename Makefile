@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo verify test lint bench docs
+.PHONY: demo verify test lint bench real-model docs
 
 demo: $(VENV)/.core
 	$(BIN)/python agent_with_memory.py
@@ -21,6 +21,11 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.core
 	$(BIN)/python -m benchmarks.turn_cost
+
+# It needs llama.cpp's llama-server on the PATH, and fetches a 270 MB model.
+real-model: $(VENV)/.core
+	$(BIN)/python -m pip install --quiet -e ".[real-model]"
+	$(BIN)/python -m benchmarks.real_model
 
 docs: $(VENV)/.core
 	$(BIN)/python -m docs.generate

@@ -122,7 +122,7 @@ class ModelGuard(AgentMiddleware):
         return response
 
     def _adapt_or_raise(self, error: Exception, model: BaseChatModel, *, had_tools: bool) -> None:
-        if getattr(error, "status_code", None) in (400, 422):
+        if getattr(error, "status_code", None) in (400, 422, 500):  # llama.cpp refuses tools with 500
             if changes := _remedy(full_text(error), model):
                 self._model = model.model_copy(update=changes)
                 return

@@ -80,6 +80,11 @@ def labels(language: Language | None = None) -> dict[str, str]:
     return table if can_show(table["welcome"]) else LABELS["en"]
 
 
+def in_locale(tables: dict[Language, dict[str, str]]) -> dict[str, str]:
+    """A command's own table, in the language in which all commands speak."""
+    return tables["zh" if labels() is LABELS["zh"] else "en"]
+
+
 def _locale_language() -> Language:
     named = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
     # Windows sets none of those, and calls its locale "Chinese (Simplified)_China".

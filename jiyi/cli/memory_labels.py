@@ -1,7 +1,6 @@
 """What `jiyi memory` and `jiyi sessions` say, in each language."""
 
-from jiyi.cli.labels import LABELS as COMMON
-from jiyi.cli.labels import labels
+from jiyi.cli.labels import in_locale, labels
 from jiyi.language.text import Language
 
 LABELS: dict[Language, dict[str, str]] = {
@@ -58,5 +57,4 @@ LABELS: dict[Language, dict[str, str]] = {
 
 
 def memory_labels() -> dict[str, str]:
-    common = labels()
-    return common | LABELS["zh" if common is COMMON["zh"] else "en"]
+    return labels() | in_locale(LABELS)

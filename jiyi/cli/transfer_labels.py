@@ -1,7 +1,6 @@
 """What `jiyi import` and `jiyi export` say, in each language."""
 
-from jiyi.cli.labels import LABELS as COMMON
-from jiyi.cli.labels import labels
+from jiyi.cli.labels import in_locale
 from jiyi.language.text import Language
 
 _NAMES = {
@@ -67,5 +66,4 @@ LABELS: dict[Language, dict[str, str]] = {
 
 
 def transfer_labels() -> dict[str, str]:
-    """In the language in which the other commands speak."""
-    return _NAMES | LABELS["zh" if labels() is COMMON["zh"] else "en"]
+    return _NAMES | in_locale(LABELS)

@@ -80,6 +80,11 @@ class Database(ABC):
     def close(self) -> None:
         """Let go of the connections. The next transaction opens a new one."""
 
+    def check(self) -> None:
+        """Raise unless the store is sound and can be written."""
+        with self.write():
+            pass
+
     def sync(self) -> None:  # noqa: B027
         """Wait until every commit is on the disk itself."""
 

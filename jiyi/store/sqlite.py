@@ -100,6 +100,12 @@ class Sqlite(Database):
                 raise self._error(reason) from error
             raise StoreError(f"No backup was made at {folder}: {reason}.") from error
 
+    def check(self) -> None:
+        super().check()
+        with self.read() as connection:
+            if (connection.command("PRAGMA quick_check(1)") or [""])[0] != "ok":
+                raise self._error(_DAMAGED)
+
     def sync(self) -> None:
         with self._connect() as connection:
             connection.command("PRAGMA wal_checkpoint(PASSIVE)")

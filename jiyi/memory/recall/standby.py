@@ -48,6 +48,10 @@ class Standby(Generic[T]):
                     self._try_loading()
         return None if self._is_resting() else self._model
 
+    def load(self) -> T:
+        """The model, or the error that keeps it from loading."""
+        return self._load(self._note_progress)
+
     def is_absent(self) -> bool:
         """Whether it is still to be downloaded."""
         if self._model is not None:
@@ -106,7 +110,7 @@ class Standby(Generic[T]):
 
     def _try_loading(self) -> None:
         try:
-            self._model = self._load(self._note_progress)
+            self._model = self.load()
         except Exception as error:  # an embedder that a caller hands in may raise anything
             self.failed(error)
 

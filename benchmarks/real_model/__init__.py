@@ -1,0 +1,1 @@
+"""The agent and the server against a real model server: `make real-model`."""

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+
+from jiyi import Memory
+from tests.loopback.model import call
+from tests.loopback.server import dead_url
+from tests.talk import say
+
+
+def check(jiyi, *arguments):
+    result = jiyi("doctor", "--json", *arguments)
+    return result.code, {one["part"]: (one["state"], one["detail"]) for one in json.loads(result.out)}
+
+
+def test_with_nothing_set_up_it_says_what_to_set_and_creates_nothing(jiyi, tmp_path):
+    result = jiyi("doctor")
+    assert (result.code, len(result.out.splitlines()), list(tmp_path.iterdir())) == (0, 5, [])
+    assert "OPENAI_API_KEY" in result.out and "JIYI_EMBEDDINGS" in result.out
+
+
+@pytest.mark.parametrize(("script", "state"), [([call("get_check_code")], "ok"), ([], "warning")])
+def test_a_model_that_answers_is_told_from_one_that_also_calls_tools(model, jiyi, script, state):
+    model.script += script
+    code, parts = check(jiyi)
+    assert (code, parts["key"][0], parts["endpoint"][0], parts["tools"][0]) == (0, "ok", "ok", state)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "part"),
+    [
+        ("OPENAI_API_KEY", "sk-wrong-0123456789", "key"),
+        ("MODEL_NAME", "unknown", "endpoint"),
+        ("MODEL_BASE_URL", dead_url(), "endpoint"),
+        ("JIYI_EMBEDDINGS", "./no-such-folder", "embedder"),
+    ],
+)
+def test_a_wrong_setting_fails_its_own_part_and_is_named(model, jiyi, monkeypatch, variable, value, part):
+    monkeypatch.setenv(variable, value)
+    code, parts = check(jiyi)
+    assert (code, [name for name, (state, _) in parts.items() if state == "failed"]) == (1, [part])
+    assert variable in parts[part][1] and "sk-wrong" not in str(parts)
+
+
+def test_damage_deep_in_the_store_is_found(jiyi, tmp_path):
+    with Memory(tmp_path / "own") as memory:
+        say(memory.user("u"), *["Words and more words. " * 400] * 30)
+    assert check(jiyi, "--store", "own")[1]["store"][0] == "ok"
+    with (tmp_path / "own" / "memory.db").open("r+b") as file:
+        file.seek(-60_000, 2)
+        file.write(b"\xff" * 20_000)
+    state, detail = check(jiyi, "--store", "own")[1]["store"]
+    assert state == "failed" and "backup" in detail
