@@ -129,8 +129,11 @@ class Run:
         if consent and replies:
             consent.finish()
         recalled = list(self._context.recalled) if self._context else []
-        warnings = self.turn.warnings + [_SHRUNK] * self._shrunk + (consent.warnings if consent else [])
-        return Reply(text, recalled, calls, warnings=warnings, pending=consent.pending if consent else [])
+        return Reply(text, recalled, calls, warnings=self._warnings(), pending=consent.pending if consent else [])
+
+    def _warnings(self) -> list[str]:
+        consent = self.tools.consent if self.tools else None
+        return self.turn.warnings + [_SHRUNK] * self._shrunk + (consent.warnings if consent else [])
 
     def _recall(self, budget: int, earlier: list[Round]) -> Context:
         started = time.perf_counter()
@@ -152,6 +155,9 @@ class Run:
             }
         if error:
             self._trace["error"] = str(error) if isinstance(error, JiyiError) else type(error).__name__
+        # A notice about the JSON files can name another user's session, so it is told once and not stored.
+        if warnings := [one for one in self._warnings() if one not in self.turn._notices]:
+            self._trace["warnings"] = warnings
         return self._trace | {"ms": _ms_since(self._started)}
 
 
