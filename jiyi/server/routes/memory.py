@@ -43,6 +43,19 @@ class PromptParts:
     recalled: list[SourcedHit]
 
 
+@dataclass(frozen=True, slots=True)
+class Changes:
+    writes: int
+    erasures: int
+
+
+@router.get("/changes")
+def count_changes(user: User) -> Changes:
+    """Two numbers for a client that holds copies: one rises with each write, the other whenever text is erased."""
+    with user._read() as rows:
+        return Changes(rows.version, rows.epoch)
+
+
 @router.get("/sessions")
 def list_sessions(user: User, cursor: Cursor = None, limit: Limit = PAGE) -> Page[SessionEntry]:
     """The most recently active first."""
