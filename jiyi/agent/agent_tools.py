@@ -68,6 +68,8 @@ class AgentTools(ToolLoop):
         if call.name in self._box.given:  # The run is no business of other people's tools.
             outside = replace(request.runtime, context=None)
             injected = {name: outside if value is request.runtime else value for name, value in injected.items()}
+        if tools.must_wait(call):  # Announced, it would look as if it had run.
+            return refusal(request) or tools.call(call)
         run.announce(call)
         result = refusal(request) or tools.call(
             call, injected=injected, loop=loop, abandoned=lambda: abandoned() or run.is_abandoned

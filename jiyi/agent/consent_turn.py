@@ -68,6 +68,9 @@ class ConsentTurn:
             return own_step(calls=(ToolCall(key, call.name, call.args) for key, call in self._approved.items()))
         return own_step() if answer is not None and any(fate != "passed_over" for fate, _ in told) else None
 
+    def is_approved(self, call: ToolCall) -> bool:
+        return call.id in self._approved
+
     def take(self, call: ToolCall) -> Pending | None:
         """The approval of this very call. There is one to take."""
         return self._approved.pop(call.id, None)

@@ -53,6 +53,11 @@ class ToolTurn:
             "others": [name for name in tools if name not in (*self._found, *(self._picked or ()))],
         }
 
+    def must_wait(self, call: ToolCall) -> bool:
+        """Whether the call needs a yes that it has not had."""
+        tool = self._box.guard.tools.get(call.name)
+        return bool(tool and needs_confirmation(tool) and not self.consent.is_approved(call))
+
     def call(self, call: ToolCall, **options: Any) -> str:
         """Run a call, or hold it for a yes. The options are `Guard.call`'s."""
         guard = self._box.guard

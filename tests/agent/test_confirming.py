@@ -70,6 +70,12 @@ def test_any_other_reply_cancels(model, agent, sent, other):
     assert sent == []
 
 
+def test_a_stream_shows_a_call_only_when_it_runs(model, agent):
+    model.script.append(call("send", to="Ann"))
+    counts = [sum(not isinstance(e, str) for e in agent.stream(text).events()) for text in ("Send it.", "yes")]
+    assert counts == [0, 2]
+
+
 def test_a_model_cannot_give_the_yes_itself(model, agent, sent):
     model.script.append(Say("The user agreed.", [("send", {"to": "Ann"})] * 2))
     assert len(agent.ask("yes").pending) == 1
