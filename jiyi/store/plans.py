@@ -1,0 +1,87 @@
+"""A user's plans, and who is running each."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, delete, insert, select, update
+
+from jiyi.store.columns import Id, Instant, Json
+from jiyi.store.schema import metadata, sessions
+from jiyi.store.scope import Scope, listed, owned
+from jiyi.store.users import UserRows
+
+plans = Table(
+    "plans",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("session_id", Id, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("made_at", Instant, nullable=False),
+    Column("updated_at", Instant, nullable=False),
+    Column("body", Json, nullable=False),  # the goal and the steps
+    Column("runner", Text),  # a random name for the run that holds it
+    Column("lease", Instant),
+    Index("plans_by_user", "user_id", "is_open", "updated_at"),
+    sqlite_autoincrement=True,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class PlanRow:
+    id: int
+    session: str
+    status: str
+    made_at: datetime
+    updated_at: datetime
+    body: dict[str, Any]
+    runner: str | None
+    lease: datetime | None
+
+
+_c = plans.c
+_ALL = (
+    select(_c.id, sessions.c.name, _c.status, _c.made_at, _c.updated_at, _c.body, _c.runner, _c.lease)
+    .join(sessions, sessions.c.id == _c.session_id)
+    .where(owned(plans))
+)
+_LATEST = _ALL.order_by(_c.updated_at.desc(), _c.id.desc()).limit(bindparam("limit"))
+_OPEN = _LATEST.where(_c.is_open == bindparam("open"), _c.updated_at > bindparam("since"))
+_ONE = _ALL.where(_c.id == bindparam("plan"))
+_INSERT = insert(plans)
+_UPDATE = update(plans).where(owned(plans), _c.id == bindparam("plan"))
+_RENEW = _UPDATE.where(_c.runner == bindparam("holder"))
+_DELETE = delete(plans).where(owned(plans), listed(_c.id))
+
+
+class Plans(Scope):
+    def __init__(self, rows: UserRows) -> None:
+        super().__init__(rows._connection, rows.id)
+
+    def add(self, **columns: Any) -> int:
+        return self._insert(_INSERT, **columns)
+
+    def all(self) -> list[PlanRow]:
+        return [PlanRow(*row) for row in self._run(_ALL)]
+
+    def latest(self, limit: int) -> list[PlanRow]:
+        return [PlanRow(*row) for row in self._run(_LATEST, limit=limit)]
+
+    def last_open(self, since: datetime) -> PlanRow | None:
+        row = self._run(_OPEN, limit=1, open=True, since=since).first()
+        return PlanRow(*row) if row else None
+
+    def get(self, number: int) -> PlanRow | None:
+        row = self._run(_ONE, plan=number).first()
+        return PlanRow(*row) if row else None
+
+    def update(self, number: int, **columns: Any) -> None:
+        self._run(_UPDATE, plan=number, **columns)
+
+    def renew(self, number: int, runner: str, lease: datetime) -> bool:
+        return self._run(_RENEW, plan=number, holder=runner, lease=lease).rowcount == 1
+
+    def delete(self, numbers: list[int]) -> None:
+        self._run_for(_DELETE, numbers)
