@@ -90,12 +90,13 @@ def _steps(request: ModelRequest) -> list[AnyMessage]:
 
 
 def _despite(error: ModelError, request: ModelRequest) -> ModelResponse[Any]:
-    """After a confirmed call, an error would lead the user to ask for it again."""
-    consent = _turn(request)[1].consent
-    if not consent.has_run or is_overflow(error):  # The caller retries an overflow with a shorter prompt.
+    """After a confirmed call or a plan, an error would lead the user to ask for it again."""
+    tools = _turn(request)[1]
+    consent = tools.consent
+    if not (consent.has_run or tools.findings) or is_overflow(error):  # The caller retries that with a shorter prompt.
         raise error
     consent.warnings.append(str(error))
-    results = findings(calls_made(_steps(request)))
+    results = tools.findings or findings(calls_made(_steps(request)))
     return ModelResponse([own_step(NOTICES[consent.language]["model_failed"].format(results=results))])
 
 

@@ -1,6 +1,7 @@
 """Confirmation in one turn: taking the user's answer to the last turn's calls, and asking about this turn's."""
 
 import threading
+from collections.abc import Set
 from contextlib import suppress
 
 from langchain_core.messages import AIMessage
@@ -35,8 +36,10 @@ class ConsentTurn:
         self.warnings: list[str] = []
         self._answer = read_yes_no(turn.question.text)
         self._settled = Settled()
-        self._approved: dict[str, Pending] = {}
-        self._notices: list[str] = []
+        self.approved: dict[str, Pending] = {}
+        """By the id under which each is to be called."""
+        self._notices: list[tuple[Pending | None, str]] = []
+        self._opened: list[AIMessage | None] = []
         self._lock = threading.Lock()
 
     @property
@@ -48,8 +51,32 @@ class ConsentTurn:
     def has_run(self) -> bool:
         return bool(self._settled.approved)
 
+    @property
+    def is_declined(self) -> bool:
+        return self._answer is False
+
     def opening(self) -> AIMessage | None:
         """The turn's first step, if it answers a question of ours: the approved calls, or what became of them."""
+        self._opened = self._opened or [self._open()]
+        return self._opened[0]
+
+    def answers_to(self) -> set[str]:
+        """The ids of the messages that led to the calls which this turn has settled."""
+        return {f"m{call.message_id}" for call in (*self._settled.approved, *(c for _, c in self._settled.others))}
+
+    def tell(self, notice: str) -> None:
+        """Have the answer end with this."""
+        self._notices.append((None, notice))
+
+    def leave_untold(self, messages: Set[str]) -> None:
+        """Say nothing of the started calls that these messages led to: their plan knows better what became of them."""
+        self._notices = [(c, text) for c, text in self._notices if not (c and f"m{c.message_id}" in messages)]
+
+    def drop_unused(self) -> list[Pending]:
+        unused, self.approved = list(self.approved.values()), {}
+        return unused
+
+    def _open(self) -> AIMessage | None:
         answer = self._answer
         try:
             self._settled = settled = self._confirmations.settle(self._turn, answer)
@@ -62,10 +89,10 @@ class ConsentTurn:
             self.language = calls[0].language
         # A reply about something else is not troubled with a call that it cancelled.
         told = [(fate, call) for fate, call in settled.others if fate != "passed_over" or answer]
-        self._notices = [self._notice(fate, call) for fate, call in told]
+        self._notices += [(call if call.started else None, self._notice(fate, call)) for fate, call in told]
         if settled.approved:
-            self._approved = {new_id(): call for call in settled.approved}
-            return own_step(calls=(ToolCall(key, call.name, call.args) for key, call in self._approved.items()))
+            self.approved = {new_id(): call for call in settled.approved}
+            return own_step(calls=(ToolCall(key, call.name, call.args) for key, call in self.approved.items()))
         return own_step() if answer is not None and any(fate != "passed_over" for fate, _ in told) else None
 
     def is_approved(self, call: ToolCall) -> bool:
@@ -73,11 +100,11 @@ class ConsentTurn:
 
     def take(self, call: ToolCall) -> Pending | None:
         """The approval of this very call. There is one to take."""
-        return self._approved.pop(call.id, None)
+        return self.approved.pop(call.id, None)
 
     def record(self, approved: Pending, result: str) -> None:
         if error_code(result) == "outcome_unknown":
-            self._notices.append(self._notice("unknown", approved))
+            self._notices.append((approved, self._notice("unknown", approved)))
         else:
             with suppress(StoreError):  # It matters only after a crash, and then the outcome counts as unknown.
                 self._confirmations.record(self._turn, approved, result)
@@ -114,7 +141,8 @@ class ConsentTurn:
         """The turn's last step, with what the user must be told whatever the model says."""
         if not self._notices:
             return answer
-        return answer.model_copy(update={"content": "\n\n".join(filter(None, [answer.text.strip(), *self._notices]))})
+        parts = [answer.text.strip(), *(text for _, text in self._notices)]
+        return answer.model_copy(update={"content": "\n\n".join(filter(None, parts))})
 
     def finish(self) -> None:
         """Call this once the answer is saved."""

@@ -23,11 +23,17 @@ class ToolTurn:
         self._box, self._turn = box, turn
         self.pages = Pages(box.page_tokens)
         self.consent = ConsentTurn(box.confirmations, turn)
+        self.said: AIMessage | None = None
+        """The whole answer, where a plan has settled it."""
+        self.findings: str | None = None
+        """What a plan has found, in words that stand if the model then fails."""
         self._picked: list[str] | None = None
         self._found: list[str] = []
 
     def own_step(self, steps: Sequence[AnyMessage]) -> AIMessage | None:
         """The next step, if code decides it and not the model. `steps` are the turn's so far."""
+        if self.said or (self.findings is not None and not steps):
+            return self.said
         if not steps:
             return self.consent.opening() if self._box.confirms or self.consent.may_be_answer else None
         if self.consent.pending:
@@ -60,6 +66,9 @@ class ToolTurn:
 
     def call(self, call: ToolCall, **options: Any) -> str:
         """Run a call, or hold it for a yes. The options are `Guard.call`'s."""
+        return self.pages.first(self.whole_result(call, **options))
+
+    def whole_result(self, call: ToolCall, **options: Any) -> str:
         guard = self._box.guard
         if call.name not in guard.tools or not needs_confirmation(guard.tools[call.name]):
             result = guard.call(call.name, call.args, call_id=call.id, **options)
@@ -68,7 +77,7 @@ class ToolTurn:
             self.consent.record(approved, result)
         else:
             result = guard.check(call.name, call.args) or self.consent.hold(call)
-        return self.pages.first(result)
+        return result
 
     def _pick(self, window: Sequence[Message]) -> list[str]:
         assert self._box.picker

@@ -12,6 +12,7 @@ from jiyi.memory.facts import epitaph
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.outcome import Outcome
 from jiyi.memory.forgetting.pending import forget_pending
+from jiyi.memory.forgetting.plans import forget_plans
 from jiyi.memory.forgetting.values import other_particulars, values_of
 from jiyi.records import Fact, Forgotten, Message
 from jiyi.store import Transfers, UserRows
@@ -19,7 +20,7 @@ from jiyi.store.messages import message_number
 
 Holder = Callable[[UserRows, Outcome], object]
 
-HOLDERS: tuple[Holder, ...] = (forget_pending,)
+HOLDERS: tuple[Holder, ...] = (forget_pending, forget_plans)
 """Whatever else keeps a user's text in the store. Each erases its own part, in the same transaction."""
 
 _TELLING = 20

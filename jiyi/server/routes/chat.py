@@ -15,6 +15,7 @@ from jiyi.memory import UserMemory, browsing
 from jiyi.memory.browsing import SourcedHit
 from jiyi.memory.intake import checked_text
 from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.plans import Plan
 from jiyi.records import ToolCall
 from jiyi.server import bodies
 from jiyi.server.state import Shared, State, User
@@ -32,7 +33,7 @@ class Answer:
     recalled: list[SourcedHit]
     tool_calls: list[ToolCall]
     pending: list[ToolCall]
-    plan: None
+    plan: Plan | None
     warnings: list[str]
 
 
@@ -105,7 +106,10 @@ class _Turn:
             return await agent.aask(text, *who, incognito=self.incognito)
         stream = agent.astream(text, *who, incognito=self.incognito)
         async for piece in stream.events():
-            emit(event({"text": piece}, "text") if isinstance(piece, str) else event(asdict(piece), "tool"))
+            if isinstance(piece, Plan):
+                emit(event(piece.as_json(), "plan"))
+            else:
+                emit(event({"text": piece}, "text") if isinstance(piece, str) else event(asdict(piece), "tool"))
         assert stream.reply is not None
         return stream.reply
 
