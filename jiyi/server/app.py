@@ -66,6 +66,7 @@ def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE, opened:
     guarded.include_router(compatible.router)
     app.include_router(guarded)
     app.get("/health", tags=["health"], responses={503: _ERRORS["5XX"]})(health)
+    app.head("/health", include_in_schema=False)(health)
     app.include_router(files.page_router(page))
     return app
 

@@ -2,16 +2,23 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
+from jiyi.language.text import clean
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.intake import MAX_CHARACTERS
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.records import FactKind, HitKind
 
+BATCH_CHARACTERS = 500_000
+"""A batch is one transaction, for which other writers wait."""
+
+# JavaScript that cuts a text can leave half an emoji, which pydantic would refuse.
+_Cleaned = BeforeValidator(lambda value: clean(value) if isinstance(value, str) else value)
+
 Id = Annotated[str, Field(min_length=1)]
-Text = Annotated[str, Field(min_length=1, max_length=MAX_CHARACTERS)]
-Question = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+Text = Annotated[str, Field(min_length=1, max_length=MAX_CHARACTERS), _Cleaned]
+Question = Annotated[str, Field(max_length=MAX_CHARACTERS), _Cleaned]
 
 
 class Body(BaseModel):

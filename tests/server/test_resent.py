@@ -161,3 +161,11 @@ def test_what_is_said_anew_after_forgetting_is_remembered_anew(model, client, us
         chat.say("Hi")
         chat.say("I live in Leeds.")
         assert user.profile() == {"city": "Leeds"}
+
+
+def test_a_history_past_the_reach_is_taken_in_from_its_end_and_then_recognised(model, client, user):
+    chat = Chat(client)
+    chat.messages = history(*(f"line {number}" for number in range(440)))
+    for text in ("One", "Two", "Three"):
+        chat.say(text)
+    assert everything_in(user) == [[message["content"] for message in chat.messages[42:]]]

@@ -80,6 +80,11 @@ def test_an_id_that_utf8_cannot_hold_does_not_break_a_list(served):
     assert ok(served.admin.get("/api/sessions"))["items"][0]["id"] == "\udc00"
 
 
+def test_half_an_emoji_does_not_cost_the_message(served, ming):
+    ok(ming.post("/api/chat", content=json.dumps({"text": "cut \ud83d"})))
+    assert served.memory.user("ming").messages()[0].text == "cut \ufffd"
+
+
 def test_the_admin_reaches_a_guest_apart_from_the_user_of_that_name(served):
     guest = {"user": "s1", "guest": True}
     ok(served.admin.post("/api/chat", params=guest, json={"text": "I live in Leeds.", "session": "s1"}))
@@ -148,6 +153,7 @@ def test_bad_input_is_told_what_is_wrong(ming):
     assert "empty" in complaint("/api/chat", json={"text": " ", "stream": True})
     assert "query string" in complaint("/api/chat", json={"text": "hi", "user": "hong"})
     assert len(complaint("/api/chat", json={"text": "x" * 200_001})) < 200
+    assert "in parts" in complaint("/api/messages", json={"messages": said(*["x" * 200_000] * 3)})
     assert "cannot be imported" in complaint("/api/import", content=json.dumps({"what": "ever"}))
     assert "--data-binary" in complaint("/api/import", files={"file": b"[]"})
     assert complaint("/api/chat", content=b"[" * 100_000, headers={"Content-Type": "application/json"})

@@ -75,21 +75,27 @@ class _Search:
         """The place of a question that has been asked before, at this very point of this conversation."""
         sent = self._transcript.current
         is_follow_up = any(message.role == "tool" for message in sent.messages)
-        if not is_follow_up and requests.may_ask(sent.words):  # Only code may answer a request to forget.
+        if not is_follow_up and requests.may_ask(sent.messages[0].text):  # Only code may answer a request to forget.
             return None
         for known in self._like(self._last):
             exchange, number = known.exchange, f"m{known.exchange.message_id}"
             asked = self._rows.messages.get([number]).get(number)
             same_point = exchange.history == sent.history
+            is_unanswered = not exchange.answer and known.is_last and asked and not self._has_changed(asked)
             if exchange.question == sent.question and (
                 (is_follow_up and exchange.answer == sent.answer)
-                or (same_point and not exchange.answer and known.is_last and asked and asked.text == sent.words)
+                or (same_point and is_unanswered)
                 # Regenerated. Opening words, though, may open any number of conversations.
                 or (same_point and self._last > 0 and not goes_on)
             ):
                 found = Place(asked.session, asked=asked) if asked else replace(self._fresh, is_forgotten=True)
                 return replace(found, borrowed=tuple(exchange.borrowed))
         return None
+
+    def _has_changed(self, asked: Message) -> bool:
+        """Whether part of it has been forgotten, so that the same words now are said anew."""
+        said = self._transcript.current.messages[0].text
+        return asked.text != said and self._rows.graves.holds(said)
 
     def _like(self, position: int) -> list[Known]:
         """The stored rounds that this one may be, the likeliest first."""

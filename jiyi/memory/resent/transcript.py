@@ -2,24 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from jiyi.language.secrets import mask
 from jiyi.memory.archive import Round, in_turns
 from jiyi.records import Message
 from jiyi.store.columns import digest
 
-REACH = 200
-"""How many of the last rounds are read. It bounds the work of one call."""
-TRAIL = 3
-
+_ROUNDS, _CHARACTERS = 200, 500_000
+"""How far back a history is read. What is new in it is stored in one transaction, for which other writers wait."""
+_TRAIL = 3
 _TELLING_CHARACTERS = 40
+_MOST_MEMOS = 100_000
+
+_memos: dict[int, int] = {}
+"""The digest of each text as it was sent, and of it without its secrets. Finding those again each call is slow."""
 
 
 @dataclass(frozen=True, slots=True)
 class Sent:
     messages: Round
-    words: str
-    """The question as it is stored, with no secret that a digest could give away."""
     question: int
     answer: int
     history: int
@@ -33,14 +35,15 @@ class Transcript:
         """What comes before the user's first message, such as an app's greeting, is the `opening`."""
         rounds = in_turns(messages)
         opening = rounds.pop(0) if rounds[0][0].role != "user" else ()
-        self.opening = opening[-1:] if opening and opening[-1].role == "assistant" and len(rounds) <= REACH else ()
+        sizes = accumulate(sum(len(message.text) for message in whole) for whole in reversed(rounds[-_ROUNDS:-1]))
+        reach = 1 + max(sum(size <= _CHARACTERS for size in sizes), 1)
+        self.opening = opening[-1:] if opening and opening[-1].role == "assistant" and len(rounds) <= reach else ()
         self.rounds: list[Sent] = []
         history, previous = 0, ""
-        for whole in rounds[-REACH:]:
-            words, last = mask(whole[0].text, previous).text, _last_answer(whole)
-            previous = last.text if last else ""
-            question, answer = _number(words.strip()), answer_digest(whole)
-            self.rounds.append(Sent(whole, words, question, answer, history, len(previous) >= _TELLING_CHARACTERS))
+        for whole in rounds[-reach:]:
+            question, answer = _masked_digest(whole[0].text, previous), answer_digest(whole)
+            previous = last.text if (last := _last_answer(whole)) else ""
+            self.rounds.append(Sent(whole, question, answer, history, len(previous) >= _TELLING_CHARACTERS))
             history = _number(f"{history} {question} {answer}")
 
     @property
@@ -50,13 +53,23 @@ class Transcript:
 
     def trail(self, position: int) -> list[list[int]]:
         """The rounds just before that one, the nearest first."""
-        return [[sent.question, sent.answer] for sent in reversed(self.rounds[max(position - TRAIL, 0) : position])]
+        return [[sent.question, sent.answer] for sent in reversed(self.rounds[max(position - _TRAIL, 0) : position])]
 
 
 def answer_digest(messages: Sequence[Message]) -> int:
     """Of the last thing that the assistant said; 0 if it said nothing."""
     last = _last_answer(messages)
-    return _number(" ".join([*mask(last.text).text.split(), *(call.id for call in last.tool_calls)])) if last else 0
+    return _number(f"{_masked_digest(last.text)} {[call.id for call in last.tool_calls]}") if last else 0
+
+
+def _masked_digest(text: str, previous: str = "") -> int:
+    """The store has the rest of the text, so a digest of the whole would give a short secret away."""
+    sent = _number(f"{len(previous)} {previous}{text}")
+    if (found := _memos.get(sent)) is None:
+        if len(_memos) >= _MOST_MEMOS:
+            _memos.clear()
+        found = _memos[sent] = _number(" ".join(mask(text, previous).text.split()))
+    return found
 
 
 def _last_answer(messages: Sequence[Message]) -> Message | None:

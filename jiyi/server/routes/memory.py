@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Query
 
 from jiyi.memory import UserMemory, browsing
 from jiyi.memory.browsing import Page, SourcedHit, SourcedTrace
+from jiyi.memory.intake import text_of
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.records import Fact, Forgotten, Message
 from jiyi.server import bodies
@@ -77,6 +78,10 @@ def list_messages(
 @router.post("/messages")
 def add_messages(user: User, body: bodies.NewMessages) -> Added:
     """Store messages, all or none, and learn the facts in them. No model is called."""
+    if sum(len(str(text_of(message.content))) for message in body.messages) > bodies.BATCH_CHARACTERS:
+        raise HTTPException(
+            413, f"One call takes {bodies.BATCH_CHARACTERS:,} characters. Send it in parts, or import it."
+        )
     return Added(user.add([message.model_dump() for message in body.messages], body.session))
 
 
