@@ -15,3 +15,7 @@ class StoreError(JiyiError):
 
 class ModelError(JiyiError):
     """The model gave no answer."""
+
+
+class PromptTooLongError(ModelError):
+    """The model cannot take a prompt of that length."""

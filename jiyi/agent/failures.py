@@ -5,7 +5,7 @@ import re
 from langchain_core import exceptions as langchain
 from langchain_core.language_models import BaseChatModel
 
-from jiyi.errors import ModelError
+from jiyi.errors import ModelError, PromptTooLongError
 
 _OVERFLOW = re.compile(
     r"context_length_exceeded|maximum context length|Range of input length should be|exceed_context_size"
@@ -47,7 +47,8 @@ def explain(error: Exception, model: BaseChatModel) -> ModelError:
     kinds = " ".join(type(e).__name__ for e in _chain(error))
     if is_overflow(error):
         line = f"{who} cannot take a prompt this long ({said}). Lower JIYI_BUDGET."
-    elif status in (401, 403):
+        return PromptTooLongError(_without_key(line, model))
+    if status in (401, 403):
         line = f"{who} refused the API key ({status}: {said}). Check OPENAI_API_KEY."
     elif status == 404 or (status == 400 and re.search(r"(?i)model.{0,60}not (?:exist|found)|invalid model", said)):
         line = f"{who} was not found ({status}: {said}). Check MODEL_NAME and MODEL_BASE_URL."

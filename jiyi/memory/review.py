@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from jiyi.errors import ModelError
+from jiyi.errors import ModelError, PromptTooLongError
 from jiyi.language.prompts import prompt
 from jiyi.language.text import clean
 from jiyi.language.tokens import cut
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 _CLAIM = timedelta(minutes=5)
 _MOST_MESSAGES = 24
-_MESSAGE_TOKENS = 1500
 _KNOWN_FACTS = 30
 
 
@@ -57,7 +57,7 @@ def _review(services: "Services", store: UserStore, name: str, writer: Writer, w
     if not (work := _claim(store, name, services.now, with_facts)):
         return False
     try:
-        reply = findings.read_reply(clean(writer(prompt("review"), _question(work))), wants_summary=bool(work.batch))
+        reply = findings.read_reply(clean(_ask(writer, work)), wants_summary=bool(work.batch))
     except Exception:
         _release(store, work.review)
         raise
@@ -112,11 +112,20 @@ def _release(store: UserStore, review: Review) -> None:
         rows.reviews.put(review)
 
 
-def _question(work: _Work) -> str:
-    data: dict[str, object] = summary.as_data(work.batch.session.summary, work.batch.messages) if work.batch else {}
-    shown = {message.id for message in work.batch.messages} if work.batch else set()
+def _ask(writer: Writer, work: _Work) -> str:
+    """A model whose context is too small is given less. If that is too much still, it has nothing to say."""
+    for tokens in (summary.CALL_TOKENS, summary.CALL_TOKENS // 4):
+        with suppress(PromptTooLongError):
+            return writer(prompt("review"), _question(work, tokens))
+    return ""
+
+
+def _question(work: _Work, tokens: int) -> str:
+    batch = work.batch
+    data = summary.as_data(batch.session.summary, batch.messages, tokens) if batch else {}
+    shown = {message.id for message in batch.messages} if batch else set()
     if others := [message.text for message in work.said if message.id not in shown and message.text]:
-        data["user_also_said"] = [cut(text, _MESSAGE_TOKENS // len(others)) for text in others]
+        data["user_also_said"] = [cut(text, max(tokens // 2 // len(others), 20)) for text in others]
     if work.known:
-        data["known_facts"] = {fact.id: cut(fact.text, 30) for fact in work.known}
+        data["known_facts"] = {fact.id: cut(fact.text, 30) for fact in work.known[-(tokens // 60) :]}
     return json.dumps(data, ensure_ascii=False)

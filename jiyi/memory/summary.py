@@ -22,7 +22,7 @@ TOKENS = 600
 BACKLOG = 24
 """Rounds that may wait for a summary. Older ones, as in an imported session, are merged as extracts."""
 
-_CALL_TOKENS = 2000
+CALL_TOKENS = 2000
 """What one call is given of its rounds: little enough for a local model's small context."""
 _PAGE = 1000
 
@@ -49,10 +49,10 @@ def next_batch(rows: UserRows, session: Session) -> Batch | None:
     return batch if last - session.summarised >= EVERY else None
 
 
-def as_data(summary: str, messages: Sequence[Message]) -> dict[str, object]:
+def as_data(summary: str, messages: Sequence[Message], tokens: int = CALL_TOKENS) -> dict[str, object]:
     """What a model is given to merge."""
     spoken = [message for message in messages if message.role != "tool" and message.text]
-    each = max(_CALL_TOKENS // max(len(spoken), 1), 20)
+    each = max(tokens // max(len(spoken), 1), 20)
     return {"summary": summary, "new_rounds": [{message.role: cut(message.text, each)} for message in spoken]}
 
 

@@ -129,6 +129,11 @@ def test_what_a_provider_refuses_is_not_sent_again(model, agent, refused, messag
     assert len(model.turns) == 3
 
 
+def test_a_server_that_refuses_tools_as_its_own_failure_is_asked_without(model, agent):
+    model.refuse = lambda body: "tools" in body and refusal(500, "tools param requires --jinja flag")
+    assert agent.ask("one").text == "OK."
+
+
 def test_a_provider_that_wants_its_reasoning_back_is_told_not_to_think(model, agent):
     def wants_reasoning(body):
         return any("tool_calls" in m for m in body["messages"]) and body.get("thinking") != {"type": "disabled"}

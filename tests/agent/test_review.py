@@ -3,6 +3,7 @@ import json
 import pytest
 
 from jiyi.language.support import supports
+from tests.loopback.model import refusal
 
 TALK = ["Hello", "Nice day", "Tell me a joke", "Another", "Thanks"]
 BEES = "For twenty years now the bees behind our barn have been my pride."
@@ -46,6 +47,15 @@ def test_no_way_of_talking_or_replying_costs_more_than_a_call_in_six_rounds(mode
         agent.ask(f"Line {number}", user="u", session=f"s{number % 3}")
         agent.memory._services.summaries.wait()
     assert 4 <= len(model.background_calls) <= 6 + (reply != found())  # The first useless reply is tried again.
+
+
+def test_a_model_with_a_small_context_is_given_less(model, memory, agent):
+    def small(body):
+        return refusal(400, "exceed_context_size_error") if len(body["messages"][1]["content"]) > 3000 else "A summary."
+
+    model.default_background = small
+    play(agent, ["Words and more words. " * 100] * 6)
+    assert memory.user("u").context("", "s").summary == "A summary."
 
 
 def test_a_model_adds_no_twin_of_a_fact_and_never_undoes_a_later_one(model, memory, agent):
