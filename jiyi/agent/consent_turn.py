@@ -96,7 +96,7 @@ class ConsentTurn:
         return own_step() if answer is not None and any(fate != "passed_over" for fate, _ in told) else None
 
     def is_approved(self, call: ToolCall) -> bool:
-        return call.id in self._approved
+        return call.id in self.approved
 
     def take(self, call: ToolCall) -> Pending | None:
         """The approval of this very call. There is one to take."""
