@@ -78,3 +78,4 @@ class Confirmation(Turn):
 class Chat(Turn):
     text: Text
     incognito: bool = Field(default=False, description="Read the memory, and add nothing to it.")
+    stoppable: bool = Field(default=False, description="Closing the stream stops the turn, and leaves it unanswered.")

@@ -1,7 +1,7 @@
 """Chat with the agent, whole or as server-sent events."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from typing import Annotated
@@ -53,7 +53,8 @@ async def chat(state: Shared, user: User, body: bodies.Chat) -> Answer | Events:
     async def words() -> str:
         return body.text
 
-    return await _Turn(state, user, body, words, body.incognito).respond()
+    left = asyncio.get_running_loop().create_future() if body.stoppable else None
+    return await _Turn(state, user, body, words, body.incognito, left).respond()
 
 
 @router.post("/confirm", response_model=Answer, responses=STREAMED)
@@ -80,12 +81,23 @@ class _Turn:
     words: Callable[[], Awaitable[str]]
     """What the user says. It is asked for once the turns ahead of this one have ended."""
     incognito: bool = False
+    left: asyncio.Future[None] | None = None
+    """For a turn that stops with its stream: done when the client has left."""
 
     async def respond(self) -> Answer | Events:
         if self.user.is_guest and self.body.session != self.user.id:
             raise InputError("A guest has one session, whose id is the guest's own.")
-        detached = self.state.detached
-        return Events(detached.stream(self._streamed)) if self.body.stream else await detached.run(self._answer(None))
+        if not self.body.stream:
+            return await self.state.detached.run(self._answer(None))
+        return Events(self._watched(self.state.detached.stream(self._streamed)))
+
+    async def _watched(self, events: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        try:
+            async for item in events:
+                yield item
+        finally:
+            if self.left:
+                self.left.set_result(None)
 
     async def _streamed(self, emit: Emit) -> None:
         try:
@@ -96,7 +108,11 @@ class _Turn:
     async def _answer(self, emit: Emit | None) -> Answer:
         session = self.body.session
         async with nullcontext() if self.incognito else self.state.order.turn(self.user._store.owner, session):
-            reply = await self._reply(await self.words(), emit)
+            # Only this part is ever cancelled, so the turn's place in line is always given back.
+            replying = asyncio.create_task(self._reply(await self.words(), emit))
+            if self.left:
+                self.left.add_done_callback(lambda _: replying.cancel())
+            reply = await replying
         recalled = await asyncio.to_thread(self._recalled, reply) if reply.recalled else []
         return Answer(reply.text, session, recalled, reply.tool_calls, reply.pending, reply.plan, reply.warnings)
 
