@@ -1,0 +1,92 @@
+// Calls to the REST API, as the chosen user.
+
+import { emit, state } from "./state.js";
+
+const LARGEST_PAGE = 500;
+
+export class Failure extends Error {
+  /** `code` is the API's, or "unreachable". */
+  constructor(code, message = "", report = null) {
+    super(message);
+    Object.assign(this, { code, report });
+  }
+}
+
+/** As plain data, which can be kept in the state and compared. */
+export const faultOf = (error) => ({ code: error instanceof Failure ? error.code : "other", message: error.message });
+
+function address(path, query = {}) {
+  const whose = state.me?.admin && !query.everyone ? { user: state.user.id, guest: state.user.guest } : {};
+  return `api/${path}?${new URLSearchParams(Object.entries({ ...whose, ...query }).filter(([, value]) => value))}`;
+}
+
+function refusal(status, text) {
+  if (status === 401) emit("refused");
+  try {
+    const { error, report } = JSON.parse(text);
+    return new Failure(error.code, error.message, report);
+  } catch {
+    return new Failure(status === 413 ? "too_large" : "unreachable", status ? `HTTP ${status}` : ""); // A proxy's page.
+  }
+}
+
+/** The network's errors, as ours. */
+async function reaching(promise) {
+  try {
+    return await promise;
+  } catch (error) {
+    throw error.name === "AbortError" ? error : new Failure("unreachable");
+  }
+}
+
+async function request(method, path, { query, body, signal } = {}) {
+  const headers = { Authorization: `Bearer ${state.key}`, "Content-Type": "application/json" };
+  const response = await reaching(fetch(address(path, query), { method, headers, signal, body: JSON.stringify(body) }));
+  if (!response.ok) throw refusal(response.status, await reaching(response.text()));
+  return response;
+}
+
+export const get = async (path, query) => reaching((await request("GET", path, { query })).json());
+export const post = async (path, body) => reaching((await request("POST", path, { body })).json());
+export const patch = async (path, body) => reaching((await request("PATCH", path, { body })).json());
+export const download = async (path, query) => reaching((await request("GET", path, { query })).blob());
+
+/** A list's first `count` items, and further ones until it has `enough`. `more` tells whether any are left. */
+export async function list(path, query, count = Infinity, enough = () => true) {
+  const items = [];
+  let cursor = null;
+  do {
+    const limit = items.length < count ? Math.min(count - items.length, LARGEST_PAGE) : LARGEST_PAGE;
+    const page = await get(path, { ...query, cursor, limit });
+    items.push(...page.items);
+    cursor = page.next;
+  } while (cursor && (items.length < count || !enough(items)));
+  return { items, more: Boolean(cursor) };
+}
+
+/** The server-sent events of a turn, each as `[name, data]`. EventSource can send neither a key nor a body. */
+export async function* events(path, body, signal) {
+  const response = await request("POST", path, { body: { ...body, stream: true }, signal });
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk; !(chunk = await reaching(reader.read())).done; ) {
+    const blocks = (rest + chunk.value).split("\n\n");
+    rest = blocks.pop();
+    for (const block of blocks) {
+      const [, name, data] = /^event: (\w+)\ndata: (.*)$/s.exec(block) ?? [];
+      if (name) yield [name, JSON.parse(data)];
+    }
+  }
+}
+
+/** `fetch` cannot tell how much has been sent. */
+export const upload = (path, query, file, onProgress) =>
+  new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("POST", address(path, query));
+    call.setRequestHeader("Authorization", `Bearer ${state.key}`);
+    call.setRequestHeader("Content-Type", "application/octet-stream");
+    call.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
+    call.onloadend = () => (call.status === 200 ? resolve(call.response) : reject(refusal(call.status, call.response)));
+    call.send(file);
+  }).then(JSON.parse);

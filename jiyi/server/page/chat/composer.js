@@ -1,0 +1,66 @@
+// The box in which a message is written.
+
+import { byId, onSubmit, sendsOnEnter } from "../dom.js";
+import { t } from "../language.js";
+import { refresh } from "../refresh.js";
+import { load, save } from "../saved.js";
+import { emit, on, state } from "../state.js";
+import { ask, running, stop } from "./turns.js";
+
+const draft = byId("draft");
+
+let incognito = load("incognito") === true;
+
+export const isIncognito = () => incognito;
+
+export function startComposer() {
+  onSubmit(byId("composer"), send);
+  draft.addEventListener("keydown", (event) => {
+    if (!sendsOnEnter(event)) return;
+    event.preventDefault();
+    send();
+  });
+  draft.addEventListener("input", drawComposer);
+  byId("stop").addEventListener("click", () => {
+    stop();
+    draft.focus();
+  });
+  byId("incognito").addEventListener("click", () => {
+    save("incognito", (incognito = !incognito));
+    emit("change");
+  });
+  on("left", () => (draft.value = ""));
+}
+
+export function suggest(text) {
+  draft.value = text;
+  draft.focus();
+  drawComposer();
+}
+
+const isTooLong = () => draft.value.length > state.me?.limits.characters && [...draft.value].length > state.me.limits.characters;
+
+const canSend = () => draft.value.trim() && !running() && !isTooLong();
+
+async function send() {
+  if (!state.thread) await refresh(); // A turn takes its place after the stored rounds, so those must be known.
+  if (!canSend()) return;
+  const text = draft.value.trim();
+  draft.value = "";
+  ask(text, incognito);
+}
+
+export function drawComposer() {
+  const canStop = Boolean(running()?.stopper);
+  byId("composer").classList.toggle("incognito", incognito);
+  byId("incognito").setAttribute("aria-pressed", incognito);
+  byId("stop").hidden = !canStop;
+  byId("send").hidden = canStop;
+  byId("send").setAttribute("aria-disabled", !canSend());
+  byId("hint").classList.toggle("fault", isTooLong());
+  if (isTooLong()) byId("hint").textContent = t("chat.long", { n: state.me.limits.characters });
+  else byId("hint").textContent = incognito ? t("chat.incognito.help") : "";
+  draft.placeholder = t("chat.placeholder");
+  draft.style.height = "auto";
+  if (draft.value) draft.style.height = `${draft.scrollHeight}px`;
+}

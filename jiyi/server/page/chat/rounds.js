@@ -1,0 +1,80 @@
+// A session as the page shows it: its rounds, each with all that the server knows of how it was answered.
+
+import { get, list } from "../api.js";
+import { state } from "../state.js";
+
+const MESSAGES = 60;
+
+/** Ids rise in the order in which their rows were stored. */
+export const numberOf = (id) => Number(id.slice(1));
+
+let reach = { session: null };
+
+/** Make the next load go further back. */
+export function reachBack() {
+  reach = { ...reach, back: true };
+}
+
+/** The latest rounds; and as far back as was shown before, and as the message that the address points at. */
+export async function loadThread({ session, message }) {
+  if (!state.thread && reach.session !== session) reach = { session };
+  const wanted = message && (await get(`messages/${encodeURIComponent(message)}`).catch(absent));
+  const first = Math.min(reach.first ?? Infinity, wanted?.session === session ? wanted.round : Infinity);
+  const count = MESSAGES + (reach.back ? reach.count : 0);
+  // The oldest round may have come in part, so one more is fetched and that one is left out.
+  const isEnough = (items) => items.at(-1).round < Math.min(first, items[0].round);
+  const [messages, pending] = await Promise.all([
+    list("messages", { session, first: "newest" }, count, isEnough),
+    get("pending", { session }),
+  ]);
+  const groups = [...Map.groupBy(messages.items.toReversed(), (one) => one.round).values()];
+  const whole = groups.slice(messages.more ? 1 : 0);
+  const shown = whole.filter(([opening], at) => opening.round >= first || reach.back || at >= whole.length - MESSAGES);
+  const traces = await tracesOf(session, shown);
+  reach = { session, first: shown[0]?.[0].round, count: shown.flat().length };
+  const rounds = shown.map((round) => assemble(round, traces));
+  return { session, message, rounds, more: shown.length < groups.length, pending: pending.items };
+}
+
+function absent(error) {
+  if (error.code !== "not_found") throw error;
+}
+
+/** By the id of the question. One that was asked again has several, of which the newest counts. */
+async function tracesOf(session, rounds) {
+  if (!rounds.length) return new Map();
+  const oldest = numberOf(rounds[0][0].id);
+  const { items } = await list("traces", { session }, rounds.length + 1, (got) => numberOf(got.at(-1).message) < oldest);
+  return new Map(items.toReversed().map((trace) => [trace.message, trace]));
+}
+
+function assemble(messages, traces) {
+  const trace = messages.map((one) => traces.get(one.id)).findLast(Boolean);
+  const last = messages.at(-1);
+  const isAnswered = last.role === "assistant" && !last.tool_calls.length;
+  return {
+    key: messages[0].id,
+    at: messages[0].at,
+    ids: messages.map((one) => one.id),
+    questions: messages.filter((one) => one.role === "user"),
+    answers: messages.filter((one) => one.role === "assistant" && one.text),
+    isAnswered,
+    calls: callsOf(messages),
+    recalled: trace?.recalled ?? [],
+    context: trace?.details.context && { ...trace.details.context, at: trace.at },
+    plan: trace?.details.plan,
+    warnings: trace?.details.warnings ?? [],
+    fault: !isAnswered && trace?.details.error && { code: "model_failed", message: trace.details.error },
+  };
+}
+
+/** Some providers use the same call id in every step, so a result belongs to the nearest call before it. */
+function callsOf(messages) {
+  const calls = [];
+  for (const message of messages) {
+    calls.push(...message.tool_calls.map((call) => ({ ...call })));
+    const answered = message.role === "tool" && calls.findLast((call) => call.id === message.tool_call_id);
+    if (answered) answered.result = message.text;
+  }
+  return calls;
+}

@@ -1,0 +1,136 @@
+// Turns made on this page. Each is drawn from its stream until the store has it, and from the store after that.
+
+import { Failure, events, faultOf } from "../api.js";
+import { byId } from "../dom.js";
+import { t } from "../language.js";
+import { refresh } from "../refresh.js";
+import { emit, on, state } from "../state.js";
+import { numberOf } from "./rounds.js";
+
+let made = 0;
+
+const here = () => state.turns.filter((turn) => turn.session === state.route.session);
+
+export const running = () => here().find((turn) => !turn.ended);
+
+export const stop = () => running()?.stopper?.abort();
+
+export function ask(text, incognito) {
+  // The server takes a question that has had no answer up again, in its old place.
+  const last = shownRounds().at(-1);
+  const isAgain = last && !last.isAnswered && last.questions.at(-1)?.text === text;
+  if (isAgain) state.turns = state.turns.filter((turn) => turn.key !== last.key);
+  const turn = begin(text, { incognito, stopper: new AbortController() });
+  if (isAgain && last.ids.length && !incognito) turn.after = numberOf(last.key) - 1;
+  return run(turn, "chat", { text, incognito, stoppable: true });
+}
+
+/** It cannot be stopped: a call that is cut off midway has no known outcome. */
+export const confirm = (approve) => run(begin(t(approve ? "confirm.yes" : "confirm.no")), "confirm", { approve });
+
+function begin(question, fields = {}) {
+  const after = Math.max(0, ...(state.thread?.rounds ?? []).map((round) => numberOf(round.key)));
+  const at = new Date().toISOString();
+  const turn = { key: `turn ${++made}`, session: state.route.session, after, at, question, text: "", calls: [], ...fields };
+  state.turns.push(turn);
+  return turn;
+}
+
+async function run(turn, path, body) {
+  emit("change");
+  byId("spoken").textContent = "";
+  try {
+    for await (const [name, data] of events(path, { ...body, session: turn.session }, turn.stopper?.signal)) {
+      take(turn, name, data);
+      drawSoon();
+    }
+    if (!turn.reply) throw new Failure("unreachable");
+    byId("spoken").textContent = t("chat.answered");
+  } catch (error) {
+    if (error.name === "AbortError") turn.stopped = true;
+    else turn.fault = faultOf(error);
+  }
+  turn.streamed = true;
+  await refresh();
+  turn.ended = true;
+  emit("change");
+}
+
+function take(turn, name, data) {
+  if (name === "text") turn.text += data.text;
+  if (name === "plan") turn.plan = data;
+  if (name === "tool") {
+    const started = data.result !== null && turn.calls.findLast((call) => call.id === data.id && call.result === null);
+    turn.calls = started ? turn.calls.map((call) => (call === started ? data : call)) : [...turn.calls, data];
+  }
+  if (name === "reply") Object.assign(turn, { reply: data, text: data.text, calls: data.tool_calls, plan: data.plan });
+  if (name === "error") throw new Failure(data.error.code, data.error.message);
+}
+
+let frame = null;
+
+function drawSoon() {
+  frame ??= requestAnimationFrame(() => {
+    frame = null;
+    emit("change");
+  });
+}
+
+// Nobody can tell which of these words were erased. So a turn that has ended goes, and one that has not, which may be
+// the very request to forget, loses its question; its answer is kept only if it came from no tool and no memory.
+on("erased", () => {
+  state.turns = state.turns.filter((turn) => !turn.ended);
+  for (const turn of state.turns) {
+    if (turn.streamed && (turn.calls.length || turn.reply?.recalled.length)) turn.text = "";
+    Object.assign(turn, { question: "", calls: [], plan: null, reply: turn.reply && { ...turn.reply, recalled: [] } });
+  }
+});
+
+// Which stored round a turn has become. One that was not saved has none, and stays on the page alone.
+on("loaded", () => {
+  for (const turn of here().filter((one) => one.streamed && !one.incognito && !one.isPlaced && state.thread)) {
+    const taken = new Set(here().map((other) => other.round));
+    const later = state.thread.rounds.filter((round) => numberOf(round.key) > turn.after && !taken.has(round.key));
+    const same = later.findLast((round) => round.questions.some((question) => question.text === turn.question));
+    const round = same ?? later.findLast((one) => one.isAnswered === Boolean(turn.reply)); // It may have been masked.
+    Object.assign(turn, { isPlaced: true, round: round?.key, key: round?.key ?? turn.key });
+  }
+});
+
+/** The stored rounds and this page's turns, in order and in one shape. */
+export function shownRounds() {
+  const turns = here();
+  const writing = turns.find((turn) => !turn.ended && !turn.isPlaced && !turn.incognito);
+  const stored = (state.thread?.rounds ?? []).filter((round) => !writing || numberOf(round.key) <= writing.after);
+  const rounds = stored.map((round) => withTurn(round, turns.find((turn) => turn.round === round.key)));
+  for (const turn of turns.filter((one) => !one.round)) {
+    const next = rounds.findIndex((round) => round.ids.length && numberOf(round.key) > turn.after);
+    rounds.splice(next < 0 ? rounds.length : next, 0, asRound(turn));
+  }
+  return rounds;
+}
+
+/** What only the stream told: how the turn ended, and warnings that are not stored. */
+function withTurn(round, turn) {
+  if (!turn) return round;
+  if (round.isAnswered) return { ...round, warnings: turn.reply?.warnings ?? round.warnings };
+  const { answers, calls, stopped, fault } = asRound(turn);
+  return { ...round, answers, calls, stopped, fault: round.fault || fault, plan: round.plan ?? turn.plan };
+}
+
+const asRound = (turn) => ({
+  key: turn.key,
+  at: turn.at,
+  ids: [],
+  questions: turn.question ? [{ text: turn.question }] : [],
+  answers: turn.text ? [{ text: turn.text }] : [],
+  isAnswered: Boolean(turn.reply),
+  calls: turn.calls,
+  recalled: turn.reply?.recalled ?? [],
+  plan: turn.plan,
+  warnings: turn.reply?.warnings ?? [],
+  fault: turn.fault,
+  stopped: turn.stopped,
+  incognito: turn.incognito,
+  isWriting: !turn.streamed,
+});

@@ -1,0 +1,100 @@
+// The conversation: what is shown, and where it is scrolled to.
+
+import { byId, h, show } from "../dom.js";
+import { t } from "../language.js";
+import { refresh } from "../refresh.js";
+import { link } from "../route.js";
+import { toast } from "../shell/dialog.js";
+import { state } from "../state.js";
+import { drawComposer, startComposer, suggest } from "./composer.js";
+import { withFacts } from "./margin.js";
+import { roundOf } from "./round.js";
+import { reachBack } from "./rounds.js";
+import { running, shownRounds } from "./turns.js";
+
+const NEAR = 60;
+
+const scroller = byId("scroller");
+const belowView = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
+
+let following = true;
+let seen = {};
+let lastTop = 0;
+
+export function startChat() {
+  startComposer();
+  scroller.addEventListener("scroll", () => {
+    // Text that grows can leave the end out of view too, so only a move upwards lets go of it.
+    following = belowView() < NEAR || (following && scroller.scrollTop >= lastTop);
+    lastTop = scroller.scrollTop;
+    byId("latest").hidden = following;
+  });
+  byId("latest").addEventListener("click", toEnd);
+  new ResizeObserver(() => following && toEnd()).observe(scroller);
+}
+
+function toEnd() {
+  following = byId("latest").hidden = true;
+  scroller.scrollTop = scroller.scrollHeight;
+}
+
+export function drawChat() {
+  const { thread, route } = state;
+  const rounds = shownRounds();
+  const turn = running();
+  const lastStored = rounds.findLast((round) => round.ids.length);
+  const parts = rounds.map((round) => {
+    const isLast = round === rounds.at(-1) && !turn;
+    const pending = round === lastStored && !turn ? thread.pending : [];
+    return [round.key, roundOf, { ...withFacts(round), isLast, pending }];
+  });
+  show(byId("thread"), [
+    thread?.more && ["earlier", () => h("button.plain.earlier", { onclick: showEarlier }, t("chat.earlier"))],
+    ...parts,
+    thread && !rounds.length && ["welcome", welcome, state.facts.filter((fact) => !fact.until).length, state.me.offline],
+  ]);
+  drawComposer();
+  if (route !== seen.route || (turn && turn !== seen.turn)) following = true;
+  if (thread && route.message && route !== seen.pointed) point(route);
+  else if (following) toEnd();
+  seen = { ...seen, route, turn };
+}
+
+/** At the message that a source names, once it has been loaded. */
+function point(route) {
+  if (state.thread.message !== route.message) return;
+  seen.pointed = route;
+  history.replaceState(null, "", link({ session: route.session })); // So that the same link leads here again.
+  const node = [...scroller.querySelectorAll("[data-message]")].find((one) => one.dataset.message === route.message);
+  if (!node) return toast(t("chat.gone"));
+  scroller.querySelector(".pointed")?.classList.remove("pointed");
+  node.classList.add("pointed");
+  node.focus({ preventScroll: true });
+  node.scrollIntoView({ block: node.offsetHeight < scroller.clientHeight ? "center" : "start" });
+  following = false;
+}
+
+async function showEarlier() {
+  const anchor = scroller.querySelector(".round");
+  const { top } = anchor.getBoundingClientRect();
+  following = false;
+  reachBack();
+  await refresh();
+  if (anchor.isConnected) scroller.scrollTop += anchor.getBoundingClientRect().top - top;
+}
+
+const welcome = (n, isOffline) =>
+  h(
+    "div.welcome",
+    {},
+    h("h2", {}, t(n ? "welcome.back" : "welcome")),
+    h("p.quiet", {}, n ? h("a", { href: link({ view: "memory" }) }, t("welcome.facts", { n })) : t("welcome.help")),
+    h(
+      "div.starters",
+      {},
+      [n ? "starter.recall" : "starter.tell", "starter.prefer", "starter.tool"].map((name) =>
+        h("button", { onclick: () => suggest(t(name)) }, t(name)),
+      ),
+    ),
+    isOffline && h("p.quiet.small", {}, t("offline.help")),
+  );

@@ -1,0 +1,65 @@
+// A fact, with the timeline of how it has changed.
+
+import { faultOf, get } from "../api.js";
+import { fold, h } from "../dom.js";
+import { iconButton } from "../icons.js";
+import { dated, faultText, t, words } from "../language.js";
+import { go } from "../route.js";
+import { toast } from "../shell/dialog.js";
+import { editFact, forgetFact } from "./actions.js";
+
+const UNFOLDED = 3;
+
+/** The versions of each fact, the newest first. The fact that changed last comes first. */
+export function storiesOf(facts) {
+  const newest = (a, b) => Boolean(a.until) - Boolean(b.until) || new Date(b.since) - new Date(a.since);
+  return [...Map.groupBy(facts.toReversed().sort(newest), (fact) => fact.key).values()];
+}
+
+export function storyOf(versions) {
+  const [fact] = versions;
+  const moments = versions.flatMap((version, at) => {
+    const hasEnded = version.until && version.until !== versions[at - 1]?.since;
+    return [hasEnded && h("li", {}, dated(version.until), h("span", {}, t("memory.ended"))), momentOf(version, versions)];
+  });
+  const line = moments.filter(Boolean);
+  const earlier = line.splice(line.length > UNFOLDED + 1 ? UNFOLDED : Infinity);
+  return h(
+    fact.until ? "article.entry.ended" : "article.entry",
+    { "data-facts": versions.map((version) => version.id).join(" "), tabindex: "-1" },
+    h(
+      "div.said",
+      {},
+      words("p", fact.text),
+      h(
+        "span.tools",
+        {},
+        !fact.until && iconButton("edit", t("memory.edit"), () => editFact(fact)),
+        iconButton("erase", t("forget.fact"), () => forgetFact(fact)),
+      ),
+    ),
+    h(
+      "div.margin",
+      {},
+      h("ol.timeline", { "aria-label": t("memory.timeline") }, line),
+      earlier.length > 0 && fold("earlier", t("memory.earlier", { n: earlier.length }), h("ol.timeline", {}, earlier)),
+    ),
+  );
+}
+
+const momentOf = ({ text, since, until, source }, versions) =>
+  h(
+    until ? "li" : "li.current",
+    {},
+    dated(since),
+    source && h("button.link", { onclick: () => openSource(source) }, t("memory.source")),
+    versions.length > 1 && words("p", text),
+  );
+
+async function openSource(id) {
+  try {
+    go({ session: (await get(`messages/${id}`)).session, message: id });
+  } catch (error) {
+    toast(error.code === "not_found" ? t("chat.gone") : faultText(faultOf(error)));
+  }
+}

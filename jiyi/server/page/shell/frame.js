@@ -1,0 +1,76 @@
+// What surrounds the views: moving between them, the bar on top, and the menu on a narrow screen.
+
+import { byId, h, show } from "../dom.js";
+import { icon } from "../icons.js";
+import { faultText, languageOf, t } from "../language.js";
+import { forgetSession } from "../memory/actions.js";
+import { refresh } from "../refresh.js";
+import { readRoute } from "../route.js";
+import { blank, emit, on, state } from "../state.js";
+
+const STARTS = { chat: "draft", memory: "query", data: "choose" };
+const narrow = matchMedia("(max-width: 760px)");
+const touch = matchMedia("(pointer: coarse)");
+
+export function startFrame() {
+  byId("open-menu").addEventListener("click", () => setMenu(true));
+  for (const id of ["close-menu", "shade"]) byId(id).addEventListener("click", () => setMenu(false));
+  byId("side").addEventListener("click", (event) => event.target.closest("a") && setMenu(false));
+  narrow.addEventListener("change", () => setMenu(false));
+  byId("skip").addEventListener("click", focusView);
+  byId("forget-session").addEventListener("click", () => forgetSession(state.route.session, title()));
+  on("erased", () => Object.assign(state, { sessions: null, facts: null, thread: null, found: null }));
+}
+
+/** Leave nothing of the user before. A turn of theirs that is running goes on, unseen. */
+export function become(user) {
+  Object.assign(state, blank(), { user, route: {} });
+  emit("erased");
+  emit("left");
+  setMenu(false);
+}
+
+/** Go where the address says. */
+export function arrive() {
+  state.route = readRoute();
+  if (state.thread?.session !== state.route.session) state.thread = null;
+  setMenu(false);
+  emit("change");
+  if (!touch.matches) focusView(); // There it would bring up the keyboard.
+  refresh();
+}
+
+export const focusView = () => byId(STARTS[state.route.view]).focus();
+
+export const isMenuOpen = () => byId("main").inert;
+
+export function setMenu(open) {
+  if (open === isMenuOpen()) return;
+  byId("app").classList.toggle("menu-open", open);
+  byId("main").inert = open;
+  byId(open ? "close-menu" : "open-menu").focus();
+}
+
+export function drawFrame() {
+  const { view } = state.route;
+  for (const name of Object.keys(STARTS)) byId(name).hidden = name !== view;
+  Object.assign(byId("title"), { textContent: title(), lang: languageOf(title()) });
+  byId("forget-session").hidden = view !== "chat" || !state.thread?.rounds.length;
+  Object.assign(byId("model"), {
+    hidden: view !== "chat",
+    textContent: state.me?.offline ? t("offline") : (state.me?.model ?? ""),
+    title: state.me?.offline ? t("offline.help") : "",
+  });
+  show(byId("problem"), [state.problem && ["problem", problem, state.problem]]);
+}
+
+function title() {
+  const { view, session } = state.route;
+  if (view !== "chat") return view ? t(view) : "";
+  if (!state.thread) return "";
+  const listed = state.sessions?.items.find((entry) => entry.id === session);
+  return listed?.title || (state.thread.rounds.length ? session : t("chat.new"));
+}
+
+const problem = (fault) =>
+  h("p", {}, icon("warning"), h("span", {}, faultText(fault)), h("button", { onclick: refresh }, t("retry")));

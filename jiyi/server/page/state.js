@@ -1,0 +1,24 @@
+// What the page knows. Whoever changes it calls `emit("change")`, and every part draws itself from it.
+
+/** What belongs to one user, and goes when another is picked. */
+export const blank = () => ({
+  changes: null,
+  sessions: null,
+  facts: null,
+  thread: null,
+  found: null,
+  turns: [],
+  problem: null,
+});
+
+export const state = { key: null, me: null, user: null, route: {}, ...blank() };
+
+const bus = new EventTarget();
+
+/**
+ * "change": draw. "loaded": a refresh has come in. "refused": the key was.
+ * "erased": text was erased, or the user changed, so every copy must go. "left": the user changed.
+ */
+export const emit = (name) => bus.dispatchEvent(new Event(name));
+
+export const on = (name, handle) => bus.addEventListener(name, () => handle());
