@@ -8,6 +8,8 @@ from typing import Generic, TypeVar
 from jiyi.errors import InputError
 from jiyi.memory.intake import checked_id
 from jiyi.memory.memory import Memory
+from jiyi.memory.tasks.records import Plan
+from jiyi.memory.tasks.state import _as_it_stands
 from jiyi.memory.traces import with_texts
 from jiyi.memory.user import UserMemory
 from jiyi.records import Fact, Hit, Message, ToolCall, Trace
@@ -78,6 +80,13 @@ def traces(user: UserMemory, session: str | None, cursor: str | None, limit: int
         page = _page([] if session and not found else Pages(rows).traces(found, place, limit + 1), limit)
         known = {fact.id: fact for fact in rows.facts.all(history=True)}
         return Page([_sourced_trace(rows, known, trace) for trace in with_texts(rows, page.items)], page.next)
+
+
+def plans(user: UserMemory, cursor: str | None, limit: int) -> Page[Plan]:
+    """The newest first."""
+    with user._read() as rows:
+        page = _page(Pages(rows).plans(_place(cursor, LAST), limit + 1), limit)
+    return Page([_as_it_stands(user, row) for row in page.items], page.next)
 
 
 def pending(user: UserMemory, session: str) -> list[ToolCall]:

@@ -19,7 +19,7 @@ from jiyi.memory import browsing
 from jiyi.server import files
 from jiyi.server.compatible import routes as compatible
 from jiyi.server.gate import Gate
-from jiyi.server.routes import chat, memory, people, transfer
+from jiyi.server.routes import chat, memory, people, plans, transfer
 from jiyi.server.state import Shared, State
 from jiyi.server.wire import Error, Json, error_response
 from jiyi.store.keys import Keys
@@ -61,7 +61,7 @@ def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE, opened:
     app.add_middleware(Gate, admin_key=admin_key, keys=Keys(state.database), rates=state.rates)
     # The gate checks the key. This only tells the OpenAPI document so.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_ERRORS)
-    for part in (chat, memory, transfer, people):
+    for part in (chat, memory, plans, transfer, people):
         guarded.include_router(part.router, prefix="/api")
     guarded.include_router(compatible.router)
     app.include_router(guarded)

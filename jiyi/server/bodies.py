@@ -71,6 +71,11 @@ class Turn(Body):
     stream: bool = False
 
 
+class Resumption(Body):
+    session: Id | None = Field(default=None, description="By default the one that made the plan.")
+    stream: bool = False
+
+
 class Confirmation(Turn):
     approve: StrictBool
 

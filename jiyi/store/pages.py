@@ -7,6 +7,7 @@ from sqlalchemy import BigInteger, bindparam, func, select, tuple_
 
 from jiyi.records import Message, Trace
 from jiyi.store.database import Database
+from jiyi.store.plans import PlanRow, Plans, plans
 from jiyi.store.schema import messages, sessions, traces, users
 from jiyi.store.scope import Scope, owned
 from jiyi.store.sessions import Session
@@ -46,6 +47,7 @@ _TRACES = (
     .order_by(_t.id.desc())
     .limit(_LIMIT)
 )
+_PLANS = select(plans.c.id).where(owned(plans), plans.c.id < _MAJOR).order_by(plans.c.id.desc()).limit(_LIMIT)
 _SESSION_TRACES = _TRACES.where(_t.session_id == bindparam("session"))
 
 
@@ -69,7 +71,7 @@ def user_page(database: Database, after: Place, limit: int) -> list[tuple[Place,
 class Pages(Scope):
     def __init__(self, rows: UserRows) -> None:
         super().__init__(rows._connection, rows.id)
-        self._messages = rows.messages
+        self._messages, self._plans = rows.messages, Plans(rows)
 
     def sessions(self, after: Place, limit: int) -> list[tuple[Place, SessionEntry]]:
         """The most recently active first."""
@@ -84,6 +86,11 @@ class Pages(Scope):
         places = self._run(statement, session=session.id, major=after[0], minor=after[1], limit=limit).all()
         found = self._messages.get(f"m{number}" for _, number in places)
         return [((round_number, number), found[f"m{number}"]) for round_number, number in places]
+
+    def plans(self, after: Place, limit: int) -> list[tuple[Place, PlanRow]]:
+        """The newest first."""
+        numbers = self._run(_PLANS, major=after[0], limit=limit).all()
+        return [((number, 0), row) for (number,) in numbers if (row := self._plans.get(number))]
 
     def traces(self, session: Session | None, after: Place, limit: int) -> list[tuple[Place, Trace]]:
         """The newest first."""

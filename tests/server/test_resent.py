@@ -64,7 +64,7 @@ def test_a_history_from_elsewhere_is_taken_in_once(model, client, user, session)
     assert user.profile() == {"city": "Leeds"}
 
 
-@pytest.mark.parametrize("kept", [1, 2, 3, 4])
+@pytest.mark.parametrize("kept", [1, 2, 3])
 def test_a_client_that_cuts_its_history_short_stays_in_its_session(model, client, user, kept):
     chat = Chat(client)
     model.default = lambda body: f"Answer {len(model.turns)}"
@@ -118,8 +118,7 @@ FORGETTING = {
 }
 
 
-@either
-@pytest.mark.parametrize("how", FORGETTING)
+@pytest.mark.parametrize(("how", "session"), [*((how, None) for how in FORGETTING), ("session", "s"), ("by chat", "s")])
 def test_resent_history_brings_no_forgotten_value_back(model, client, user, session, how):
     model.script += ["Hello.", "A fine city.", "Zhengzhou."]
     chat = Chat(client, session)

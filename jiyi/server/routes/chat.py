@@ -54,7 +54,7 @@ async def chat(state: Shared, user: User, body: bodies.Chat) -> Answer | Events:
         return body.text
 
     left = asyncio.get_running_loop().create_future() if body.stoppable else None
-    return await _Turn(state, user, body, words, body.incognito, left).respond()
+    return await ChatTurn(state, user, body, words, body.incognito, left).respond()
 
 
 @router.post("/confirm", response_model=Answer, responses=STREAMED)
@@ -64,7 +64,7 @@ async def confirm(state: Shared, user: User, body: bodies.Confirmation) -> Answe
     def words() -> Awaitable[str]:
         return asyncio.to_thread(state.agent._yes_or_no, body.approve, _name(user), body.session)
 
-    return await _Turn(state, user, body, words).respond()
+    return await ChatTurn(state, user, body, words).respond()
 
 
 @router.get("/pending")
@@ -74,7 +74,7 @@ def list_pending(user: User, session: Annotated[str, Query(min_length=1)] = DEFA
 
 
 @dataclass(frozen=True, slots=True)
-class _Turn:
+class ChatTurn:
     state: State
     user: UserMemory
     body: bodies.Turn

@@ -1,0 +1,54 @@
+"""Plans: looking at them, going on with one, and cancelling one. They are made by chat."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Body, HTTPException
+
+from jiyi import plans
+from jiyi.errors import InputError
+from jiyi.language.plan_notices import NOTICES
+from jiyi.memory import browsing
+from jiyi.memory.browsing import Page
+from jiyi.plans import Plan
+from jiyi.server import bodies
+from jiyi.server.routes.chat import Answer, ChatTurn
+from jiyi.server.state import PAGE, Cursor, Limit, Shared, User
+from jiyi.server.wire import STREAMED, Events
+
+router = APIRouter(prefix="/plans", tags=["plans"])
+
+
+@router.get("")
+def list_plans(user: User, cursor: Cursor = None, limit: Limit = PAGE) -> Page[Plan]:
+    """The newest first."""
+    return browsing.plans(user, cursor, limit)
+
+
+@router.get("/{id}")
+def get_plan(user: User, id: str) -> Plan:
+    """Its goal, and each step as far as it has come."""
+    try:
+        return plans.get_plan(user, id)
+    except InputError:
+        raise HTTPException(404, "This user has no plan with that id.") from None
+
+
+@router.post("/{id}/resume", response_model=Answer, responses=STREAMED)
+async def resume_plan(
+    state: Shared, user: User, id: str, body: Annotated[bodies.Resumption, Body(default_factory=bodies.Resumption)]
+) -> Answer | Events:
+    """Go on with it. It is a turn, and is answered as one."""
+    plan = await asyncio.to_thread(get_plan, user, id)
+
+    async def words() -> str:
+        return NOTICES[plan.language]["resume"].format(id=plan.id)
+
+    turn = bodies.Turn.model_construct(session=body.session or plan.session, stream=body.stream)
+    return await ChatTurn(state, user, turn, words).respond()
+
+
+@router.post("/{id}/cancel")
+def cancel_plan(user: User, id: str) -> Plan:
+    """No further step starts. It does not wait for the session's turn, so it can stop a plan that is running."""
+    return plans.cancel_plan(user, get_plan(user, id).id)
