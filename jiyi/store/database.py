@@ -43,16 +43,11 @@ def retried(transaction: Callable[P, T]) -> Callable[P, T]:
 
 
 class Database(ABC):
-    """As with `Path`, calling this makes the subclass that fits: SQLite for a folder, PostgreSQL for a URL."""
-
     name: str
     """Where it is, fit to be shown: it holds no password."""
     folder: Path | None = None
 
-    def __new__(cls, location: str | os.PathLike[str]) -> "Database":
-        return super().__new__(_backend(str(location)))
-
-    def __init__(self, location: str | os.PathLike[str]) -> None:
+    def __init__(self) -> None:
         self._renew()
         _databases.add(self)
 
@@ -110,17 +105,13 @@ class Database(ABC):
 
 def open_database(location: str | os.PathLike[str]) -> Database:
     """SQLite for a folder, PostgreSQL for a URL. Nothing is touched yet."""
-    return _backend(str(location))(location)
-
-
-def _backend(location: str) -> type[Database]:
-    if not _NO_FOLDER.search(location):
+    if not _NO_FOLDER.search(str(location)):
         from jiyi.store.sqlite import Sqlite
 
-        return Sqlite
-    from jiyi.store.postgres import backend
+        return Sqlite(location)
+    from jiyi.store.postgres import open_postgres
 
-    return backend(location)
+    return open_postgres(str(location))
 
 
 _databases: weakref.WeakSet[Database] = weakref.WeakSet()

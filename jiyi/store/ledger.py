@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, delete, func, insert, select, update
 from jiyi.store.database import Database
 from jiyi.store.schema import files, snapshots, users
 from jiyi.store.transaction import Transaction
-from jiyi.store.users import Owner, UserRows
+from jiyi.store.users import Owner, UserRows, rows_to_change
 
 STAMP_BITS = 40
 
@@ -25,8 +25,6 @@ _FILES = select(files.c.name, files.c.found, files.c.written)
 _DROP_FILE = delete(files).where(files.c.name == bindparam("file"))
 _ADD_FILE = insert(files)
 _FORGOTTEN = select(users.c.id).where(_THIS, users.c.name.is_(None))
-_CHANGE = update(users).where(_THIS).values(version=users.c.version + 1)
-_ADD_USER = insert(users)
 _LAST_LISTED = select(func.max(users.c.listed))
 _LIST = update(users).where(_THIS)
 
@@ -49,10 +47,7 @@ class Ledger:
         return UserRows(self._connection, owner)
 
     def rows_to_change(self, owner: Owner) -> UserRows:
-        if not self._connection.execute(_CHANGE, {"owner": owner.key}).rowcount:
-            values = {"key": owner.key, "name": owner.name, "guest": owner.guest, "version": 1, "epoch": 0}
-            self._connection.execute(_ADD_USER, values)
-        return self.rows(owner)
+        return rows_to_change(self._connection, owner, create=True)
 
     def is_forgotten(self, owner: Owner) -> bool:
         return self._connection.execute(_FORGOTTEN, {"owner": owner.key}).first() is not None

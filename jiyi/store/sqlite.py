@@ -45,7 +45,7 @@ class Sqlite(Database):
     def __init__(self, location: str | os.PathLike[str]) -> None:
         self.folder = Path(location).expanduser().absolute()
         self.name = str(self.folder)
-        super().__init__(location)
+        super().__init__()
 
     def _renew(self) -> None:
         self._engine: Engine | None = None

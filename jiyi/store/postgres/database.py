@@ -1,6 +1,5 @@
 """Transactions from a bounded pool, which outlast a restart of the server."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -35,13 +34,13 @@ _ADVICE = {
 class Postgres(Database):
     """Every write is durable. A commit that a crash took back would leave each process's caches ahead of the store."""
 
-    def __init__(self, location: str | os.PathLike[str]) -> None:
-        self._address = read_address(str(location))
+    def __init__(self, url: str) -> None:
+        self._address = read_address(url)
         self.name, self._schema = self._address.name, self._address.schema
         self._is_prepared = False
         self._waits_until: float | None = 0.0
         """None while the server answers. One that has never answered is not waited for: the URL may be wrong."""
-        super().__init__(location)
+        super().__init__()
 
     def _renew(self) -> None:
         # psycopg closes a connection only in the process that made it, so a child can simply drop its parent's.
