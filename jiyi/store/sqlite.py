@@ -115,19 +115,23 @@ class Sqlite(Database):
             (self.folder / _SCRUB_OWED).touch(0o600)
 
     def scrub(self) -> None:
-        """`secure_delete` misses the copies that SQLite leaves when it moves a row between pages, and the WAL holds
-        old pages whole. So the file is rebuilt and the WAL emptied.
-        """
+        try:
+            self._rebuild()
+        except StoreError as error:
+            raise StoreError(
+                f"The rows were erased, but their bytes are still in the store's files. {error}"
+                " Then run `jiyi memory clean`."
+            ) from error
+
+    def _rebuild(self) -> None:
+        """`secure_delete` misses the copies that SQLite leaves as it moves rows, and the WAL holds old pages whole."""
         with self._alone(), self._connect() as connection:
             connection.command("VACUUM")
             deadline = time.monotonic() + PATIENCE
             # A checkpoint gives up at once while another process runs one.
             while (connection.command("PRAGMA wal_checkpoint(TRUNCATE)") or [0])[0]:
                 if time.monotonic() > deadline:
-                    raise StoreError(
-                        f"The rows were erased, but another program is reading {self.folder / FILE_NAME}, so their"
-                        " bytes are still in its files. Close that program and forget again."
-                    )
+                    raise StoreError(f"Another program is reading {self.folder / FILE_NAME}. Close that program.")
                 time.sleep(0.02)
             (self.folder / _SCRUB_OWED).unlink(missing_ok=True)
 
