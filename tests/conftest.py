@@ -13,14 +13,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.skips", "tests.stores.plugin"]
+
 ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path):
+def isolated(monkeypatch, tmp_path, python_path):
     """No test sees the developer's settings, writes into the checkout or reaches a live service."""
     for name in list(os.environ):
-        if name.startswith(("JIYI_", "OPENAI_", "MODEL_", "LANGSMITH_", "LANGCHAIN_")) or name.lower().endswith(
+        if name.startswith(("JIYI_", "OPENAI_", "MODEL_", "LANGSMITH_", "LANGCHAIN_", "PG")) or name.lower().endswith(
             "_proxy"
         ):
             monkeypatch.delenv(name)
@@ -29,7 +31,7 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("JIYI_EMBEDDINGS", "none")
     monkeypatch.setenv("JIYI_TIME_ZONE", "Asia/Shanghai")
     monkeypatch.setenv("PYTHON_DOTENV_DISABLED", "1")
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("PYTHONPATH", python_path)
     monkeypatch.chdir(tmp_path)
 
 

@@ -50,15 +50,16 @@ def answered(folder):
 
 
 @pytest.mark.parametrize("shared_session", [False, True])
-def test_four_processes_lose_none_of_their_fifty_turns(model, talker, tmp_path, shared_session):
+def test_four_processes_lose_none_of_their_fifty_turns(model, talker, tmp_path, shared_session, pytestconfig):
     processes = [talker(tag, "s" if shared_session else tag, 50) for tag in "abcd"]
     assert [process.wait() for process in processes] == [0] * 4
     found = answered(tmp_path / "store")
     for tag in "abcd":
         assert [text for text in found if text[0] == tag] == [f"{tag} {n}" for n in range(50)]
     assert len(model.background_calls) <= 200 // 6
-    windows = json.loads((tmp_path / "store" / "chat_history.json").read_text(encoding="utf-8"))
-    assert [len(window) for window in windows.values()] == [16] * (1 if shared_session else 4)
+    if pytestconfig.option.store == "sqlite":
+        windows = json.loads((tmp_path / "store" / "chat_history.json").read_text(encoding="utf-8"))
+        assert [len(window) for window in windows.values()] == [16] * (1 if shared_session else 4)
 
 
 def test_a_kill_at_any_moment_loses_no_answered_turn(talker, tmp_path):

@@ -11,6 +11,8 @@ from sqlalchemy import NullPool, create_engine
 from jiyi import JiyiError, Memory
 from jiyi.store import migrations, schema
 
+pytestmark = pytest.mark.embedded
+
 
 def say(memory, text="hello"):
     return memory.user("u").add([{"role": "user", "content": text}])

@@ -20,7 +20,7 @@ from tests.cli.conftest import english, jiyi  # noqa: F401
 from tests.server.serving import until
 from tests.talk import files_holding, say
 
-pytestmark = pytest.mark.folder
+pytestmark = pytest.mark.embedded
 posix = pytest.mark.skipif(os.name == "nt", reason="Windows has neither resource limits nor permission bits")
 
 

@@ -3,14 +3,14 @@
 import itertools
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from tests.loopback.server import dead_url
-
-PASSWORD = "hunter2-of-the-tests"
+PASSWORD = "hunter2-throw-away"
 
 
 def programs() -> Path | None:
@@ -32,7 +32,8 @@ class Cluster:
     def __init__(self, **settings: object) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="jiyi-postgres-"))
         self.data = self.folder / "data"
-        self.port = int(dead_url().rpartition(":")[2])
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
         self._settings = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": "", **settings}
         self._account = "nobody" if os.name == "posix" and os.geteuid() == 0 else None  # PostgreSQL refuses root.
         self._numbers = itertools.count(1)
@@ -40,8 +41,9 @@ class Cluster:
     def __enter__(self) -> "Cluster":
         try:
             (password := self.folder / "password").write_text(PASSWORD)
-            for path in (self.folder, password) if self._account else ():
-                shutil.chown(path, self._account)
+            if self._account:
+                shutil.chown(self.folder, self._account)
+                shutil.chown(password, self._account)
             options = ["--encoding=UTF8", "--locale=C", "--auth=scram-sha-256", "--username=postgres", "--no-sync"]
             self.run("initdb", "-D", self.data, f"--pwfile={password}", *options)
             with (self.data / "postgresql.conf").open("a") as file:
@@ -74,7 +76,7 @@ class Cluster:
         if (self.data / "postmaster.pid").exists():
             self.run("pg_ctl", "stop", "-D", self.data, "--mode", mode)
 
-    def sql(self, statement: str, database: str = "jiyi") -> list[tuple[object, ...]]:
+    def sql(self, statement: str, database: str = "jiyi") -> list[tuple[Any, ...]]:
         """Run as the superuser."""
         import psycopg
 
@@ -84,5 +86,7 @@ class Cluster:
 
     def run(self, program: str, *arguments: object) -> None:
         command = [str(Path(programs() or "", program)), *map(str, arguments)]
-        done = subprocess.run(command, user=self._account, cwd=self.folder, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+        env = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
+        done = subprocess.run(command, user=self._account, cwd=self.folder, env=env, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(f"{program} failed: {done.stdout}{done.stderr}")

@@ -1,0 +1,1 @@
+"""Running the same tests on either store: `pytest --store postgres`."""

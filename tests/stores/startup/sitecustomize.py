@@ -1,0 +1,5 @@
+"""Python runs this at the start of each process that a test starts under `--store postgres`."""
+
+from tests.stores.redirect import install
+
+install()
