@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo verify test lint bench real-model docs
+.PHONY: demo verify test test-postgres lint bench real-model docs
 
 demo: $(VENV)/.core
 	$(BIN)/python agent_with_memory.py
@@ -12,6 +12,11 @@ verify: $(VENV)/.core
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -n auto
+
+# The tests that open a store, again, with each store on a PostgreSQL that they start themselves.
+NO_STORE := language tools store benchmarks agent/offline memory/ranking memory/embeddings test_env_file.py test_settings.py
+test-postgres: $(VENV)/.dev
+	$(BIN)/python -m pytest -n auto --store postgres $(NO_STORE:%=--ignore=tests/%)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
