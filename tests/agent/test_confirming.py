@@ -15,6 +15,7 @@ from jiyi.agent.consent_turn import ConsentTurn
 from jiyi.settings import Settings
 from jiyi.tools import builtin_tools
 from tests.loopback.model import Say, call, refusal
+from tests.talk import stored_bytes
 
 
 @pytest.fixture
@@ -42,10 +43,6 @@ def agent(model, memory, send):
 def propose(model, agent, text="Send it.", **args):
     model.script.append(call("send", **{"to": "Quillon", **args}))
     return agent.ask(text)
-
-
-def stored(tmp_path):
-    return b"".join(file.read_bytes() for file in (tmp_path / "store").iterdir() if file.is_file())
 
 
 @pytest.mark.parametrize(
@@ -189,7 +186,7 @@ def test_an_incognito_turn_holds_no_call(model, agent, sent, tmp_path):
     reply = agent.ask("Send it.", incognito=True)
     agent.ask("yes")
     assert (reply.pending, sent, json.loads(reply.tool_calls[0].result)["ok"]) == ([], [], False)
-    assert b"Quillon" not in stored(tmp_path)
+    assert b"Quillon" not in stored_bytes(tmp_path / "store")
 
 
 def test_with_the_store_down_nothing_runs(model, send, sent):
@@ -205,7 +202,7 @@ def test_a_secret_is_not_stored_and_its_mask_is_never_sent(model, memory, agent,
     assert "739184" in propose(model, agent, pin="739184").text
     reply = (Agent(memory, tools=[send]) if restarted else agent).ask("yes")
     assert (sent, "ask again" in reply.text) == ([] if restarted else [("Quillon", "739184")], restarted)
-    assert b"739184" not in stored(tmp_path)
+    assert b"739184" not in stored_bytes(tmp_path / "store")
 
 
 def test_a_mask_that_the_model_copied_is_not_sent(model, agent):
@@ -216,7 +213,7 @@ def test_a_mask_that_the_model_copied_is_not_sent(model, agent):
 def test_forgetting_takes_the_call_with_it(model, memory, agent, sent, tmp_path, what):
     propose(model, agent)
     memory.user("default").forget(**what)
-    assert b"Quillon" not in stored(tmp_path)
+    assert b"Quillon" not in stored_bytes(tmp_path / "store")
     agent.ask("yes")
     assert sent == []
 

@@ -14,6 +14,7 @@ from jiyi.cli.labels import LABELS
     ("arguments", "unwanted"),
     [("--version", "sqlalchemy"), ("--help", "sqlalchemy"), ("trace", "prompt_toolkit")],
 )
+@pytest.mark.embedded
 def test_a_command_that_needs_no_model_loads_no_langchain(agent, process, monkeypatch, arguments, unwanted):
     agent.ask("hi")
     Path("sitecustomize.py").write_text("import atexit, sys; atexit.register(lambda: print('MODULES', *sys.modules))")

@@ -61,6 +61,7 @@ def test_ctrl_c_stops_a_stalled_or_silent_answer_and_leaves_at_the_prompt(model,
     assert_leaves_cleanly(chat, CTRL_C)
 
 
+@pytest.mark.embedded
 def test_lines_can_be_edited_and_recalled_and_ctrl_d_leaves_no_history_file(model, chat):
     enter(chat, f"我住郑郑州{LEFT}{BACKSPACE}{LEFT}在\r", "OK.", "You>")
     enter(chat, UP, "我住在郑州")

@@ -42,6 +42,7 @@ def test_a_wrong_setting_fails_its_own_part_and_is_named(model, jiyi, monkeypatc
     assert variable in parts[part][1] and "sk-wrong" not in str(parts)
 
 
+@pytest.mark.embedded
 def test_damage_deep_in_the_store_is_found(jiyi, tmp_path):
     with Memory(tmp_path / "own") as memory:
         say(memory.user("u"), *["Words and more words. " * 400] * 30)

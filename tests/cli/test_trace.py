@@ -74,6 +74,7 @@ def test_with_no_store_it_says_so_and_creates_nothing(jiyi):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.embedded
 def test_a_damaged_store_is_an_error(jiyi):
     Path("store").mkdir()
     Path("store/memory.db").write_text("not a database" * 100)

@@ -87,7 +87,3 @@ def texts(memory, user="ming"):
 def say(memory, *said, user="ming", session="s"):
     messages = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(said)]
     return memory.user(user).add(messages, session)
-
-
-def stored_bytes(folder):
-    return b"".join(path.read_bytes() for path in folder.iterdir() if path.is_file())

@@ -148,6 +148,7 @@ def test_a_failed_export_leaves_the_earlier_file(memory, tmp_path, monkeypatch):
     assert [one.read_text() for one in path.parent.iterdir()] == ["old"]
 
 
+@pytest.mark.embedded
 def test_an_export_never_replaces_the_database(memory, tmp_path):
     say(memory, "hello")
     with pytest.raises(JiyiError, match="store's own"):

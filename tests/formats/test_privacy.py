@@ -3,7 +3,8 @@ import json
 import pytest
 
 from jiyi import Agent, Memory
-from tests.formats.samples import CONVERSATIONS, exported, load, say, stored_bytes, texts
+from tests.formats.samples import CONVERSATIONS, exported, load, say, texts
+from tests.talk import stored_bytes
 
 SAID = ("I live in Zanzibar.", "Zanzibar is warm.", "hello", "hi")
 SECRET = "sk-proj-Zx81Kq7LmN04pRt5Vw9Yb2Cd6Ef3Gh"

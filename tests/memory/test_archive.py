@@ -101,6 +101,7 @@ def test_a_bad_argument_is_named(memory, call, cause):
         call(memory)
 
 
+@pytest.mark.embedded
 def test_using_the_memory_loads_no_langchain_and_reads_no_env_file(tmp_path):
     (tmp_path / ".env").write_text("JIYI_STORE=from-the-file\n")
     program = """

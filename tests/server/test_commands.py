@@ -17,6 +17,7 @@ from jiyi import Memory
 from jiyi.server.mcp import memory_server
 from tests.cli.conftest import COMMAND, english, jiyi  # noqa: F401
 from tests.server.serving import ok
+from tests.talk import stored_bytes
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_a_key_is_shown_once_is_not_stored_and_ends_when_revoked(run, served, tm
     assert ok(served.client(keys[0]).get("/api/me"))["user"] == "小明\x1b[2J"
     listed = run("keys", "list", *store).out
     assert re.fullmatch(r"k1 +\S+  小明\\x1b\[2J  a\nk2 .* b\n", listed)
-    assert not any(key.encode() in file.read_bytes() for key in keys for file in (tmp_path / "store").iterdir())
+    assert not any(key.encode() in stored_bytes(tmp_path / "store") for key in keys)
     assert run("keys", "revoke", "k1", *store).code == 0
     assert [served.client(key).get("/api/me").status_code for key in keys] == [401, 200]
     assert [run("keys", "revoke", keys[1], *store).code for _ in range(2)] == [0, 1]

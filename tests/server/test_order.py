@@ -25,7 +25,7 @@ def waiting(memory):
 def test_two_servers_on_one_store_take_a_sessions_turns_one_by_one_as_they_came(model, served):
     release = threading.Event()
     model.script.append(lambda body: release.wait(30) and "OK.")
-    with serving(Agent(Memory(served.memory._services.database.folder))) as other, ThreadPoolExecutor(5) as pool:
+    with serving(Agent(Memory("store"))) as other, ThreadPoolExecutor(5) as pool:
         sent = []
         for number, server in enumerate((served, other, other, served, other)):
             text, headers = f"turn {number}", {"X-Jiyi-Session": "default"}

@@ -139,7 +139,7 @@ def sessions(user: options.User = DEFAULT, store: options.Store = None, as_json:
 def _existing(store: str | None) -> Iterator["Memory"]:
     with open_memory(store) as memory:
         if is_new(memory):
-            raise InputError(memory_labels()["no_store"].format(store=memory.settings.store))
+            raise InputError(memory_labels()["no_store"].format(store=memory._services.database.name))
         yield memory
 
 
