@@ -7,23 +7,27 @@ from typing import Any
 
 from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage
 from langchain_core.tools import BaseTool
 
 from jiyi.agent.agent_tools import AgentTools
+from jiyi.agent.failures import name_of
 from jiyi.agent.middleware import AgentMemory
 from jiyi.agent.models import ModelGuard, configured_model
+from jiyi.agent.plan_turn import PlanTurn
+from jiyi.agent.planning import PlanKit, Planning, checked_planning
 from jiyi.agent.run import Reply, Run
 from jiyi.agent.streaming import AsyncStream, Listener, Stream
 from jiyi.agent.tool_turn import ToolTurn
 from jiyi.agent.toolbox import Toolbox
 from jiyi.errors import InputError
+from jiyi.language.plan_notices import NOTICES as PLAN_NOTICES
 from jiyi.language.prompts import prompt as wording
 from jiyi.language.tool_notices import NOTICES
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.intake import checked_id
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.plans import get_plan
 from jiyi.settings import Mode
 from jiyi.tools import builtin_tools
 
@@ -48,8 +52,12 @@ class Agent:
         system_prompt: str | None = None,
         budget: int | None = None,
         mode: Mode | None = None,
+        planning: Planning | None = None,
     ) -> None:
-        """`model` is a LangChain chat model, or a name at the configured endpoint. `tools` replace the usual four."""
+        """`model` is a LangChain chat model, or a name at the configured endpoint. `tools` replace the usual four.
+
+        `planning` says when a request becomes a plan: `auto`, `always` or `never`. A turn may say otherwise.
+        """
         self._remembering = AgentMemory(memory, budget=budget, mode=mode)
         settings = memory.settings
         if isinstance(model, str):
@@ -64,26 +72,65 @@ class Agent:
         self.system_prompt = wording("assistant") if system_prompt is None else system_prompt
         runnable = self._toolbox.for_graph()
         self._guard = ModelGuard(self.model, runnable)
+        self.planning = checked_planning(planning, settings.planning)
+        self._plans = PlanKit(self._toolbox, settings, self._guard.writer, name_of(self.model))
         middleware = [self._remembering, AgentTools(self._toolbox, self._guard)]
         self._graph = create_agent(self.model, runnable, system_prompt=self.system_prompt, middleware=middleware)
 
-    def ask(self, text: str, user: str | None = None, session: str | None = None, *, incognito: bool = False) -> Reply:
-        return self._answer(self._start(text, user, session, incognito))
+    def ask(
+        self,
+        text: str,
+        user: str | None = None,
+        session: str | None = None,
+        *,
+        incognito: bool = False,
+        planning: Planning | None = None,
+    ) -> Reply:
+        return self._answer(self._start(text, speaker(self.memory, user, session), session, incognito, planning))
 
     async def aask(
-        self, text: str, user: str | None = None, session: str | None = None, *, incognito: bool = False
+        self,
+        text: str,
+        user: str | None = None,
+        session: str | None = None,
+        *,
+        incognito: bool = False,
+        planning: Planning | None = None,
     ) -> Reply:
-        return await self._aanswer(self._start(text, user, session, incognito))
+        return await self._aanswer(self._start(text, speaker(self.memory, user, session), session, incognito, planning))
 
     def stream(
-        self, text: str, user: str | None = None, session: str | None = None, *, incognito: bool = False
+        self,
+        text: str,
+        user: str | None = None,
+        session: str | None = None,
+        *,
+        incognito: bool = False,
+        planning: Planning | None = None,
     ) -> Stream:
-        return Stream(partial(self._answer, self._start(text, user, session, incognito)))
+        return Stream(
+            partial(self._answer, self._start(text, speaker(self.memory, user, session), session, incognito, planning))
+        )
 
     def astream(
-        self, text: str, user: str | None = None, session: str | None = None, *, incognito: bool = False
+        self,
+        text: str,
+        user: str | None = None,
+        session: str | None = None,
+        *,
+        incognito: bool = False,
+        planning: Planning | None = None,
     ) -> AsyncStream:
-        return AsyncStream(partial(self._aanswer, self._start(text, user, session, incognito)))
+        return AsyncStream(
+            partial(self._aanswer, self._start(text, speaker(self.memory, user, session), session, incognito, planning))
+        )
+
+    def resume(self, plan: str, user: str | None = None, session: str | None = None) -> Reply:
+        """Go on with the plan that has this id. It is a turn: in `session`, or else in the one that made the plan."""
+        return self._answer(self._resuming(plan, user, session))
+
+    async def aresume(self, plan: str, user: str | None = None, session: str | None = None) -> Reply:
+        return await self._aanswer(await asyncio.to_thread(self._resuming, plan, user, session))
 
     def confirm(self, approve: bool, user: str | None = None, session: str | None = None) -> Reply:
         """Answer for the user the question about `reply.pending`. It is a turn, as if they had said yes or no."""
@@ -101,23 +148,37 @@ class Agent:
             raise InputError("No call is waiting for a yes in this session. Nothing was run.")
         return NOTICES[language]["yes" if approve else "no"]
 
-    def _start(self, text: str, user: str | None, session: str | None, incognito: bool) -> Run:
+    def _resuming(self, id: str, user: str | None, session: str | None) -> PlanTurn:
+        plan = get_plan(owner := speaker(self.memory, user, session), id)
+        text = PLAN_NOTICES[plan.language]["resume"].format(id=plan.id)
+        return self._start(text, owner, plan.session if session is None else session, False, None)
+
+    def _start(
+        self, text: str, user: UserMemory, session: str | None, incognito: bool, planning: Planning | None
+    ) -> PlanTurn:
         name = DEFAULT_SESSION if session is None else session
-        turn = Turn(speaker(self.memory, user, session), name, text, mode=self._remembering.mode, incognito=incognito)
-        return Run(turn, self._remembering.budget, self._guard.writer, ToolTurn(self._toolbox, turn))
+        turn = Turn(user, name, text, mode=self._remembering.mode, incognito=incognito)
+        run = Run(turn, self._remembering.budget, self._guard.writer, ToolTurn(self._toolbox, turn))
+        return PlanTurn(self._plans, run, checked_planning(planning, self.planning), self.system_prompt)
 
-    def _answer(self, run: Run, listener: Listener | None = None) -> Reply:
-        return run.finish(self._graph.invoke(**_call(run, listener))["messages"])
+    def _answer(self, turn: PlanTurn, listener: Listener | None = None) -> Reply:
+        turn.run.listener = listener
+        if work := turn.route():
+            work()
+        return turn.run.finish(self._graph.invoke(**_call(turn))["messages"])
 
-    async def _aanswer(self, run: Run, listener: Listener | None = None) -> Reply:
-        state = await self._graph.ainvoke(**_call(run, listener))
-        return await asyncio.to_thread(run.finish, state["messages"])
+    async def _aanswer(self, turn: PlanTurn, listener: Listener | None = None) -> Reply:
+        turn.run.listener = listener
+        if work := await asyncio.to_thread(turn.route):
+            await turn.awaited(work)
+        state = await self._graph.ainvoke(**_call(turn))
+        return await asyncio.to_thread(turn.run.finish, state["messages"])
 
 
-def _call(run: Run, listener: Listener | None) -> dict[str, Any]:
-    run.listener = listener
+def _call(turn: PlanTurn) -> dict[str, Any]:
+    listener = turn.run.listener
     config = {"max_concurrency": _MOST_PARALLEL_CALLS} | ({"callbacks": [listener]} if listener else {})
-    return {"input": {"messages": [HumanMessage(run.text)]}, "config": config, "context": run}
+    return {"input": {"messages": turn.messages()}, "config": config, "context": turn.run}
 
 
 def speaker(memory: Memory, user: str | None, session: str | None) -> UserMemory:

@@ -21,6 +21,8 @@ from jiyi.memory.archive import Round, in_turns
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.summary import Writer
 from jiyi.memory.turn import Turn
+from jiyi.plans import Plan
+from jiyi.plans.telling import traced
 from jiyi.records import Hit, Message, ToolCall
 
 if TYPE_CHECKING:
@@ -35,7 +37,8 @@ class Reply:
     recalled: list[Hit] = field(default_factory=list)
     """What was looked up in long-term memory for this turn, the best first."""
     tool_calls: list[ToolCall] = field(default_factory=list)
-    plan: None = None
+    plan: Plan | None = None
+    """The plan that the turn made, ran or told of, as it stood at the end."""
     warnings: list[str] = field(default_factory=list)
     """What went wrong without costing the answer, such as a turn that could not be saved."""
     pending: list[ToolCall] = field(default_factory=list)
@@ -47,8 +50,9 @@ class Reply:
 
 class Run:
     def __init__(self, turn: Turn, budget: int, writer: Writer | None, tools: ToolTurn | None = None) -> None:
-        self.turn, self._budget, self._writer, self.tools = turn, budget, writer, tools
+        self.turn, self.budget, self._writer, self.tools = turn, budget, writer, tools
         self.listener: Listener | None = None
+        self.plan: Plan | None = None
         self._context: Context | None = None
         self._earlier: list[Round] | None = None
         self._shrunk = False
@@ -65,9 +69,9 @@ class Run:
     def is_abandoned(self) -> bool:
         return bool(self.listener and self.listener.abandoned)
 
-    def announce(self, call: ToolCall) -> None:
+    def announce(self, event: ToolCall | Plan) -> None:
         if self.listener:
-            self.listener.event(call)
+            self.listener.event(event)
 
     def begin(self, messages: Sequence[AnyMessage]) -> str | None:
         """Save the question, once. Return memory's own answer, if it has one and so no model is to be asked."""
@@ -80,7 +84,7 @@ class Run:
         """The request with memory in it. The first call recalls."""
         at = last_question(request.messages)
         instructions = prompt.instructions_of([request.system_message, *request.messages])
-        budget = max(self._budget - count_tokens(instructions + wording("memory")), self._budget // 4, SMALLEST_BUDGET)
+        budget = self._room(instructions)
         if self._context is None:
             self.begin(request.messages)
             self._context = self._recall(budget, self._earlier or [])
@@ -88,11 +92,26 @@ class Run:
         self._step_started = time.perf_counter()
         return request.override(system_message=prompt.system_message(instructions, self._context), messages=messages)
 
+    def recall_ahead(self, instructions: str) -> Context:
+        """For a plan, which needs the memory before the first prompt does. A part of the budget is left for it."""
+        if self._context is None:
+            self._context = self._recall(max(self._room(instructions) * 3 // 4, SMALLEST_BUDGET), [])
+        return self._context
+
+    def record_calls(self, calls: Sequence[ToolCall]) -> None:
+        """Those that a plan made, with no model call behind them."""
+        step = {"model": OWN, "ms": _ms_since(self._started), "tokens_in": 0, "tokens_out": 0, "estimated": False}
+        self._trace["steps"].append(step | {"calls": [{"id": c.id, "name": c.name, "args": c.args} for c in calls]})
+
+    def record_planning(self, model: str, started: float, sent: str, answer: str) -> None:
+        sizes = {"tokens_in": count_tokens(sent), "tokens_out": count_tokens(answer), "estimated": True}
+        self._trace["steps"].append({"model": model, "ms": _ms_since(started), **sizes, "calls": [], "for_plan": True})
+
     def shrink(self, error: BaseException, sent: ModelRequest) -> bool:
         """After a prompt that the model found too long, halve it. Return whether to try again, which is once."""
         if self._shrunk or not is_overflow(error):
             return False
-        self._budget = min(_size(sent) // 2, (context_size(error) or self._budget) // 2)
+        self.budget = min(_size(sent) // 2, (context_size(error) or self.budget) // 2)
         self._context, self._shrunk = None, True
         return True
 
@@ -129,11 +148,14 @@ class Run:
         if consent and replies:
             consent.finish()
         recalled = list(self._context.recalled) if self._context else []
-        return Reply(text, recalled, calls, warnings=self._warnings(), pending=consent.pending if consent else [])
+        return Reply(text, recalled, calls, self.plan, self._warnings(), consent.pending if consent else [])
 
     def _warnings(self) -> list[str]:
         consent = self.tools.consent if self.tools else None
         return self.turn.warnings + [_SHRUNK] * self._shrunk + (consent.warnings if consent else [])
+
+    def _room(self, instructions: str) -> int:
+        return max(self.budget - count_tokens(instructions + wording("memory")), self.budget // 4, SMALLEST_BUDGET)
 
     def _recall(self, budget: int, earlier: list[Round]) -> Context:
         started = time.perf_counter()
@@ -153,6 +175,8 @@ class Run:
                 "ms": self._tool_ms.get(outcome.id),
                 "result": outcome.result and cut(self.turn.masked(outcome.result), 200),
             }
+        if self.plan:
+            self._trace["plan"] = traced(self.plan)
         if error:
             self._trace["error"] = str(error) if isinstance(error, JiyiError) else type(error).__name__
         # A notice about the JSON files can name another user's session, so it is told once and not stored.

@@ -14,12 +14,13 @@ from langchain_core.outputs import ChatGenerationChunk
 from jiyi.agent.run import Reply
 from jiyi.language.reasoning import ReasoningFilter
 from jiyi.language.text import clean
+from jiyi.plans import Plan
 from jiyi.records import ToolCall
 
 T = TypeVar("T")
 
-Event = str | ToolCall
-"""A piece of text, or a tool call: once as it starts, with no `result`, and once as it ends."""
+Event = str | ToolCall | Plan
+"""A piece of text; a tool call, as it starts (with no `result`) and as it ends; or a plan that has changed."""
 
 
 class _Abandoned(BaseException):
@@ -112,7 +113,7 @@ class Stream:
         return next(piece for piece in self._pieces if isinstance(piece, str))
 
     def events(self) -> Iterator[Event]:
-        """Iterate over this instead, to get the tool calls between the pieces."""
+        """Iterate over this instead, to get the tool calls and the plan between the pieces."""
         return self._pieces
 
     def close(self) -> None:
@@ -173,7 +174,9 @@ class AsyncStream:
         await self._pieces.aclose()
 
 
-async def _async_pieces(turn: Callable[[Listener], Awaitable[Reply]], ended: list[Reply]) -> AsyncGenerator[Event, None]:
+async def _async_pieces(
+    turn: Callable[[Listener], Awaitable[Reply]], ended: list[Reply]
+) -> AsyncGenerator[Event, None]:
     items: asyncio.Queue[Event | None] = asyncio.Queue()
     loop = asyncio.get_running_loop()
     listener = Listener(lambda piece: loop.call_soon_threadsafe(items.put_nowait, piece))

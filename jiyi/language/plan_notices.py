@@ -2,6 +2,8 @@
 
 from jiyi.language.text import Language
 
+MARKS = {"pending": "[ ]", "running": "[>]", "done": "[x]", "failed": "[!]"}
+
 NOTICES: dict[Language, dict[str, str]] = {
     "en": {
         "resume": "Continue plan {id}",
@@ -32,11 +34,15 @@ NOTICES: dict[Language, dict[str, str]] = {
         "not_replanned": "The plan could not be mended. {reason}",
         "not_saved": "The plan's progress was not saved. {reason}",
         "answer_in": "Answer it in that session: jiyi chat --user {user} --session {session}",
+        "traced": "Plan {id}: {task} ({maker}, {status})",
+        "by_template": "from the template {name}",
+        "by_model": "by the model",
+        "for_plan": "work on the plan",
         "none": "There are no plans.",
     },
     "zh": {
         "resume": "继续计划 {id}",
-        "heading": "计划 {id}：{task}（{status}，已完成 {done}/{steps} 步）",
+        "heading": "计划 {id}：{task}（{status}，进度 {done}/{steps}）",
         "asking": "等你回答",
         "confirming": "等你确认",
         "running": "进行中",
@@ -62,6 +68,10 @@ NOTICES: dict[Language, dict[str, str]] = {
         "not_replanned": "没能修正计划。{reason}",
         "not_saved": "计划的进度没有保存。{reason}",
         "answer_in": "请在该会话中回答：jiyi chat --user {user} --session {session}",
+        "traced": "计划 {id}：{task}（{maker}，{status}）",
+        "by_template": "来自模板 {name}",
+        "by_model": "由模型制定",
+        "for_plan": "处理计划",
         "none": "还没有计划。",
     },
 }

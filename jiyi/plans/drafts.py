@@ -10,13 +10,12 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from jiyi.errors import InputError
-from jiyi.memory.tasks.records import Step
+from jiyi.memory.tasks.records import MAX_DEPTH, Step
 from jiyi.plans.references import INPUTS, as_words, filled, named_in, part, written
 from jiyi.plans.tree import Tree
 from jiyi.tools.guard import Guard, needs_confirmation
 
 MAX_STEPS = 20
-MAX_DEPTH = 3
 
 _LONGEST_TITLE = 1000
 

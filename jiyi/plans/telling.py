@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jiyi.language.plan_notices import NOTICES
+from jiyi.language.plan_notices import MARKS, NOTICES
 from jiyi.language.text import Language
 from jiyi.language.tokens import cut
 from jiyi.memory.notes import Note
 from jiyi.memory.tasks.records import Plan, Step
 from jiyi.plans.references import as_words
 from jiyi.plans.tree import Tree
-
-MARKS = {"pending": "[ ]", "running": "[>]", "done": "[x]", "failed": "[!]"}
 
 _TITLE_TOKENS = 60
 _RESULT_TOKENS = 80

@@ -47,6 +47,7 @@ _ALL = (
     .join(sessions, sessions.c.id == _c.session_id)
     .where(owned(plans))
 )
+_IN_ORDER = _ALL.order_by(_c.id)
 _LATEST = _ALL.order_by(_c.updated_at.desc(), _c.id.desc()).limit(bindparam("limit"))
 _OPEN = _LATEST.where(_c.is_open == bindparam("open"), _c.updated_at > bindparam("since"))
 _ONE = _ALL.where(_c.id == bindparam("plan"))
@@ -64,7 +65,7 @@ class Plans(Scope):
         return self._insert(_INSERT, **columns)
 
     def all(self) -> list[PlanRow]:
-        return [PlanRow(*row) for row in self._run(_ALL)]
+        return [PlanRow(*row) for row in self._run(_IN_ORDER)]
 
     def latest(self, limit: int) -> list[PlanRow]:
         return [PlanRow(*row) for row in self._run(_LATEST, limit=limit)]

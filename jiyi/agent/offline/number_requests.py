@@ -28,7 +28,7 @@ def exchange_requests(clause: Clause, setting: Setting) -> list[Request]:
     if clause.mood == "unreal" or has("narrative", text):
         return []
     earlier = [request.args for request in setting.of(EXCHANGE)]
-    sums, targets, rest = _money(text)
+    sums, targets, rest = money_in(text)
     bare = not any(word.strong and not word.text[0].isdigit() for word in read(cue("exchange").sub(" ", rest)).words)
     named, linked = has("exchange", text), has("exchange link", text)
     if not (is_asked(clause) or (bare and not read(text).first_person)):
@@ -36,7 +36,7 @@ def exchange_requests(clause: Clause, setting: Setting) -> list[Request]:
     if earlier and bare and (has("follow-up", text) or has("reverse", text) or text.endswith("?") or named):
         sums, targets = _carried_over(text, sums, targets, earlier)
     elif not sums and len(targets) == 1 and (has("that amount", text) or setting.same_message) and (named or linked):
-        sums = next(filter(None, (_money(with_digits(each))[0] for each in reversed(setting.stated))), [])
+        sums = next(filter(None, (money_in(with_digits(each))[0] for each in reversed(setting.stated))), [])
     if not sums and targets and (named or (linked and bare and len(targets) > 1)):
         sums, targets = [(1, targets[0])], targets[1:]
     if sums and not targets and named and (bare or is_asked(clause)):
@@ -52,7 +52,7 @@ def exchange_requests(clause: Clause, setting: Setting) -> list[Request]:
     ]
 
 
-def _money(text: str) -> tuple[list[Money], list[str], str]:
+def money_in(text: str) -> tuple[list[Money], list[str], str]:
     """The sums of money in a text, the currencies that it names with no amount, and the rest of it."""
     mentions = [(each.code, each.start, each.end) for each in find_currencies(text)]
     if not mentions:  # alone, "pounds" is not sure to be money; but then no conversion starts from it either

@@ -20,7 +20,7 @@ def weather_requests(clause: Clause, setting: Setting) -> list[Request]:
     follows = bool(earlier) and not has("clock", text) and (compared or _is_follow_up(text))
     if not (asked or follows or awaited):
         return []
-    places = _named(clause) if asked or follows or _only_places(text) else destination_in(text, sure=True)
+    places = places_named(clause) if asked or follows or _only_places(text) else destination_in(text, sure=True)
     days = days_in(text)
     if has("home", text) and setting.home:
         places.append(setting.home)
@@ -49,7 +49,7 @@ def clock_requests(clause: Clause, setting: Setting) -> list[Request]:
     follows = bool(setting.of(CLOCK)) and _is_follow_up(text) and not has("weather", text)
     if clause.mood == "unreal" or not (follows or has("clock", text) or has("perhaps clock", text)):
         return []
-    places = _named(clause)
+    places = places_named(clause)
     days = days_in(text)
     if has("clock", text):
         if not is_asked(clause) and read(text).first_person:
@@ -61,7 +61,7 @@ def clock_requests(clause: Clause, setting: Setting) -> list[Request]:
     return [Request(CLOCK, {"timezone": place} if place else {}, days or Days()) for place in places or [""]]
 
 
-def _named(clause: Clause) -> list[str]:
+def places_named(clause: Clause) -> list[str]:
     """The places, spelt as the user spelt them."""
     text = clause.plain
     for mention in find_currencies(text):

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from jiyi.agent.run import Reply
-from jiyi.agent.scenarios.format import ExpectedCall, Step, alternatives
+from jiyi.agent.scenarios.format import ExpectedCall, ExpectedPlan, Step, alternatives
 from jiyi.language.text import fold
+from jiyi.plans import Plan
+from jiyi.plans.tree import Tree
 from jiyi.records import ToolCall
 
 
@@ -20,6 +22,16 @@ def failures_of(step: Step, reply: Reply, prompt: str) -> list[str]:
         failures += [f"The {place} holds {word!r}." for word in unwanted if fold(word) in text]
     if (expected := step.expect_tool) and not any(_is_call(call, expected) for call in reply.tool_calls):
         failures.append(f"Expected the call {_shown([expected])}, but got {_shown(reply.tool_calls) or 'none'}.")
+    return failures + (_plan_failures(step.expect_plan, reply.plan) if step.expect_plan else [])
+
+
+def _plan_failures(expected: ExpectedPlan, plan: Plan | None) -> list[str]:
+    if plan is None:
+        return ["Expected a plan, but there is none."]
+    done = sum(step.state == "done" for step in Tree(plan.steps).work())
+    failures = [f"The plan is {plan.status}, not {expected.status}."] * (plan.status != expected.status)
+    if expected.steps_done not in (None, done):
+        failures.append(f"The plan has {done} steps done, not {expected.steps_done}.")
     return failures
 
 

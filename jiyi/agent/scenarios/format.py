@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from jiyi.errors import InputError
 from jiyi.language.decoding import read_json
 from jiyi.memory.intake import checked_text
+from jiyi.memory.tasks.records import Status
 
 MOST_FILLER = 1000
 
@@ -49,6 +50,11 @@ class ExpectedCall(_Strict):
     args: Annotated[dict[str, Any], AfterValidator(_matchable)] = {}
 
 
+class ExpectedPlan(_Strict):
+    status: Status
+    steps_done: int | None = Field(default=None, ge=0)
+
+
 class Step(_Strict):
     input: Words
     session_id: Id | None = None
@@ -60,6 +66,7 @@ class Step(_Strict):
     expect_in_prompt: list[Words] = []
     expect_not_in_prompt: list[Words] = []
     expect_tool: ExpectedCall | None = None
+    expect_plan: ExpectedPlan | None = None
 
 
 class Scenario(_Strict):
@@ -119,7 +126,8 @@ def _explained(fault: ErrorDetails) -> str:
     elif fault["type"] == "missing":
         problem = f"lacks the key {key!r}."
     else:
-        known = list((ExpectedCall if "expect_tool" in place else Step if place else Scenario).model_fields)
+        inner = ExpectedCall if "expect_tool" in place else ExpectedPlan if "expect_plan" in place else Step
+        known = list((inner if place else Scenario).model_fields)
         close = get_close_matches(str(key).strip().lower(), known, 1)
         advice = f"Did you mean {close[0]!r}?" if close else f"The keys are {', '.join(known)}."
         problem = f"has the unknown key {key!r:.60}. {advice}"

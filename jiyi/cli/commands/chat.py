@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ import typer
 
 from jiyi.cli import options, terminal
 from jiyi.cli.agents import McpFile, Modules, open_agent
+from jiyi.cli.answers import show_answer
 from jiyi.cli.chat_commands import run_command
 from jiyi.cli.labels import LEAVING, labels
 from jiyi.cli.opening import ended_by_ctrl_c, open_memory
@@ -59,7 +60,7 @@ def _converse(read: "Reader", answer: Callable[[str], "Stream"], user: "UserMemo
                 if (text := _next_message(read)) is None:
                     return stopped
                 if not run_command(text, user):
-                    _show(answer(text))
+                    show_answer(answer(text))
         except JiyiError as error:
             terminal.complain(error)
         except KeyboardInterrupt:
@@ -76,31 +77,6 @@ def _next_message(read: "Reader") -> str | None:
     except (EOFError, KeyboardInterrupt):
         return None
     return None if text.strip().casefold() in LEAVING else text
-
-
-def _show(stream: "Stream") -> None:
-    line_is_open = False
-    try:
-        with closing(stream):
-            for event in stream.events():
-                if isinstance(event, str):
-                    # A tool's line has already set the paragraphs apart.
-                    terminal.say(event if line_is_open else event.removeprefix("\n\n"), end="")
-                    line_is_open = True
-                elif event.result is None:
-                    if line_is_open:
-                        terminal.say()
-                    line_is_open = False
-                    terminal.note(labels()["tool"].format(call=terminal.as_call(event.name, event.args)))
-    except KeyboardInterrupt:
-        line_is_open = True  # The terminal has echoed ^C.
-        raise
-    finally:
-        if line_is_open:
-            terminal.say()
-    assert stream.reply is not None
-    for warning in stream.reply.warnings:
-        terminal.note(warning)
 
 
 def register(app: typer.Typer) -> None:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.labels import labels
+from jiyi.cli.labels import LABELS, labels
 from jiyi.cli.opening import is_new, open_memory
 from jiyi.cli.terminal import as_call, one_line
-from jiyi.language.text import language_of
+from jiyi.language.plan_notices import MARKS, NOTICES
+from jiyi.language.text import Language, language_of
 from jiyi.records import Trace
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ def _record(turn: Turn) -> dict[str, Any]:
 def _lines(turn: Turn) -> Iterator[str]:
     user, found = turn
     words, details = labels(language_of(found.question[:500])), found.details
+    language: Language = "zh" if words is LABELS["zh"] else "en"
     steps, error = details["steps"], details.get("error")
     yield words["guest_turn" if user.is_guest else "user_turn"].format(
         at=f"{found.at:%Y-%m-%d %H:%M:%S}", user=one_line(user.id), session=one_line(found.session)
@@ -81,7 +83,7 @@ def _lines(turn: Turn) -> Iterator[str]:
     sections = {
         "question": [one_line(found.question)],
         "recalled": _recalled(details, words),
-        "planned": _planned(steps, words),
+        "planned": [*_plan(details, language), *_planned(steps, words, language)],
         "executed": _executed(steps, words),
         "error" if error else "answer": [one_line(error or found.answer, 1000)],
         "total": [_cost(details["ms"], steps, words)],
@@ -99,10 +101,22 @@ def _recalled(details: dict[str, Any], words: Words) -> Iterator[str]:
         yield words["context"].format_map(context | shown)
 
 
-def _planned(steps: list[dict[str, Any]], words: Words) -> Iterator[str]:
+def _plan(details: dict[str, Any], language: Language) -> Iterator[str]:
+    if plan := details.get("plan"):
+        words = NOTICES[language]
+        maker = words["by_template"].format(name=plan["template"]) if plan["template"] else words["by_model"]
+        told = {"id": plan["id"], "task": plan["task"], "maker": maker, "status": words.get(plan["status"], "")}
+        yield one_line(words["traced"].format_map(told))
+        for step in plan["steps"]:
+            about = "".join(f" ({step[name]})" for name in ("tool", "error") if step[name])
+            yield f"{'  ' * min(step['depth'] + 1, 9)}{MARKS.get(step['state'], '')} {one_line(step['title'] + about)}"
+
+
+def _planned(steps: list[dict[str, Any]], words: Words, language: Language) -> Iterator[str]:
     for number, step in enumerate(steps, 1):
         calls = ", ".join(one_line(call["name"]) for call in step["calls"])
         choice = words["chose_tools" if calls else "chose_answer"].format(calls=calls)
+        choice = NOTICES[language]["for_plan"] if step.get("for_plan") else choice
         yield f"{number}. {one_line(step['model'])}: {choice} ({_cost(step['ms'], [step], words)})"
 
 

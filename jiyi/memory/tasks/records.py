@@ -1,6 +1,7 @@
 """A plan, its goal and its steps."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from typing import Any, Literal
@@ -14,6 +15,8 @@ State = Literal["pending", "running", "done", "failed"]
 Status = Literal["asking", "confirming", "running", "paused", "done", "failed", "cancelled"]
 
 OPEN: tuple[Status, ...] = ("asking", "confirming", "running", "paused")
+
+MAX_DEPTH = 3
 
 _IN_COLUMNS = {"id", "session", "status", "made_at", "updated_at"}
 
@@ -86,8 +89,9 @@ class Plan:
     """The ids of the user's messages that it was made from."""
 
     def as_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = _adapter().dump_python(self, mode="json")
-        return data
+        # Pydantic refuses a lone surrogate, which a session's name may hold.
+        data: dict[str, Any] = _adapter().dump_python(replace(self, session=""), mode="json")
+        return data | {"session": self.session}
 
 
 @cache
@@ -96,7 +100,22 @@ def _adapter() -> TypeAdapter[Plan]:
 
 
 def from_json(data: dict[str, Any]) -> Plan:
-    return _adapter().validate_python(data)
+    return replace(_adapter().validate_python(data | {"session": ""}), session=data["session"])
+
+
+def is_tree(plan: Plan) -> bool:
+    """Whether a plan from elsewhere can be walked."""
+    depths: dict[str | None, int] = {None: 0}
+    for step in plan.steps:
+        if not step.id or step.id in depths or depths.get(step.parent, MAX_DEPTH) >= MAX_DEPTH:
+            return False
+        depths[step.id] = depths[step.parent] + 1
+    return all(name in depths for step in plan.steps for name in step.after)
+
+
+def with_message_ids(plan: Plan, new_id: Callable[[str], str | None]) -> Plan:
+    steps = tuple(replace(step, held=tuple(filter(None, map(new_id, step.held)))) for step in plan.steps)
+    return replace(plan, steps=steps, messages=tuple(filter(None, map(new_id, plan.messages))))
 
 
 def from_row(row: PlanRow) -> Plan:

@@ -1,23 +1,19 @@
 """A plan in the hands of one run, which alone may start its steps and write it."""
 
-import json
 import threading
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Literal, Self
 
 from jiyi.errors import StoreError
-from jiyi.memory.tasks.records import Goal, Plan, Step, columns_of, from_json, from_row
+from jiyi.memory.tasks.masking import masked_goal, masked_step
+from jiyi.memory.tasks.records import Plan, Step, columns_of, from_row
 from jiyi.memory.tasks.runners import LEASE, Runner, clear, is_held
 from jiyi.memory.turn import Turn
 from jiyi.store.columns import row_number
 from jiyi.store.plans import Plans
 
 Stop = Literal["cancelled", "forgotten", "taken", "cut_off"]
-
-LONGEST_RESULT = 50_000
-"""Characters of JSON."""
-_PREVIEW = 500
 
 
 class Task:
@@ -35,6 +31,7 @@ class Task:
         self._runner: Runner | None = None
         self._lease = turn.now()
         self._masked: dict[str, tuple[Step, Step]] = {}
+        self._secrets = 0
         self._ended = threading.Event()
 
     def __enter__(self) -> Self:
@@ -131,28 +128,17 @@ class Task:
                 self._lease = lease if is_mine else self._lease
 
     def _storable(self) -> Plan:
-        goal = self._masked_goal(self.plan.goal)
-        for step in self.plan.steps:
-            if self._masked.get(step.id, (None,))[0] is not step:
-                self._masked[step.id] = step, self._masked_step(step)
-        return replace(self.plan, goal=goal, steps=tuple(self._masked[step.id][1] for step in self.plan.steps))
-
-    def _masked_goal(self, goal: Goal) -> Goal:
-        masker = self._turn._masker
-        fields = {name: masker.within(value) for name, value in asdict(goal).items()}
-        # Only its name says what a default is.
-        fields["missing"] = [
-            {**one, "default": next(iter(masker.within({one["name"]: one["default"]}).values()))}
-            for one in fields["missing"]
-        ]
-        return from_json(replace(self.plan, steps=()).as_json() | {"goal": fields}).goal
-
-    def _masked_step(self, step: Step) -> Step:
-        masker = self._turn._masker
-        args, result = masker.within(step.args), masker.within(step.result)
-        step = replace(step, args=args, result=result, title=masker.text(step.title))
-        written = json.dumps(result, ensure_ascii=False)
-        return step if len(written) <= LONGEST_RESULT else replace(step, result=written[:_PREVIEW], kept=False)
+        """A secret that one part gives away is masked in all that repeat it, so each new one means another pass."""
+        masker, steps = self._turn._masker, self.plan.steps
+        while True:
+            if len(masker.found) != self._secrets:
+                self._masked, self._secrets = {}, len(masker.found)
+            goal = masked_goal(self.plan.goal, masker)
+            for step in steps:
+                if self._masked.get(step.id, (None,))[0] is not step:
+                    self._masked[step.id] = step, masked_step(step, masker)
+            if len(masker.found) == self._secrets:
+                return replace(self.plan, goal=goal, steps=tuple(self._masked[step.id][1] for step in steps))
 
 
 def _states_only(stored: Plan, new: Plan) -> Plan:

@@ -5,10 +5,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
+from jiyi.memory.tasks.records import from_row, with_message_ids
 from jiyi.memory.transfer.entries import renumbered, written_id
 from jiyi.memory.user import UserMemory
 from jiyi.store import Transfers, UserRows
 from jiyi.store.messages import message_number
+from jiyi.store.plans import Plans
 
 Record = dict[str, Any]
 
@@ -18,12 +20,13 @@ class Ids:
 
     def __init__(self, rows: UserRows) -> None:
         self._messages = array("q", Transfers(rows).message_numbers())
-        self._facts = {fact.id: f"f{number}" for number, fact in enumerate(rows.facts.all(history=True), 1)}
+        self._others = {fact.id: f"f{number}" for number, fact in enumerate(rows.facts.all(history=True), 1)}
+        self._others |= {f"p{row.id}": f"p{number}" for number, row in enumerate(Plans(rows).all(), 1)}
 
     def __call__(self, stored: str) -> str | None:
         number = message_number(stored)
         position = bisect_left(self._messages, number)
-        return f"m{position + 1}" if number in self._messages[position : position + 1] else self._facts.get(stored)
+        return f"m{position + 1}" if number in self._messages[position : position + 1] else self._others.get(stored)
 
 
 def dump(user: UserMemory) -> Generator[Record, None, None]:
@@ -76,6 +79,16 @@ def _facts(rows: UserRows, ids: Ids) -> Iterator[Record]:
         }
 
 
+def _plans(rows: UserRows, ids: Ids) -> Iterator[Record]:
+    for plan in map(from_row, Plans(rows).all()):
+        yield with_message_ids(plan, ids).as_json() | {
+            "id": ids(plan.id),
+            "session": written_id(plan.session),
+            "made_at": plan.made_at.isoformat(),
+            "updated_at": plan.updated_at.isoformat(),
+        }
+
+
 def _traces(rows: UserRows, ids: Ids) -> Iterator[Record]:
     for trace in Transfers(rows).traces():
         yield {
@@ -90,5 +103,6 @@ SECTIONS: dict[str, Callable[[UserRows, Ids], Iterator[Record]]] = {
     "message": _messages,
     "session": _sessions,
     "fact": _facts,
+    "plan": _plans,
     "trace": _traces,
 }

@@ -3,17 +3,22 @@
 A new kind of record needs a class here, a generator in `dumping.SECTIONS` and a method of `Restoration`.
 """
 
+import json
 import re
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any
+from functools import cached_property
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, PlainValidator
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
+from jiyi.language.text import clean
 from jiyi.memory.intake import checked_id, checked_time
+from jiyi.memory.tasks.records import Plan, from_json, is_tree
 from jiyi.records import FactKind, Role
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_MOST_STEPS = 200
 
 
 def written_id(name: str) -> str | list[int]:
@@ -75,6 +80,26 @@ class FactEntry(BaseModel):
     source: str | None = None
 
 
+class PlanEntry(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    session: Name
+    made_at: Time
+    updated_at: Time
+
+    @cached_property
+    def plan(self) -> Plan:
+        fields = json.loads(clean(json.dumps(self.model_extra, ensure_ascii=False)))
+        return from_json(fields | {name: getattr(self, name) for name in PlanEntry.model_fields})
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        if not (self.plan.messages and len(self.plan.steps) <= _MOST_STEPS and is_tree(self.plan)):
+            raise ValueError("it is no plan")
+        return self
+
+
 class TraceEntry(BaseModel):
     session: Name
     message: str
@@ -87,12 +112,15 @@ ENTRIES: dict[str, type[BaseModel]] = {
     "message": MessageEntry,
     "session": SessionEntry,
     "fact": FactEntry,
+    "plan": PlanEntry,
     "trace": TraceEntry,
 }
 
 
 def renumbered(details: dict[str, Any], new_id: Callable[[str], str | None]) -> dict[str, Any]:
-    """A trace's details, with other ids for what it recalled. What has none is left out."""
+    """A trace's details, with other ids for its plan and what it recalled. What has none is left out."""
+    if isinstance(plan := details.get("plan"), dict):
+        details = {**details, "plan": {**plan, "id": new_id(str(plan.get("id"))) or ""}}
     recalled = details.get("recalled")
     hits = [hit for hit in recalled if isinstance(hit, dict)] if isinstance(recalled, list) else []
     return {**details, "recalled": [{**hit, "id": found} for hit in hits if (found := new_id(str(hit.get("id"))))]}

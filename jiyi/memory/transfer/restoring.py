@@ -14,13 +14,16 @@ from pydantic import BaseModel
 
 from jiyi.language.text import clean
 from jiyi.memory import facts
+from jiyi.memory.tasks.masking import masked_goal, masked_step
+from jiyi.memory.tasks.records import Plan, columns_of, with_message_ids
 from jiyi.memory.transfer.batches import Added, Batches, Step
-from jiyi.memory.transfer.entries import FactEntry, MessageEntry, SessionEntry, TraceEntry, renumbered
+from jiyi.memory.transfer.entries import FactEntry, MessageEntry, PlanEntry, SessionEntry, TraceEntry, renumbered
 from jiyi.memory.transfer.report import Reason, Report
 from jiyi.memory.user import UserMemory
 from jiyi.records import Fact, Message, Statement, ToolCall
 from jiyi.store import Session, Transfers, UserRows
 from jiyi.store.messages import message_number
+from jiyi.store.plans import Plans
 from jiyi.store.transfers import receipt
 
 
@@ -47,6 +50,7 @@ class Restoration(Batches[BaseModel]):
             for message in rows.messages.after():
                 self._held.setdefault(_likeness(message), []).append(message_number(message.id))
             self._traces = Counter((trace.message, trace.at) for trace in Transfers(rows).traces())
+            self._plans = {(row.body["messages"][0], row.made_at): f"p{row.id}" for row in Plans(rows).all()}
             is_new = not rows.id
         for numbers in self._held.values():
             numbers.reverse()
@@ -67,6 +71,10 @@ class Restoration(Batches[BaseModel]):
                 case FactEntry():
                     statement = self._masked_statement(Statement(entry.kind, entry.key, entry.value, entry.text))
                     steps.append(partial(self._fact, entry, statement))
+                case PlanEntry(plan=plan):
+                    goal = masked_goal(plan.goal, self._masker)
+                    work = tuple(masked_step(step, self._masker) for step in plan.steps)
+                    steps.append(partial(self._plan, replace(plan, goal=goal, steps=work)))
                 case TraceEntry():
                     entry.details = self._masked(entry.details)
                     steps.append(partial(self._trace, entry))
@@ -146,6 +154,19 @@ class Restoration(Batches[BaseModel]):
             rows.facts.update(fact, said_at=said_at, used_at=entry.used_at)
         if fact:
             self._claim(entry, fact)
+        return True
+
+    def _plan(self, plan: Plan, rows: UserRows, added: Added) -> bool:
+        first = self._ids.get(plan.messages[0], "")
+        if held := self._plans.get((first, plan.made_at)):
+            self._ids[plan.id] = held
+            return self._skip("known")
+        question, session = rows.messages.get([first]).get(first), rows.sessions.find(plan.session)
+        if not (question and session and Transfers(rows).has(_restored(rows, plan.session, question.text))):
+            return self._skip("heard")
+        columns = columns_of(with_message_ids(plan, self._ids.get))
+        number = Plans(rows).add(session_id=session.id, made_at=plan.made_at, **columns)
+        self._ids[plan.id] = self._plans[first, plan.made_at] = f"p{number}"
         return True
 
     def _trace(self, entry: TraceEntry, rows: UserRows, added: Added) -> bool:

@@ -1,0 +1,69 @@
+"""What is said of a plan with no model: its progress, its findings, and what the user must be told."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from jiyi.agent.offline.days import Days, days_in
+from jiyi.agent.offline.phrasebook import Phrasebook
+from jiyi.agent.offline.request import CALCULATE, CLOCK, EXCHANGE, WEATHER, Request
+from jiyi.agent.offline.results import Outcome
+from jiyi.agent.offline.wording import word_results
+from jiyi.language.plan_notices import NOTICES
+from jiyi.language.text import Language
+from jiyi.memory.tasks.records import Plan, Step
+from jiyi.plans.execution import UNKNOWN, arguments
+from jiyi.plans.references import as_words
+from jiyi.plans.telling import briefly, drawn, to_do
+from jiyi.plans.tree import Tree
+
+
+def report(plan: Plan, language: Language) -> str:
+    say = Phrasebook(language, traditional=False)
+    return "\n".join(
+        drawn(plan, language, lambda step: _worded(plan, [step], say)[0] if _is_known(step) else _plain(step))
+    )
+
+
+def findings(plan: Plan) -> str:
+    say = Phrasebook.suiting([plan.goal.request])
+    ended = [step for step in Tree(plan.steps).work() if step.result is not None and step.error != UNKNOWN]
+    lines = _worded(plan, list(filter(_is_known, ended)), say)
+    return "\n".join([*lines, *(f"{step.title}: {_plain(step)}" for step in ended if not _is_known(step))])
+
+
+def remarks(plan: Plan) -> Iterator[str]:
+    words = NOTICES[plan.language]
+    if plan.goal.assumed:
+        values = (f"{name} = {_spoken(value)}" for name, value in plan.goal.assumed.items())
+        yield words["assumed"].format(values=words["comma"].join(values))
+    yield from (words["unknown"].format(title=step.title) for step in plan.steps if step.error == UNKNOWN)
+    if plan.status == "failed" and (steps := to_do(plan)):
+        yield words["advice" if plan.id else "advice_unsaved"].format(steps=steps)
+
+
+def _is_known(step: Step) -> bool:
+    return step.tool in (WEATHER, CLOCK, EXCHANGE) and step.kept
+
+
+def _plain(step: Step) -> str:
+    is_sum = step.tool == CALCULATE and isinstance(step.result, dict) and "result" in step.result
+    return str(step.result["result"]) if is_sum else briefly(step)
+
+
+def _worded(plan: Plan, steps: Sequence[Step], say: Phrasebook) -> list[str]:
+    """The offline model knows how to word the built-in tools' results."""
+    outcomes, days = [], days_in(plan.goal.request) or Days()
+    for step in steps:
+        args = step.args
+        with suppress(LookupError):
+            args = arguments(plan, step)
+        data = step.result if isinstance(step.result, dict) else {}
+        outcomes.append(Outcome(step.tool or "", args, as_words(step.result), data, step.error or ""))
+    return word_results(outcomes, [Request(one.tool, one.args, days) for one in outcomes if one.tool == WEATHER], say)
+
+
+def _spoken(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_spoken, value))
+    return " ".join(map(as_words, value.values())) if isinstance(value, dict) else as_words(value)
