@@ -35,7 +35,11 @@ class Note:
         day = f'"date": "{self.date}", ' if self.date else ""
         speaker = f'"speaker": {_quoted(self.speaker)}, ' if self.speaker else ""
         line = f"{{{day}{speaker}{_quoted(self.label)}: {_quoted(self.text)}}}\n"
-        return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+        return _UNSAFE.sub(_escaped, line)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"
 
 
 def note_of(hit: Hit, zone: tzinfo | None = None) -> Note:

@@ -40,6 +40,12 @@ _ANALYSED = (
     .outerjoin(analyses, (analyses.c.message_id == _c.id) & (analyses.c.stamp == bindparam("stamp")))
     .where(SEARCHABLE)
 )
+_SEARCHABLE_IDS = (
+    select(_c.id)
+    .where(owned(messages), _c.id > bindparam("after"), SEARCHABLE)
+    .order_by(_c.id)
+    .limit(bindparam("limit"))
+)
 _UNANALYSED = _ANALYSED.where(analyses.c.message_id.is_(None))
 _ROUNDS = _SELECT.where(
     _c.session_id == bindparam("session"), _c.round.between(bindparam("first"), bindparam("last"))
@@ -98,6 +104,9 @@ class Messages(Scope):
         """The next searchable messages after that one, each with its stored analysis."""
         rows = self._run(_ANALYSED, stamp=stamp, after=message_number(after), limit=limit)
         return [(_message(row[:-1]), row[-1]) for row in rows]
+
+    def searchable_ids(self, after: str, limit: int) -> list[str]:
+        return [f"m{row[0]}" for row in self._run(_SEARCHABLE_IDS, after=message_number(after), limit=limit)]
 
     def unanalysed(self, stamp: int, after: str, limit: int) -> list[Message]:
         rows = self._run(_UNANALYSED, stamp=stamp, after=message_number(after), limit=limit)

@@ -31,6 +31,8 @@ def periods(text: str, today: date) -> list[Period]:
     taken = bytearray(len(folded))
     found = []
     for words, rule, pattern in _english() if folded.isascii() else _english() + _chinese():
+        if not pattern.search(folded):  # most match nowhere, and this finds that out sooner
+            continue
         for match in pattern.finditer(folded):
             start, end = match.span()
             if any(taken[start:end]):

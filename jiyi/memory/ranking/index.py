@@ -67,6 +67,9 @@ class Index:
     def __len__(self) -> int:
         return len(self._ids)
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._row_of
+
     @property
     def nbytes(self) -> int:
         return self._rows.nbytes + (self._vectors.nbytes if self._vectors else 0) + _BYTES_PER_ID * len(self)
@@ -126,21 +129,21 @@ class Index:
         if not examined:
             return []
         found, said = examined
-        parts, relevance = _weigh(found, said, weights or shipped())
-        scores = np.sum(list(parts.values()), axis=0)
-        parts["recency.among_equals"] = rules.newer_first(self._rows, found, scores, said.values["words.coverage"])
-        scores += parts["recency.among_equals"]
-        parts["exact"] = rules.exact_first(found, scores)
-        scores += parts["exact"]
+        names, table, relevance = _weigh(found, said, weights or shipped())
+        scores = table.sum(axis=0)
+        newer = rules.newer_first(self._rows, found, scores, said.values["words.coverage"])
+        scores += newer
+        exact = rules.exact_first(found, scores)
+        scores += exact
         if found.words.coded:
             coded = [row in found.words.coded for row in found.rows.tolist()]
             relevance = np.maximum(relevance, np.multiply(coded, _EXACT_RELEVANCE))
         best = np.lexsort((found.rows, self._rows.seconds.values[found.rows], scores))[::-1]
         best = best[relevance[best] > least][:k]
-        rows, names, ids = found.rows[best], list(parts), self._ids
+        rows, names, ids = found.rows[best], (*names, "recency.among_equals", "exact"), self._ids
         links = rows, self._rows.previous.values[rows], self._rows.next.values[rows]
         columns = *links, scores[best], relevance[best], said.values["neighbours.asked"][best]
-        hits, table = [], np.array(list(parts.values())).T[best]
+        hits, table = [], np.concatenate((table, (newer, exact))).T[best]
         for place, (row, before, after, score, sure, reply) in enumerate(
             zip(*(c.tolist() for c in columns), strict=True)
         ):
@@ -179,20 +182,21 @@ def _check(vectors: Vectors, embeddings: Collection[Embedding]) -> None:
         raise InputError("These embeddings come from different embedders. Build a new index for a new embedder.")
 
 
-def _weigh(found: Shortlist, said: Signals, weights: Mapping[Mode, Weights]) -> tuple[dict[str, Floats], Floats]:
-    """Each signal's contribution to each row's score, and each row's relevance."""
+def _weigh(found: Shortlist, said: Signals, weights: Mapping[Mode, Weights]) -> tuple[Sequence[str], Floats, Floats]:
+    """The signals' names, what each adds to each row's score, and each row's relevance."""
     own = weights[said.mode]
     table = own.contributions(said)
-    relevance = own.relevances(said, table.sum(axis=0))
-    parts = dict(zip(own.signals, table, strict=True))
-    if found.meaning and (waiting := ~found.meaning.present[found.rows]).any():
-        plain = weights["keywords"]
-        by_words = plain.contributions(said)
-        parts = {name: np.where(waiting, 0, part) for name, part in parts.items()}
-        for name, part in zip(plain.signals, by_words, strict=True):
-            parts[name] = np.where(waiting, part, parts[name])
-        parts["no_vector_yet"] = rules.placed_by_words(table.sum(axis=0), by_words.sum(axis=0), waiting)
-        relevance = np.where(waiting, plain.relevances(said, by_words.sum(axis=0)), relevance)
+    scores = table.sum(axis=0)
+    relevance = own.relevances(said, scores)
     if not found.meaning:
-        relevance = relevance * rules.has_grounds(said)
-    return parts, relevance
+        return own.signals, table, relevance * rules.has_grounds(said)
+    if found.meaning.complete or not (waiting := ~found.meaning.present[found.rows]).any():
+        return own.signals, table, relevance
+    plain = weights["keywords"]
+    by_words = plain.contributions(said)
+    word_scores = by_words.sum(axis=0)
+    table = np.concatenate(
+        (table * ~waiting, by_words * waiting, [rules.placed_by_words(scores, word_scores, waiting)])
+    )
+    relevance = np.where(waiting, plain.relevances(said, word_scores) * rules.has_grounds(said), relevance)
+    return (*own.signals, *plain.signals, "no_vector_yet"), table, relevance

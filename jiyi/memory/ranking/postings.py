@@ -16,7 +16,7 @@ MAX_COUNT = 15
 _COUNT_BITS = 4
 _KIN_LETTERS = 4
 _GROWTH = 16  # each segment is at least this many times larger than the next, so there are few to look in
-_SMALLEST = 2048
+_SMALLEST = 1024
 
 
 @lru_cache(maxsize=20_000)
@@ -64,7 +64,7 @@ class Postings:
         postings = rows.astype(np.uint32) << _COUNT_BITS | counts.astype(np.uint32)
         while self._segments and len(self._segments[-1].postings) < max(_GROWTH * len(keys), _SMALLEST):
             older = self._segments.pop()
-            keys = np.concatenate((older.keys.repeat(np.diff(older.starts)), keys))
+            keys = np.concatenate((older.keys.repeat(older.starts[1:] - older.starts[:-1]), keys))
             postings = np.concatenate((older.postings, postings))
         self._segments.append(_Segment.of(keys, postings))
 

@@ -34,13 +34,12 @@ def newer_first(rows: Rows, found: Shortlist, scores: Floats, coverage: Floats) 
     chosen = found.rows
     dated = np.maximum(found.dates.near[chosen], found.dates.naming[chosen])
     columns = found.words.scores, rows.length.values, rows.speaker.values, rows.assistant.values
-    keys = np.stack((dated, coverage.round(4), *(column[chosen] for column in columns)))
+    keys = np.array((dated, coverage.round(4), *(column[chosen] for column in columns)))
     order = np.lexsort((found.likeness, *keys))
-    likeness = np.diff(found.likeness[order])
+    keys, likeness, matching = keys[:, order], found.likeness[order], coverage[order[1:]] > 0
     # With no word to go by, only the same meaning makes two messages equal.
-    apart = np.diff(keys[:, order]).any(axis=0) | (likeness > np.where(coverage[order][1:] > 0, _SAME_MEANING, 1e-3))
-    if not found.meaning:
-        apart |= coverage[order][1:] == 0
+    unlike = likeness[1:] - likeness[:-1] > np.where(matching, _SAME_MEANING, 1e-3) if found.meaning else ~matching
+    apart = (keys[:, 1:] != keys[:, :-1]).any(axis=0) | unlike
     group = np.zeros(len(chosen), np.intp)
     group[order[1:]] = apart.cumsum()
     moved = np.zeros_like(scores)
@@ -64,4 +63,5 @@ def has_grounds(said: Signals) -> Flags:
     borrowed = values[
         "neighbours.words_of_question" if said.context["coverage"] > _WHOLE else "neighbours.words_around"
     ]
-    return (values["words.coverage"] + borrowed + absolutes["date"] + absolutes["taste"]) > 0
+    grounds: Flags = values["words.coverage"] + borrowed + absolutes["date"] + absolutes["taste"] > 0
+    return grounds

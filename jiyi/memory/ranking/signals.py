@@ -41,8 +41,8 @@ class Signals:
 def signals(rows: Rows, query: Query, found: Shortlist) -> Signals:
     previous, following = rows.previous.values, rows.next.values
     before, after = previous[found.rows], following[found.rows]
-    window = np.stack((previous[before], before, found.rows, after, following[after]))
-    real = np.stack((window[0] != before, before != found.rows, before >= 0, after != found.rows, window[4] != after))
+    window = np.array((previous[before], before, found.rows, after, following[after]))
+    real = np.array((window[0] != before, before != found.rows, before >= 0, after != found.rows, window[4] != after))
     asked = real[1] & (rows.traits.values[before, TRAITS.index("question")] > 0)
     context = {f"asks.{name}": float(value) for name, value in query.asks.items()}
     context |= {"terms": float(np.log1p(found.words.term_count)), "dated": float(bool(query.periods))}
@@ -96,15 +96,16 @@ def _words(result: Signals, found: Shortlist, window: Ints, real: NDArray[np.boo
 def _message(result: Signals, rows: Rows, query: Query, found: Shortlist) -> None:
     values, chosen, speakers = result.values, found.rows, found.words.speakers
     assistant, speaker = rows.assistant.values[chosen], rows.speaker.values[chosen]
-    values["speaker.named"] = (speaker[:, None] == np.array(speakers)).any(axis=1)
-    values["speaker.named_first"] = speaker == (speakers[0] if speakers else -1)
-    values["speaker.spoken_of"] = found.words.naming(chosen)
-    values["speaker.assistant"] = assistant & (not query.asks["reply"])
-    values["speaker.assistant_asked_for"] = assistant & query.asks["reply"]
+    none = np.zeros(len(chosen), np.bool_)
+    values["speaker.named"] = (speaker[:, None] == speakers).any(axis=1) if speakers else none
+    values["speaker.named_first"] = speaker == speakers[0] if speakers else none
+    values["speaker.spoken_of"] = found.words.naming(chosen) if speakers else none
+    values["speaker.assistant"] = none if query.asks["reply"] else assistant
+    values["speaker.assistant_asked_for"] = assistant if query.asks["reply"] else none
     traits = dict(zip(TRAITS, np.log1p(rows.traits.values[chosen].T, dtype=np.float32), strict=True))
     values |= {f"wording.{name}": counts for name, counts in traits.items()}
-    values |= {f"answers.{name}": (traits[name] > 0) & query.asks[ask] for name, ask in _ASKS_FOR.items()}
-    values["answers.taste"] = (traits["taste"] > 0) & (query.asks["advice"] or query.asks["taste"])
+    values |= {f"answers.{name}": traits[name] > 0 if query.asks[ask] else none for name, ask in _ASKS_FOR.items()}
+    values["answers.taste"] = traits["taste"] > 0 if query.asks["advice"] or query.asks["taste"] else none
     values["wording.length"] = np.log(np.minimum(rows.length.values[chosen], _LONGEST))
     values["conversation.opening"] = 1 / (1 + rows.position.values[chosen])
     seconds = rows.seconds.values[chosen]

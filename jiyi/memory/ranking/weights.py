@@ -1,7 +1,7 @@
 """The fitted weights, which benchmarks/recall/fit.py writes to weights.json."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from jiyi.memory.ranking.column import Floats
-from jiyi.memory.ranking.signals import Mode, Signals
+from jiyi.memory.ranking.signals import Mode, Signals, Values
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +31,14 @@ class Weights:
         """A row per signal and a column per message, measured from the shortlist's average message."""
         context = [min(max(signals.context[name], low), high) for name, (low, high) in self.context.items()]
         weights = np.maximum(self.gates @ np.array([1, *context]), self.floors)
-        values = np.array([signals.values[name] for name in self.signals], np.float64)
-        parts: Floats = (values - values.mean(axis=1, keepdims=True)) * weights[:, None]
+        parts: Floats = _table(signals.values, self.signals)
+        parts -= parts.sum(axis=1, keepdims=True) / parts.shape[1]
+        parts *= weights[:, None]
         return parts
 
     def relevances(self, signals: Signals, scores: Floats) -> Floats:
-        values = {"bias": np.ones_like(scores), "score": scores, **signals.absolutes}
-        odds = sum(weight * values[name] for name, weight in self.relevance.items())
+        values = {"bias": np.ones(len(scores)), "score": scores, **signals.absolutes}
+        odds = np.dot(list(self.relevance.values()), _table(values, self.relevance))
         return np.asarray(1 / (1 + np.exp(-odds)))
 
     def to_json(self) -> dict[str, Any]:
@@ -54,6 +55,10 @@ class Weights:
         floors = np.array([0 if name in data["never_negative"] else -np.inf for name in data["signals"]])
         gates = np.array(list(data["signals"].values()))
         return cls(tuple(data["signals"]), gates, floors, data["context"], data["relevance"])
+
+
+def _table(values: Values, names: Collection[str]) -> Floats:
+    return np.concatenate([values[name] for name in names], dtype=np.float64).reshape(len(names), -1)
 
 
 @cache

@@ -59,7 +59,7 @@ class WordMatch:
         gains = _bm25(self._counts, lengths) * self.rarity[self._terms]
         self.scores: Floats = np.bincount(self._holders, gains, len(rows)).astype(np.float32)
         self._kin = keys[[has_kin(term) for term in terms]][:_MAX_TERMS]
-        coded = [self._holding_all(_keys(code)) for code in query.codes]
+        coded = [self._holding_all(code) for code in query.codes]
         self.coded = {row for holding in coded for row in holding.tolist()}
         named = self._named(query, names, everything=0 < len(order) == len(terms) and not query.periods)
         self.exact = Counter(row for holding in coded + named for row in holding.tolist())
@@ -68,8 +68,8 @@ class WordMatch:
     def _rarity(self, holders: Ints) -> Floats:
         return np.log((len(self._rows) + _PRIOR_ROWS + 1) / (np.minimum(holders, len(self._rows)) + 0.5), dtype="f")
 
-    def _holding_all(self, keys: Keys) -> Ints:
-        keys = np.unique(keys)
+    def _holding_all(self, terms: Sequence[str]) -> Ints:
+        keys = _keys(list(set(terms)))
         rows, _ = self._rows.postings.find(keys, keys)
         rows.sort()
         later = rows[len(keys) - 1 :]  # a row that holds them all is listed once for each
@@ -80,7 +80,7 @@ class WordMatch:
         """The holders of each rare name. An undated query whose terms few messages hold together counts as one."""
         # Single Chinese characters add nothing to the pairs that they stand in, and have long postings.
         groups = [[term for term in name if len(term) > 1 or term.isascii()] for name in query.names]
-        rare = [self._holding_all(_keys(group)) for group in groups if group and names.isdisjoint(group)]
+        rare = [self._holding_all(group) for group in groups if group and names.isdisjoint(group)]
         if everything:
             rare.append(np.flatnonzero(np.bincount(self._holders) == len(self.rarity)))
         return [rows for rows in rare if len(rows) <= _RARE]
@@ -97,11 +97,13 @@ class WordMatch:
         cells = slots[conversation[self._holders]] * shape[1] + self._terms
         counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)[slots[conversation[rows]]]
         lengths = np.bincount(conversation, self._rows.length.values)
-        relative = (lengths[conversation[rows], None] / lengths.mean()).astype(np.float32)
+        relative = (lengths[conversation[rows], None] / (self._rows.total_length / len(lengths))).astype(np.float32)
         return counts.astype(np.float32), _bm25(counts, relative) @ self.rarity
 
     def kin(self, rows: Ints) -> Floats:
         """The weight of the query's words for which each of `rows` has a word that starts alike."""
+        if not len(self._kin):
+            return np.zeros(len(rows), np.float32)
         lowest, highest = kin_range(self._kin)
         counts = self._rows.postings.count(lowest, highest)
         few = counts <= _MIN_POSTINGS // 10 + len(self._rows) // 20

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 
 from jiyi.memory.embeddings import Embedding
@@ -15,6 +15,7 @@ from jiyi.store.derived import stamp_of
 PAGE = 2000
 
 _EMPTY_BYTES = 16_000
+_WAITING_BYTES = 1000
 _MOST_UNSAVED = 1000
 
 
@@ -37,17 +38,21 @@ class UserIndex:
         self._zone, self._stamp = zone, analysis_stamp(zone)
         self._version = self._vectors_version = self._last_vector = 0
         self._last_message = ""
-        self._early: dict[str, Embedding] = {}  # of facts that no search has asked for yet
+        self._early: dict[str, Embedding] = {}  # of what is not in the index yet
 
     @property
     def nbytes(self) -> int:
-        return _EMPTY_BYTES + self.index.nbytes + sum(map(len, self.unsaved.copy().values()))
+        return _EMPTY_BYTES + self.index.nbytes + _WAITING_BYTES * (len(self.unsaved) + len(self._early))
 
-    def read_messages(self, rows: UserRows) -> None:
+    def read_messages(self, rows: UserRows, unwanted: set[str]) -> None:
+        """Take in the new messages, unless none is wanted yet: so the window's come in batches, not on every turn."""
+        if unwanted and unwanted.issuperset(rows.messages.searchable_ids(self._last_message, len(unwanted) + 1)):
+            return
         while rows.version > self._version:
             if page := rows.messages.analysed(self._stamp, self._last_message, PAGE):
                 self.index.add([message for message, _ in page], [data or self._analyse(each) for each, data in page])
                 self._last_message = page[-1][0].id
+                self._give_early(message.id for message, _ in page)
             if len(page) < PAGE:
                 self._version = rows.version
 
@@ -56,7 +61,7 @@ class UserIndex:
             page, self._last_vector = rows.derived.vectors(stamp, self._last_vector, PAGE)
             made = {key: Embedding.from_bytes(data) for key, data in page.items()}
             self.index.set_embeddings(made)
-            self._early |= {key: each for key, each in made.items() if key[0] == "f" and key not in self.facts}
+            self._early |= {key: each for key, each in made.items() if key not in self.index}
             if len(page) < PAGE:
                 self._vectors_version = rows.version
 
@@ -64,7 +69,11 @@ class UserIndex:
         if new := [fact for fact in facts if fact.id not in self.facts]:
             self.index.add([Message("user", fact.text, fact.since, id=fact.id, session=f"\0{fact.id}") for fact in new])
             self.facts.update(fact.id for fact in new)
-            self.index.set_embeddings({fact.id: self._early.pop(fact.id) for fact in new if fact.id in self._early})
+            self._give_early(fact.id for fact in new)
+
+    def _give_early(self, ids: Iterable[str]) -> None:
+        if self._early:
+            self.index.set_embeddings({key: self._early.pop(key) for key in ids if key in self._early})
 
     def _analyse(self, message: Message) -> bytes:
         data = analyse(message, self._zone)

@@ -21,15 +21,19 @@ class Wording:
     """Who said which words, in order, whatever the case, script or punctuation."""
 
     speaker: str | None
-    words: tuple[str, ...]
+    words: list[str]
+    distinct: set[str]
 
     @classmethod
     def of(cls, text: str, speaker: str | None = None) -> Self:
-        return cls(speaker, tuple(_WORD.findall(fold(text[:_COMPARED_CHARACTERS]))))
+        words = _WORD.findall(fold(text[:_COMPARED_CHARACTERS]))
+        return cls(speaker, words, set(words))
 
     def repeats(self, other: Self) -> bool:
         """Whether it is `other` again, or most of it. One new word, such as a number or a "not", may be the point."""
-        if self.speaker != other.speaker or not _SAME_SHARE * len(other.words) <= len(self.words) <= len(other.words):
+        if self.speaker != other.speaker or not self.words or not other.distinct.issuperset(self.distinct):
+            return False
+        if len(self.words) < _SAME_SHARE * len(other.words):
             return False
         remaining = iter(other.words)
         return all(word in remaining for word in self.words) and self._denials() == other._denials()

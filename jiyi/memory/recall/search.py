@@ -52,12 +52,6 @@ class Recall:
         """The best `k` among the user's messages and the given facts. Among equals the newer wins."""
         return [hit for hit, _ in self.find(rows, query, k, now=now, facts=facts, messages=messages, exclude=exclude)]
 
-    def explain(
-        self, rows: UserRows, query: str, k: int, *, now: datetime, facts: Sequence[Fact], messages: bool = True
-    ) -> list[Explanation]:
-        found = self.find(rows, query, k, now=now, facts=facts, messages=messages)
-        return [Explanation(hit, ranked.score, ranked.explain()) for hit, ranked in found]
-
     def find(
         self,
         rows: UserRows,
@@ -74,7 +68,7 @@ class Recall:
         if not (rows.id and k and query.strip()):
             return []
         by_id = {fact.id: fact for fact in facts}
-        cached = self._caught_up(rows, facts)
+        cached = self._caught_up(rows, facts, set(exclude))
         with cached.lock:
             hidden = {*exclude, *cached.facts.difference(by_id)}
             if not (cached.index.holds_other_than(hidden) and (messages or facts)):
@@ -120,11 +114,11 @@ class Recall:
         words.clear_cache()
         postings.key_of.cache_clear()
 
-    def _caught_up(self, rows: UserRows, facts: Sequence[Fact]) -> UserIndex:
+    def _caught_up(self, rows: UserRows, facts: Sequence[Fact], unwanted: set[str]) -> UserIndex:
         cached = self._cache.get(rows)
         with cached.lock:
             is_new = not cached.index
-            cached.read_messages(rows)
+            cached.read_messages(rows, unwanted)
             cached.add_facts(facts)
             if is_new:
                 self._cache.weigh(rows.id, cached)
