@@ -68,10 +68,11 @@ class History:
         return index
 
 
-def read(folder: Path, cache: Path, embedder: Embedder) -> list[History]:
-    """Every history of every set in `folder`."""
+def read(folder: Path, cache: Path, embedder: Embedder, name: str = "*") -> list[History]:
+    """Every history of every set in `folder`, or of the one with that name."""
     cache.mkdir(parents=True, exist_ok=True)
-    return [history for path in sorted(folder.glob("*.jsonl.gz")) for history in _read_set(path, cache, embedder)]
+    paths = sorted(folder.glob(f"{name}.jsonl.gz"))
+    return [history for path in paths for history in _read_set(path, cache, embedder)]
 
 
 def _read_set(path: Path, cache: Path, embedder: Embedder) -> Iterator[History]:

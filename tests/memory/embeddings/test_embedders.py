@@ -6,53 +6,21 @@ import subprocess
 import httpx
 import numpy as np
 import pytest
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 
 from jiyi.errors import ModelError
 from jiyi.memory import embeddings
 from jiyi.memory.embeddings import Embedding, ForeignEmbedder
-
-WORDS = ["[UNK]", "[CLS]", "[SEP]", "tea", "coffee", "rain", "in", "porto"]
-SIZE, HEADS, LONGEST = 256, 4, 12
-
-
-def write_model(folder, seed=0, **config):
-    """A BERT model of one layer with random weights."""
-    chance, tensors = np.random.default_rng(seed), {}
-
-    def add(name, *shape, centre=0.0, bias=True):
-        tensors[f"{name}.weight"] = chance.normal(centre, 0.08, shape).astype(np.float32)
-        if bias:
-            tensors[f"{name}.bias"] = chance.normal(0, 0.1, shape[0]).astype(np.float32)
-
-    for name, rows in {"word": len(WORDS), "position": 16, "token_type": 2}.items():
-        add(f"embeddings.{name}_embeddings", rows, SIZE, bias=False)
-    layer = "encoder.layer.0"
-    for name in ("self.query", "self.key", "self.value", "output.dense"):
-        add(f"{layer}.attention.{name}", SIZE, SIZE)
-    add(f"{layer}.intermediate.dense", 64, SIZE)
-    add(f"{layer}.output.dense", SIZE, 64)
-    for name in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
-        add(f"{name}.LayerNorm", SIZE, centre=1)
-    folder.mkdir()
-    save_file(tensors, folder / "model.safetensors")
-    config = {"model_type": "bert", "hidden_size": SIZE, "num_attention_heads": HEADS, "num_hidden_layers": 1} | config
-    (folder / "config.json").write_text(json.dumps(config))
-    (folder / "sentence_bert_config.json").write_text(json.dumps({"max_seq_length": LONGEST}))
-    tokenizer = {
-        "version": "1.0",
-        "added_tokens": [],
-        "model": {"type": "WordLevel", "vocab": {word: n for n, word in enumerate(WORDS)}, "unk_token": "[UNK]"},
-        "pre_tokenizer": {"type": "Whitespace"},
-        "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]},
-    }
-    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
-    return folder
+from tests.tiny_model import HEADS, LONGEST, SIZE, WORDS, write_model
 
 
 def plain_bert(folder, text):
+    return token_vectors(folder, [1, *map(WORDS.index, text.split()[: LONGEST - 2]), 2]).mean(axis=0)
+
+
+def token_vectors(folder, ids, segments=0):
     """The same model in floating point, straight from its definition."""
-    tensors = load_file(folder / "model.safetensors")
+    tensors = {name.removeprefix("bert."): value for name, value in load_file(folder / "model.safetensors").items()}
 
     def dense(x, name):
         return x @ tensors[f"encoder.layer.0.{name}.weight"].T + tensors[f"encoder.layer.0.{name}.bias"]
@@ -61,9 +29,8 @@ def plain_bert(folder, text):
         x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
         return x * tensors[f"{name}.LayerNorm.weight"] + tensors[f"{name}.LayerNorm.bias"]
 
-    ids = [1, *map(WORDS.index, text.split()[: LONGEST - 2]), 2]
     words, places, types = (tensors[f"embeddings.{n}_embeddings.weight"] for n in ("word", "position", "token_type"))
-    x = norm(words[ids] + places[: len(ids)] + types[0], "embeddings")
+    x = norm(words[ids] + places[: len(ids)] + types[segments], "embeddings")
     q, k, v = (
         dense(x, f"attention.self.{n}").reshape(len(ids), HEADS, -1).swapaxes(0, 1) for n in ("query", "key", "value")
     )
@@ -72,7 +39,7 @@ def plain_bert(folder, text):
     x = norm(x + dense(attended, "attention.output.dense"), "encoder.layer.0.attention.output")
     wide = dense(x, "intermediate.dense")
     wide = wide * (1 + np.vectorize(math.erf)(wide / math.sqrt(2))) / 2
-    return norm(x + dense(wide, "output.dense"), "encoder.layer.0.output").mean(axis=0)
+    return norm(x + dense(wide, "output.dense"), "encoder.layer.0.output")
 
 
 def cosine(a, b):
@@ -108,6 +75,27 @@ def test_an_embedding_survives_storage(folder, load):
     for made in (load(folder).embed_query("tea \ud800\0"), Embedding.of([0.5, -1, float("nan")])):
         back = Embedding.from_bytes(made.to_bytes())
         assert (back.vector.tolist(), back.sketch) == (made.vector.tolist(), made.sketch)
+
+
+def test_a_cross_encoders_scores_match_the_model_in_floating_point(tmp_path):
+    folder = write_model(tmp_path / "cross", cross=True)
+    head, texts = load_file(folder / "model.safetensors"), ["rain in porto", "coffee", "tea tea"]
+    scores = embeddings.load_reranker(str(folder), cache=tmp_path / "cache").scores("tea", texts)
+    for text, score in zip(texts, scores, strict=True):
+        ids = [1, 3, 2, *map(WORDS.index, text.split()), 2]
+        first = token_vectors(folder, ids, [0] * 3 + [1] * (len(ids) - 3))[0]
+        pooled = np.tanh(head["bert.pooler.dense.weight"] @ first + head["bert.pooler.dense.bias"])
+        assert score == pytest.approx((head["classifier.weight"] @ pooled + head["classifier.bias"])[0], abs=0.06)
+
+
+def test_an_embedder_is_refused_as_a_reranker(folder, tmp_path):
+    with pytest.raises(ModelError, match="not a cross-encoder"):
+        embeddings.load_reranker(str(folder), cache=tmp_path / "cache")
+
+
+def test_threads_share_a_batch_without_mixing_it_up(folder, load, tmp_path):
+    shared = embeddings.load(str(folder), cache=tmp_path / "cache", threads=3).embed(TEXTS * 50)
+    assert [each.to_bytes() for each in shared] == [each.to_bytes() for each in load(folder).embed(TEXTS * 50)]
 
 
 def test_other_weights_have_another_identity(folder, load, tmp_path):

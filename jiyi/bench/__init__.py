@@ -1,0 +1,1 @@
+"""What `jiyi bench` measures: speed, recall and answers. Each works on a store of its own, and then deletes it."""

@@ -1,0 +1,28 @@
+"""`jiyi fetch`: get the local models ahead of time."""
+
+import typer
+
+from jiyi.cli import terminal
+from jiyi.cli.opening import open_memory
+from jiyi.cli.recall_labels import recall_labels
+
+
+def fetch() -> None:
+    """Download the embedding model, and the reranker if one is set. An interrupted download resumes."""
+    from jiyi.memory import embeddings
+    from jiyi.memory.embeddings.bar import progress_bar
+    from jiyi.memory.recall.models import local_name
+
+    with open_memory(None) as memory:
+        wanted = (memory.settings.embeddings, embeddings.load), (memory.settings.reranker, embeddings.load_reranker)
+    models = [(name, load) for setting, load in wanted if (name := local_name(setting))]
+    if not models:
+        terminal.say(recall_labels()["nothing_to_fetch"])
+    for name, load in models:
+        with progress_bar() as progress:
+            load(name, progress=progress)
+        terminal.say(recall_labels()["ready"].format(model=name))
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(fetch)

@@ -1,0 +1,103 @@
+import pytest
+
+from jiyi.language.recall_cues import is_follow_up
+from jiyi.language.text import fold
+from jiyi.language.tokens import count_tokens
+from jiyi.memory.recall.excerpts import matching_part
+from tests.talk import say
+
+OTHERS = ["We painted the kitchen green.", "地铁上人太多了。", "My boss wants the slides soon.", "最近在学吉他。"]
+
+
+def lines(user, query, session="new"):
+    return [hit.text for hit in user.context(query, session=session).recalled]
+
+
+def apart(user, *texts):
+    for text in texts:
+        say(user, text, session=text[:40])
+
+
+@pytest.mark.parametrize("query", ["thanks", "好的，谢谢！", "Who composed the opera Carmen?", "珠穆朗玛峰有多高？"])
+def test_small_talk_and_a_question_about_nothing_stored_recall_nothing(user, query):
+    apart(user, "Thanks, the ladder is back in the garage.", "好的，谢谢你的建议。", *OTHERS)
+    assert lines(user, query) == []
+
+
+def test_a_search_still_finds_small_talk(user):
+    apart(user, "Thanks!", *OTHERS)
+    assert [hit.text for hit in user.search("thanks")] == ["Thanks!"]
+
+
+def test_a_near_repeat_is_dropped_but_not_a_line_with_another_number_or_a_denial(user):
+    apart(
+        user, "The gate code is 1234.", "the gate code is 1234!!", "The gate code is 5678.", "The gate code is not 1234"
+    )
+    assert sorted(fold(line).rstrip(".!") for line in lines(user, "What is the gate code?")) == [
+        "the gate code is 1234",
+        "the gate code is 5678",
+        "the gate code is not 1234",
+    ]
+
+
+def test_neither_the_query_nor_the_window_is_recalled_from_an_earlier_saying(user):
+    apart(user, "Where is the ladder?", "The ladder is in the garage.")
+    say(user, "The ladder is in the garage.", session="new")
+    assert lines(user, "where is the ladder") == []
+
+
+def test_a_short_reply_comes_with_its_question(user):
+    apart(user, *OTHERS)
+    user.add([{"role": "assistant", "content": "Which floor is it on?"}, {"role": "user", "content": "Seventh, 7B."}])
+    assert lines(user, "what was 7B about, the seventh?")[:2] == ["Which floor is it on?", "Seventh, 7B."]
+
+
+def test_a_question_comes_with_its_answer(user):
+    apart(user, *OTHERS)
+    say(user, "What wine goes with paella?", answer="Albariño, well chilled.")
+    assert lines(user, "that wine for paella")[:2] == ["What wine goes with paella?", "Albariño, well chilled."]
+
+
+@pytest.mark.parametrize(
+    ("memory_line", "before", "query"),
+    [
+        ("Hotel Lumen in Porto was quiet.", "Flying to Porto on Monday.", "and there?"),
+        ("成都的宽窄巷子人很多。", "要去成都。", "那边呢？"),
+    ],
+)
+def test_a_follow_up_uses_the_turn_before_it(user, memory_line, before, query):
+    apart(user, memory_line, *OTHERS)
+    say(user, before, session="new", answer="OK.")
+    assert memory_line in lines(user, query)
+    assert lines(user, query, session="another") == lines(user, "Who composed Carmen?") == []
+
+
+@pytest.mark.parametrize("text", ["What about Bo?", "is she coming", "how much is it?", "why?", "那上海呢", "它多少钱"])
+def test_what_points_back_is_a_follow_up(text):
+    assert is_follow_up(fold(text))
+
+
+@pytest.mark.parametrize("text", ["Is there a ladder?", "Why is the sky blue?", "我的吉他在哪里", "and so on " * 9])
+def test_what_stands_alone_is_no_follow_up(text):
+    assert not is_follow_up(fold(text))
+
+
+def test_recall_spends_at_most_1500_tokens(user):
+    apart(user, *(f"Invoice {n} lists these parts: " + f"bolt{n} and nut, " * 90 for n in range(30)))
+    context = user.context("Which parts do the invoices list?", budget=50_000)
+    assert 1000 < count_tokens(context.recalled_block) <= 1500 + 50  # the block's own tags
+
+
+def test_a_long_hit_is_cut_to_the_sentence_with_the_rarer_word_and_its_surroundings():
+    text = "The trip was long. " * 50 + "We stopped twice. Ana had the passport."
+    part = matching_part(text, "the long trip passport", 30)
+    assert part.endswith("We stopped twice. Ana had the passport.") and count_tokens(part) <= 30
+
+
+def test_a_message_that_left_the_window_is_recalled_with_its_vector(opened, topics):
+    user = (memory := opened(topics)).user("u")
+    for text in ["Biscuit the puppy barked all night.", *(f"Line {'x' * n}" for n in range(8))]:
+        assert lines(user, "我的狗叫什么", "s") == []
+        say(user, text)
+        memory.flush()
+    assert lines(user, "我的狗叫什么", "s")[0] == "Biscuit the puppy barked all night."
