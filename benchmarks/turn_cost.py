@@ -20,6 +20,7 @@ from langchain.agents import create_agent
 
 from benchmarks.instant_model import ANSWER, instant_model
 from jiyi import Agent, Memory
+from jiyi.memory import embeddings
 
 MOST_OVER_BARE = 2.0
 MOST_GROWTH = 1.25
@@ -83,6 +84,29 @@ def measure(ways: dict[str, Way], blocks: int) -> dict[str, list[float]]:
     return {name: values[1:] for name, values in times.items()}  # The first block fills the window and the caches.
 
 
+def with_embedder(folder: Path, bare: Way, blocks: int) -> str:
+    """The same turns with the default embedder, beside what embedding their texts costs by itself. It has no target."""
+    if not embeddings.is_ready():
+        return "With the embedder: not measured. Run `jiyi fetch` first."
+    embedder, said = embeddings.load(), list[str]()
+
+    def embed(text: str) -> None:
+        embedder.embed_query(text)
+        said.append(text)
+
+    def embed_stored() -> None:
+        embedder.embed([*said, ANSWER])
+        said.clear()
+
+    with Memory(folder, embeddings=embeddings.DEFAULT_MODEL) as memory:
+        turns = partial(Agent(memory).ask, user="user-0"), memory.flush
+        times = measure({"bare": bare, "turn": turns, "embedder": (embed, embed_stored)}, blocks // 2 + 1)
+    bare_ms, turn, own = (statistics.median(values) for values in times.values())
+    return (
+        f"With the embedder: {turn:.2f} ms, {turn / bare_ms:.2f} times bare; {own:.2f} ms of it is the embedder's own"
+    )
+
+
 def within(times: dict[str, list[float]], name: str, base: str, most: float) -> bool:
     ratio = statistics.median(ours / theirs for ours, theirs in zip(times[name], times[base], strict=True))
     print(f"{name} / {base}: {ratio:.2f} (target: at most {most})")
@@ -97,6 +121,7 @@ def main() -> int:
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         os.environ.update(MODEL_BASE_URL=stack.enter_context(instant_model()), OPENAI_API_KEY="none")
+        os.environ["JIYI_EMBEDDINGS"] = "none"
         ways: dict[str, Way] = {}
         for users in (FEW_USERS, args.users):
             fill(root / f"agent-{users}", users)
@@ -107,11 +132,13 @@ def main() -> int:
             ways[f"Agent.ask, {users:,} users"] = (partial(agent.ask, user="user-0"), memory.flush)
             ways[f"ask_agent, {users:,} users"] = tutorial_turns(root / f"tutorial-{users}")
         times = measure(ways, args.blocks)
+        embedding = with_embedder(root / "embedding", ways["bare"], args.blocks)
     for name, values in times.items():
         print(f"{name:26} {statistics.median(values):6.2f} ms")
     held = [within(times, name, "bare", MOST_OVER_BARE) for name in times if name != "bare"]
     for way in ("Agent.ask", "ask_agent"):
         held.append(within(times, f"{way}, {args.users:,} users", f"{way}, {FEW_USERS} users", MOST_GROWTH))
+    print(embedding)
     return 0 if all(held) else 1
 
 

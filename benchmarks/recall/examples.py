@@ -68,7 +68,8 @@ def _short_history(history: History, question: Question, chance: random.Random) 
 def _translated(question: Question) -> Question:
     """The question as if in another language: its meaning stays, and none of its words is found."""
     unknown = tuple(f"\0{number}" for number in range(len(question.query.terms)))
-    return replace(question, query=replace(question.query, terms=unknown, names=(), codes=()))
+    names = tuple((f"\0{number}",) for number in range(len(question.query.names)))
+    return replace(question, query=replace(question.query, terms=unknown, names=names, codes=()))
 
 
 def _example(

@@ -24,7 +24,7 @@ from jiyi.memory.ranking.signals import Mode
 from jiyi.memory.ranking.weights import Weights
 
 FOLDS = 5
-THRESHOLDS = (0.2, 0.3, 0.4, 0.5)
+THRESHOLDS = (0.2, 0.3, 0.5)
 
 Fold = Callable[[str, int], object]
 

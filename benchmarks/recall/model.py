@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from benchmarks.recall.examples import Example
 from jiyi.memory.ranking.column import Floats
 from jiyi.memory.ranking.shortlist import SHORTLIST
-from jiyi.memory.ranking.weights import Weights
+from jiyi.memory.ranking.weights import Weights, for_relevance
 
 PENALTY = 0.05
 GATE_PENALTY = 0.7  # strong, so that weights follow the query only where many questions agree
@@ -35,6 +35,7 @@ PRIOR = {
     "answers.amount": 0.5,
     "answers.taste": 1.0,
 }
+RELEVANCE_BOUNDS = {"bias": (None, None)} | dict.fromkeys(("size", "commonplace", "strangers", "terms"), (None, 0))
 _HITS = 3  # of each example, for the relevance model
 
 
@@ -102,29 +103,29 @@ def _fit_relevance(examples: Sequence[Example], ranking: Weights) -> dict[str, f
 
     The middle of a short history's ranking counts as irrelevant too: one good hit must not carry the others.
     """
-    names = ("score", *examples[0].signals.absolutes)
     rows, labels, owners = [], [], []
     for each in examples:
         scores = ranking.contributions(each.signals).sum(axis=0)
-        order, absolutes = np.argsort(-scores), {"score": scores, **each.signals.absolutes}
+        order, (own, overall) = np.argsort(-scores), for_relevance(each.signals, scores)
+        names = [*overall, *own]
         places = list((order if each.condition == "unrelated" else order[each.right[order]])[:_HITS])
         if each.condition == "short" and len(wrong := order[~each.right[order]]):
             places += [wrong[len(wrong) // 4], wrong[len(wrong) // 2]]
         for place in places:
-            rows.append([1, *(absolutes[name][place] for name in names)])
+            rows.append([*overall.values(), *(column[place] for column in own.values())])
             labels.append(each.right[place])
             owners.append(each)
     values, right, importance = np.array(rows, np.float64), np.array(labels), _importance(owners)
     importance /= np.where(right, importance[right].sum(), importance[~right].sum())
     spreads = np.concatenate(([1], np.maximum(values[:, 1:].std(axis=0), 0.03)))
     values /= spreads
-    penalties = np.array([0] + [RELEVANCE_PENALTY] * len(names))
+    penalties = np.array([0] + [RELEVANCE_PENALTY] * (len(names) - 1))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds = values @ weights
         total = importance @ (np.logaddexp(0, odds) - right * odds) + penalties @ weights**2 / 2
         return float(total), (importance * (1 / (1 + np.exp(-odds)) - right)) @ values + penalties * weights
 
-    bounds = [(None, None)] + [(None, 0) if name in ("size", "commonplace") else (0, None) for name in names]
+    bounds = [RELEVANCE_BOUNDS.get(name, (0, None)) for name in names]
     fitted = minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    return dict(zip(("bias", *names), (fitted / spreads).tolist(), strict=True))
+    return dict(zip(names, (fitted / spreads).tolist(), strict=True))

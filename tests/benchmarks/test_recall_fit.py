@@ -64,5 +64,5 @@ def test_the_shipped_weights_were_fitted_on_todays_signals(histories, mode):
     signals, weights = next(examples(histories, mode)).signals, shipped()[mode]
     assert set(weights.signals) == set(signals.values)
     assert set(weights.context) == set(signals.context)
-    assert set(weights.relevance) == {"bias", "score", *signals.absolutes}
+    assert set(weights.relevance) == {"bias", "score", *signals.absolutes, *signals.overall}
     assert model.PRIOR.keys() <= set(shipped()["sketches"].signals)

@@ -130,6 +130,7 @@ class Index:
             return []
         found, said = examined
         names, table, relevance = _weigh(found, said, weights or shipped())
+        relevance = rules.benefit_of_doubt(self._rows, found, relevance)
         scores = table.sum(axis=0)
         newer = rules.newer_first(self._rows, found, scores, said.values["words.coverage"])
         scores += newer

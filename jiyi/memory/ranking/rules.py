@@ -10,6 +10,8 @@ from jiyi.memory.ranking.signals import Signals
 _MOST_LIFTED = 3
 _MARGIN = 0.01
 _WHOLE = 0.999
+_LONG_HISTORY = 256  # messages
+_MEANING_ALONE, _CHARACTERS_ALONE = 0.7, 0.5  # powers of the gain that a row with no whole word gets
 _SAME_MEANING = 1.5  # standard scores of meaning that lie this close count as equal
 
 
@@ -65,3 +67,13 @@ def has_grounds(said: Signals) -> Flags:
     ]
     grounds: Flags = values["words.coverage"] + borrowed + absolutes["date"] + absolutes["taste"] > 0
     return grounds
+
+
+def benefit_of_doubt(rows: Rows, found: Shortlist, relevance: Floats) -> Floats:
+    """The relevances, raised in a short history: little in it matches by chance, and a whole word least of all."""
+    if len(rows) >= _LONG_HISTORY:
+        return relevance
+    gain = _LONG_HISTORY / len(rows)
+    lesser = gain ** (_MEANING_ALONE if found.meaning else _CHARACTERS_ALONE)
+    raised = relevance * np.where(found.words.holding_a_word(found.rows), gain, lesser)
+    return raised / (raised + 1 - relevance)

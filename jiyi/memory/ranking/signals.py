@@ -36,6 +36,8 @@ class Signals:
     values: Values
     context: dict[str, float]
     absolutes: Values
+    overall: dict[str, float]
+    """Like `absolutes`, but the same for every row."""
 
 
 def signals(rows: Rows, query: Query, found: Shortlist) -> Signals:
@@ -49,7 +51,7 @@ def signals(rows: Rows, query: Query, found: Shortlist) -> Signals:
     mode: Mode = "keywords"
     if found.meaning:
         mode = "sketches" if found.meaning.vectors.sketched else "vectors"
-    result = Signals(mode, {}, context, {"size": np.full(len(before), np.log(len(rows)))})
+    result = Signals(mode, {}, context, {}, {"size": float(np.log(len(rows)))})
     _words(result, found, window, real, asked)
     _message(result, rows, query, found)
     _dates(result, found)
@@ -90,7 +92,12 @@ def _words(result: Signals, found: Shortlist, window: Ints, real: NDArray[np.boo
     result.absolutes["coverage"] = coverage
     result.absolutes["words"] = values["words.weight"]
     result.absolutes["words_around"] = values["neighbours.words_around"] * result.context["found"]
-    result.absolutes["found"] = np.full(len(own), result.context["found"])
+    result.absolutes["conversation"] = values["conversation.coverage"] * result.context["found"]
+    result.overall["found"] = result.context["found"]
+    result.overall["strangers"] = words.strangers
+    result.overall["best_words"] = float(values["words.weight"].max())
+    result.overall["terms"] = result.context["terms"]
+    result.overall["speaker"] = float(bool(words.speakers))
 
 
 def _message(result: Signals, rows: Rows, query: Query, found: Shortlist) -> None:
@@ -135,7 +142,8 @@ def _meaning(result: Signals, rows: Rows, found: Shortlist, meaning: MeaningMatc
     result.context["likeness"] = float(found.likeness.max())
     result.context["agreement"] = float(found.likeness[np.argsort(-values["words.share"])[:5]].mean())
     result.absolutes["cosine"] = cosines = meaning.cosines(found.likeness)
-    result.absolutes["best_cosine"] = np.full_like(cosines, cosines.max())
+    result.overall["best_cosine"] = float(cosines.max())
+    result.overall["agreement"] = result.context["agreement"]
     result.absolutes["commonplace"] = values["meaning.commonplace"]
     if meaning.vectors.sketched:
         likeness = meaning.vectors.token_likeness(found.rows, meaning.embedding)
@@ -144,7 +152,10 @@ def _meaning(result: Signals, rows: Rows, found: Shortlist, meaning: MeaningMatc
         values["meaning.tokens"] = np.log1p(sharpened / sharpened.mean(axis=1, keepdims=True)).mean(axis=0)
         values["meaning.best_token"] = likeness.max(axis=0)
         result.absolutes["tokens"] = tokens = likeness.mean(axis=0)
-        result.absolutes["best_tokens"] = np.full_like(tokens, tokens.max())
+        result.overall["best_tokens"] = float(tokens.max())
+        result.overall["each_token"] = float(likeness.max(axis=1).mean())
+        result.overall["worst_token"] = float(likeness.max(axis=1).min())
+        result.absolutes["best_token"] = values["meaning.best_token"]
 
 
 def _pull_of_leaders(scores: Floats) -> Floats:

@@ -25,7 +25,7 @@ class Weights:
     context: Mapping[str, tuple[float, float]]
     """The range that each part had in fitting. Outside it nothing is known, so values are held within it."""
     relevance: Mapping[str, float]
-    """A logistic model over the absolute signals and the `score`, with its `bias`."""
+    """A logistic model over what `for_relevance` gives."""
 
     def contributions(self, signals: Signals) -> Floats:
         """A row per signal and a column per message, measured from the shortlist's average message."""
@@ -37,8 +37,10 @@ class Weights:
         return parts
 
     def relevances(self, signals: Signals, scores: Floats) -> Floats:
-        values = {"bias": np.ones(len(scores)), "score": scores, **signals.absolutes}
-        odds = np.dot(list(self.relevance.values()), _table(values, self.relevance))
+        own, overall = for_relevance(signals, scores)
+        names = [name for name in self.relevance if name in own]
+        odds = np.dot([self.relevance[name] for name in names], _table(own, names))
+        odds += sum(self.relevance.get(name, 0) * value for name, value in overall.items())
         return np.asarray(1 / (1 + np.exp(-odds)))
 
     def to_json(self) -> dict[str, Any]:
@@ -55,6 +57,11 @@ class Weights:
         floors = np.array([0 if name in data["never_negative"] else -np.inf for name in data["signals"]])
         gates = np.array(list(data["signals"].values()))
         return cls(tuple(data["signals"]), gates, floors, data["context"], data["relevance"])
+
+
+def for_relevance(signals: Signals, scores: Floats) -> tuple[Values, dict[str, float]]:
+    """What relevance is judged by: for each row, and for all alike."""
+    return {"score": scores, **signals.absolutes}, {"bias": 1.0, **signals.overall}
 
 
 def _table(values: Values, names: Collection[str]) -> Floats:

@@ -54,6 +54,7 @@ class WordMatch:
         """The weight of all the query's terms, including those that no message has."""
         self.term_count = len(terms)
         self.rarity = rarity[order]
+        self._is_word = [len(terms[term]) > 1 for term in order.tolist()]
         self.found = max(float(self.rarity.sum()), 1e-6)
         lengths = rows.length.values[self._holders] * (len(rows) / rows.total_length)
         gains = _bm25(self._counts, lengths) * self.rarity[self._terms]
@@ -61,8 +62,13 @@ class WordMatch:
         self._kin = keys[[has_kin(term) for term in terms]][:_MAX_TERMS]
         coded = [self._holding_all(code) for code in query.codes]
         self.coded = {row for holding in coded for row in holding.tolist()}
-        named = self._named(query, names, everything=0 < len(order) == len(terms) and not query.periods)
-        self.exact = Counter(row for holding in coded + named for row in holding.tolist())
+        named = self._named(query, names)
+        self.strangers = sum(not len(holding) for holding in coded + named) / (len(coded + named) + 0.5)
+        """About the share of the query's names and codes that no message holds."""
+        if 0 < len(order) == len(terms) and not query.periods:  # the whole query may be as rare as a name
+            named.append(np.flatnonzero(np.bincount(self._holders) == len(order)))
+        rare = [holding for holding in named if len(holding) <= _RARE]
+        self.exact = Counter(row for holding in coded + rare for row in holding.tolist())
         """By row, how many of the query's names and codes it holds. Only rows that hold one are listed."""
 
     def _rarity(self, holders: Ints) -> Floats:
@@ -76,18 +82,20 @@ class WordMatch:
         holding: Ints = later[later == rows[: len(later)]]
         return holding if self._hidden is None else holding[~self._hidden[holding]]
 
-    def _named(self, query: Query, names: frozenset[str], everything: bool) -> list[Ints]:
-        """The holders of each rare name. An undated query whose terms few messages hold together counts as one."""
+    def _named(self, query: Query, speakers: frozenset[str]) -> list[Ints]:
+        """The holders of each name that is not a speaker's."""
         # Single Chinese characters add nothing to the pairs that they stand in, and have long postings.
         groups = [[term for term in name if len(term) > 1 or term.isascii()] for name in query.names]
-        rare = [self._holding_all(group) for group in groups if group and names.isdisjoint(group)]
-        if everything:
-            rare.append(np.flatnonzero(np.bincount(self._holders) == len(self.rarity)))
-        return [rows for rows in rare if len(rows) <= _RARE]
+        return [self._holding_all(group) for group in groups if group and speakers.isdisjoint(group)]
 
     def held(self, rows: Ints) -> Flags:
         """For each of `rows`, in any shape, which of the terms it holds."""
         return _table(rows, len(self._rows), self._holders, self._terms, len(self.rarity))
+
+    def holding_a_word(self, rows: Ints) -> Flags:
+        """Whether each of `rows` holds a term that is more than one character."""
+        holding: Flags = self.held(rows)[:, self._is_word].any(axis=1)
+        return holding
 
     def in_conversations(self, rows: Ints) -> tuple[Floats, Floats]:
         """For each of `rows`: how many messages of its conversation hold each term, and that conversation's BM25."""

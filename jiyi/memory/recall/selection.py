@@ -15,7 +15,7 @@ from jiyi.memory.recall.search import Found, Recall, hit_of
 from jiyi.records import Fact, Hit, Message
 from jiyi.store import UserRows
 
-THRESHOLD = 0.3
+THRESHOLD = 0.2
 """The relevance that a hit needs."""
 
 _CANDIDATES = 12

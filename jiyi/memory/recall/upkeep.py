@@ -17,7 +17,6 @@ from jiyi.memory.recall.models import Stamped
 from jiyi.memory.recall.standby import Standby
 from jiyi.store import Database, Owner, UserRows, UserStore
 from jiyi.store.derived import lacking_vectors
-from jiyi.store.directory import everyone
 from jiyi.store.messages import message_number
 
 _DELAY = 0.5  # seconds in which writes gather into one batch
@@ -90,7 +89,7 @@ class Upkeep:
     def _sweep(self) -> None:
         """Find what earlier processes and embedders have left."""
         self._swept = True
-        if not (self._embedder and everyone(self._database)):
+        if not self._embedder or self._database.is_new():
             return
         embedder = self._embedder.get()
         if not (embedder or self._embedder.is_absent()):

@@ -31,12 +31,16 @@ def test_a_search_still_finds_small_talk(user):
 
 def test_a_near_repeat_is_dropped_but_not_a_line_with_another_number_or_a_denial(user):
     apart(
-        user, "The gate code is 1234.", "the gate code is 1234!!", "The gate code is 5678.", "The gate code is not 1234"
+        user,
+        "The room number is 1234.",
+        "the room number is 1234!!",
+        "The room number is 5678.",
+        "The room number is not 1234",
     )
-    assert sorted(fold(line).rstrip(".!") for line in lines(user, "What is the gate code?")) == [
-        "the gate code is 1234",
-        "the gate code is 5678",
-        "the gate code is not 1234",
+    assert sorted(fold(line).rstrip(".!") for line in lines(user, "What is the room number?")) == [
+        "the room number is 1234",
+        "the room number is 5678",
+        "the room number is not 1234",
     ]
 
 

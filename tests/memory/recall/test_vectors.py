@@ -10,7 +10,12 @@ from tests.loopback.embeddings import Endpoint, Hub, Topics
 from tests.talk import say
 from tests.tiny_model import write_model
 
-LINES = ["Biscuit the puppy barked all night.", "The ladder is in the garage.", "Green tea, please.", "It rained all day."]
+LINES = [
+    "Biscuit the puppy barked all night.",
+    "The ladder is in the garage.",
+    "Green tea, please.",
+    "It rained all day.",
+]
 
 
 @pytest.fixture
@@ -118,7 +123,7 @@ def test_an_endpoint_is_sent_ten_texts_a_call_and_its_refusal_shows_no_key(opene
         assert first(memory, "梯子") == LINES[1]
 
 
-def test_forgetting_erases_what_was_derived_in_the_store_and_in_every_cache(opened, topics, stored):
+def test_forgetting_erases_what_was_derived_in_the_store_and_in_every_cache(opened, topics, stored, tmp_path):
     memory, other = opened(topics), opened(Topics())
     fact = memory.user("u").remember("No peanuts, ever")
     dog, ladder, *_ = fill(memory, LINES + [f"Line {n}" for n in range(64)])
@@ -129,7 +134,7 @@ def test_forgetting_erases_what_was_derived_in_the_store_and_in_every_cache(open
     for target in ({"id": dog}, {"about": "ladder"}, {"id": fact.id}):
         memory.user("u").forget(**target)
     memory.flush()
-    files = b"".join(path.read_bytes() for path in memory._services.database.folder.iterdir())
+    files = b"".join(path.read_bytes() for path in (tmp_path / "store").iterdir())
     assert not [blob for blob in blobs if blob in files]
     assert all(hit.score < 0.3 for query in ("狗", "梯子", "过敏") for hit in other.user("u").search(query))
     assert stored(f"SELECT count(*) FROM vectors WHERE message_id = {ladder[1:]}") == [1]  # of what is left of it
