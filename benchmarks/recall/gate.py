@@ -53,7 +53,7 @@ def main() -> int:
         name: [sliced(history, size) for history in read_set(args.sets / f"{name}.jsonl.gz")[:count]]
         for name, (count, size) in SLICES.items()
     }
-    figures = {}
+    figures: dict[str, float] = {}
     for name, histories in slices.items():
         others = [history for other, own in slices.items() if other != name for history in own]
         scores = score(histories, Settings(time_zone="UTC"), others)

@@ -94,8 +94,7 @@ class WordMatch:
 
     def holding_a_word(self, rows: Ints) -> Flags:
         """Whether each of `rows` holds a term that is more than one character."""
-        holding: Flags = self.held(rows)[:, self._is_word].any(axis=1)
-        return holding
+        return np.asarray(self.held(rows)[:, self._is_word].any(axis=1))
 
     def in_conversations(self, rows: Ints) -> tuple[Floats, Floats]:
         """For each of `rows`: how many messages of its conversation hold each term, and that conversation's BM25."""
