@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo verify test test-postgres lint bench real-model docs
+.PHONY: demo verify test test-postgres lint recall bench real-model docs
 
 demo: $(VENV)/.core
 	$(BIN)/python agent_with_memory.py
@@ -23,6 +23,11 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# It fetches the embedding model (470 MB). The recall sets are not part of this project; SETS names their folder.
+SETS ?= ../shared/recall
+recall: $(VENV)/.core
+	$(BIN)/python -m benchmarks.recall.gate $(SETS)
 
 bench: $(VENV)/.core
 	$(BIN)/python -m benchmarks.turn_cost
