@@ -1,7 +1,7 @@
 // Bringing the state up to date with the server, which is the only source of what is stored.
 
 import { faultOf, get, list } from "./api.js";
-import { loadThread } from "./chat/rounds.js";
+import { loadThread, withFacts } from "./chat/rounds.js";
 import { emit, state } from "./state.js";
 
 const SESSIONS = 40;
@@ -51,7 +51,7 @@ async function attempt(mine) {
       route.view === "chat" ? loadThread(route) : null,
     ]);
     if (!isWanted()) return false;
-    Object.assign(state, { changes, sessions, facts, thread, problem: null });
+    Object.assign(state, { changes, sessions, facts, thread: thread && withFacts(thread, facts), problem: null });
     emit("loaded");
   } catch (error) {
     if (!isWanted()) return false;

@@ -16,8 +16,11 @@ export const state = { key: null, me: null, user: null, route: {}, ...blank() };
 const bus = new EventTarget();
 
 /**
- * "change": draw. "loaded": a refresh has come in. "refused": the key was.
- * "erased": text was erased, or the user changed, so every copy must go. "left": the user changed.
+ * - "change": draw everything. "stream": draw the chat.
+ * - "loaded": a refresh has come in.
+ * - "erased": text was erased, or the user changed, so every copy must go.
+ * - "left": the user changed.
+ * - "refused": the key was.
  */
 export const emit = (name) => bus.dispatchEvent(new Event(name));
 

@@ -2,10 +2,9 @@
 
 import { byId, onSubmit, sendsOnEnter } from "../dom.js";
 import { t } from "../language.js";
-import { refresh } from "../refresh.js";
 import { load, save } from "../saved.js";
 import { emit, on, state } from "../state.js";
-import { ask, running, stop } from "./turns.js";
+import { ask, running, settled, stop } from "./turns.js";
 
 const draft = byId("draft");
 
@@ -43,7 +42,7 @@ const isTooLong = () => draft.value.length > state.me?.limits.characters && [...
 const canSend = () => draft.value.trim() && !running() && !isTooLong();
 
 async function send() {
-  if (!state.thread) await refresh(); // A turn takes its place after the stored rounds, so those must be known.
+  await settled();
   if (!canSend()) return;
   const text = draft.value.trim();
   draft.value = "";
@@ -60,7 +59,6 @@ export function drawComposer() {
   byId("hint").classList.toggle("fault", isTooLong());
   if (isTooLong()) byId("hint").textContent = t("chat.long", { n: state.me.limits.characters });
   else byId("hint").textContent = incognito ? t("chat.incognito.help") : "";
-  draft.placeholder = t("chat.placeholder");
   draft.style.height = "auto";
   if (draft.value) draft.style.height = `${draft.scrollHeight}px`;
 }

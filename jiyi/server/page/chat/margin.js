@@ -3,40 +3,32 @@
 import { fold, h } from "../dom.js";
 import { dated, named, t, words } from "../language.js";
 import { link } from "../route.js";
-import { state } from "../state.js";
 import { callOf } from "./calls.js";
 import { planOf } from "./plan.js";
 
 const UNFOLDED = 3;
 const EXCERPT = 400;
 
-/** The round, with the facts that were learnt from it and those that stood in its prompt whatever was asked. */
-export function withFacts(round) {
-  const facts = state.facts ?? [];
-  const learnt = facts.filter((fact) => round.ids.includes(fact.source));
-  if (!round.context?.facts) return { ...round, learnt, standing: [] };
-  const then = new Date(round.context.at);
-  const held = facts.filter((fact) => new Date(fact.since) <= then && !(fact.until && new Date(fact.until) <= then));
-  // A trace only counts them. Where the count is that of all the facts then held, it is known which they were.
-  return { ...round, learnt, standing: held.length === round.context.facts ? held : [] };
-}
-
-export function marginOf({ recalled, learnt, standing, context, plan, calls, isWriting }) {
-  const hits = recalled.map(hitOf);
-  const rest = hits.splice(hits.length > UNFOLDED + 1 ? UNFOLDED : Infinity);
-  const known = standing.filter((fact) => !learnt.includes(fact));
+export function marginOf({ recalled, learnt = [], standing = [], context, plan, calls, isWriting }) {
+  const isOlder = (one) => !learnt.some((fact) => fact.id === one.id); // The prompt also holds what was only just said.
+  const hits = recalled.filter(isOlder).map(hitOf);
+  const known = standing.filter(isOlder);
   const count = standing.length ? known.length : (context?.facts ?? 0);
-  const inView = t("margin.standing", { n: count });
+  const inMind = t("margin.standing", { n: count });
+  const sizes = { recalled: hits.length + count + Boolean(context?.summary), calls: calls.length, learnt: learnt.length };
+  const gist = Object.entries(sizes).flatMap(([name, size]) => (size ? `${t(`margin.${name}`)} ${size}` : []));
+  const rest = hits.splice(hits.length > UNFOLDED + 1 ? UNFOLDED : Infinity);
   return h(
     "div.margin",
     {},
-    (hits.length > 0 || count > 0 || context?.summary) &&
+    gist.length > 0 && h("details.gist", { "data-fold": "gist" }, h("summary", {}, gist.join(" · "))),
+    sizes.recalled > 0 &&
       section(
         "recalled",
         hits.length > 0 && h("ul", {}, hits),
         rest.length > 0 && fold("recalled", t("margin.more", { n: rest.length }), h("ul", {}, rest)),
-        known.length > 0 && fold("standing", inView, h("ul", {}, known.map(factOf))),
-        !known.length && count > 0 && h("p.quiet", {}, inView),
+        known.length > 0 && fold("standing", inMind, h("ul", {}, known.map(factOf))),
+        !known.length && count > 0 && h("p.quiet", {}, inMind),
         context?.summary && h("p.quiet", {}, t("margin.summary")),
       ),
     plan && section("plan", planOf(plan)),
@@ -44,6 +36,10 @@ export function marginOf({ recalled, learnt, standing, context, plan, calls, isW
     learnt.length > 0 && section("learnt", h("ul", {}, learnt.map(factOf))),
   );
 }
+
+/** Beside a chat that has not begun. */
+export const openingMargin = (facts) =>
+  h("div.margin", {}, facts.length ? section("lately", h("ul", {}, facts.map(factOf))) : h("p.quiet", {}, t("margin.empty")));
 
 const section = (name, ...content) => h(`div.${name}`, {}, h("h2.label", {}, t(`margin.${name}`)), content);
 

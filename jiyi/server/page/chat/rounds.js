@@ -78,3 +78,17 @@ function callsOf(messages) {
   }
   return calls;
 }
+
+/** Give each round the facts that were learnt from it, and those that stood in its prompt whatever was asked. */
+export function withFacts(thread, facts) {
+  const spans = facts.map((fact) => ({ fact, from: Date.parse(fact.since), to: Date.parse(fact.until) || Infinity }));
+  const bySource = Map.groupBy(facts, (fact) => fact.source);
+  const rounds = thread.rounds.map((round) => {
+    const then = Date.parse(round.context?.at);
+    const held = spans.filter(({ from, to }) => from <= then && then < to).map(({ fact }) => fact);
+    // A trace only counts them. Where the count is that of all the facts then held, it is known which they were.
+    const standing = held.length === round.context?.facts ? held : [];
+    return { ...round, standing, learnt: round.ids.flatMap((id) => bySource.get(id) ?? []) };
+  });
+  return { ...thread, rounds };
+}

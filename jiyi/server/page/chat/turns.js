@@ -11,17 +11,25 @@ let made = 0;
 
 const here = () => state.turns.filter((turn) => turn.session === state.route.session);
 
+const asks = (round, text) => round.questions.at(-1)?.text === text;
+
 export const running = () => here().find((turn) => !turn.ended);
+
+/** Wait until the stored rounds are known, which a new turn must take its place after. */
+export async function settled() {
+  await running()?.settling;
+  if (!state.thread) await refresh();
+}
 
 export const stop = () => running()?.stopper?.abort();
 
 export function ask(text, incognito) {
   // The server takes a question that has had no answer up again, in its old place.
-  const last = shownRounds().at(-1);
-  const isAgain = last && !last.isAnswered && last.questions.at(-1)?.text === text;
-  if (isAgain) state.turns = state.turns.filter((turn) => turn.key !== last.key);
+  const rounds = shownRounds();
+  const again = rounds.slice(rounds.findLastIndex((round) => round.isAnswered) + 1).findLast((round) => asks(round, text));
+  state.turns = state.turns.filter((turn) => turn.key !== again?.key);
   const turn = begin(text, { incognito, stopper: new AbortController() });
-  if (isAgain && last.ids.length && !incognito) turn.after = numberOf(last.key) - 1;
+  if (again?.ids.length && !incognito) turn.after = numberOf(again.key) - 1;
   return run(turn, "chat", { text, incognito, stoppable: true });
 }
 
@@ -51,9 +59,10 @@ async function run(turn, path, body) {
     else turn.fault = faultOf(error);
   }
   turn.streamed = true;
-  await refresh();
-  turn.ended = true;
-  emit("change");
+  turn.settling = refresh().then(() => {
+    turn.ended = true;
+    emit("change");
+  });
 }
 
 function take(turn, name, data) {
@@ -72,27 +81,28 @@ let frame = null;
 function drawSoon() {
   frame ??= requestAnimationFrame(() => {
     frame = null;
-    emit("change");
+    emit("stream");
   });
 }
 
-// Nobody can tell which of these words were erased. So a turn that has ended goes, and one that has not, which may be
-// the very request to forget, loses its question; its answer is kept only if it came from no tool and no memory.
+// Nobody can tell which of these words were erased, so they all go. One answer is spared: that of a turn which has
+// only just ended and drew on nothing, since that is how memory answers a request to forget.
 on("erased", () => {
   state.turns = state.turns.filter((turn) => !turn.ended);
   for (const turn of state.turns) {
-    if (turn.streamed && (turn.calls.length || turn.reply?.recalled.length)) turn.text = "";
-    Object.assign(turn, { question: "", calls: [], plan: null, reply: turn.reply && { ...turn.reply, recalled: [] } });
+    turn.question = "";
+    turn.overtaken ||= !turn.reply || turn.calls.length > 0 || turn.reply.recalled.length > 0 || Boolean(turn.plan);
   }
 });
 
 // Which stored round a turn has become. One that was not saved has none, and stays on the page alone.
 on("loaded", () => {
-  for (const turn of here().filter((one) => one.streamed && !one.incognito && !one.isPlaced && state.thread)) {
+  for (const turn of here().filter((one) => one.streamed && !one.incognito && !one.round && state.thread)) {
     const taken = new Set(here().map((other) => other.round));
     const later = state.thread.rounds.filter((round) => numberOf(round.key) > turn.after && !taken.has(round.key));
-    const same = later.findLast((round) => round.questions.some((question) => question.text === turn.question));
-    const round = same ?? later.findLast((one) => one.isAnswered === Boolean(turn.reply)); // It may have been masked.
+    // A question that was masked or blanked can be known only by its place.
+    const byPlace = turn.isPlaced ? undefined : later.findLast((round) => round.isAnswered === Boolean(turn.reply));
+    const round = later.findLast((one) => asks(one, turn.question)) ?? byPlace;
     Object.assign(turn, { isPlaced: true, round: round?.key, key: round?.key ?? turn.key });
   }
 });
@@ -118,19 +128,17 @@ function withTurn(round, turn) {
   return { ...round, answers, calls, stopped, fault: round.fault || fault, plan: round.plan ?? turn.plan };
 }
 
-const asRound = (turn) => ({
-  key: turn.key,
-  at: turn.at,
-  ids: [],
-  questions: turn.question ? [{ text: turn.question }] : [],
-  answers: turn.text ? [{ text: turn.text }] : [],
-  isAnswered: Boolean(turn.reply),
-  calls: turn.calls,
-  recalled: turn.reply?.recalled ?? [],
-  plan: turn.plan,
-  warnings: turn.reply?.warnings ?? [],
-  fault: turn.fault,
-  stopped: turn.stopped,
-  incognito: turn.incognito,
-  isWriting: !turn.streamed,
-});
+function asRound(turn) {
+  const { key, at, question, reply, fault, stopped, incognito, streamed, overtaken } = turn;
+  const { text, calls = [], plan } = overtaken ? {} : turn;
+  return {
+    ...{ key, at, calls, plan, fault, stopped, incognito },
+    ids: [],
+    questions: question ? [{ text: question }] : [],
+    answers: text ? [{ text }] : [],
+    isAnswered: Boolean(reply),
+    isWriting: !streamed,
+    recalled: overtaken ? [] : (reply?.recalled ?? []),
+    warnings: overtaken ? [t("chat.overtaken")] : (reply?.warnings ?? []),
+  };
+}

@@ -5,12 +5,12 @@ import { t } from "../language.js";
 import { refresh } from "../refresh.js";
 import { link } from "../route.js";
 import { toast } from "../shell/dialog.js";
-import { state } from "../state.js";
-import { drawComposer, startComposer, suggest } from "./composer.js";
-import { withFacts } from "./margin.js";
+import { on, state } from "../state.js";
+import { drawComposer, startComposer } from "./composer.js";
 import { roundOf } from "./round.js";
 import { reachBack } from "./rounds.js";
 import { running, shownRounds } from "./turns.js";
+import { welcomePart } from "./welcome.js";
 
 const NEAR = 60;
 
@@ -23,6 +23,7 @@ let lastTop = 0;
 
 export function startChat() {
   startComposer();
+  on("stream", drawChat);
   scroller.addEventListener("scroll", () => {
     // Text that grows can leave the end out of view too, so only a move upwards lets go of it.
     following = belowView() < NEAR || (following && scroller.scrollTop >= lastTop);
@@ -46,17 +47,17 @@ export function drawChat() {
   const parts = rounds.map((round) => {
     const isLast = round === rounds.at(-1) && !turn;
     const pending = round === lastStored && !turn ? thread.pending : [];
-    return [round.key, roundOf, { ...withFacts(round), isLast, pending }];
+    return [round.key, roundOf, { ...round, isLast, pending }];
   });
   show(byId("thread"), [
     thread?.more && ["earlier", () => h("button.plain.earlier", { onclick: showEarlier }, t("chat.earlier"))],
     ...parts,
-    thread && !rounds.length && ["welcome", welcome, state.facts.filter((fact) => !fact.until).length, state.me.offline],
+    thread && !rounds.length && welcomePart(),
   ]);
   drawComposer();
   if (route !== seen.route || (turn && turn !== seen.turn)) following = true;
   if (thread && route.message && route !== seen.pointed) point(route);
-  else if (following) toEnd();
+  else if (following && rounds.length) toEnd();
   seen = { ...seen, route, turn };
 }
 
@@ -82,19 +83,3 @@ async function showEarlier() {
   await refresh();
   if (anchor.isConnected) scroller.scrollTop += anchor.getBoundingClientRect().top - top;
 }
-
-const welcome = (n, isOffline) =>
-  h(
-    "div.welcome",
-    {},
-    h("h2", {}, t(n ? "welcome.back" : "welcome")),
-    h("p.quiet", {}, n ? h("a", { href: link({ view: "memory" }) }, t("welcome.facts", { n })) : t("welcome.help")),
-    h(
-      "div.starters",
-      {},
-      [n ? "starter.recall" : "starter.tell", "starter.prefer", "starter.tool"].map((name) =>
-        h("button", { onclick: () => suggest(t(name)) }, t(name)),
-      ),
-    ),
-    isOffline && h("p.quiet.small", {}, t("offline.help")),
-  );

@@ -41,20 +41,18 @@ export const forgetEverything = () => forget("everything", state.user.id, { ever
 export const forgetSession = (session, title) => forget("session", title, { session });
 
 function forget(name, quoted, target) {
-  const dialog = openDialog({
+  openDialog({
     title: t(`forget.${name}.ask`),
     content: [words("blockquote", quoted), h("p.quiet", {}, t(`forget.${name}.help`), t("forget.final"))],
     action: t("forget"),
     risky: true,
     submit: async () => {
       const counts = await post("forget", target);
-      // At once, so that the words are gone even if the server cannot be reached again.
-      emit("erased");
-      emit("change");
+      emit("erased"); // So that the words go even if the server cannot be reached again.
       toast(t(counts.facts || counts.messages ? "forget.done" : "forget.nothing", counts));
       if (target.session) go({ view: "chat" });
       else await refresh();
+      if (document.activeElement === document.body) focusView();
     },
   });
-  dialog.addEventListener("close", () => document.activeElement === document.body && focusView());
 }

@@ -65,7 +65,7 @@ async function importFiles(files) {
       if (files[at].size > limit) throw new Failure("too_large", t("import.large", { n: limit / 2 ** 20 }));
       entry.report = await upload("import", query, files[at], (sent) => {
         entry.sent = sent;
-        emit("change");
+        drawTransfer();
       });
     } catch (error) {
       Object.assign(entry, { fault: faultOf(error), report: error.report });

@@ -9,6 +9,7 @@ import { readRoute } from "../route.js";
 import { blank, emit, on, state } from "../state.js";
 
 const STARTS = { chat: "draft", memory: "query", data: "choose" };
+const TITLE_CHARACTERS = 80;
 const narrow = matchMedia("(max-width: 760px)");
 const touch = matchMedia("(pointer: coarse)");
 
@@ -36,11 +37,12 @@ export function arrive() {
   if (state.thread?.session !== state.route.session) state.thread = null;
   setMenu(false);
   emit("change");
-  if (!touch.matches) focusView(); // There it would bring up the keyboard.
+  // On a phone that would bring up the keyboard; and what a link points at may have just taken the focus.
+  if (!touch.matches && !document.activeElement.matches(`#${state.route.view} .pointed`)) focusView();
   refresh();
 }
 
-export const focusView = () => byId(STARTS[state.route.view]).focus();
+export const focusView = () => byId(STARTS[state.route.view])?.focus({ preventScroll: true });
 
 export const isMenuOpen = () => byId("main").inert;
 
@@ -69,7 +71,8 @@ function title() {
   if (view !== "chat") return view ? t(view) : "";
   if (!state.thread) return "";
   const listed = state.sessions?.items.find((entry) => entry.id === session);
-  return listed?.title || (state.thread.rounds.length ? session : t("chat.new"));
+  if (listed?.title) return [...listed.title].length < TITLE_CHARACTERS ? listed.title : `${listed.title}…`;
+  return state.thread.rounds.length ? session : t("chat.new");
 }
 
 const problem = (fault) =>

@@ -60,6 +60,7 @@ export default {
   "chat.answered": "已收到回答。",
   "chat.stopped": "已停止，这条回答不会保存。",
   "chat.unanswered": "这条消息还没有回答。",
+  "chat.overtaken": "回答期间有内容被删除，所以这一轮不再显示。",
   "chat.again": "再问一次",
   "chat.earlier": "显示更早的消息",
   "chat.latest": "回到最新",
@@ -77,6 +78,8 @@ export default {
 
   "margin.recalled": "用到的记忆",
   "margin.learnt": "记下了",
+  "margin.lately": "最近记下的",
+  "margin.empty": "回答用到了哪些记忆，会连同日期和出处批注在这里。",
   "margin.plan": "计划",
   "margin.calls": "工具",
   "margin.more": "还有 {n} 条",

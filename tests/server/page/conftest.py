@@ -1,0 +1,72 @@
+"""One browser, one server and one scripted model for all of the page's tests. Each test has a user of its own."""
+
+import itertools
+import shutil
+
+import pytest
+
+from jiyi import Agent, Memory
+from jiyi.settings import Settings
+from tests.loopback.model import KEY, NAME, Model
+from tests.server.page.tab import Tab, sent, tools
+from tests.server.serving import serving
+
+QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+QUIET += ["--disable-component-update", "--disable-sync"]
+
+_users = itertools.count()
+
+
+@pytest.fixture(scope="package")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        pytest.skip("Chromium is not on PATH, and the page is tested in a real browser")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=15_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture(scope="package")
+def shared_model():
+    with Model() as model:
+        yield model
+
+
+@pytest.fixture(scope="package")
+def served(browser, shared_model, tmp_path_factory):
+    """It outlives each test's own environment, so its settings are given whole."""
+    endpoint = {"api_key": KEY, "model_name": NAME, "base_url": f"{shared_model.url}/v1"}
+    settings = Settings(**endpoint, embeddings="none", rate_limit=0)
+    with serving(Agent(Memory(tmp_path_factory.mktemp("page"), settings=settings), tools=tools)) as server:
+        yield server
+
+
+@pytest.fixture
+def model(shared_model):
+    shared_model.script.clear()
+    sent.clear()
+    return shared_model
+
+
+@pytest.fixture
+def user(served):
+    return served.memory.user(f"user-{next(_users)}")
+
+
+@pytest.fixture
+def open_tab(browser, served, model, user):
+    """Whatever a test does, no script may fail, and no request may go to another place than the server."""
+    tabs = []
+
+    def opening(key=None, **options):
+        tabs.append(Tab(browser.new_context(**{"locale": "en-US", **options}), served.url))
+        tabs[-1].page.goto(f"{served.url}/" + ("" if key == "" else f"#key={key or served.key_of(user.id)}"))
+        return tabs[-1]
+
+    yield opening
+    for tab in tabs:
+        tab.page.context.close()
+    assert [fault for tab in tabs for fault in tab.faults] == []

@@ -1,0 +1,120 @@
+import threading
+from datetime import UTC, datetime
+
+from playwright.sync_api import expect
+
+from tests.loopback.model import Say, call, refusal
+from tests.server.page.tab import sent
+from tests.server.serving import everything_in, said
+
+LONG_AGO = datetime(2021, 3, 4, 12, tzinfo=UTC)
+
+
+def held(text, pieces):
+    """A reply that halts after some pieces, and the event that lets it go on."""
+    release = threading.Event()
+    return Say(text, before_piece=lambda count: count == pieces and release.wait(30)), release
+
+
+def test_an_answer_streams_in_and_what_was_learnt_appears_beside_it(open_tab, model):
+    reply, release = held("Hello, Leeds is lovely.", 2)
+    model.script.append(reply)
+    tab = open_tab()
+    tab.send("I live in Leeds.")
+    expect(tab.page.locator(".answer")).to_have_text("Hello,")
+    tab.go("Memory")  # It goes on while the reader looks elsewhere.
+    expect(tab.page.locator(".entry")).to_contain_text("Leeds")
+    tab.page.locator("#sessions").get_by_role("link", name="I live in Leeds.").click()
+    release.set()
+    expect(tab.page.locator(".learnt")).to_contain_text("Leeds")
+    expect(tab.page.locator(".answer")).to_have_text(["Hello, Leeds is lovely."])
+
+
+def test_memories_calls_and_warnings_outlast_a_reload_and_a_memory_leads_to_its_source(open_tab, model, user):
+    user.add([{"role": "user", "content": "The spare key is under the heron statue.", "at": LONG_AGO}], "old")
+    user.add(said(*(f"Filler number {number}." for number in range(130))), "old")
+    model.script += [call("look_up", word="heron"), "Under the statue."]
+    tab = open_tab()
+    margin = tab.say("Where is the spare key? My password is hunter2x9.").locator(".margin")
+    for _ in range(2):
+        expect(margin.locator(".recalled")).to_contain_text("under the heron statue.Mar 4, 2021 · You said")
+        expect(tab.page.locator(".warning")).to_contain_text("masked")
+        margin.locator(".calls summary").click()
+        expect(margin.get_by_text("heron is in the book")).to_be_visible()
+        assert not tab.holds("hunter2x9")
+        tab.page.reload()
+    margin.get_by_role("link", name="heron statue").click()
+    expect(tab.page.locator(".pointed")).to_have_text("The spare key is under the heron statue.")
+    expect(tab.page.locator(".pointed")).to_be_in_viewport()
+
+
+def test_a_long_session_opens_at_its_end_and_goes_back_on_request(open_tab, user):
+    texts = [f"Line {number}." for number in range(70)]
+    user.add(said(*texts), "long")
+    tab = open_tab()
+    tab.page.locator("#sessions a").click()
+    expect(tab.page.get_by_text("Line 69.")).to_be_in_viewport()
+    assert tab.rounds.count() < 70
+    tab.button("Show earlier messages").click()
+    expect(tab.page.locator(".question")).to_have_text(texts)
+
+
+def test_a_call_runs_only_once_its_button_is_pressed(open_tab, model):
+    model.script += [call("send_mail", to="lan"), call("send_mail", to="mei\u202e"), "It is sent."]
+    tab = open_tab()
+    tab.button("Cancel", tab.say("Mail Lan.")).click()
+    expect(tab.rounds.last).to_contain_text("was not run")
+    expect(tab.page.locator("#send")).to_be_visible()
+    tab.say("Mail Mei.")
+    tab.page.reload()
+    expect(tab.page.locator(".consent")).to_contain_text("mei\\u{202e}")
+    assert sent == []
+    tab.button("Confirm").click()
+    expect(tab.rounds.last).to_contain_text("It is sent.")
+    expect(tab.page.locator(".consent")).to_have_count(0)
+    assert sent == ["mei\u202e"]
+
+
+def test_a_stopped_or_failed_turn_can_be_asked_again_and_is_stored_once(open_tab, model, user):
+    reply, release = held("Once upon a time", 2)
+    model.script += [reply, refusal(400, "The gateway is grumpy."), "The end."]
+    tab = open_tab()
+    tab.send("Tell a story.")
+    expect(tab.page.locator(".answer")).to_have_text("Once u")
+    tab.button("Stop").click()
+    expect(tab.rounds).to_contain_text(["Stopped."])
+    tab.button("Ask again").click()
+    expect(tab.rounds.get_by_role("alert")).to_contain_text("grumpy")
+    release.set()
+    tab.button("Ask again").click()
+    expect(tab.page.locator("[data-message].answer")).to_have_text("The end.")
+    expect(tab.rounds).to_have_count(1)
+    assert everything_in(user) == [["Tell a story.", "The end."]]
+
+
+def test_a_message_that_could_not_be_sent_is_not_lost(open_tab, user):
+    tab = open_tab()
+    expect(tab.page.locator(".welcome")).to_be_visible()
+    tab.page.context.set_offline(True)
+    expect(tab.say("Are you there?")).to_contain_text("cannot be reached")
+    tab.page.context.set_offline(False)
+    tab.button("Ask again").click()
+    expect(tab.page.locator("[data-message]")).to_have_text(["Are you there?", "OK."])
+    expect(tab.page.locator("#problem")).to_be_empty()
+
+
+def test_an_incognito_turn_is_shown_and_not_stored(open_tab, user):
+    tab = open_tab()
+    tab.button("Incognito").click()
+    expect(tab.say("I live in Leeds.")).to_contain_text("not saved")
+    tab.page.reload()
+    expect(tab.button("Incognito")).to_have_attribute("aria-pressed", "true")
+    assert (user.sessions(), user.facts()) == ([], [])
+
+
+def test_an_answer_is_formatted_without_losing_a_sum_or_a_number(open_tab, model):
+    model.script.append("## Title\n**Bold** `a*b` 2**3**4\n\n7. seven\n\n|a|b|\n|-|-|\n|1|2|\n```py\n  **x**\n```\nEnd")
+    answer = open_tab().say("Show me.").locator(".answer")
+    shown = {"h3": ["Title"], "strong": ["Bold"], "code": ["a*b"], "li": ["7.seven"], "td": ["1", "2"]}
+    for selector, texts in (shown | {"pre": ["**x**"], "p": ["Bold a*b 2**3**4", "End"]}).items():
+        expect(answer.locator(selector)).to_have_text(texts)
