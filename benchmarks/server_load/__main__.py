@@ -42,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store", nargs="?", help="a folder or a postgresql:// URL; by default a temporary folder")
     parser.add_argument("--users", type=int, default=200)
-    parser.add_argument("--seconds", type=float, default=10, help="for which each load is measured")
+    parser.add_argument("--seconds", type=float, default=8, help="for which each load is measured")
     parser.add_argument("--embeddings", help="as JIYI_EMBEDDINGS; by default the usual model if it has been fetched")
     given = parser.parse_args()
     with ExitStack() as stack:
@@ -62,7 +62,7 @@ def main() -> None:
         results, talks = {}, {}
         for way, path in _PATHS.items():
             users = talks[way] = [User(number, key, urls[way], path) for number, (_, key) in enumerate(people)]
-            warming, _ = asyncio.run(load(users[:20], None, 2))
+            warming, _ = asyncio.run(load(users[:30], None, 3))
             results[way] = [_measure(way, users, rate, given.seconds) for rate in (OFFERED, None)]
             if warming.errors or warming.crossed:
                 sys.exit(f"{way} failed while warming up.")

@@ -24,10 +24,8 @@ from jiyi.server.state import Shared, State
 from jiyi.server.wire import Error, Json, error_response
 from jiyi.store.keys import Keys
 
-CLOSING_SECONDS = 30
-
-_THREADS = 256
-"""For the store and for tools that block. asyncio's own pool has six on two cores, which one slow tool would fill."""
+_THREADS = 32
+"""For work on the store. asyncio's own pool has six on two cores, which imports or a wait for a lock would fill."""
 _ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Error, "description": "Refused"},
     "5XX": {"model": Error, "description": "The model or the store failed"},
@@ -91,7 +89,7 @@ async def _running(state: State, opened: ExitStack, _: FastAPI) -> AsyncIterator
     try:
         yield
     finally:
-        await state.detached.finish(CLOSING_SECONDS)
+        await state.detached.finish()
         keeping.cancel()
         if state.upstream:
             await state.upstream.close()

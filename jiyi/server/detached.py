@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+CLOSING_SECONDS = 30
+
 _QUIET_SECONDS = 15.0
 
 
@@ -28,9 +30,9 @@ class Detached:
         self.start(work(events.put_nowait)).add_done_callback(lambda _: events.put_nowait(None))
         return drained(events)
 
-    async def finish(self, timeout: float) -> None:
+    async def finish(self) -> None:
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=timeout)
+            await asyncio.wait(self._tasks, timeout=CLOSING_SECONDS)
 
     def _ended(self, task: "asyncio.Task[Any]") -> None:
         self._tasks.discard(task)

@@ -10,7 +10,7 @@ from uvicorn import Config, Server
 from uvicorn.supervisors import Multiprocess
 
 from jiyi.errors import InputError
-from jiyi.server.app import CLOSING_SECONDS
+from jiyi.server.detached import CLOSING_SECONDS
 
 _BACKLOG = 2048
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
