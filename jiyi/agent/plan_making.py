@@ -16,7 +16,6 @@ from jiyi.memory.notes import note_of
 from jiyi.memory.summary import Writer
 from jiyi.memory.tasks.records import Goal, Missing, Plan, Step
 from jiyi.plans.planner import Planner
-from jiyi.plans.references import as_words, filled, part
 from jiyi.plans.templates import Template
 from jiyi.tools.guard import Guard
 from jiyi.tools.picking import Picker
@@ -103,7 +102,7 @@ class Maker:
                 inputs[name] = values if wanted.is_list else values[0]
         goal = replace(
             plan.goal,
-            task=request if missing else as_words(filled(template.task[language], lambda _, path: part(inputs, path))),
+            task=request if missing else template.task_for(inputs, language),
             inputs=inputs,
             output=template.output[language],
             constraints=tuple(constraint[language] for constraint in template.constraints),

@@ -210,7 +210,9 @@ class PlanTurn:
         if task.problem:
             self._warn("not_saved", task.problem)
         plan = task.plan
-        if task.stop or plan.status == "cancelled":
+        if task.is_overtaken:
+            self.run.stored_answer = NOTICES[plan.language]["withheld"]
+        if task.stop or plan.status in ("cancelled", "paused"):
             return self._report(plan, task.stop)
         self._watch(plan)
         self._calls = {step.id: self._calls[step.id] for step in plan.steps if step.id in self._calls} | self._calls

@@ -53,6 +53,8 @@ class Run:
         self.turn, self.budget, self._writer, self.tools = turn, budget, writer, tools
         self.listener: Listener | None = None
         self.plan: Plan | None = None
+        self.stored_answer: str | None = None
+        """If set, it is stored in the place of the answer, the calls and their trace."""
         self._context: Context | None = None
         self._earlier: list[Round] | None = None
         self._shrunk = False
@@ -144,7 +146,11 @@ class Run:
         text, consent = replies[-1].text if replies else "", self.tools.consent if self.tools else None
         if consent and replies and (storable := consent.storable(text)) != text:
             replies[-1] = replace(replies[-1], text=storable)
-        self.turn.save_answer(replies, self._finished_trace(calls, error), self._writer)
+        trace = self._finished_trace(calls, error)
+        if self.stored_answer:
+            replies = [replace(last, text=self.stored_answer) for last in replies[-1:]]
+            trace = {name: value for name, value in trace.items() if name != "plan"} | {"steps": []}
+        self.turn.save_answer(replies, trace, self._writer)
         if consent and replies:
             consent.finish()
         recalled = list(self._context.recalled) if self._context else []

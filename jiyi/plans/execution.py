@@ -87,7 +87,7 @@ class Execution:
         self._save(*map(self._recovered, self._tree.work()), status="running")
         while self._run_ready() and self._replan():
             pass
-        if not (task.stop or self._means.abandoned()):
+        if not self._must_pause():
             for step in self._tree.ready():
                 self._hold(step)
         self._save(status=self._status())
@@ -199,9 +199,14 @@ class Execution:
         tree = self._tree
         if all(step.state == "done" for step in tree.work()):
             return "done"
-        if self._task.stop or self._means.abandoned():
+        if self._must_pause():
             return "paused"
         return "confirming" if tree.ready() else "failed"
+
+    def _must_pause(self) -> bool:
+        """A call that is held for a yes is stored with its arguments, and those may hold what was just forgotten."""
+        task = self._task
+        return bool(task.stop or self._means.abandoned() or (task.is_overtaken and self._tree.ready()))
 
     def _is_once(self, step: Step) -> bool:
         tool = self._means.guard.tools.get(step.tool or "")

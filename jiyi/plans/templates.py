@@ -10,12 +10,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from jiyi.errors import InputError
 from jiyi.language.decoding import read_json
-from jiyi.language.plan_requests import LONGEST_REQUEST, clauses, is_about_words, is_request, without_quotes
+from jiyi.language.plan_requests import LONGEST_REQUEST, action_in, clauses, is_about_words, is_request, without_quotes
 from jiyi.language.statements.matching import compiled, holds, plain
 from jiyi.language.text import Language
 from jiyi.memory.tasks.records import Step
 from jiyi.plans.drafts import DraftStep, Refused, Texts, build, first_fault
-from jiyi.plans.references import INPUTS, filled, named_in, written
+from jiyi.plans.references import INPUTS, as_words, filled, part, written
 from jiyi.tools.guard import Guard
 
 Kind = Literal["text", "number", "place", "places", "sums", "currency", "days"]
@@ -105,11 +105,17 @@ class Template(_Strict):
         if is_about_words(said) or (self.unless and holds(self.unless, said)):
             return False
         parts = clauses(said)
-        return len(parts) == 1 or all(self.mentions(one) or gives_input(one) for one in parts if is_request(one))
+        asked = list(filter(is_request, parts)) if len(parts) > 1 else []
+        if any((verb := action_in(one)) and not self.mentions(verb) for one in asked[1:]):
+            return False
+        return all(self.mentions(one) or gives_input(one) for one in asked)
 
     def mentions(self, text: str) -> bool:
         own = [*(pattern for group in self.when for pattern in group), *filter(None, [self.also])]
         return any(holds(pattern, text) for pattern in own)
+
+    def task_for(self, inputs: dict[str, Any], language: Language) -> str:
+        return as_words(filled(self.task[language], lambda name, path: part({INPUTS: inputs}, [name, *path])))
 
     def planned(self, inputs: Mapping[str, Any], language: Language, guard: Guard) -> tuple[Step, ...]:
         return build([_drafted(step, inputs, language) for step in self.steps], inputs, guard)
@@ -146,11 +152,12 @@ def _try_out(template: Template, guard: Guard) -> None:
     defaults = {name: given.default["en"] for name, given in template.inputs.items()}
     try:
         template.planned(defaults, "en", guard)
-        for name in named_in([*template.task.values()]):
-            if name != INPUTS:
-                raise Refused(f"Its task names {name}, and may name only inputs.")
-    except Refused as error:
-        raise InputError(f"The plan template {template.name} cannot run on its defaults. {error}") from None
+        for language in template.task:
+            template.task_for(defaults, language)
+    except (Refused, LookupError) as error:
+        raise InputError(
+            f"The plan template {template.name} cannot run on its defaults ({str(error).rstrip('.')})."
+        ) from None
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Literal
 
 from jiyi.language.consent import read_yes_no
 from jiyi.language.plan_requests import chinese, english
-from jiyi.language.statements.matching import compiled, plain, split
+from jiyi.language.statements.matching import after, compiled, plain, split
 from jiyi.language.text import fold
 
 CueKind = Literal["progress", "resume", "cancel"]
@@ -85,6 +85,12 @@ def is_request(clause: str) -> bool:
     return _kind(plain(clause), frozenset()) is not None
 
 
+def action_in(clause: str) -> str | None:
+    """The words with which a clause orders something done, such as "look up"."""
+    found = compiled(_ACTION).match(_bare(plain(clause)))
+    return found[0] if found else None
+
+
 def is_multi_step(text: str, verbs: frozenset[str] = frozenset()) -> bool:
     """Whether it asks for work in stages. `verbs` are further words that open an action, such as those of tools."""
     if len(text) > LONGEST_REQUEST:
@@ -103,10 +109,13 @@ def is_multi_step(text: str, verbs: frozenset[str] = frozenset()) -> bool:
     return in_order or kinds.count("action") > 2 or len(compiled(_ITEM).findall(text)) > 1
 
 
+def _bare(clause: str) -> str:
+    return after(f"(?:{_OPENING})*", clause)
+
+
 def _kind(clause: str, verbs: frozenset[str]) -> Literal["action", "words"] | None:
     """An action may need a tool. A question, or a piece of writing, is a stage only beside one."""
-    opening = compiled(f"(?:{_OPENING})*").match(clause)
-    rest = clause[opening.end() if opening else 0 :]
+    rest = _bare(clause)
     if compiled(_TOLD).search(rest):
         return None
     if compiled(_ACTION).match(rest) or rest.partition(" ")[0].lower() in verbs:

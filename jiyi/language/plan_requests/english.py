@@ -23,7 +23,7 @@ _THE = r"(?:(?:the|that|this|my|our|your) )"
 _OLD = r"(?:(?:last|previous|earlier|unfinished|open|old|current|remaining|yesterday's|rest of the) )*"
 _WHEN = r"(?: (?:from (?:before|earlier|yesterday|last time)|(?:we|you|i) (?:started|were (?:doing|working on))))?"
 _IT = (
-    rf"(?:it|that|{_THE}?{_OLD}(?:(?P<topic>[a-z' -]{{1,40}}?) ?)??(?P<job>\b(?:plan|task|job|steps))?"
+    rf"(?:it|that|{_THE}?{_OLD}(?:(?P<topic>[a-z' -]{{1,40}}?) ?)??(?P<job>\b(?:plan|task|(?<!my )job|steps))?"
     rf"(?: ?\b(?P<id>p\d+))?{_WHEN})"
 )
 _LEFT_OFF = r"(?: from)? where (?:we|you|i|it) (?:left off|stopped|were)"
@@ -45,7 +45,7 @@ CUES: tuple[tuple[Literal["progress", "resume", "cancel"], str], ...] = (
         rf"(?: (?:of|on|with) {_IT})?",
     ),
     ("progress", rf"what(?:'s| is) (?:still )?left(?: to do)?(?: (?:of|on|in) {_IT})?"),
-    ("progress", rf"(?:what (?:happened|became) (?:to|of|with)|how far (?:along )?is) {_IT}"),
+    ("progress", rf"(?:what (?:happened|became) (?:to|of|with)|how far along is) {_IT}"),
     (
         "progress",
         rf"how(?:'s| is| did| was)(?! it\b| that go) {_IT} (?:going|go|coming along|progressing|end|turn out)",
@@ -80,13 +80,15 @@ ANY_WILL_DO = (
     r"|(?:doesn't|does not) matter|(?:don't|do not) (?:care|mind)|defaults?|surprise me)\b"
 )
 
-_THEN = one_of("then after_that afterwards? next(?=,) finally lastly based_on_(?:that|the_results?) with_the_results?")
+_THEN = one_of(
+    "then(?!_again) after_that afterwards? next(?=,) finally lastly based_on_(?:that|the_results?) with_the_results?"
+)
 SEQUEL = rf"(?:and |but )?(?:{_THEN}|next$|second(?:ly)?|if|once|when|whichever|depending|using (?:that|the result))\b"
 _VERBS = one_of(
     """check look_up look_for find search fetch get retrieve query convert calculate compute work_out add add_up
     total sum multiply divide subtract compare book reserve order buy pay send email e-mail mail text message notify
     post publish schedule cancel create delete remove update save store download upload read open run deploy export
-    import copy move rename archive set pull gather collect look see_(?:if|whether|what) figure_out"""
+    import copy move rename archive set pull gather collect look_at see_(?:if|whether|what) figure_out"""
 )
 _WORDS = one_of(
     """tell give show list write draft summari[sz]e translate explain recommend suggest pick choose decide rank

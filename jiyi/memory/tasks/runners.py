@@ -36,6 +36,8 @@ class Runner:
             self.is_seen_by_all = database.folder is not None
 
     def close(self) -> None:
+        with suppress(OSError):
+            (_folder(self._database) / self.name).unlink()
         self._lock.release()
         clear(self._database, self.name)
 
@@ -43,10 +45,14 @@ class Runner:
 def is_held(database: Database, row: PlanRow, now: datetime) -> bool:
     if row.runner is None or row.lease is None:
         return False
+    mark = _folder(database) / row.runner
     try:
-        if (_folder(database) / row.runner).exists():
+        if mark.exists():
             with _lock(database, row.runner):
-                return False
+                pass
+            if not mark.exists():  # The run has just ended, and the look has made its lock's file anew.
+                clear(database, row.runner)
+            return False
     except Timeout:
         return True
     except OSError:
