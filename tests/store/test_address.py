@@ -29,6 +29,7 @@ MISTYPED = [
     "postgresql://ada:s3cret/app",
     "postgresql://ada:s3cret@[::1/app",
     "postgresql://127.0.0.1/app?password=x&s3cret",
+    "postgresql://127.0.0.1/app&password=s3cret",
     "postgresql://ada:s3cret@127.0.0.1/app?schema=a;b",
     "postgresql://ada:s3cret@127.0.0.1/app?pool_size=0",
     "postgresql://ada:s3cret@127.0.0.1/app\0",

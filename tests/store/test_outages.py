@@ -51,7 +51,7 @@ def test_a_write_whose_commit_is_cut_off_says_truly_whether_it_was_made(relay):
 
 
 def test_a_server_that_goes_silent_is_given_up_and_the_turn_is_stored(model, relay, monkeypatch):
-    monkeypatch.setattr("jiyi.store.postgres.database.SILENCE", 1)
+    monkeypatch.setattr("jiyi.store.postgres.database.SILENCE", 2)
     with Memory(relay.new_store()) as memory:
         memory.users()
         relay.break_at(b"Question", how="silent")

@@ -160,6 +160,16 @@ def test_a_command_that_only_reads_makes_no_schema_and_backup_names_pg_dump(run,
     assert (advised.code, "pg_dump" in advised.err, PASSWORD in advised.err + refused.err) == (1, True, False)
 
 
+def test_what_pg_dump_writes_is_restored_as_a_store_that_goes_on(cluster, url, opened):
+    say(opened.user("u"), "I live in Leeds.")
+    cluster.sql("CREATE DATABASE restored OWNER jiyi")
+    cluster.run("pg_dump", "--format=custom", f"--schema={schema_of(url)}", "--file=dump", cluster.url())
+    cluster.run("pg_restore", f"--dbname={cluster.url(database='restored')}", "dump")
+    with Memory(url.replace("/jiyi?", "/restored?")) as restored:
+        assert say(restored.user("u"), "Hello again.") == ["m2"]
+        assert restored.user("u").profile() == {"city": "Leeds"}
+
+
 def test_no_json_file_is_read_or_written(url, tmp_path):
     (tmp_path / "chat_history.json").write_text(history := '{"s": [{"role": "human", "content": "Leeds"}]}')
     with Memory(url, json_files=True) as memory:

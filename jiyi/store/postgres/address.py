@@ -39,6 +39,8 @@ def read_address(url: str) -> Address:
     if re.search("[@/?]", rest.rpartition("@")[0]):  # libpq would take part of the password for the host, and show it.
         raise _refusal("in a name or a password, write @ as %40, / as %2F and ? as %3F")
     place, _, query = rest.partition("?")
+    if "=" in place.rpartition("@")[2]:  # `&password=` would be shown as part of the database's name.
+        raise _refusal("its parameters must follow a ?")
     ours, theirs = dict(_OURS), []
     for pair in filter(None, query.split("&")):
         key, _, value = pair.partition("=")

@@ -1,7 +1,4 @@
-"""One connection to the server, and the transactions that it can begin.
-
-Every setting lasts for one transaction, so that a pooler such as PgBouncer may lend the connection to others.
-"""
+"""One connection to the server, and the transactions that it can begin. Their settings go in the same round trip."""
 
 import secrets
 from typing import Any, TypeVar

@@ -113,41 +113,40 @@ class Postgres(Database):
         while True:
             lent = self._engine.raw_connection()
             try:
-                return lent, begin(_driver(lent))
+                begun = begin(_driver(lent))
             except BaseException as error:
                 dead += (is_dead := isinstance(error, psycopg.Error) and _driver(lent).closed)
                 _give_back(lent)
                 if not is_dead or dead > self._address.pool_size + 1:
                     raise
+            else:
+                self._waits_until = None
+                return lent, begun
 
     def _connect(self) -> Connection:
         """All callers share one wait for a server that has gone. After it they fail at once, until it is back."""
         parameters: dict[str, Any] = self._address.parameters
         while True:
             try:
-                connection = Connection.connect(autocommit=True, **parameters)
+                return Connection.connect(autocommit=True, **parameters)
             except psycopg.OperationalError:
                 if (until := self._waits_until) is None:
                     until = self._waits_until = time.monotonic() + PATIENCE
                 if time.monotonic() >= until:
                     raise
                 time.sleep(_PAUSE)
-            else:
-                self._waits_until = None
-                return connection
 
     def _prepare(self) -> None:
         if self._is_prepared:
             return
-        with self._preparing:
+        with self._engine.connect() as connection, self._preparing:
             if not self._is_prepared:
-                with self._engine.connect() as connection:
-                    driver = _driver(connection.connection)
-                    driver.silence = None  # A migration takes as long as it takes.
-                    try:
-                        setup.prepare(connection, self._schema)
-                    finally:
-                        driver.silence = SILENCE
+                driver = _driver(connection.connection)
+                driver.silence = None  # A migration takes as long as it takes.
+                try:
+                    setup.prepare(connection, self._schema)
+                finally:
+                    driver.silence = SILENCE
                 self._is_prepared = True
 
     @contextmanager
