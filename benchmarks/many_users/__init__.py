@@ -1,0 +1,1 @@
+"""One user among many on PostgreSQL:  python -m benchmarks.many_users"""
