@@ -13,12 +13,13 @@ _RECORD = (
     "Store one lasting fact that the user stated, in their language and words. quote: their exact words, if not in"
     " their last message. temporary: it holds only for today. Refused unless the user's words bear it out."
 )
+ONLY_WAY = " No fact is kept unless you call this."
 _RETRIEVE = "Search all that the user has said before, when the prompt lacks it. Returns dated lines, or none."
 _FORGET = "Erase a name, value or fact from memory for good. Refused unless the user's last message asks for that."
 
 
-def memory_tools(turn: Callable[[], Turn]) -> list[BaseTool]:
-    """`turn` returns the turn that is calling."""
+def memory_tools(turn: Callable[[], Turn], *, alone: bool = False) -> list[BaseTool]:
+    """`turn` returns the turn that is calling. The tools are `alone` if no rule keeps facts beside them."""
 
     def record_to_memory(content: str, quote: str = "", temporary: bool = False) -> str:
         return _result(lambda: {"stored": deliberate.record(turn(), content, quote, temporary).text})
@@ -34,7 +35,7 @@ def memory_tools(turn: Callable[[], Turn]) -> list[BaseTool]:
         return _result(work)
 
     return [
-        StructuredTool.from_function(record_to_memory, description=_RECORD),
+        StructuredTool.from_function(record_to_memory, description=_RECORD + ONLY_WAY * alone),
         StructuredTool.from_function(retrieve_from_memory, description=_RETRIEVE),
         StructuredTool.from_function(forget_from_memory, description=_FORGET),
     ]

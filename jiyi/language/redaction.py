@@ -4,7 +4,6 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import Any
 
 from jiyi.language.text import fold, language_of
@@ -22,6 +21,8 @@ class Redactor:
         spellings = {spelling for value in self.values for spelling in _spellings(value)}
         # A lookahead, so that values which overlap are all found.
         self._pattern = re.compile(f"(?=({'|'.join(sorted(spellings, key=len, reverse=True))}))")
+        # That pattern is tried at every character, so most texts are ruled out by a plain search first.
+        self._clues = {_clue(value) for value in self.values}
 
     def __call__(self, text: str) -> str:
         pieces: list[str] = []
@@ -56,7 +57,9 @@ class Redactor:
         return isinstance(data, str) and any(self._spans(data))
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        return (match.span(1) for match in self._pattern.finditer(_view(text))) if self.values else iter(())
+        view = _view(text) if self.values else ""
+        if "\\u" in view or any(clue in view for clue in self._clues):
+            yield from (match.span(1) for match in self._pattern.finditer(view) if view)
 
 
 def mark_for(text: str) -> str:
@@ -72,16 +75,27 @@ def without_marks(text: str) -> str:
 def _view(text: str) -> str:
     """Folded so that every character keeps its position."""
     text = without_marks(text)
-    return text.lower() if text.isascii() else "".join(map(_folded, text))
+    return text.lower() if text.isascii() else text.translate(_FOLDED)
 
 
-@lru_cache(maxsize=20_000)
-def _folded(character: str) -> str:
-    folded = fold(character)
-    if len(folded) != 1:
-        return character
-    base = unicodedata.normalize("NFD", folded)[0]
-    return base if base.isascii() else folded
+class _Folded(dict[int, str]):
+    """A table for `str.translate` that fills as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        folded = fold(chr(code))
+        if len(folded) != 1:
+            return self.setdefault(code, chr(code))
+        base = unicodedata.normalize("NFD", folded)[0]
+        return self.setdefault(code, base if base.isascii() else folded)
+
+
+_FOLDED = _Folded({ord("’"): "'"})
+
+
+def _clue(value: str) -> str:
+    """Letters that every spelling of a value holds, unless it is escaped."""
+    seen = _view(value)
+    return seen[0] if _NUMBER.fullmatch(seen) else max(re.split(r"[\s-]+", seen.removesuffix("s")), key=len)
 
 
 def _spellings(value: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from jiyi.language import cues
+from jiyi.language.redaction import without_marks
 from jiyi.language.statements import read_statements
 from jiyi.language.text import fold, sentences
 from jiyi.language.tokens import count_tokens, cut
@@ -46,6 +47,6 @@ def _weigh(line: str) -> tuple[int, frozenset[str]]:
     if keys := frozenset(statement.key for statement in read_statements(line)):
         return _FACT, keys
     folded = fold(line)
-    if cues.QUESTION.search(folded) or len(terms(line)) < _FEWEST_TERMS:
+    if cues.QUESTION.search(folded) or len(terms(without_marks(line))) < _FEWEST_TERMS:
         return _CHATTER, keys
     return (_OPEN_ITEM if cues.OPEN_ITEM.search(folded) else _REMARK), keys

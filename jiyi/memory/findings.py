@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast, get_args
 
 from jiyi.language.reasoning import without_reasoning
-from jiyi.language.statements import as_statement
+from jiyi.language.statements import as_statement, read_statements
 from jiyi.language.support import overlap, supports
 from jiyi.language.text import fold
 from jiyi.memory import facts
@@ -67,7 +67,7 @@ def apply(rows: UserRows, proposals: Iterable[Proposal], said: Sequence[Message]
 def source_of(proposal: Proposal, said: Iterable[Message]) -> Message | None:
     """The user's latest message that bears the proposal out."""
     own = [message for message in said if message.role == "user"]
-    return next((message for message in own[::-1] if supports(message.text, proposal.quote, proposal.fact)), None)
+    return next((message for message in own[::-1] if _bears_out(message.text, proposal)), None)
 
 
 def statement_of(proposal: Proposal, replaced: Fact | None = None) -> Statement:
@@ -81,6 +81,14 @@ def statement_of(proposal: Proposal, replaced: Fact | None = None) -> Statement:
     if replaced and replaced.key.startswith(("note:", "decision:", "project:")) and replaced.kind != "safety":
         return Statement(kind, replaced.key, value, statement.text)
     return Statement(kind, statement.key, value, statement.text)
+
+
+def _bears_out(text: str, proposal: Proposal) -> bool:
+    """Where the rules read a message so, the words may differ: "Name is Dana" for "I'm Dana"."""
+    if supports(text, proposal.quote, proposal.fact):
+        return True
+    read = (statement for statement in read_statements(text) if not statement.retracts)
+    return any(fold(statement.text) == fold(proposal.fact).rstrip(".。") for statement in read)
 
 
 def _settles(fact: Fact, statement: Statement, source: Message) -> bool:

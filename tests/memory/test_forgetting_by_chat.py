@@ -145,9 +145,9 @@ def test_a_summary_that_was_being_written_does_not_bring_the_value_back(model, m
 
 
 def test_a_summary_in_other_words_is_made_anew(model, memory, agent, tmp_path):
-    model.background.append("The user lives in Zhengzhou.")
+    model.background.append("The user lives in the capital of Henan.")
     chat(agent, "我住在郑州", "我喜欢咖啡", *["你好"] * 4)
     memory.flush()
     chat(agent, "忘掉我住在哪里")
-    assert files_holding(tmp_path, "Zhengzhou") == []
+    assert files_holding(tmp_path, "Henan") == []
     assert "咖啡" in memory.user("u").context("", "s").summary

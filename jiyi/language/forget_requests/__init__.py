@@ -9,12 +9,13 @@ from jiyi.language.forget_requests.english import ENGLISH
 from jiyi.language.forget_requests.objects import Setting, requests_for
 from jiyi.language.forget_requests.phrasing import Phrasing
 from jiyi.language.forget_requests.request import ForgetRequest
+from jiyi.language.forget_requests.topics import ways_to_tell
 from jiyi.language.statements.chinese.words import H
 from jiyi.language.statements.clauses import LONGEST_MESSAGE
 from jiyi.language.statements.matching import before, compiled, groups, holds, plain, split, starts, whole
 from jiyi.language.text import clean
 
-__all__ = ["ForgetRequest", "disclosures", "read_forget_request"]
+__all__ = ["ForgetRequest", "disclosures", "read_forget_request", "ways_to_tell"]
 
 _NOT_OWN = r"(?ms)```.*?(?:```|\Z)|^(?:>|#|//| {4}|\t)[^\n]*"
 _QUOTATION = (

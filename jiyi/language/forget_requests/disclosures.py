@@ -3,6 +3,7 @@
 The rules for facts would rather miss than err. Here a miss is the worse fault, so only the opening words are known.
 """
 
+from jiyi.language.city_names import CHINESE_NAMES
 from jiyi.language.forget_requests.request import ForgetRequest
 from jiyi.language.statements.matching import compiled, holds, plain
 
@@ -10,11 +11,22 @@ _I = r"\b(?:i|we)(?:['’]?(?:m|ve|re)| am| are| have)?(?: (?:now|still|currentl
 _MY = r"\b(?:my|our) (?:\w+ )?"
 _IS = "(?: is| was| are|['’]s|:) "
 _WO = "(?:我们?|本人)(?:现在|目前|一直|以前|之前|已经|[也就还刚人]){0,3}"
+_CAPITAL = "(?-i:(?=[A-Z][a-z]))"
+_HOME = "(?:house|flat|apartment|condo|home|place|room)"
+_DWELLS = "(?:生活|定居|安家|[买租]了?[套个间]?房|[居租]?住(?![院宿]))"
+_DRUG = r"\w+(?:ine|pril|olol|statin|formin|azole|pam|pram|illin|artan)\b"
+_CITY = f"(?:{'|'.join(CHINESE_NAMES)})"
 _OPENINGS = {
     "city": (
         rf"{_I} (?:liv(?:e|ed|ing)|resid(?:e|ing)|stay(?:ing)?|based|moved|settled)(?: \w+)?? "
         r"(?:in|at|on|near|by|to|outside) "
         rf"|\bhome (?:for me )?is |{_MY}(?:home|house|flat|apartment|city|town|address){_IS}(?:in |at |on )?"
+        rf"|{_I} (?:bought|rent(?:ed|ing)?|own|got|have|share) an? (?:\w+ )?{_HOME} (?:in|on|at|near) "
+        rf"|{_I} relocated to |{_I} (?:at|on) (?=\d+\w? \w+ \w)|{_I}(?: back| here| over| out)? in {_CAPITAL}"
+        rf"|\b(?:greetings|hello|hi|writing|calling) from {_CAPITAL}|(?:^|[,.] )(?:based|living|located) in "
+        rf"|{_I} (?:an? )?(?:resident|native) of |{_I} call {_CAPITAL}(?=[\w ]+ home)"
+        f"|(?:{_WO}|^|，)(?:[常长暂]住在?|生活在|坐标|定居在?|在(?=[^，。]{{2,8}}?{_DWELLS}))|(?:我人?|，人)(?:现在|目前)人?在(?={_CITY})"
+        f"|(?:我|^|，)人在|我在(?={_CITY})"
         f"|{_WO}(?:的?家?(?:[居租]?住在?|[定现]居在?|搬[到去来]了?)(?![院的])|家[就也]?在"
         "|的?(?:家庭)?[住地]址[是在为:：])"
     ),
@@ -25,9 +37,15 @@ _OPENINGS = {
     "hometown": rf"{_I} (?:(?:originally |come )?from|grew up in|was born in) |{_WO}的?(?:(?:老家|家乡)[是在]|来自)",
     "employer": (
         rf"{_I} (?:work(?:ed|ing)?|employed) (?:at|for|by) |{_MY}(?:employer|company|workplace){_IS}"
+        rf"|\bi(?:['’]?m| am) an? (?:\w+ ){{1,3}}(?:at|for|with) {_CAPITAL}|{_I} (?:joined|started at) {_CAPITAL}"
+        f"|{_WO}(?:[就任供]职于|入职了?)"
         f"|{_WO}(?:的?(?:公司|单位)[是叫]|在(?=[^，。]{{2,20}}(?:工作|上班)))"
     ),
-    "job": rf"{_I} work(?:ed|ing)? as |{_MY}(?:job|title|profession|occupation){_IS}|{_WO}的?(?:职业|工作|职位)是",
+    "job": (
+        rf"{_I} work(?:ed|ing)? as |{_MY}(?:job|title|profession|occupation){_IS}|{_WO}的?(?:职业|工作|职位)是"
+        rf"|\bi(?:['’]?m| am) an? (?=(?:\w+ ){{1,3}}(?:(?:at|for|with) {_CAPITAL}|by (?:trade|profession)))"
+        f"|(?:{_WO}|，)(?:从事|是?[做干搞](?=[^，。]{{2,8}}(?:的|工作)(?:[，。]|$)))"
+    ),
     "birthday": (
         rf"{_I} was born (?:on|in(?= \d)) |{_MY}(?:birthday|date of birth|dob){_IS}|{_WO}的?(?:生日[是在]?|出生于)"
     ),
@@ -36,9 +54,12 @@ _OPENINGS = {
     "condition": (
         rf"{_I}(?: was)? (?:diagnosed with|suffer(?:ing)? from) |{_WO}(?:患有|患了|得[了过]|被?确诊了?|查出了?)"
     ),
-    "medicine": rf"{_I}(?: was)? (?:prescribed |tak(?:e|ing) (?=[^.,]{{1,30}}(?:\dmg| mg| daily)))|{_WO}在?服用",
+    "medicine": (
+        rf"{_I}(?: was)? (?:prescribed |(?:tak(?:e|ing)|on) (?=[^.,]{{1,30}}(?:\dmg| mg| daily)|{_DRUG}))"
+        f"|{_WO}(?:每天)?正?在?(?:服用|吃(?=[^，。]{{1,8}}?(?:药|胶囊|[林汀平唑坦胍芬素洛尔])(?:[，。了]|$)))"
+    ),
 }
-_VALUE = r"(?P<v>(?:(?! (?:and|but|so|because) )[^\n.,;!?。，；！？\[]){2,80})(?P<asks>[?？])?"
+_VALUE = r"(?P<v>(?:(?! (?:and|but|so|because) |我)[^\n.,;!?。，；！？\[]){2,80})(?P<asks>[?？])?"
 _UNKNOWN = "哪|什么|啥|多少"
 
 
@@ -51,4 +72,7 @@ def disclosures(request: ForgetRequest, text: str) -> list[str]:
         for match in compiled(f"(?:{_OPENINGS[key]}){_VALUE}").finditer(plain(text))
     )
     told = (match for match in matches if not match["asks"] and not holds(_UNKNOWN, match["v"]))
-    return [value for match in told if (value := text[slice(*match.span("v"))].strip())]
+    values = [value for match in told if (value := text[slice(*match.span("v"))].strip())]
+    if {"city", "hometown"}.isdisjoint(request.keys):
+        return values
+    return [*values, *(city[0] for value in values if (city := holds(_CITY, value)))]

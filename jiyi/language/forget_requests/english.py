@@ -8,7 +8,7 @@ from jiyi.language.statements.grammar import one_of
 _YOU = "(?:you|u)"
 _NOT = "(?:do not|don'?t|never|no longer|not|stop|no need to)"
 _DELETE = one_of("delete remove clear drop purge scrub discard strike scratch expunge redact reset get_rid_of take")
-_FORGET = "(?:forget|forgetting|unlearn|unremember)"
+_FORGET = "(?:forget|forgetting|unlearn|unremember|unsave)"
 _KEEP = (
     r"(?:keep(?:ing)?(?: track of| tabs on)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?|retain(?:ing)?|log(?:ging)?"
     r"|hold(?:ing)? on ?to)"
@@ -18,6 +18,9 @@ _SAID = one_of("said told_you told_u mentioned shared gave_you given_you wrote t
 _I_SAID = (
     rf"(?:that )?(?:i|we)(?:'ve| have| had)? (?:(?:just|ever|already|previously|last|accidentally) )?{_SAID}"
     r"(?: (?:to|with) you)?"
+)
+_UNSAID = (
+    "(?:that )?i (?:never|did not|didn'?t|had not|hadn'?t) (?:said|say|(?:told|tell|gave|give) you|mention(?:ed)?)"
 )
 _YOU_KNOW = (
     rf"(?:that )?{_YOU}(?:'ve| have| may| might)? (?:(?:currently|still|ever) )?"
@@ -33,7 +36,7 @@ _EARLIER = "(?: (?:earlier|before|yesterday|previously|just now|so far|last \\w+
 _MEMORY = (
     r"(?:(?:your|ur|the|my) )?(?:long[- ]term )?memor(?:y|ies)(?: banks?)?"
     r"|your (?:records?|mind|database|notes|storage|logs?|system"
-    rf"|history|files|brain|head)|(?:the|our|my) (?:{_CHAT} history|record)|my profile(?= *$)"
+    rf"|history|files|brain|head)|(?:the|our|my) (?:{_CHAT} history|record)|my (?:profile|preferences|likes|allergies)(?= *$)"
     r"|what you (?:know|remember)"
 )
 _I = "(?:i|we|he|she|they)"
@@ -49,9 +52,10 @@ _SLOTS = (
     Slot("nickname", keys="nickname"),
     Slot(
         "(?:home )?city|town|home|(?:current )?location|whereabouts|(?:place|city) of residence|residence",
-        rf"(?:where|(?:wh(?:at|ich)|the) (?:city|town|place|country|state|area)(?: where)?) {_I}"
+        rf"(?:where|(?:wh(?:at|ich)|the) (?:city|town|place|country|state|area|street|neighbou?rhood)"
+        rf"(?: where| that)?) {_I}"
         r"(?: (?:currently )?(?:lives?|resides?|stays?|moved)"
-        rf"|{_AM} (?:living|based|located|staying)|{_AM}(?= in))(?: in| to| now)?|where i(?: am|'m)",
+        rf"|{_AM} (?:living|based|located|staying)|{_AM}(?= in))(?: in| on| to| now)?|where i(?: am|'m)",
         "city,address,note:address,note:home address",
     ),
     Slot(
@@ -60,7 +64,9 @@ _SLOTS = (
         "city,address,note:address,note:home address",
         "address",
     ),
-    Slot("home ?town|birthplace", f"where {_I}(?:{_AM} from| comes? from| grew up| was born)", "hometown"),
+    Slot(
+        "home ?town|birthplace|place of birth", f"where {_I}(?:{_AM} from| comes? from| grew up| was born)", "hometown"
+    ),
     Slot("job(?: title)?|occupation|profession|career|role", f"what {_I} do(?:es)?(?: for (?:a living|work))?", "job"),
     Slot(
         "employer|company|workplace|place of work",
@@ -122,12 +128,13 @@ _SLOTS = (
 ENGLISH = Phrasing(
     grammar=GRAMMAR,
     trigger=(
-        rf"\b(?=[cdefgnprstuw])(?:forg[eo]t|un(?:learn|remember)|eras|wip[ei]|delet|remov|clearing|(?!take){_DELETE}\b"
+        rf"\b(?=[cdefgnprstuw])(?:forg[eo]t|un(?:learn|remember|save)|pretend|gone|withdraw|retract|take back|(?:never|didn.?t) (?:said|say|told|tell|mention)|eras|wip[ei]|delet|remov|clearing|(?!take){_DELETE}\b"
         r"|take .{1,80} (?:out of|off) |(?:no|not|never|stop|d(?:o|id)n.?t|shouldn.?t)\b.{0,80}?"
         r"\b(?:remember|memori[sz]|keep|kept|stor[ei]|sav[ei]|record|retain|log|hold|you (?:to )?(?:know|hav)))"
     ),
     frame=(
-        r"\b(?:translat\w+|proofread|rephrase|paraphrase|pretend|role-?play|act as|imagine|lyrics"
+        rf"\b(?:translat\w+|proofread|rephrase|paraphrase|(?:pretend|act as)(?!(?: if)? {_UNSAID})|role-?play"
+        "|imagine|lyrics"
         r"|how (?:do|would) (?:you|i) say)\b"
         r"|\b(?:write|compose|draft) (?:me )?an? "
         r"|\b(?:rewrite|correct|edit|fix|summari[sz]e|check|classify|says?|said|wrote|reads"
@@ -163,6 +170,7 @@ ENGLISH = Phrasing(
         r"(?:(?:ok(?:ay)?|oh|oops|hey|hi|so|and|but|also|then|now|just|actually|well|wait|sorry|yes|yeah"
         r"|no(?! need| longer)|btw|jiyi"
         r"|completely|permanently|totally|simply|maybe|possibly|go ahead and|from now on|let'?s|because"
+        r"|(?:it'?s )?time to(?= forget (?:where|my (?:old )?(?:name|address)))|remember to"
         rf"|(?P<question>(?:can|could|would|will) {_YOU}(?: be able to| mind)?|is it possible (?:for you )?to"
         r"|any chance you (?:can|could)"
         r"|do you think you could|would it be possible (?:for you )?to)"
@@ -180,10 +188,12 @@ ENGLISH = Phrasing(
         r"(?: (?:please|pls|plz|thanks|thank you|now|right now|right away|immediately|completely|entirely|permanently"
         r"|for good|forever"
         r"|too|as well|also|for me|any ?more|any longer|ok|okay|altogether|asap|again|either|if you can|if possible"
-        r"|then))+$"
+        r"|then|will you|would you))+$"
     ),
     forms=(
-        Form("(?:forget|unlearn|unremember) (?P<o>.+)", "forget"),
+        Form("(?:forget|unlearn|unremember|unsave) (?P<o>.+)", "forget"),
+        Form(f"(?:pretend|act (?:like|as if|as though)) {_UNSAID} (?P<o>.+)", "forget"),
+        Form("(?:i )?(?:withdraw|retract|take back) (?P<o>what i (?:said|told you) about my .+)", "forget"),
         Form("(?:forgetting|forgot) (?P<o>.+)", "forget", needs_asking=True),
         Form("(?:erase|wipe)(?: out)? (?P<o>that|this)", "forget"),
         Form(
@@ -201,9 +211,12 @@ ENGLISH = Phrasing(
         Form(rf"(?:{_NOT}|didn'?t|(?:you )?(?:don'?t|do not) need to) {_KEEP} (?P<o>.+)", "keep"),
         Form("i (?:do not|don'?t) want (?P<o>.+?) (?:to be )?(?:remembered|stored|saved|kept|recorded)", "keep"),
         Form(
-            "i(?: want| need|'d like| would like) (?P<o>.+?) (?:to be )?(?:forgotten|erased|deleted|removed|wiped)",
+            "i(?: want| need|'d like| would like)(?: to have)? (?P<o>.+?) (?:to be )?"
+            f"(?:forgotten|erased|deleted|removed|wiped|gone(?= from))(?P<place> from (?:{_MEMORY}))?",
             "delete",
         ),
+        Form(f"i(?: want| need|'d like| would like) to (?:{_DELETE}|erase|wipe) (?P<o>.+ from your \\w+)", "delete"),
+        Form("(?P<o>my .+?) should(?: not|n'?t) be (?:remembered|stored|saved)", "delete"),
         Form("(?P<o>.+?) (?:should|must|needs to) be (?:forgotten|erased|deleted)", "delete"),
         Form(rf"(?:{_DELETE}|erase|wipe)(?<!take)(?: out| away)? (?P<o>.+?)(?: clean)?", "delete"),
         Form("(?:deleting|erasing|removing|wiping|clearing) (?P<o>.+)", "delete", needs_asking=True),
@@ -214,7 +227,7 @@ ENGLISH = Phrasing(
         r"should(?:n'?t| not) have (?:said|told|shared|mentioned|sent)"
         r"|(?:did not|didn'?t) mean to (?:say|tell|share|send)"
         r"|\b(?:is|was|'s) (?:too )?(?:private|personal|confidential|sensitive)|'s (?:too )?(?:private|personal)"
-        r"|\bprivacy\b|off the record"
+        r"|\bprivacy\b|off the record|\btake (?:that|it) back\b"
         r"|want (?:you to (?:remember|keep|know|store)|(?:it|that) (?:stored|saved|remembered))"
     ),
     pivot=(
@@ -272,7 +285,7 @@ ENGLISH = Phrasing(
         rf"(?:(?:{_ALL}|the (?:part|bit)|that (?:thing|part|bit)) (?:{_I_SAID}|{_YOU_KNOW}){_EARLIER} "
         r"(?:about|on|regarding|of)"
         rf"|(?:everything|anything|(?:all |any )?(?:the |your )?{_DATA}) "
-        r"(?:about|regarding|concerning|related to|to do with)"
+        r"(?:about|regarding|concerning|related to|to do with|on(?= my ))"
         r"|(?:(?:all|any|every|the|your) )*(?:memor(?:y|ies)|mentions?|records?|references?|traces?|knowledge) "
         r"(?:of|to|that)"
         rf"|the (?:fact|note) that|{_I_SAID}(?: that| about)?) (?P<o>.+)"

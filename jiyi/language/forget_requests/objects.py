@@ -53,12 +53,8 @@ def requests_for(target: str, setting: Setting) -> list[ForgetRequest]:
     if whole(phrasing.session, target):
         return [ForgetRequest("session")]
     if told := whole(phrasing.told, target):
-        parts = groups(told, target)
-        target, of_memory = (
-            parts["o"] or parts["before"],
-            of_memory
-            or not (turns_away and verb == "forget" and not holds(phrasing.personal, parts["o"] or parts["before"])),
-        )
+        target = "".join(groups(told, target).values())
+        of_memory = of_memory or not (turns_away and verb == "forget" and not holds(phrasing.personal, target))
     return _subjects(_without(phrasing.about, target), setting, of_memory, turns_away)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from jiyi.language.forget_requests.phrasing import Phrasing, Slot
 from jiyi.language.forget_requests.relations import COVERS
 from jiyi.language.forget_requests.request import ForgetRequest
+from jiyi.language.forget_requests.topics import ways_to_tell
 from jiyi.language.statements.matching import after, before, groups, holds, rewrite, split, starts, whole
 from jiyi.language.statements.reader import read
 from jiyi.language.statements.wording import key_words, topic_of
@@ -54,7 +55,7 @@ def described(phrasing: Phrasing, subject: str) -> ForgetRequest | None:
         if (match := holds(r"(?-i:[A-Z][A-Za-z0-9-]+(?: [A-Z][A-Za-z0-9-]+)*)|\d[\d -]{4,}\d", run))
     ]
     longest = sorted(runs, key=lambda run: len(run.split()) if run.isascii() else len(run), reverse=True)[:1]
-    return _request(subject, [], names or longest) if runs else None
+    return _request(subject, [], names or longest) if runs or ways_to_tell(subject) else None
 
 
 def _of_relative(phrasing: Phrasing, subject: str, owner: dict[str, str], rest: str) -> ForgetRequest | None:

@@ -32,6 +32,9 @@ _LINKS = (
     (rf"(?:{english.BESIDE}|\s{{0,4}}[-—,，?？|(（←-⯿\ufe0f\U0001f300-\U0001faff]{{0,2}}\s{{0,4}})", Tie.BESIDE),
 )
 _BEFORE_LABEL = rf"(?<![!-~])(?P<v>[!-~]{{4,128}}+|[\"“「'][^\n]{{1,60}}?[\"”」']){_either('NAMES_IT')}$"
+_LATIN = re.compile("[a-zA-Z]")
+_VALUE_SIGN = re.compile("[!-~¡-ӿ“‘「『【《]")
+"""A secret that stands apart from its label holds one of these."""
 _REACH = 160  # characters
 _SHORT_CODE = r"(?:\d\d){2,4}(?!\w)"
 _NEAR = 80
@@ -50,6 +53,8 @@ def find(view: str) -> Iterator[Span]:
             continue
         kind = _KINDS[str(label.lastgroup)]
         span = _after(view, label, kind)
+        if not span and not _VALUE_SIGN.search(view, max(label.start() - _REACH, 0), label.end() + _REACH):
+            continue
         if not span and (earlier := _before(view, label, kind)):
             yield earlier
         elif not span and label.lastgroup in ("password", "key"):
@@ -106,12 +111,13 @@ def _after(view: str, label: re.Match[str], kind: Kind) -> Span | None:
     before = view[max(label.start() - 40, 0) : label.start()]
     is_weak = str(label.lastgroup).startswith("weak")
     links: tuple[tuple[str, Tie], ...] = _LINKS
-    if holds(f"{_either('SETS')}$", before):
+    is_english = bool(_LATIN.search(before))
+    if is_english and holds(f"{english.SETS}$", before):
         links = ((english.SET_TO, Tie.STATED), *links)
     for pattern, tie in links:
         if not (link := compiled(pattern).match(view, label.end())):
             continue
-        if tie == Tie.STATED and holds(f"{english.ANY_ONE}$", before):
+        if tie == Tie.STATED and is_english and holds(f"{english.ANY_ONE}$", before):
             tie = Tie.BESIDE
         elif tie == Tie.STATED and link[0].strip() in (":", "=") and _is_setting(view, before, link.end()):
             tie = Tie.ASSIGNED

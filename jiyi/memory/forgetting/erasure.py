@@ -1,21 +1,23 @@
 """Working out what is to be forgotten. Nothing is changed here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from jiyi.errors import InputError
 from jiyi.language import mentions
-from jiyi.language.forget_requests import ForgetRequest, disclosures, read_forget_request
+from jiyi.language.forget_requests import ForgetRequest, disclosures, read_forget_request, ways_to_tell
 from jiyi.language.redaction import Redactor
 from jiyi.language.statements import read_statements
+from jiyi.language.statements.matching import holds
 from jiyi.language.support import overlap
 from jiyi.language.text import fold, language_of
 from jiyi.memory.forgetting.values import local_values_of, other_particulars, values_of
 from jiyi.records import Fact, Message, Statement
 from jiyi.store import UserRows
 
+_QUALIFIED = ("city", "hometown", "address", "birthday")
 _FORGET = {"en": "forget {}", "zh": "忘掉{}"}
 
 
@@ -90,35 +92,59 @@ class Erasure:
             for message in self._said_by_user():
                 self._statements([one for one in read_statements(message.text) if _names(request, one)], message.id)
         for message in self._said_by_user() if request.keys else ():  # It may be in words that gave no fact.
-            self.values |= {word for told in disclosures(request, message.text) for word in mentions.telling(told)}
+            for told in disclosures(request, message.text):
+                self.values |= mentions.telling(told + mentions.tail(told, message.text)) | mentions.telling(told)
         known = list(self.values)
         for word in request.words:
-            in_subject = Redactor([word]).finds(request.subject)
-            if in_subject and (not mentions.is_label(request.subject) or Redactor([word]).finds(known)):
-                self.values.add(word)
-            else:
-                self._label(word, in_subject)
+            self._word(word, request.subject, known)
+        if told := ways_to_tell(request.subject):
+            self._clauses(partial(holds, told))
+        if not (self.facts or self.quoted) and not request.keys:
+            self._nearest(request)
 
-    def _label(self, word: str, in_subject: bool) -> None:
-        """Erase what the user said of a thing, such as their salary. A mere synonym needs a number or name by it."""
-        label = Redactor([word])
-        self._slots([fact for fact in self.all_facts if label.finds(fact.text) and in_subject])
+    def _word(self, word: str, subject: str, known: list[str]) -> None:
+        """A value goes by itself. A word that only points at something, as "salary" does, takes what was said of it."""
+        finds = Redactor([word]).finds
+        if not finds(subject):  # A mere synonym needs a number or name by it.
+            return self._clauses(lambda clause: finds(clause) and mentions.particulars(clause), finds)
+        self.values.add(word)
+        is_value = any(fold(word) == fold(value) for fact in self.all_facts for value in values_of(fact))
+        if finds(known) or (is_value and not mentions.is_label(subject) and not mentions.is_name(word)):
+            return None
+        if mentions.is_label(subject) or not mentions.is_name(word):
+            self._slots([fact for fact in self.all_facts if finds(fact.text)])
+            return self._clauses(finds, finds)
+        for message in self._said_by_user():  # "Marcus" may be a part of "Marcus Webb".
+            self.values |= set(filter(finds, mentions.particulars(message.text))) if finds(message.text) else set()
+        return self._clauses(lambda clause: finds(" ".join(clause.split()[: len(word.split()) + 1])), finds)
+
+    def _nearest(self, request: ForgetRequest) -> None:
+        """The request may word it a little otherwise: 车牌号 for 车牌, "interviews" for "interviewing"."""
+        for word in request.words:
+            if word in request.subject and not mentions.is_name(word):
+                self._clauses(partial(mentions.tells_of_own, word))
+
+    def _clauses(self, is_named: Callable[[str], object], may_hold: Callable[[str], object] = bool) -> None:
+        """Erase the user's clauses that tell of something. Who they are and where they live stays known."""
+        own = {fold(value) for fact in self.all_facts if fact.kind == "identity" for value in values_of(fact)}
         for message in self._said_by_user():
-            for clause in mentions.clauses(message.text) if label.finds(message.text) else ():
-                is_told = label.finds(clause) and not mentions.is_question(clause)
-                if is_told and (in_subject or mentions.particulars(clause)):
-                    self.values |= mentions.telling(clause)
-                    self.quoted[message.id] = f"{self.quoted.get(message.id, '')}\n{clause}"
-        if in_subject:
-            self.values.add(word)
+            for clause in mentions.said_of(is_named, message.text) if may_hold(message.text) else ():
+                words = mentions.telling(clause) | mentions.predicate(clause)
+                self.values |= {word for word in words if fold(word) not in own or any(map(str.isdigit, word))}
+                self.quoted[message.id] = f"{self.quoted.get(message.id, '')}\n{clause}"
+                learnt = (fact for fact in self.all_facts if fact.source == message.id and fact.kind != "identity")
+                self._slots([fact for fact in learnt if Redactor(values_of(fact)).finds(clause)])
 
     def _slots(self, facts: Sequence[Fact]) -> None:
         self.facts |= {fact.id: fact for fact in facts}
         sources = self._rows.messages.get(fact.source for fact in facts if fact.source)
         for fact in facts:
             self._statements([fact], fact.source or "")
-            source = sources.get(fact.source or "")
-            if source and not Redactor(values_of(fact) | local_values_of(fact)).finds(source.text):
+            if not (source := sources.get(fact.source or "")):
+                continue
+            if fact.key.endswith(_QUALIFIED) and (tail := mentions.tail(str(fact.value), source.text)):
+                self.values |= {f"{fact.value}{tail}", *mentions.particulars(tail)}
+            if not Redactor(values_of(fact) | local_values_of(fact)).finds(source.text):
                 self.local[source.id] |= mentions.wording(fact.text)  # The fact is in other words than its source.
 
     def _statements(self, statements: Iterable[Fact | Statement], source: str) -> None:

@@ -13,7 +13,7 @@ from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.outcome import Outcome
 from jiyi.memory.forgetting.pending import forget_pending
 from jiyi.memory.forgetting.plans import forget_plans
-from jiyi.memory.forgetting.values import other_particulars, values_of
+from jiyi.memory.forgetting.values import other_particulars, values_of, with_translations
 from jiyi.records import Fact, Forgotten, Message
 from jiyi.store import Transfers, UserRows
 from jiyi.store.messages import message_number
@@ -28,13 +28,13 @@ _TELLING = 20
 
 
 def carry_out(rows: UserRows, erasure: Erasure, now: datetime) -> Outcome:
-    redact = Redactor(erasure.values)
+    redact = Redactor(with_translations(erasure.values))
     left = [kept for whole in erasure.rounds if (kept := [one for one in whole if one.id not in erasure.messages])]
     orphans = _orphans(rows, erasure, left)
     holding = (f for f in erasure.all_facts if redact.finds([f.key.partition(":")[2], f.text, f.value]))
     facts = {fact.id: fact for fact in (*erasure.facts.values(), *orphans, *holding)}
     kept_facts = [fact for fact in erasure.all_facts if fact.id not in facts]
-    echoes = {value for fact in orphans for value in values_of(fact) | other_particulars(fact, kept_facts)}
+    echoes = with_translations(v for fact in orphans for v in values_of(fact) | other_particulars(fact, kept_facts))
 
     changes = list(_rewordings(rows, erasure, left, redact, Redactor(echoes)))
     for _, after in changes:
@@ -45,7 +45,7 @@ def carry_out(rows: UserRows, erasure: Erasure, now: datetime) -> Outcome:
     touched = [*erasure.messages.values(), *(before for before, _ in changes)]
     places = {(message.session, message.round) for message in touched}
     outcome = Outcome(
-        redact=Redactor(erasure.values | echoes | {v for fact in erasure.facts.values() for v in values_of(fact)}),
+        redact=Redactor(redact.values | echoes | {v for fact in erasure.facts.values() for v in values_of(fact)}),
         rounds={whole[0].id for whole in erasure.rounds if (whole[0].session, whole[0].round) in places},
         gone=set(erasure.messages),
         texts={message.text for message in erasure.messages.values() if message.text.strip()},
@@ -122,7 +122,7 @@ def _rewordings(
             repeated = mentions.wording(seen or "") - mentions.wording(asked)
             repeated |= {value for value in echoes.values if not Redactor([value]).finds(asked)}
             in_answers = Redactor(everywhere.values | repeated)
-        if in_answers.values:
+        if any(one.tool_calls or in_answers.finds(one.text) or everywhere.finds(one.name) for one in whole):
             pairs = zip(whole, reworded(whole, everywhere, in_answers), strict=True)
             yield from ((before, after) for before, after in pairs if before != after)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from jiyi.language import mentions
+from jiyi.language.city_names import other_names
 from jiyi.language.text import fold
 from jiyi.memory.files.profiles import subjects
 from jiyi.records import Fact, Statement
@@ -28,6 +29,10 @@ def values_of(fact: Fact | Statement) -> set[str]:
     if parts[-1] in ("city", "hometown"):
         values |= mentions.place_parts(fact.text)
     return values or {fact.text}
+
+
+def with_translations(values: Iterable[str]) -> set[str]:
+    return {name for value in values for name in (value, *other_names(value))}
 
 
 def local_values_of(fact: Fact | Statement) -> set[str]:
