@@ -67,6 +67,11 @@ def mark_for(text: str) -> str:
     return MARKS[language_of(text)]
 
 
+def is_blank(text: str) -> bool:
+    """Whether only marks are left of a text."""
+    return "[" in text and not any(map(str.isalnum, without_marks(text)))
+
+
 def without_marks(text: str) -> str:
     """With NULs in the place of the marks that forgetting and masking leave."""
     return _MARK.sub(lambda mark: "\0" * len(mark[0]), text)
