@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from jiyi.memory.embeddings import Reranker
 from jiyi.memory.ranking import Ranked
 from jiyi.records import Fact, Message
-from jiyi.store import UserRows
 
 DEPTH = 30
 
@@ -13,9 +12,7 @@ _WEIGHT = 0.5
 _QUERY_CHARACTERS = 300
 
 
-def rerank(
-    reranker: Reranker, rows: UserRows, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]
-) -> list[Ranked]:
+def rerank(reranker: Reranker, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:
     """Blend its scores into those of the first hits. It only adds, so the hits below them stay below."""
     top = ranked[:DEPTH]
     scores = reranker.scores(query[-_QUERY_CHARACTERS:], [_passage(sources[each.id]) for each in top])

@@ -1,7 +1,7 @@
 """Searching one user's rows, through an index that is cached in the process."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
@@ -83,7 +83,7 @@ class Recall:
         stored = rows.messages.get(each.id for each in ranked if each.id not in by_id)
         # An index that another thread has extended may hold what this reader cannot see yet.
         ranked = [each for each in ranked if each.id in by_id or each.id in stored]
-        ranked = self._reranked(rows, query, ranked, stored, by_id)
+        ranked = self._reranked(query, ranked, stored | by_id)
         del ranked[k:]
         # A score is a relevance, raised where a later hit's is higher, so that scores fall from first to last.
         scores = reversed([*accumulate((each.relevance for each in reversed(ranked)), max)])
@@ -141,16 +141,14 @@ class Recall:
             self._embedder.failed(error)
             return None
 
-    def _reranked(
-        self, rows: UserRows, query: str, ranked: list[Ranked], stored: dict[str, Message], facts: dict[str, Fact]
-    ) -> list[Ranked]:
+    def _reranked(self, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:
         if not self._reranker or len(ranked) < 2:
             return ranked
         if not (reranker := self._reranker.get()):
             self._reranker.fetch()
             return ranked
         try:
-            return reranking.rerank(reranker, rows, query, ranked, stored | facts)
+            return reranking.rerank(reranker, query, ranked, sources)
         except Exception as error:  # onnxruntime's errors have no narrower base
             self._reranker.failed(error)
             return ranked

@@ -1,13 +1,11 @@
-import sqlite3
 import threading
-from contextlib import closing
 
 import pytest
 
 from jiyi.errors import InputError
 from jiyi.settings import Settings
 from tests.loopback.embeddings import Endpoint, Hub, Topics
-from tests.talk import say
+from tests.talk import say, stored_bytes
 from tests.tiny_model import write_model
 
 LINES = [
@@ -19,10 +17,11 @@ LINES = [
 
 
 @pytest.fixture
-def stored(tmp_path):
+def stored(opened):
     def column(sql):
-        with closing(sqlite3.connect(tmp_path / "store" / "memory.db")) as connection:
-            return [row[0] for row in connection.execute(sql)]
+        with opened("none")._services.database.read() as connection:
+            connection._cursor.execute(sql)
+            return [row[0] for row in connection._cursor.fetchall()]
 
     return column
 
@@ -73,7 +72,7 @@ def test_after_a_change_of_embedder_old_vectors_are_never_used_and_are_replaced(
     assert first(memory, "狗") in (None, LINES[0])
     memory.flush()
     assert first(memory, "狗") == LINES[0]
-    assert stored("SELECT count(*) FROM vectors WHERE message_id GROUP BY stamp") == [len(LINES)]
+    assert stored("SELECT count(*) FROM vectors WHERE message_id > 0 GROUP BY stamp") == [len(LINES)]
 
 
 def test_a_failing_embedder_gives_one_warning_and_keywords_until_it_is_back(opened, topics, caplog):
@@ -129,12 +128,12 @@ def test_forgetting_erases_what_was_derived_in_the_store_and_in_every_cache(open
     dog, ladder, *_ = fill(memory, LINES + [f"Line {n}" for n in range(64)])
     assert first(other, "狗") == LINES[0]
     gone = f"message_id IN ({dog[1:]}, {ladder[1:]})"
-    blobs = stored(f"SELECT data FROM analyses WHERE {gone} UNION SELECT data FROM vectors WHERE {gone} OR fact_id")
+    blobs = stored(f"SELECT data FROM analyses WHERE {gone} UNION SELECT data FROM vectors WHERE {gone} OR fact_id > 0")
     assert len(blobs) >= 5
     for target in ({"id": dog}, {"about": "ladder"}, {"id": fact.id}):
         memory.user("u").forget(**target)
     memory.flush()
-    files = b"".join(path.read_bytes() for path in (tmp_path / "store").iterdir())
+    files = stored_bytes(tmp_path / "store")
     assert not [blob for blob in blobs if blob in files]
     assert all(hit.score < 0.3 for query in ("狗", "梯子", "过敏") for hit in other.user("u").search(query))
     assert stored(f"SELECT count(*) FROM vectors WHERE message_id = {ladder[1:]}") == [1]  # of what is left of it
