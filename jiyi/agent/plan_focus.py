@@ -19,6 +19,8 @@ _REACH = 8
 def meant_by(cue: Cue, turn: Turn) -> Plan | None:
     """A bare "continue" means a plan only if the session has been about that plan, or about nothing yet."""
     plans = [plan for plan in list_plans(turn.user) if _is_on(cue.topic, plan)]
+    if cue.topic and not cue.is_named:  # "Cancel my order" and "any updates on the order?" are about the order itself.
+        plans = [plan for plan in plans if cue.kind != "cancel" and plan.status not in ("done", "cancelled")]
     if not plans:
         return None
     focus, plan = _focus(turn, plans)

@@ -33,6 +33,9 @@ from jiyi.tools.daemons import in_thread
 from jiyi.tools.results import error_code
 
 _NOTE_TOKENS = 400
+_LATEST = 5
+_AWAITING = 100
+"""How many plans are searched for the one that a yes belongs to."""
 _RESUMABLE = ("asking", "confirming", "paused")
 
 
@@ -89,7 +92,7 @@ class PlanTurn:
     def _on_stored(self) -> Callable[[], object] | None:
         turn, consent = self._turn, self._tools.consent
         if consent.may_be_answer and consent.opening() and (asked_in := consent.answers_to()):
-            plans = (plan for plan in list_plans(turn.user, 100) if any(asked_in & {*s.held} for s in plan.steps))
+            plans = (plan for plan in list_plans(turn.user, _AWAITING) if any(asked_in & {*s.held} for s in plan.steps))
             plan = next(plans, None)
             return partial(self._confirmed, plan) if plan else lambda: None
         if cue := read_cue(turn.question.text):
@@ -113,10 +116,15 @@ class PlanTurn:
         return None
 
     def _begin(self, template: Template | None) -> None:
+        with suppress(StoreError):  # A plan may have ended with no answer given, and this be its request again.
+            for earlier in list_plans(self._turn.user, _LATEST):
+                if self._turn.question.id in earlier.messages and earlier.status != "cancelled":
+                    return self._resume(earlier)
         if plan := self._made(partial(self._maker.new, template, must_plan=self._planning == "always")):
             with Task(self._turn, plan) as task:
                 task.begin()
                 self._carry_out(task)
+        return None
 
     def _answered(self, plan: Plan) -> None:
         self._saw(plan)

@@ -24,7 +24,7 @@ MOST_AT_ONCE = 8
 
 UNKNOWN = "outcome_unknown"
 
-_BEYOND_MENDING = (UNKNOWN, "masked", "not_confirmed")
+_BEYOND_MENDING = (UNKNOWN, "masked", "not_confirmed", "unknown_tool")
 _POLL_SECONDS = 0.2
 
 
@@ -83,7 +83,6 @@ class Execution:
 
     def run(self) -> None:
         """Until the plan ends, is stopped, or can go no further without a yes."""
-        task = self._task
         self._save(*map(self._recovered, self._tree.work()), status="running")
         while self._run_ready() and self._replan():
             pass
@@ -134,6 +133,9 @@ class Execution:
 
     def _arguments(self, step: Step) -> dict[str, Any] | None:
         """If there are none to be had, the step fails."""
+        if step.tool and step.tool not in self._means.guard.tools:
+            self._save(_failed(step, "unknown_tool", f"This agent lacks {step.tool}. Resume the plan with its tools."))
+            return None
         try:
             args = arguments(self._task.plan, step)
         except LookupError as error:

@@ -173,5 +173,27 @@ def test_continue_means_the_story_while_a_story_is_being_told(model, worker, des
     assert desk.looked_up == ["a", "b", "b", "c"]
 
 
+def test_a_request_about_a_thing_is_not_taken_for_one_about_its_plan(model, worker):
+    model.script += [
+        plan(step("a"), task="Place the order"),
+        "Placed.",
+        plan(step("b", "send", text="x"), task="A flight"),
+    ]
+    worker.ask(JOB, "ming", "one")
+    worker.ask(JOB, "ming", "two")
+    for text in ("What's the status of the order?", "Cancel my flight"):
+        assert worker.ask(text, "ming", "three").plan is None
+    assert worker.ask("Cancel the flight plan", "ming", "three").plan.status == "cancelled"
+
+
+def test_an_agent_that_lacks_the_tools_leaves_the_plan_for_one_that_has_them(model, worker, desk, memory):
+    desk.broken.add("a")
+    model.script += [CHAIN, '{"steps": []}']
+    worker.ask(JOB, "ming")
+    desk.broken.clear()
+    assert Agent(memory).resume("p1", "ming").plan.steps[0].error == "unknown_tool"
+    assert worker.resume("p1", "ming").plan.status == "done"
+
+
 def test_with_no_plan_a_question_about_progress_goes_to_the_model(model, worker):
     assert worker.ask("How far did we get?").text == "OK."
