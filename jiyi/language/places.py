@@ -41,6 +41,7 @@ _REGION_NAMES = pairs(
     tennessee: tn; texas: tx; utah: ut; vermont: vt; virginia: va; washington: wa; west virginia: wv; wisconsin: wi;
     wyoming: wy; ontario: on; british columbia: bc; quebec: qc; alberta: ab; new south wales: nsw; 加利福尼亚: 加州"""
 )
+_ALSO_CITIES = ("new york", "washington", "la", "dc", "hong kong", "macau", "singapore", "monaco", "luxembourg")
 _SHORT_NAMES = pairs("New York: nyc, new york city; Los Angeles: la; San Francisco: sf; Washington: dc, washington dc")
 
 # Villages bear these names too, but someone who gives no region does not mean the village.
@@ -81,6 +82,13 @@ def _countries() -> dict[str, str]:
 
 def country_code(name: str) -> str | None:
     return _countries().get(name_key(name).removeprefix("the "))
+
+
+def is_region(name: str) -> bool:
+    """Whether it is a country or a state, and no city as well."""
+    key = name_key(name)
+    is_known = country_code(name) or key in _REGION_NAMES or key in _REGION_NAMES.values()
+    return bool(is_known) and key not in _ALSO_CITIES
 
 
 def is_within(region: str, country: str | None, divisions: list[str]) -> bool:
