@@ -11,9 +11,11 @@ from jiyi.agent.offline.number_requests import money_in
 from jiyi.agent.offline.numerals import with_digits
 from jiyi.agent.offline.place_requests import places_named
 from jiyi.language.currencies import currency_code
-from jiyi.language.plan_requests import LONGEST_REQUEST
+from jiyi.language.places import is_region
+from jiyi.language.plan_requests import ASIDE, LONGEST_REQUEST
 from jiyi.language.statements.matching import holds
 from jiyi.language.text import fold
+from jiyi.language.zones import find_zone
 from jiyi.plans.templates import Input, Kind
 from jiyi.records import Fact, Message
 
@@ -22,10 +24,16 @@ _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,9})?")
 
 def _places(text: str) -> list[Any]:
     """Where some clauses ask and others only tell, as in "I live in Leeds. Compare…", those that ask count."""
-    parts = clauses(text)
+    parts = clauses(re.sub(ASIDE, " ", text))
     asking = [part for part in parts if any(has(cue, part.plain) for cue in ("weather", "compare", "look up"))]
     found = [place for part in asking for place in places_named(part)]
-    return found if len(found) > 1 else [place for part in parts for place in places_named(part)]
+    places: list[str] = []
+    for place in found if len(found) > 1 else [place for part in parts for place in places_named(part)]:
+        if places and f"{places[-1]}, {place}" in text and is_region(place) and not is_region(places[-1]):
+            places[-1] += f", {place}"
+        else:
+            places.append(place)
+    return places
 
 
 def _sums(text: str) -> list[Any]:
@@ -63,9 +71,12 @@ def said_in(wanted: Input, text: str, *, is_answer: bool = False) -> list[Any]:
 
 
 def remembered(wanted: Input, request: str, window: Sequence[Message], facts: Sequence[Fact]) -> Iterator[Any]:
-    """What was lately given to a tool, then what the facts say; the facts first if the user said "here"."""
-    calls = (call for message in reversed(window) for call in message.tool_calls)
-    lately = [call.args[wanted.argument] for call in calls if wanted.argument in call.args and wanted.argument]
+    """What was lately given to a tool or spoken of, then the facts. These come first if the user said "here"."""
+    lately: list[Any] = []
+    for message in reversed(window if wanted.argument else ()):
+        lately += (call.args[name] for call in message.tool_calls for name in call.args if name == wanted.argument)
+        if wanted.kind in ("place", "places") and message.role == "user" and message.round == window[-1].round:
+            lately += filter(find_zone, _places(message.text[:LONGEST_REQUEST]))
     known = []
     for fact in reversed(facts):
         if wanted.fact and holds(wanted.fact, f"{fact.key}: {fact.text}"):

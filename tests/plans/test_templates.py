@@ -47,6 +47,20 @@ def test_a_missing_city_comes_from_the_conversation_or_else_from_memory(meteo, a
     assert cities(agent.ask("比较一下杭州和我这里的天气", "ming", "three")) == ["杭州", "郑州"]
 
 
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["Hi Bob, compare the weather in Paris, Texas and London"], ["Paris, Texas", "London"]),
+        (["Compare the weather in Tokyo, Hong Kong and Paris"], ["Tokyo", "Hong Kong", "Paris"]),
+        (["对比下深圳与杭州的气温"], ["深圳", "杭州"]),
+        (["I am torn between Berlin and Paris.", "Compare the weather in these two cities"], ["Berlin", "Paris"]),
+    ],
+)
+def test_the_cities_are_read_as_they_were_meant(meteo, agent, texts, expected):
+    replies = [agent.ask(text) for text in texts]
+    assert replies[-1].plan.goal.inputs["cities"] == expected
+
+
 def test_it_asks_three_times_and_then_states_its_defaults(meteo, agent):
     replies = [agent.ask(text) for text in ("Compare the weather", "hmm", "Paris", "I don't know")]
     assert [reply.plan.status for reply in replies] == ["asking"] * 3 + ["done"]

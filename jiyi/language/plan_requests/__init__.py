@@ -37,7 +37,9 @@ def _either(name: str) -> str:
 _TRIGGER, _JOINT, _SEQUEL, _GOAL = map(_either, ("TRIGGER", "JOINT", "SEQUEL", "GOAL"))
 _NO_JOB, _ACTION, _ASKING, _WRITING = map(_either, ("NO_JOB", "ACTION", "ASKING", "WRITING"))
 _OPENING, _TOLD, _SMALL_TALK, _ANY = map(_either, ("OPENING", "TOLD", "SMALL_TALK", "ANY_WILL_DO"))
-_UNSURE = _either("UNSURE")
+ASIDE = _either("ASIDE")
+"""Words that could be taken for a part of a place's name."""
+_UNSURE, _FIRST = map(_either, ("UNSURE", "FIRST"))
 
 
 def read_cue(text: str) -> Cue | None:
@@ -106,6 +108,7 @@ def is_multi_step(text: str, verbs: frozenset[str] = frozenset()) -> bool:
     if len(asked) < 2 or "action" not in kinds or is_about_words(text):
         return False
     in_order = any(compiled(_SEQUEL).match(part) for part in parts[asked[0] + 1 : asked[-1] + 1])
+    in_order |= bool(compiled(_FIRST).match(parts[asked[0]]))
     return in_order or kinds.count("action") > 2 or len(compiled(_ITEM).findall(text)) > 1
 
 

@@ -66,6 +66,7 @@ CUES: tuple[tuple[Literal["progress", "resume", "cancel"], str], ...] = (
     ("cancel", rf"(?:cancel|stop|abort|drop|abandon|never ?mind)(?: {_IT})?|forget it"),
 )
 
+ASIDE = r"^(?i:hi|hey|hello) \w+[,!]"
 SMALL_TALK = one_of(
     """hi hello hey there good_(?:morning|afternoon|evening) morning i'?m_back again thanks thank_you ok okay great good
     cool nice i_see got_it sorry"""
@@ -83,24 +84,29 @@ ANY_WILL_DO = (
 _THEN = one_of(
     "then(?!_again) after_that afterwards? next(?=,) finally lastly based_on_(?:that|the_results?) with_the_results?"
 )
-SEQUEL = rf"(?:and |but )?(?:{_THEN}|next$|second(?:ly)?|if|once|when|whichever|depending|using (?:that|the result))\b"
+FIRST = r"after \w+ing\b"
+"""Opens an action that others are to follow."""
+SEQUEL = rf"(?:and |but )?(?:{_THEN}|next$|step \d|second(?:ly)?|if|once|when|whichever|depending|using (?:that|the result))\b"
 _VERBS = one_of(
     """check look_up look_for find search fetch get retrieve query convert calculate compute work_out add add_up
-    total sum multiply divide subtract compare book reserve order buy pay send email e-mail mail text message notify
-    post publish schedule cancel create delete remove update save store download upload read open run deploy export
-    import copy move rename archive set pull gather collect look_at see_(?:if|whether|what) figure_out"""
+    total sum multiply divide subtract compare book reserve order buy pay send email e-mail mail text message
+    notify post publish schedule cancel create delete remove update save store download upload read open run deploy
+    export import copy move rename archive pull gather collect look_at see_(?:if|whether|what) figure_out set_up
+    set_(?:an?|the|my)_(?:alarm|reminder|timer) remind_me_to back_up restore restart install analy[sz]e research
+    filter count extract merge transfer"""
 )
 _WORDS = one_of(
     """tell give show list write draft summari[sz]e translate explain recommend suggest pick choose decide rank
     sort make put report let_me_know say use plan prepare advise"""
 )
-ACTION = rf"{_VERBS}\b"
+ACTION = rf"(?:{_VERBS}|know|checking|finding|looking up|getting|converting)\b"
 WRITING = rf"{_WORDS}\b"
 ASKING = r"^(?:what|which|when|where|who|how)\b|^(?:is|are|will|does|do|should) (?:it|there|i|the|they)\b"
 JOINT = rf"\s(?=(?:and )?{_THEN}\b)(?<!\band\s)|\s(?=and (?:if |also )?(?:{_VERBS}|{_WORDS}|if)\b)"
 OPENING = (
     rf"(?:{_THEN}|and|also|first(?:ly)?|second(?:ly)?|third(?:ly)?|next|now|so|please|just|go|"
     r"(?:can|could|would|will) you"
+    r"|step \d|i(?: need| want| would like|'d like) to(?= know| check| find out)|after(?= \w+ing\b)"
     r"|help me(?: to)?|i(?: need| want| would like|'d like) you to)\b\s*"
 )
 TOLD = r"^(?:i|we|he|she|they)\b|^\w+ (?:is|was|are|were|has|had)\b(?<!what is)(?<!which is)(?<!much is)(?<!what are)"
@@ -117,5 +123,6 @@ NO_JOB = (
     r"|\b(?:recipe|instructions?|manual|routine|he|she|they|boss|teacher|doctor)\b[^.?!]{0,20}"
     r"(?:says?|said|told me|is:|:)"
     r"|\b(?:from now on|in future|whenever|every time|always|usually|every (?:day|morning))\b"
-    r"|^\W*(?:first,? )?(?:i|we)(?:'ll| will| am going to|'m going to| plan to| have to| normally| first)\b"
+    r"|^\W*(?:first,? )?(?:i|we)"
+    r"(?:'ll| will| am going to|'m going to| plan to| have to| normally| first)\b[^.!?]*\bthen"
 )
