@@ -86,7 +86,10 @@ _THEN = one_of(
 )
 FIRST = r"after \w+ing\b"
 """Opens an action that others are to follow."""
-SEQUEL = rf"(?:and |but )?(?:{_THEN}|next$|step \d|second(?:ly)?|if|once|when|whichever|depending|using (?:that|the result))\b"
+SEQUEL = (
+    rf"(?:and |but )?(?:{_THEN}|next$|step \d|second(?:ly)?|if|once|when|whichever"
+    r"|depending|using (?:that|the result))\b"
+)
 _VERBS = one_of(
     """check look_up look_for find search fetch get retrieve query convert calculate compute work_out add add_up
     total sum multiply divide subtract compare book reserve order buy pay send email e-mail mail text message
