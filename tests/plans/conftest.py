@@ -5,6 +5,12 @@ from tests.loopback.open_meteo import OpenMeteo
 from tests.plans.jobs import Desk
 
 
+@pytest.fixture(autouse=True)
+def own_cache(isolated, monkeypatch, tmp_path):
+    """With PostgreSQL, a run's lock lies in the account's cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
 @pytest.fixture
 def desk():
     return Desk()

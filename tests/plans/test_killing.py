@@ -67,9 +67,9 @@ def test_killed_at_each_step_in_turn_it_resumes_at_once_and_doubles_nothing(kill
         assert ledger.read_text().split() == expected, (moment, key)
 
 
-def test_where_the_lock_cannot_be_seen_the_lease_decides_and_the_same_request_resumes(kill_at):
+def test_where_the_lock_cannot_be_seen_the_lease_decides_and_the_same_request_resumes(kill_at, tmp_path):
     store, ledger = kill_at("before b")
-    shutil.rmtree(store / "running")
+    shutil.rmtree(next(tmp_path.glob("**/running")))
     ahead = [timedelta()]
     with Memory(store, clock=lambda: datetime.now(UTC) + ahead[0]) as memory:
         agent = Agent(memory, tools=killed.tools(ledger))

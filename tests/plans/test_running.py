@@ -119,7 +119,7 @@ def test_each_finished_step_is_stored_and_a_second_run_starts_nothing(model, wor
         go.set()
         assert first.result().plan.status == "done"
     assert desk.looked_up == ["a", "b", "c"]
-    assert not list((tmp_path / "store" / "running").iterdir())
+    assert not list(tmp_path.glob("**/running/*"))
 
 
 def test_a_cancelled_plan_starts_no_further_step(model, worker, desk, memory):
@@ -140,7 +140,7 @@ def test_another_user_cannot_reach_a_plan(model, worker, memory):
     assert worker.ask("Continue plan p1", "other").text == "You have no plan p1."
 
 
-def test_an_async_caller_who_leaves_pauses_the_plan(model, worker, desk, memory):
+def test_an_async_caller_who_leaves_pauses_the_plan(model, worker, desk, memory, tmp_path):
     begun, go = desk.stall("b")
     model.script += [CHAIN]
 
@@ -148,9 +148,7 @@ def test_an_async_caller_who_leaves_pauses_the_plan(model, worker, desk, memory)
         asking = asyncio.create_task(worker.aask(JOB, "ming"))
         await asyncio.to_thread(begun.wait, 20)
         asking.cancel()
-        while list_plans(memory.user("ming"))[0].status != "paused" or any(
-            memory._services.database.folder.glob("running/*")
-        ):
+        while list_plans(memory.user("ming"))[0].status != "paused" or any(tmp_path.glob("**/running/*")):
             await asyncio.sleep(0.02)
         go.set()
         return await worker.aresume("p1", "ming")

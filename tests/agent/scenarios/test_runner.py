@@ -34,8 +34,17 @@ def from_the_prompt(body):
 def test_the_built_in_scenarios_pass_with_a_configured_model(model):
     model.default = from_the_prompt
     report = run(built_in_cases())
-    assert [(case["model"], case["status"]) for case in report] == [("loopback-1", "PASS")] * 7
+    assert [(case["model"], case["status"]) for case in report] == [("loopback-1", "PASS")] * 8
     assert len(model.turns) > 45 and model.background_calls
+
+
+def test_a_plan_that_is_absent_or_not_as_far_as_expected_fails():
+    done = {"expect_plan": {"status": "done", "steps_done": 2}}
+    assert failures(of({"input": "你好", **done}, {"input": "比较一下天气", **done})) == [
+        "Expected a plan, but there is none.",
+        "The plan is asking, not done.",
+        "The plan has 0 steps done, not 2.",
+    ]
 
 
 def test_a_wrong_answer_fails(model):
