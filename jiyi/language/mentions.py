@@ -23,6 +23,7 @@ _TAIL = re.compile(r"(?:,? (?:19|20)\d\d\b|,(?: [A-Z\d][\w-]+){1,3}(?= *(?:[.,;!
 _GOES_ON = re.compile(
     r"(?i)(?:and )?(?:it|its|he|she|his|her|they|their|which|who|that'?s|due|about|around)\b|[\d$£€¥]"
     r"|[他她它]|[就一大现平]?[直概约在时]?(?:[放藏停]在|[在是叫]|花了|每个?[月年天])|一共|总共|大[概约]"
+    r"|[^我，]{1,2}了[\d一两二三四五六七八九十]"
 )
 _PREDICATE = re.compile(
     rf"(?:[是叫]|[放藏停]在)了?([{HAN}]{{2,}}?)[了的呢]?$|\b(?:is|are) (?:\w+ the )?(\w+(?: \w+)+)$"
@@ -50,7 +51,8 @@ _AGES = (
 _ASKS_TO_ERASE = re.compile(
     r"(?<!n't )(?<!not )(?<!never )(?<!i )\b(?:forget|erase|delete|remove|wipe|unlearn|purge|scrub|drop|get rid of)\b"
     r"|(?:n't|not|stop|never|no longer) (?:\w+ ){0,3}(?:remember|keep|stor|sav)"
-    r"|\b(?:from|out of) your (?:memory|records)|\b(?:take back|withdraw|retract|disregard) (?:what|my|that)\b"
+    r"|\b(?:from|out of) your (?:memory|records)"
+    r"|\b(?:take back|withdraw|retract|disregard) (?:what|my|that)\b|\btake (?:it|that) back\b"
     r"|(?<![别要能])(?<!不会)忘[掉却]|请忘|^忘[了记]我|忘[了记].*吧|[删抹]|[清移擦][除空掉]|[收撤]回|当我没|作废"
     r"|(?:别|不要|不用|不想让你|不希望你|不想被)再?(?:记|保存|保留)"
 )

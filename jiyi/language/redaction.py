@@ -52,14 +52,17 @@ class Redactor:
         return self.within(data)
 
     def finds(self, data: Any) -> bool:
-        if isinstance(data, dict | list | tuple):
-            return any(map(self.finds, data.values() if isinstance(data, dict) else data))
-        return isinstance(data, str) and any(self._spans(data))
+        if isinstance(data, str):
+            return any(self._spans(data))
+        if isinstance(data, dict):
+            return self.finds(list(data.values()))
+        return isinstance(data, list | tuple) and any(map(self.finds, data))
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         view = _view(text) if self.values else ""
-        if "\\u" in view or any(clue in view for clue in self._clues):
-            yield from (match.span(1) for match in self._pattern.finditer(view) if view)
+        if "\\u" in view or any(map(view.__contains__, self._clues)):
+            return (match.span(1) for match in self._pattern.finditer(view))
+        return iter(())
 
 
 def mark_for(text: str) -> str:
@@ -74,7 +77,7 @@ def is_blank(text: str) -> bool:
 
 def without_marks(text: str) -> str:
     """With NULs in the place of the marks that forgetting and masking leave."""
-    return _MARK.sub(lambda mark: "\0" * len(mark[0]), text)
+    return _MARK.sub(lambda mark: "\0" * len(mark[0]), text) if "[" in text else text
 
 
 def _view(text: str) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from jiyi.language.notices import notice
@@ -30,7 +31,7 @@ class Masker:
         masked = mask(text, previous)
         text = masked.text
         self.found |= dict.fromkeys(masked.found)
-        for secret in list(self.found)[-_MOST_ECHOES:]:
+        for secret in islice(reversed(self.found), _MOST_ECHOES):
             if len(secret.value) >= _SHORTEST_ECHO and secret.value in text:
                 text = _without(secret, text)
         return text

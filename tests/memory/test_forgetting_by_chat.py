@@ -33,6 +33,19 @@ SUBJECTS = [
     (["I like tea.", "I live in Leeds.", "delete that"], ["Leeds"], "I like tea"),
     (["hello", "forget that I live in Leeds"], ["Leeds"], "hello"),
     (["I'm 34 years old", "what is 34*2", "forget my age"], ["34 years"], "34*2"),
+    (["备用钥匙藏在鞋柜第二层，我叫王芳", "忘掉备用钥匙的事"], ["鞋柜"], "王芳"),
+    (["我有一辆特斯拉，停在118号，我喜欢咖啡", "忘掉我的车"], ["特斯拉", "118号"], "咖啡"),
+    (["我的车牌是京A88K21，你好", "清除我的车牌号"], ["88K21"], "你好"),
+    (["我欠了银行三十万", "我同事欠了五千", "我不想让你记得我欠钱的事"], ["三十万"], "欠了五千"),
+    (["我下个月要跳槽去字节跳动，我叫何平", "跳槽的事你别记了"], ["字节跳动"], "何平"),
+    (["我住在郑州", "Is Zhengzhou cold?", "忘掉我住在哪里"], ["郑州", "Zhengzhou"], "cold"),
+    (["I live in Tokyo", "东京冷吗", "Pretend I never told you where I live"], ["Tokyo", "东京"], "冷吗"),
+    (["I'm Dana and I live in Portland, Oregon.", "forget where I live"], ["Portland", "Oregon"], "Dana"),
+    (["My birthday is June 9, 1988", "1988 was hot", "forget my birthday"], ["June 9", ", 1988"], "1988 was hot"),
+    (["We just bought a house in Boulder, it is old", "forget where I live"], ["Boulder"], "it is old"),
+    (["My therapist is Dr. Okafor. I like tea.", "forget who my therapist is"], ["Okafor"], "I like tea"),
+    (["My ex is called Marcus Webb. I like tea.", "Wipe any mention of Marcus"], ["Webb"], "I like tea"),
+    (["I live in Leeds", "My salary in Leeds is 85,000", "delete my salary"], ["85,000"], "I live in Leeds"),
 ]
 
 

@@ -78,7 +78,7 @@ _SLOTS = (
 
 _SLOT = "|".join(slot.name for slot in _SLOTS)
 _UNSAID = "当(?:作|做)?我(?:从来?)?没有?(?:[跟和对]你)?(?:说|提|讲|告诉过?你)过?"
-_MATTER = ".+(?:的|[这那][件个]?)事[情儿]?"
+_MATTER = ".+(?:(?:的|[这那][件个]?)事[情儿]?|的位置)"
 
 CHINESE = Phrasing(
     grammar=GRAMMAR,

@@ -24,6 +24,7 @@ _OPENINGS = {
         rf"|{_I} (?:bought|rent(?:ed|ing)?|own|got|have|share) an? (?:\w+ )?{_HOME} (?:in|on|at|near) "
         rf"|{_I} relocated to |{_I} (?:at|on) (?=\d+\w? \w+ \w)|{_I}(?: back| here| over| out)? in {_CAPITAL}"
         rf"|\b(?:greetings|hello|hi|writing|calling) from {_CAPITAL}|(?:^|[,.] )(?:based|living|located) in "
+        rf"|{_I} an? {_CAPITAL}(?=[\w ]{{2,30}} (?:resident|local)\b)"
         rf"|{_I} (?:an? )?(?:resident|native) of |{_I} call {_CAPITAL}(?=[\w ]+ home)"
         f"|(?:{_WO}|^|，)(?:[常长暂]住在?|生活在|坐标|定居在?|在(?=[^，。]{{2,8}}?{_DWELLS}))|(?:我人?|，人)(?:现在|目前)人?在(?={_CITY})"
         f"|(?:我|^|，)人在|我在(?={_CITY})"
@@ -38,6 +39,7 @@ _OPENINGS = {
     "employer": (
         rf"{_I} (?:work(?:ed|ing)?|employed) (?:at|for|by) |{_MY}(?:employer|company|workplace){_IS}"
         rf"|\bi(?:['’]?m| am) an? (?:\w+ ){{1,3}}(?:at|for|with) {_CAPITAL}|{_I} (?:joined|started at) {_CAPITAL}"
+        rf"|{_I} (?:teach|lectur|intern|practi[sc])\w* (?:\w+ )?at "
         f"|{_WO}(?:[就任供]职于|入职了?)"
         f"|{_WO}(?:的?(?:公司|单位)[是叫]|在(?=[^，。]{{2,20}}(?:工作|上班)))"
     ),
@@ -59,7 +61,7 @@ _OPENINGS = {
         f"|{_WO}(?:每天)?正?在?(?:服用|吃(?=[^，。]{{1,8}}?(?:药|胶囊|[林汀平唑坦胍芬素洛尔])(?:[，。了]|$)))"
     ),
 }
-_VALUE = r"(?P<v>(?:(?! (?:and|but|so|because) |我)[^\n.,;!?。，；！？\[]){2,80})(?P<asks>[?？])?"
+_VALUE = r"(?P<v>(?:(?! (?:and|but|so|because|since|resident) |我)[^\n.,;!?。，；！？\[]){2,80})(?P<asks>[?？])?"
 _UNKNOWN = "哪|什么|啥|多少"
 
 

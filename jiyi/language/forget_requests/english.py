@@ -36,7 +36,8 @@ _EARLIER = "(?: (?:earlier|before|yesterday|previously|just now|so far|last \\w+
 _MEMORY = (
     r"(?:(?:your|ur|the|my) )?(?:long[- ]term )?memor(?:y|ies)(?: banks?)?"
     r"|your (?:records?|mind|database|notes|storage|logs?|system"
-    rf"|history|files|brain|head)|(?:the|our|my) (?:{_CHAT} history|record)|my (?:profile|preferences|likes|allergies)(?= *$)"
+    rf"|history|files|brain|head)|(?:the|our|my) (?:{_CHAT} history|record)"
+    r"|my (?:profile|preferences|likes|allergies)(?= *$)"
     r"|what you (?:know|remember)"
 )
 _I = "(?:i|we|he|she|they)"
@@ -128,7 +129,9 @@ _SLOTS = (
 ENGLISH = Phrasing(
     grammar=GRAMMAR,
     trigger=(
-        rf"\b(?=[cdefgnprstuw])(?:forg[eo]t|un(?:learn|remember|save)|pretend|gone|withdraw|retract|take back|(?:never|didn.?t) (?:said|say|told|tell|mention)|eras|wip[ei]|delet|remov|clearing|(?!take){_DELETE}\b"
+        rf"\b(?=[cdefghnprstuw])(?:forg[eo]t|un(?:learn|remember|save)|gone from|withdraw what|retract what"
+        r"|take back what|(?:never|(?:did|had)(?: not|n.?t)) (?:said|say|told|tell|g[ai]ve you|mention)"
+        rf"|eras|wip[ei]|delet|remov|clearing|(?!take){_DELETE}\b"
         r"|take .{1,80} (?:out of|off) |(?:no|not|never|stop|d(?:o|id)n.?t|shouldn.?t)\b.{0,80}?"
         r"\b(?:remember|memori[sz]|keep|kept|stor[ei]|sav[ei]|record|retain|log|hold|you (?:to )?(?:know|hav)))"
     ),
@@ -288,7 +291,7 @@ ENGLISH = Phrasing(
         r"(?:about|regarding|concerning|related to|to do with|on(?= my ))"
         r"|(?:(?:all|any|every|the|your) )*(?:memor(?:y|ies)|mentions?|records?|references?|traces?|knowledge) "
         r"(?:of|to|that)"
-        rf"|the (?:fact|note) that|{_I_SAID}(?: that| about)?) (?P<o>.+)"
+        rf"|the (?:fact|note)(?: that|(?= i | my ))|{_I_SAID}(?: that| about)?) (?P<o>.+)"
         rf"|(?P<before>.+?) (?:{_I_SAID}|{_YOU_KNOW})(?: about| stored| saved| on file| for me)?{_EARLIER}"
     ),
     about=(

@@ -78,7 +78,7 @@ class Phrasing:
     all_of_it: str
     """Everything, with no word on whose."""
     told: str
-    """Wraps the subject, which is its one group that matches, as something that the user said or that the assistant knows."""
+    """Wraps the subject, a group, as something that the user said or that the assistant knows."""
     about: str
     """Words round a subject that add nothing."""
     mention: str

@@ -21,6 +21,10 @@ _TOPICS = {
         rf"{_I}(?:diagnosed|suffer|tested positive|had surgery|in therapy|being treated)"
         rf"|{_WO}(?:诊断|确诊|查出|患[有了上]|[得有]了?.{{1,6}}[病症癌炎]|做了.{{0,6}}手术)"
     ),
+    r"(?:\w*phone |mobile |cell )?(?:number|phone|mobile)|contact|(?:手机|电话)号?码?|号码|联系方式": (
+        r"\b(?:reach|call|text|ring|contact) me (?:at|on) \+?[\d(]|(?:联系|[找打])我.{0,4}\d{7}|\d{7}(?:联系|找)我"
+    ),
+    "e-?mail(?: address)?|邮箱(?:地址)?": r"\bme (?:at|on) [\w.+-]{1,64}@|(?:发给?|联系)我.{0,4}[\w.+-]{1,64}@",
     "pregnancy|being pregnant|怀孕": rf"{_I}(?:pregnant|expecting a)|{_WO}(?:怀孕|怀上|预产期)",
     "divorce|break-?up|marriage|marital status|relationship(?: status)?|love life|婚姻|感情|恋爱|离婚|分手": (
         rf"{_I}(?:divorc|separat(?:ed|ing)|broke up|split up|dating|married|engaged to)"

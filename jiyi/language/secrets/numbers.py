@@ -12,7 +12,7 @@ _RUN = (
     r"(?:[ -]?x(?![a-z]))?"
 )
 _PROVINCE = "1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3]"
-_ID_SHAPE = rf"(?:{_PROVINCE})\d{{4}}(?:19|20)\d\d[01]\d[0-3]\d{{4}}[\dX]"
+_ID_SHAPE = rf"(?:{_PROVINCE})\d{{4}}(?:18|19|20)\d\d[01]\d[0-3]\d{{4}}[\dX]"
 _ISSUER = (
     r"4\d{12}(?:\d{3}){0,2}"  # Visa
     r"|(?:5[0-8]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720|220[0-4])\d{12}"  # Mastercard, Maestro, Mir
@@ -82,9 +82,12 @@ def _kind(groups: list[str], name: str) -> Kind | None:
     number = "".join(groups).upper()
     if name == "other" or not number.isascii():
         return None
-    if re.fullmatch(_ID_SHAPE, number) and _has_birth_date(number) and ric.calc_check_digit(number) == number[-1]:
+    is_checked = len(number) == 18 and number[:17].isdigit() and ric.calc_check_digit(number) == number[-1]
+    if re.fullmatch(_ID_SHAPE, number) and _has_birth_date(number) and is_checked:
         return "id_number"
     if name == "id_number" and re.fullmatch(rf"{_ID_SHAPE}|(?:{_PROVINCE})\d{{13}}", number):
+        return "id_number"
+    if name == "id_number" and is_checked:
         return "id_number"
     if not number.isdigit() or not re.fullmatch(_CARD_GROUPS, " ".join(str(len(group)) for group in groups)):
         return None

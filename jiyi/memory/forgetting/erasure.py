@@ -18,6 +18,8 @@ from jiyi.records import Fact, Message, Statement
 from jiyi.store import UserRows
 
 _QUALIFIED = ("city", "hometown", "address", "birthday")
+_MOST_REREAD = 2000
+"""Messages. The rules for facts are too slow to read a large archive again while writers wait."""
 _FORGET = {"en": "forget {}", "zh": "忘掉{}"}
 
 
@@ -89,16 +91,16 @@ class Erasure:
             slots = [fact for fact in self.all_facts if overlap(request.subject, fact.text) == 1]
         self._slots(slots)
         if request.keys and not slots:  # It may have been said while no facts were being kept.
-            for message in self._said_by_user():
+            for message in self._said_by_user[-_MOST_REREAD:]:
                 self._statements([one for one in read_statements(message.text) if _names(request, one)], message.id)
-        for message in self._said_by_user() if request.keys else ():  # It may be in words that gave no fact.
+        for message in self._said_by_user if request.keys else ():  # It may be in words that gave no fact.
             for told in disclosures(request, message.text):
                 self.values |= mentions.telling(told + mentions.tail(told, message.text)) | mentions.telling(told)
         known = list(self.values)
         for word in request.words:
             self._word(word, request.subject, known)
-        if told := ways_to_tell(request.subject):
-            self._clauses(partial(holds, told))
+        if ways := ways_to_tell(request.subject):
+            self._clauses(partial(holds, ways))
         if not (self.facts or self.quoted) and not request.keys:
             self._nearest(request)
 
@@ -114,7 +116,7 @@ class Erasure:
         if mentions.is_label(subject) or not mentions.is_name(word):
             self._slots([fact for fact in self.all_facts if finds(fact.text)])
             return self._clauses(finds, finds)
-        for message in self._said_by_user():  # "Marcus" may be a part of "Marcus Webb".
+        for message in self._said_by_user:  # "Marcus" may be a part of "Marcus Webb".
             self.values |= set(filter(finds, mentions.particulars(message.text))) if finds(message.text) else set()
         return self._clauses(lambda clause: finds(" ".join(clause.split()[: len(word.split()) + 1])), finds)
 
@@ -127,7 +129,7 @@ class Erasure:
     def _clauses(self, is_named: Callable[[str], object], may_hold: Callable[[str], object] = bool) -> None:
         """Erase the user's clauses that tell of something. Who they are and where they live stays known."""
         own = {fold(value) for fact in self.all_facts if fact.kind == "identity" for value in values_of(fact)}
-        for message in self._said_by_user():
+        for message in self._said_by_user:
             for clause in mentions.said_of(is_named, message.text) if may_hold(message.text) else ():
                 words = mentions.telling(clause) | mentions.predicate(clause)
                 self.values |= {word for word in words if fold(word) not in own or any(map(str.isdigit, word))}
@@ -160,8 +162,10 @@ class Erasure:
                 told = (clause for clause in mentions.clauses(message.text) if not mentions.is_question(clause))
                 self.quoted[message.id] = "\n".join(told)
 
-    def _said_by_user(self) -> Iterable[Message]:
-        return (message for whole in self.rounds for message in whole if message.role == "user")
+    @cached_property
+    def _said_by_user(self) -> list[Message]:
+        said = (message for whole in self.rounds for message in whole if message.role == "user")
+        return sorted(said, key=lambda message: message.at)
 
 
 def _names(request: ForgetRequest, fact: Fact | Statement) -> bool:

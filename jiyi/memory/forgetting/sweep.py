@@ -83,10 +83,11 @@ def reworded(messages: Sequence[Message], redact: Redactor, in_answers: Redactor
 
 def _orphans(rows: UserRows, erasure: Erasure, left: list[list[Message]]) -> list[Fact]:
     """The facts that go with their source. One that the user has also said elsewhere gets that as its source."""
-    orphans = []
+    orphans, times = [], {whole[0].at for whole in left}
     for fact in erasure.all_facts:
         if fact.source in erasure.messages and fact.id not in erasure.facts:
-            again = None if erasure.for_age else _restatement(fact, left)
+            may_be_repeated = fact.said_at != fact.since or fact.since in times
+            again = _restatement(fact, left) if may_be_repeated and not erasure.for_age else None
             if again or erasure.for_age:
                 rows.facts.update(fact, source=again and message_number(again.id))
             else:
@@ -95,8 +96,6 @@ def _orphans(rows: UserRows, erasure: Erasure, left: list[list[Message]]) -> lis
 
 
 def _restatement(fact: Fact, rounds: list[list[Message]]) -> Message | None:
-    if fact.said_at == fact.since and all(whole[0].at != fact.since for whole in rounds):
-        return None
     value = Redactor(values_of(fact))
     for question, *_ in rounds:
         if question.role == "user" and value.finds(question.text):

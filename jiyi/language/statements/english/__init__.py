@@ -179,7 +179,8 @@ ENGLISH = Grammar(
         rf"|(?:(?:do not|never) )?{_ORDER}\b.{{1,60}} (?:in|of|to) (?:all |any of )?your {_ANSWERS}"
         r"|(?:whenever|every time|any time|when) (?:you (?:answer|reply|write|give|explain|show)|i ask)\b)"
         r"|(?:(?:i|the user|user) )?(?:would )?(?:prefers?|likes?|wants?) (?:it when you|you to always"
-        rf"|(?:(?!th[eo]se |the )\w+ ){{1,3}}{_ANSWERS}(?<!your answers)|(?:all (?:of )?)?(?:your |my )?{_ANSWERS} \w+)"
+        rf"|(?:(?!th[eo]se |the )\w+ ){{1,3}}{_ANSWERS}(?<!your answers)|(?:all (?:of )?)?(?:your |my )?{_ANSWERS} "
+        r"(?!(?:so far|a lot|very much|so much|though|today|here|but|and|too|by the way)\b)\w+)"
     ),
     lone_instruction=(
         rf"{_POLITE}(?:(?:answer|reply|respond|speak|talk)(?: to me| me)?(?: only)? in {LANGUAGE}|be (?:more )?"
