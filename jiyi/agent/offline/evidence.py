@@ -9,6 +9,7 @@ from jiyi.agent.offline.clauses import Clause, clauses
 from jiyi.agent.offline.lexicon import cue, first_person, has, plain
 from jiyi.agent.offline.prompt import Prompt
 from jiyi.agent.offline.reading import ME, SOMEONE, Word, read
+from jiyi.language.redaction import MARKS
 from jiyi.language.tokens import cut
 
 Source = Literal["fact", "user", "assistant"]
@@ -93,7 +94,7 @@ def _lines(text: str, source: Source, time: tuple[int, int], before: Line | None
     topic, sentence = before, -1
     owner = before.words[-1].owner if before and before.words else ME
     for clause in clauses(cut(text, _LONGEST_MESSAGE)):
-        if clause.mood != "statement":
+        if clause.mood != "statement" or any(mark in clause.text for mark in MARKS.values()):
             topic = None
             continue
         clause = _without_preamble(clause)

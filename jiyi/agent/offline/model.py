@@ -15,7 +15,9 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
+from jiyi.agent.memory_tools import ONLY_WAY
 from jiyi.agent.offline.prompt import Prompt, read_prompt
+from jiyi.agent.offline.recording import RECORD, recordings, without_recordings
 from jiyi.agent.offline.reply import respond
 
 _PIECE = re.compile(r".{1,12}", re.DOTALL)
@@ -40,7 +42,9 @@ class OfflineModel(BaseChatModel):
     ) -> Runnable[LanguageModelInput, AIMessage]:
         """Only the tools' names matter. `tool_choice="none"` is obeyed; a call cannot be forced."""
         schemas = [convert_to_openai_tool(tool) for tool in tools if tool_choice != "none"]
-        return self.bind(tool_names=[schema.get("function", schema).get("name") for schema in schemas])
+        functions = [schema.get("function", schema) for schema in schemas]
+        needed = (one for one in functions if one.get("name") != RECORD or ONLY_WAY in one.get("description", ""))
+        return self.bind(tool_names=[one.get("name") for one in needed])
 
     def _generate(
         self,
@@ -73,7 +77,8 @@ class OfflineModel(BaseChatModel):
 
     def _reply(self, messages: list[BaseMessage], tool_names: Sequence[str]) -> AIMessage:
         prompt = read_prompt(messages)
-        response = respond(prompt, frozenset(tool_names))
+        to_record = recordings(prompt) if RECORD in tool_names else []
+        response = to_record or respond(without_recordings(prompt), frozenset(tool_names))
         metadata = {"model_name": self.model_name}
         if isinstance(response, str):
             return AIMessage(response, response_metadata=metadata)

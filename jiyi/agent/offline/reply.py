@@ -10,6 +10,7 @@ from jiyi.agent.offline.prompt import Prompt
 from jiyi.agent.offline.request import FIND_TOOLS, WEATHER, Request
 from jiyi.agent.offline.results import outcomes
 from jiyi.agent.offline.wording import word_results
+from jiyi.language.mentions import may_ask_to_erase
 from jiyi.language.statements import read_statements
 
 _SET_REPLIES = ("about you", "how are you", "forget", "reminder", "style")
@@ -45,6 +46,8 @@ def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
 
 
 def _acknowledgement(prompt: Prompt, said: list[Clause], profile: dict[str, str], say: Phrasebook) -> str:
+    if may_ask_to_erase(prompt.current.gist) and not read_statements(prompt.current.gist):
+        return say("forget")  # "Got it" would sound as if it had been done.
     if any(clause.mood == "task" for clause in said):
         return say("general")
     if "name" in profile and any(

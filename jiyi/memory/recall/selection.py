@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import chain
 
 from jiyi.language import recall_cues
+from jiyi.language.redaction import is_blank
 from jiyi.language.text import fold
 from jiyi.language.tokens import count_tokens
 from jiyi.memory.notes import note_of
@@ -48,7 +49,7 @@ def recalled(
                 found[pair[0].id] = pair
     if not found:
         return []
-    best = sorted(found.values(), key=lambda pair: -pair[0].score)
+    best = sorted((pair for pair in found.values() if not is_blank(pair[0].text)), key=lambda pair: -pair[0].score)
     fresh = _without_repeats(best, query, [message.text for message in window if message.id in shown])
     return _fitted(_with_neighbours(rows, fresh, shown), " ".join(queries), tokens)
 
