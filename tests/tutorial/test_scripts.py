@@ -75,4 +75,4 @@ def test_the_built_in_checks_pass_with_no_key_and_touch_no_store():
     assert verify_memory.run_memory_verification() is True
     assert [path.name for path in Path().iterdir()] == ["agent_traces"]
     steps = [step for case in json.loads(REPORT.read_text("utf-8")) for step in case["steps"]]
-    assert [step["process"] != os.getpid() for step in steps if step["restart"]] == [True]
+    assert [step["process"] != os.getpid() for step in steps if step["restart"]] == [True, True]
