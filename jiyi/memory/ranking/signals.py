@@ -94,7 +94,8 @@ def _words(result: Signals, found: Shortlist, window: Ints, real: NDArray[np.boo
     result.absolutes["words_around"] = values["neighbours.words_around"] * result.context["found"]
     result.absolutes["conversation"] = values["conversation.coverage"] * result.context["found"]
     result.overall["found"] = result.context["found"]
-    result.overall["strangers"] = words.strangers
+    # An unknown name tells little if the other words are unknown too: the query may be in another language.
+    result.overall["strangers"] = words.strangers * result.context["found"]
     result.overall["best_words"] = float(values["words.weight"].max())
     result.overall["terms"] = result.context["terms"]
     result.overall["speaker"] = float(bool(words.speakers))

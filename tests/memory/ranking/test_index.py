@@ -13,6 +13,7 @@ from jiyi.errors import InputError
 from jiyi.language.words import terms
 from jiyi.memory.embeddings import Embedding
 from jiyi.memory.ranking import Index, Query, analyse
+from jiyi.memory.recall.selection import THRESHOLD
 from jiyi.records import Message
 
 ZONE = ZoneInfo("Asia/Shanghai")
@@ -177,7 +178,7 @@ def test_a_message_is_found_before_its_vector_arrives(embed):
 @pytest.mark.parametrize("others", [0, 5, 200])
 def test_relevance_tells_a_match_from_the_best_of_nothing(embed, others):
     history = History([said("Thanks! My passport is in the blue drawer."), *chatter(others)], embed)
-    assert history.search("Where is my passport?")[0].relevance > 0.5
+    assert history.search("Where is my passport?")[0].relevance > 2 * THRESHOLD
     assert max(hit.relevance for hit in history.search("Who composed the opera Carmen?")) < 0.25
 
 
