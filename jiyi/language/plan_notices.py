@@ -7,7 +7,8 @@ MARKS = {"pending": "[ ]", "running": "[>]", "done": "[x]", "failed": "[!]"}
 NOTICES: dict[Language, dict[str, str]] = {
     "en": {
         "resume": "Continue plan {id}",
-        "heading": "Plan {id}: {task} ({status}, {done} of {steps} steps done)",
+        "heading": "Plan {id}: {task} ({status})",
+        "count": ", {done} of {steps} steps done",
         "asking": "waiting for your answer",
         "confirming": "waiting for your yes",
         "running": "running",
@@ -42,7 +43,8 @@ NOTICES: dict[Language, dict[str, str]] = {
     },
     "zh": {
         "resume": "继续计划 {id}",
-        "heading": "计划 {id}：{task}（{status}，进度 {done}/{steps}）",
+        "heading": "计划 {id}：{task}（{status}）",
+        "count": "，进度 {done}/{steps}",
         "asking": "等你回答",
         "confirming": "等你确认",
         "running": "进行中",

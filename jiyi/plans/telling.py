@@ -19,7 +19,8 @@ def heading(plan: Plan, language: Language) -> str:
     words, work = NOTICES[language], Tree(plan.steps).work()
     done = sum(step.state == "done" for step in work)
     task = _line(plan.goal.task or plan.goal.request, _TITLE_TOKENS)
-    told = words["heading"].format(id=plan.id, task=task, status=words[plan.status], done=done, steps=len(work))
+    count = words["count"].format(done=done, steps=len(work)) if work else ""
+    told = words["heading"].format(id=plan.id, task=task, status=words[plan.status] + count)
     return told if plan.id else told.replace(" ", "", 1)
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from jiyi import Agent, JiyiError, Memory
+from tests.conftest import ROOT
 from tests.plans.jobs import is_planning
 
 BRIEF = {
@@ -96,6 +97,15 @@ def test_with_tools_down_the_steps_are_given_as_advice(agent):
 
 def test_a_template_whose_tool_is_absent_is_passed_over(memory, desk):
     assert Agent(memory, tools=desk.tools).ask("Compare the weather in Rome and Oslo").plan is None
+
+
+def test_the_template_in_the_docs_runs(meteo, tmp_path, monkeypatch):
+    example = (ROOT / "docs" / "plans.md").read_text("utf-8").partition("```json")[2].partition("```")[0]
+    (tmp_path / "morning.json").write_text(example, "utf-8")
+    monkeypatch.setenv("JIYI_TEMPLATES", str(tmp_path))
+    with Memory(tmp_path / "store") as memory:
+        reply = Agent(memory).ask("Give me the morning brief for Tokyo.")
+    assert (reply.plan.status, reply.tool_calls[1].args) == ("done", {"timezone": "Tokyo"})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
