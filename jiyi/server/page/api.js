@@ -69,7 +69,7 @@ export async function* events(path, body, signal) {
   const response = await request("POST", path, { body: { ...body, stream: true }, signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk; !(chunk = await reaching(reader.read())).done; ) {
+  for (let chunk; !(chunk = await reaching(reader.read())).done;) {
     const blocks = (rest + chunk.value).split("\n\n");
     rest = blocks.pop();
     for (const block of blocks) {

@@ -13,7 +13,8 @@ const asked = [load("language"), ...navigator.languages].map((tag) => String(tag
 let language = asked.find((name) => Object.hasOwn(WORDS, name)) ?? "en";
 
 /** So that a British browser gets British dates. */
-const locale = () => navigator.languages.find((tag) => language === "en" && /^en-[A-Z]{2}$/.test(tag)) ?? TAGS[language];
+const locale = () =>
+  navigator.languages.find((tag) => language === "en" && /^en-[A-Z]{2}$/.test(tag)) ?? TAGS[language];
 
 export const knows = (name) => Object.hasOwn(WORDS[language], name);
 
@@ -67,7 +68,8 @@ const other = () => (language === "en" ? "zh" : "en");
 
 function translate() {
   document.documentElement.lang = TAGS[language];
-  const each = (mark, apply) => document.querySelectorAll(`[data-${mark}]`).forEach((node) => apply(node, node.dataset[mark]));
+  const each = (mark, apply) =>
+    document.querySelectorAll(`[data-${mark}]`).forEach((node) => apply(node, node.dataset[mark]));
   each("text", (node, name) => (node.lastChild.textContent = t(name)));
   each("hint", (node, name) => (node.placeholder = t(name)));
   each("name", (node, name) => node.setAttribute("aria-label", t(name)));

@@ -17,7 +17,8 @@ import { on, state } from "./state.js";
 const PARTS = [drawDoor, drawFrame, drawSide, drawChat, drawMemory, drawTransfer];
 
 for (const node of document.querySelectorAll("[data-icon]")) node.prepend(icon(node.dataset.icon));
-for (const start of [startLanguage, startFrame, startSide, startChat, startMemory, startTransfer, startKeyboard]) start();
+for (const start of [startLanguage, startFrame, startSide, startChat, startMemory, startTransfer, startKeyboard])
+  start();
 
 // Views that are out of sight are drawn too, so that none keeps words that have been erased.
 on("change", () => {

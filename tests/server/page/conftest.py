@@ -8,7 +8,7 @@ import pytest
 from jiyi import Agent, Memory
 from jiyi.settings import Settings
 from tests.loopback.model import KEY, NAME, Model
-from tests.server.page.tab import Tab, sent, tools
+from tests.server.page.tab import Tab, gate, sent, tools
 from tests.server.serving import serving
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
@@ -25,8 +25,8 @@ def browser():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=15_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as launched:
+        yield launched
 
 
 @pytest.fixture(scope="package")
@@ -48,7 +48,9 @@ def served(browser, shared_model, tmp_path_factory):
 def model(shared_model):
     shared_model.script.clear()
     sent.clear()
-    return shared_model
+    gate.clear()
+    yield shared_model
+    gate.set()
 
 
 @pytest.fixture

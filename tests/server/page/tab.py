@@ -1,9 +1,13 @@
 """The page in a browser's tab, and the tools that its agent has."""
 
+import threading
+
 from langchain_core.tools import tool
 from playwright.sync_api import expect
 
 sent = []
+gate = threading.Event()
+"""The word "slow" is not found until this is set."""
 
 
 @tool
@@ -16,6 +20,8 @@ def send_mail(to: str, text: str = "") -> str:
 @tool
 def look_up(word: str) -> str:
     """Look a word up."""
+    if word == "slow":
+        gate.wait(30)
     return f"{word} is in the book"
 
 

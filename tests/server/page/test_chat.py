@@ -1,11 +1,13 @@
+import json
 import threading
 from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
+from jiyi.plans import list_plans
 from tests.loopback.model import Say, call, refusal
-from tests.server.page.tab import sent
-from tests.server.serving import everything_in, said
+from tests.server.page.tab import gate, sent
+from tests.server.serving import everything_in, said, until
 
 LONG_AGO = datetime(2021, 3, 4, 12, tzinfo=UTC)
 
@@ -73,6 +75,34 @@ def test_a_call_runs_only_once_its_button_is_pressed(open_tab, model):
     expect(tab.rounds.last).to_contain_text("It is sent.")
     expect(tab.page.locator(".consent")).to_have_count(0)
     assert sent == ["mei\u202e"]
+
+
+def test_a_plan_is_a_live_tree_that_can_be_stopped_and_continued_after_a_reload(open_tab, model, user):
+    steps = [
+        {"id": word, "title": f"Find {word}", "tool": "look_up", "args": {"word": word}} for word in ("fast", "slow")
+    ]
+    mail = {"id": "mail", "title": "Tell Lan", "tool": "send_mail", "args": {"to": "lan"}, "after": ["find"]}
+    draft = {"goal": {"task": "Two words"}, "steps": [{"id": "find", "title": "Find both", "steps": steps}, mail]}
+    model.script.append(json.dumps(draft))
+    tab = open_tab()
+    plans = tab.page.locator(".margin > .plan")
+
+    def states(plan):
+        return plan.locator(".state").evaluate_all("signs => signs.map((sign) => sign.ariaLabel)")
+
+    tab.send("First look up fast and slow, then send a mail to Lan, and finally summarise it.")
+    expect(plans).to_contain_text("Running · 1 of 3 steps")
+    expect(plans.locator(".tree .tree .words")).to_have_text(["Find fast", "Find slow"])
+    assert states(plans) == ["Running", "Done", "Running", "Not run"]
+    tab.button("Stop").click()
+    expect(tab.rounds).to_contain_text(["Stopped."])
+    gate.set()
+    until(lambda: list_plans(user)[0].status == "paused")
+    tab.page.reload()
+    tab.button("Continue the plan").click()
+    tab.button("Confirm").click()
+    expect(plans.last).to_contain_text("Done · 3 of 3 steps")
+    assert (states(plans.first), sent) == (["Done", "Done", "Done", "Not run"], ["lan"])  # as it stood then
 
 
 def test_a_stopped_or_failed_turn_can_be_asked_again_and_is_stored_once(open_tab, model, user):

@@ -34,7 +34,8 @@ function read(result) {
   try {
     const { ok, data, error } = JSON.parse(result);
     if (ok === true) return ["done", data];
-    if (ok === false) return error.code === "needs_confirmation" ? ["pending", t("confirm.held")] : ["failed", error.message];
+    if (ok === false)
+      return error.code === "needs_confirmation" ? ["pending", t("confirm.held")] : ["failed", error.message];
   } catch {
     // It is shown as it is.
   }

@@ -37,7 +37,8 @@ export function suggest(text) {
   drawComposer();
 }
 
-const isTooLong = () => draft.value.length > state.me?.limits.characters && [...draft.value].length > state.me.limits.characters;
+const isTooLong = () =>
+  draft.value.length > state.me?.limits.characters && [...draft.value].length > state.me.limits.characters;
 
 const canSend = () => draft.value.trim() && !running() && !isTooLong();
 

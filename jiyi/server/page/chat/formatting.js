@@ -2,17 +2,23 @@
 // Links, images and HTML are not among it, and stay as they were written. A Markdown library would hand back HTML.
 
 import { h } from "../dom.js";
-import { languageOf } from "../language.js";
+import { languageOf, words } from "../language.js";
+import { stateSign } from "./calls.js";
 
 const FENCE = /^\s{0,8}```/;
 const HEADING = /^#{1,6} +(?=\S)/;
-const ITEM = /^( {0,12})([-*•]|\d{1,3}[.)]) +(?=\S)/;
+const ITEM = /^( {0,12})([-*•]|\d{1,3}[.)]|\[[ x>!]\]) +(?=\S)/;
+const STATES = { "[ ]": "pending", "[>]": "running", "[x]": "done", "[!]": "failed" }; // As the agent writes a plan.
 const ROW = /^\|.*\|$/;
 const RULE = /^\|[ :|-]+\|$/;
 // Not after a letter or a digit, so that 2**3**4 stays a sum.
 const INLINE = /(`[^`\n]{1,500}`|(?<![\w)*])\*\*[^\s*](?:[^*\n]{0,500}[^\s*])?\*\*)/;
 
+// Past this, the elements could be so many that the page would stall.
+const LONGEST = 30_000;
+
 export function formatted(text) {
+  if (text.length > LONGEST) return words("p", text);
   const lines = text.split(/\r?\n/);
   const blocks = [];
   let at = 0;
@@ -47,13 +53,28 @@ function list(lines) {
   const items = lines.map((line) => {
     const [start, indent, mark] = ITEM.exec(line);
     const content = h("span", {}, inline(line.slice(start.length)));
-    return h(indent.length > 1 ? "li.inner" : "li", {}, h("span.mark", {}, mark.length > 1 ? mark : "•"), content);
+    const sign = STATES[mark] ? stateSign(STATES[mark]) : h("span.mark", {}, mark.length > 1 ? mark : "•");
+    return h(indent.length > 1 ? "li.inner" : "li", {}, sign, content);
   });
   return h("ul", {}, items);
 }
 
 function table([head, , ...body]) {
   const cells = (line) => line.trim().slice(1, -1).split("|");
-  const row = (line, tag) => h("tr", {}, cells(line).map((cell) => h(tag, {}, inline(cell.trim()))));
-  return h("div.wide", { tabindex: "0" }, h("table", {}, row(head, "th"), body.map((line) => row(line, "td"))));
+  const row = (line, tag) =>
+    h(
+      "tr",
+      {},
+      cells(line).map((cell) => h(tag, {}, inline(cell.trim()))),
+    );
+  return h(
+    "div.wide",
+    { tabindex: "0" },
+    h(
+      "table",
+      {},
+      row(head, "th"),
+      body.map((line) => row(line, "td")),
+    ),
+  );
 }

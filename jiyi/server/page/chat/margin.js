@@ -15,8 +15,13 @@ export function marginOf({ recalled, learnt = [], standing = [], context, plan, 
   const known = standing.filter(isOlder);
   const count = standing.length ? known.length : (context?.facts ?? 0);
   const inMind = t("margin.standing", { n: count });
-  const sizes = { recalled: hits.length + count + Boolean(context?.summary), calls: calls.length, learnt: learnt.length };
+  const sizes = {
+    recalled: hits.length + count + Boolean(context?.summary),
+    calls: calls.length,
+    learnt: learnt.length,
+  };
   const gist = Object.entries(sizes).flatMap(([name, size]) => (size ? `${t(`margin.${name}`)} ${size}` : []));
+  const made = calls.map((call, at) => callOf(call, at, isWriting));
   const rest = hits.splice(hits.length > UNFOLDED + 1 ? UNFOLDED : Infinity);
   return h(
     "div.margin",
@@ -32,19 +37,28 @@ export function marginOf({ recalled, learnt = [], standing = [], context, plan, 
         context?.summary && h("p.quiet", {}, t("margin.summary")),
       ),
     plan && section("plan", planOf(plan)),
-    calls.length > 0 && section("calls", ...calls.map((call, at) => callOf(call, at, isWriting))),
+    // A plan's steps already tell most of this.
+    made.length > 0 && section("calls", plan ? fold("calls", t("margin.made", { n: made.length }), made) : made),
     learnt.length > 0 && section("learnt", h("ul", {}, learnt.map(factOf))),
   );
 }
 
 /** Beside a chat that has not begun. */
 export const openingMargin = (facts) =>
-  h("div.margin", {}, facts.length ? section("lately", h("ul", {}, facts.map(factOf))) : h("p.quiet", {}, t("margin.empty")));
+  h(
+    "div.margin",
+    {},
+    facts.length ? section("lately", h("ul", {}, facts.map(factOf))) : h("p.quiet", {}, t("margin.empty")),
+  );
 
 const section = (name, ...content) => h(`div.${name}`, {}, h("h2.label", {}, t(`margin.${name}`)), content);
 
 const note = (place, text, at, origin) =>
-  h("li", {}, h("a.note", { href: link(place) }, words("span", text.slice(0, EXCERPT)), h("small", {}, dated(at), " · ", origin)));
+  h(
+    "li",
+    {},
+    h("a.note", { href: link(place) }, words("span", text.slice(0, EXCERPT)), h("small", {}, dated(at), " · ", origin)),
+  );
 
 const factOf = (fact) => note({ view: "memory", fact: fact.id }, fact.text, fact.since, named("kind", fact.kind));
 

@@ -27,7 +27,9 @@ export const roundOf = (round) =>
         round.incognito && h("span", {}, icon("hidden"), t("chat.incognito.tag")),
         tools(round),
       ),
-      round.questions.map((one) => message(one.text.length > HEADLINE ? "div.question.long" : "div.question", one, words("p", one.text))),
+      round.questions.map((one) =>
+        message(one.text.length > HEADLINE ? "div.question.long" : "div.question", one, words("p", one.text)),
+      ),
       round.answers.map((one) => message("div.answer", one, formatted(one.text))),
       round.isWriting && h("p.writing", { role: "img", "aria-label": t("chat.writing") }),
       round.warnings.map((text) => h("p.notice.warning", {}, icon("warning"), words("span", text))),

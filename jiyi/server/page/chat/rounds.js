@@ -1,14 +1,17 @@
 // A session as the page shows it: its rounds, each with all that the server knows of how it was answered.
 
 import { get, list } from "../api.js";
-import { state } from "../state.js";
+import { on } from "../state.js";
 
 const MESSAGES = 60;
+const PLANS = 20;
 
 /** Ids rise in the order in which their rows were stored. */
 export const numberOf = (id) => Number(id.slice(1));
 
-let reach = { session: null };
+let reach = {};
+
+on("left", () => (reach = {}));
 
 /** Make the next load go further back. */
 export function reachBack() {
@@ -17,10 +20,10 @@ export function reachBack() {
 
 /** The latest rounds; and as far back as was shown before, and as the message that the address points at. */
 export async function loadThread({ session, message }) {
-  if (!state.thread && reach.session !== session) reach = { session };
+  const before = reach.session === session ? reach : {};
   const wanted = message && (await get(`messages/${encodeURIComponent(message)}`).catch(absent));
-  const first = Math.min(reach.first ?? Infinity, wanted?.session === session ? wanted.round : Infinity);
-  const count = MESSAGES + (reach.back ? reach.count : 0);
+  const first = Math.min(before.first ?? Infinity, wanted?.session === session ? wanted.round : Infinity);
+  const count = MESSAGES + (before.count ?? 0);
   // The oldest round may have come in part, so one more is fetched and that one is left out.
   const isEnough = (items) => items.at(-1).round < Math.min(first, items[0].round);
   const [messages, pending] = await Promise.all([
@@ -29,10 +32,13 @@ export async function loadThread({ session, message }) {
   ]);
   const groups = [...Map.groupBy(messages.items.toReversed(), (one) => one.round).values()];
   const whole = groups.slice(messages.more ? 1 : 0);
-  const shown = whole.filter(([opening], at) => opening.round >= first || reach.back || at >= whole.length - MESSAGES);
-  const traces = await tracesOf(session, shown);
+  const shown = whole.filter(
+    ([opening], at) => opening.round >= first || before.back || (!before.count && at >= whole.length - MESSAGES),
+  );
+  const [traces, plans] = await Promise.all([tracesOf(session, shown), shown.length ? list("plans", {}, PLANS) : null]);
   reach = { session, first: shown[0]?.[0].round, count: shown.flat().length };
   const rounds = shown.map((round) => assemble(round, traces));
+  for (const plan of plans?.items ?? []) attach(plan, rounds);
   return { session, message, rounds, more: shown.length < groups.length, pending: pending.items };
 }
 
@@ -44,7 +50,12 @@ function absent(error) {
 async function tracesOf(session, rounds) {
   if (!rounds.length) return new Map();
   const oldest = numberOf(rounds[0][0].id);
-  const { items } = await list("traces", { session }, rounds.length + 1, (got) => numberOf(got.at(-1).message) < oldest);
+  const { items } = await list(
+    "traces",
+    { session },
+    rounds.length + 1,
+    (got) => numberOf(got.at(-1).message) < oldest,
+  );
   return new Map(items.toReversed().map((trace) => [trace.message, trace]));
 }
 
@@ -62,10 +73,29 @@ function assemble(messages, traces) {
     calls: callsOf(messages),
     recalled: trace?.recalled ?? [],
     context: trace?.details.context && { ...trace.details.context, at: trace.at },
-    plan: trace?.details.plan,
+    plan: trace?.details.plan && asItWas(trace.details.plan),
     warnings: trace?.details.warnings ?? [],
     fault: !isAnswered && trace?.details.error && { code: "model_failed", message: trace.details.error },
   };
+}
+
+/** A trace holds a plan as an outline of how it stood when the turn ended. */
+function asItWas({ id, task, status, steps }) {
+  const parents = [];
+  const placed = steps.map(({ depth, title, state }, at) => {
+    parents[depth] = at;
+    return { id: at, parent: parents[depth - 1] ?? null, title, state, result: null };
+  });
+  return { id, goal: { task }, status, steps: placed, isPast: true };
+}
+
+/** The last round to deal with a plan shows it as it is now. One that was stopped has no trace to name it. */
+function attach(plan, rounds) {
+  const names = (round) => round.plan?.id === plan.id && round.plan.goal.task === (plan.goal.task || plan.goal.request);
+  const last = rounds.findLast(
+    (round) => names(round) || (!round.plan && round.ids.some((id) => plan.messages.includes(id))),
+  );
+  if (last) last.plan = plan;
 }
 
 /** Some providers use the same call id in every step, so a result belongs to the nearest call before it. */

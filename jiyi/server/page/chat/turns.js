@@ -26,7 +26,9 @@ export const stop = () => running()?.stopper?.abort();
 export function ask(text, incognito) {
   // The server takes a question that has had no answer up again, in its old place.
   const rounds = shownRounds();
-  const again = rounds.slice(rounds.findLastIndex((round) => round.isAnswered) + 1).findLast((round) => asks(round, text));
+  const again = rounds
+    .slice(rounds.findLastIndex((round) => round.isAnswered) + 1)
+    .findLast((round) => asks(round, text));
   state.turns = state.turns.filter((turn) => turn.key !== again?.key);
   const turn = begin(text, { incognito, stopper: new AbortController() });
   if (again?.ids.length && !incognito) turn.after = numberOf(again.key) - 1;
@@ -36,10 +38,21 @@ export function ask(text, incognito) {
 /** It cannot be stopped: a call that is cut off midway has no known outcome. */
 export const confirm = (approve) => run(begin(t(approve ? "confirm.yes" : "confirm.no")), "confirm", { approve });
 
+export const resume = (plan) => run(begin(t("plan.resume")), `plans/${plan.id}/resume`, {});
+
 function begin(question, fields = {}) {
   const after = Math.max(0, ...(state.thread?.rounds ?? []).map((round) => numberOf(round.key)));
   const at = new Date().toISOString();
-  const turn = { key: `turn ${++made}`, session: state.route.session, after, at, question, text: "", calls: [], ...fields };
+  const turn = {
+    key: `turn ${++made}`,
+    session: state.route.session,
+    after,
+    at,
+    question,
+    text: "",
+    calls: [],
+    ...fields,
+  };
   state.turns.push(turn);
   return turn;
 }
@@ -112,7 +125,12 @@ export function shownRounds() {
   const turns = here();
   const writing = turns.find((turn) => !turn.ended && !turn.isPlaced && !turn.incognito);
   const stored = (state.thread?.rounds ?? []).filter((round) => !writing || numberOf(round.key) <= writing.after);
-  const rounds = stored.map((round) => withTurn(round, turns.find((turn) => turn.round === round.key)));
+  const rounds = stored.map((round) =>
+    withTurn(
+      round,
+      turns.find((turn) => turn.round === round.key),
+    ),
+  );
   for (const turn of turns.filter((one) => !one.round)) {
     const next = rounds.findIndex((round) => round.ids.length && numberOf(round.key) > turn.after);
     rounds.splice(next < 0 ? rounds.length : next, 0, asRound(turn));

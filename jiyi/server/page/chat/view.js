@@ -19,15 +19,16 @@ const belowView = () => scroller.scrollHeight - scroller.scrollTop - scroller.cl
 
 let following = true;
 let seen = {};
-let lastTop = 0;
+let last = {};
 
 export function startChat() {
   startComposer();
   on("stream", drawChat);
   scroller.addEventListener("scroll", () => {
-    // Text that grows can leave the end out of view too, so only a move upwards lets go of it.
-    following = belowView() < NEAR || (following && scroller.scrollTop >= lastTop);
-    lastTop = scroller.scrollTop;
+    // Text that grows or wraps anew can leave the end out of view too, so only the reader's move upwards lets go of it.
+    const movedUp = scroller.scrollTop < last.top && scroller.clientWidth === last.width;
+    following = belowView() < NEAR || (following && !movedUp);
+    last = { top: scroller.scrollTop, width: scroller.clientWidth };
     byId("latest").hidden = following;
   });
   byId("latest").addEventListener("click", toEnd);
@@ -37,6 +38,7 @@ export function startChat() {
 function toEnd() {
   following = byId("latest").hidden = true;
   scroller.scrollTop = scroller.scrollHeight;
+  last = { top: scroller.scrollTop, width: scroller.clientWidth };
 }
 
 export function drawChat() {

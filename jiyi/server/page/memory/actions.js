@@ -11,7 +11,8 @@ import { emit, state } from "../state.js";
 
 export const addFact = () => write("add", "", (text) => post("facts", { text }));
 
-export const editFact = (fact) => write("edit", fact.text, (text) => text !== fact.text && patch(`facts/${fact.id}`, { text }));
+export const editFact = (fact) =>
+  write("edit", fact.text, (text) => text.trim() !== fact.text && patch(`facts/${fact.id}`, { text }));
 
 function write(name, text, save) {
   const input = h("textarea", { rows: 3, required: true, autocomplete: "off", "aria-label": t("memory.fact") }, text);
@@ -26,7 +27,7 @@ function write(name, text, save) {
     content: [h("p.quiet", {}, t(`memory.${name}.help`)), input],
     action: t("save"),
     submit: async () => {
-      saved = await save(input.value.trim());
+      saved = await save(input.value);
       await refresh();
     },
   });

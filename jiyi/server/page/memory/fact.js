@@ -20,7 +20,10 @@ export function storyOf(versions) {
   const [fact] = versions;
   const moments = versions.flatMap((version, at) => {
     const hasEnded = version.until && version.until !== versions[at - 1]?.since;
-    return [hasEnded && h("li", {}, dated(version.until), h("span", {}, t("memory.ended"))), momentOf(version, versions)];
+    return [
+      hasEnded && h("li", {}, dated(version.until), h("span", {}, t("memory.ended"))),
+      momentOf(version, versions),
+    ];
   });
   const line = moments.filter(Boolean);
   const earlier = line.splice(line.length > UNFOLDED + 1 ? UNFOLDED : Infinity);

@@ -59,10 +59,9 @@ async function importFiles(files) {
   imports.unshift(...entries);
   emit("change");
   for (const [at, entry] of entries.entries()) {
-    if (user !== state.user) return; // The rest would go to whoever has been picked since.
     try {
-      const limit = state.me.limits.upload_bytes;
-      if (files[at].size > limit) throw new Failure("too_large", t("import.large", { n: limit / 2 ** 20 }));
+      await check(files[at]);
+      if (user !== state.user) return; // The rest would go to whoever has been picked since.
       entry.report = await upload("import", query, files[at], (sent) => {
         entry.sent = sent;
         drawTransfer();
@@ -72,6 +71,17 @@ async function importFiles(files) {
     }
     entry.ended = true;
     await refresh();
+  }
+}
+
+/** Either fault would break the upload off, and look like the network's. */
+async function check(file) {
+  const limit = state.me.limits.upload_bytes;
+  if (file.size > limit) throw new Failure("too_large", t("import.large", { n: limit / 2 ** 20 }));
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Failure("other", t("import.unreadable"));
   }
 }
 
@@ -92,7 +102,10 @@ async function exportMemory() {
 export function drawTransfer() {
   byId("everyone-row").hidden = !state.me?.admin;
   byId("everything-help").textContent = state.user ? t("forget.everything.of", { user: state.user.id }) : "";
-  show(byId("reports"), imports.map((entry) => [entry.key, importOf, entry]));
+  show(
+    byId("reports"),
+    imports.map((entry) => [entry.key, importOf, entry]),
+  );
 }
 
 function importOf({ name, sent, ended, report, fault }) {
@@ -122,7 +135,9 @@ function reportOf({ formats, added, skipped, masked, split }) {
       {},
       masked > 0 && h("li", {}, t("import.masked", { n: masked })),
       split > 0 && h("li", {}, t("import.split", { n: split })),
-      Object.entries(skipped).map(([reason, n]) => h("li", {}, t("import.skipped", { n, why: named("skipped", reason) }))),
+      Object.entries(skipped).map(([reason, n]) =>
+        h("li", {}, t("import.skipped", { n, why: named("skipped", reason) })),
+      ),
     ),
   ];
 }

@@ -38,7 +38,8 @@ async function search() {
   clearTimeout(pause);
   const { user, changes } = state;
   const text = query.value.trim();
-  const asking = text && post("search", { query: text, k: HITS }).catch((error) => ({ items: [], fault: faultOf(error) }));
+  const asking =
+    text && post("search", { query: text, k: HITS }).catch((error) => ({ items: [], fault: faultOf(error) }));
   const found = await asking;
   if (text !== query.value.trim() || user !== state.user || changes?.erasures !== state.changes?.erasures) return;
   state.found = text ? { text, ...found } : null;
@@ -105,7 +106,16 @@ const messageOf = (hit) =>
   h(
     "article.entry.quoted",
     {},
-    h("div.said", {}, words("p", hit.text), h("span.tools", {}, iconButton("erase", t("forget.message"), () => forgetMessage(hit)))),
+    h(
+      "div.said",
+      {},
+      words("p", hit.text),
+      h(
+        "span.tools",
+        {},
+        iconButton("erase", t("forget.message"), () => forgetMessage(hit)),
+      ),
+    ),
     h(
       "div.margin",
       {},
@@ -122,5 +132,11 @@ const empty = () =>
     {},
     h("h2", {}, t("memory.empty")),
     h("p.quiet", {}, t("memory.empty.help")),
-    h("p", {}, h("a", { href: link({ view: "chat" }) }, t("chat.new")), " · ", h("a", { href: link({ view: "data" }) }, t("import"))),
+    h(
+      "p",
+      {},
+      h("a", { href: link({ view: "chat" }) }, t("chat.new")),
+      " · ",
+      h("a", { href: link({ view: "data" }) }, t("import")),
+    ),
   );

@@ -16,7 +16,14 @@ export function openDialog({ title, content, action, submit, risky = false }) {
   const problem = h("p.fault", { role: "alert" });
   const cancel = h("button", { type: "button", onclick: () => dialog.close() }, t(submit ? "cancel" : "close"));
   const accept = submit && h(risky ? "button.primary.risky" : "button.primary", {}, action);
-  const form = h("form", {}, h("h2", { id: "dialog-title" }, title), content, problem, h("div.actions", {}, cancel, accept));
+  const form = h(
+    "form",
+    {},
+    h("h2", { id: "dialog-title" }, title),
+    content,
+    problem,
+    h("div.actions", {}, cancel, accept),
+  );
   const dialog = h("dialog", { "aria-labelledby": "dialog-title", onclose: () => dialog.remove() }, form);
   onSubmit(form, async () => {
     if (form.ariaBusy) return;
@@ -25,7 +32,8 @@ export function openDialog({ title, content, action, submit, risky = false }) {
       await submit();
       dialog.close();
     } catch (error) {
-      problem.textContent = faultText(faultOf(error));
+      if (dialog.open) problem.textContent = faultText(faultOf(error));
+      else toast(faultText(faultOf(error)));
     }
     form.ariaBusy = null;
   });

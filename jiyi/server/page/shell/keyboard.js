@@ -36,7 +36,8 @@ function actionFor({ key, target, ctrlKey, metaKey, shiftKey, altKey }) {
   if (step && rows) return () => rows[[...rows].indexOf(target) + step]?.focus();
   if (altKey || document.querySelector("dialog")) return null;
   if (COMMAND === "⌘" ? metaKey : ctrlKey) {
-    if (/^k$/i.test(key) && !shiftKey) return () => (state.route.view === "memory" ? focusView() : go({ view: "memory" }));
+    if (/^k$/i.test(key) && !shiftKey)
+      return () => (state.route.view === "memory" ? focusView() : go({ view: "memory" }));
     return /^o$/i.test(key) && shiftKey ? () => go({ view: "chat" }) : null;
   }
   if (key === "Escape" && isMenuOpen()) return () => setMenu(false);

@@ -64,5 +64,11 @@ const session = ({ id, title, at }, isCurrent) =>
 function who(user, isAdmin) {
   const name = [icon("person"), words("span.grow", user.id), user.guest && h("span.tag", {}, t("users.guest"))];
   if (!isAdmin) return h("p.row", {}, name);
-  return h("button.row", { onclick: pickUser, title: t("users") }, h("span.unseen", {}, t("users")), name, icon("switch"));
+  return h(
+    "button.row",
+    { onclick: pickUser, title: t("users") },
+    h("span.unseen", {}, t("users")),
+    name,
+    icon("switch"),
+  );
 }

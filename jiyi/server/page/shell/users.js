@@ -14,7 +14,12 @@ const SHOWN = 100;
 
 export function pickUser() {
   let users = { items: [], more: false };
-  const input = h("input", { "aria-label": t("users.id"), placeholder: t("users.id"), autocomplete: "off", required: true });
+  const input = h("input", {
+    "aria-label": t("users.id"),
+    placeholder: t("users.id"),
+    autocomplete: "off",
+    required: true,
+  });
   const choices = h("div.choices");
   const problem = h("p.fault", { role: "alert" });
   const dialog = openDialog({

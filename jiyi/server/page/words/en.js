@@ -16,7 +16,8 @@ export default {
   "theme.light": "Theme: light",
   "theme.dark": "Theme: dark",
   offline: "Offline model",
-  "offline.help": "No model is set up, so a small built-in one answers by rules. Memory works in full. Set OPENAI_API_KEY or MODEL_BASE_URL for a real one.",
+  "offline.help":
+    "No model is set up, so a small built-in one answers by rules. Memory works in full. Set OPENAI_API_KEY or MODEL_BASE_URL for a real one.",
 
   "door.title": "Open your memory",
   "door.help": 'Use the link that "jiyi serve" printed, or enter the admin key or one made with "jiyi keys".',
@@ -68,7 +69,8 @@ export default {
   "chat.copied": "Copied.",
   "chat.gone": "That message has been erased.",
   welcome: "Tell me once.",
-  "welcome.help": "I remember from one conversation to the next. Beside each answer you see what I drew on, and you can change or erase any of it.",
+  "welcome.help":
+    "I remember from one conversation to the next. Beside each answer you see what I drew on, and you can change or erase any of it.",
   "welcome.back": "Welcome back.",
   "welcome.facts": ["I remember {n} fact about you.", "I remember {n} facts about you."],
   "starter.tell": "My name is Ada, and I live in Leeds.",
@@ -82,6 +84,7 @@ export default {
   "margin.empty": "What an answer draws on is noted here, with its date and its source.",
   "margin.plan": "Plan",
   "margin.calls": "Tools",
+  "margin.made": ["{n} call", "{n} calls"],
   "margin.more": "{n} more",
   "margin.standing": ["{n} fact always in mind", "{n} facts always in mind"],
   "margin.summary": "A summary of the earlier rounds",
@@ -104,6 +107,8 @@ export default {
   "plan.done": "Done",
   "plan.failed": "Failed",
   "plan.cancelled": "Cancelled",
+  "plan.resume": "Continue the plan",
+  "plan.cancel": "Cancel the plan",
   "plan.progress": ["{done} of {n} step", "{done} of {n} steps"],
 
   memory: "Memory",
@@ -161,11 +166,13 @@ export default {
   import: "Import",
   "import.drop": "Drop a file anywhere on this page",
   "import.choose": "Choose a file",
-  "import.formats": "An export of ChatGPT, Claude, mem0, LangChain or jiyi, as JSON or ZIP. Importing twice adds nothing twice.",
+  "import.formats":
+    "An export of ChatGPT, Claude, mem0, LangChain or jiyi, as JSON or ZIP. Importing twice adds nothing twice.",
   "import.into": 'Drop to import into the memory of "{user}"',
   "import.everyone": "Drop to import for the users that the file names",
   "import.working": "Importing",
   "import.large": 'A file can have at most {n} MB here. Use "jiyi import" for a larger one.',
+  "import.unreadable": "It cannot be read. If it is a folder, make a ZIP of it first.",
   "import.from": "Read as {names}. Added:",
   "import.empty": "The file has no entries.",
   "import.partly": "What came before the fault is kept.",
@@ -190,6 +197,7 @@ export default {
   "skipped.malformed": "not in the format's shape",
   "skipped.unknown_type": "of an unknown type",
   export: "Export",
-  "export.help": "One JSON file with every conversation and fact, which an import restores. Forgetting cannot reach a file that you have saved.",
+  "export.help":
+    "One JSON file with every conversation and fact, which an import restores. Forgetting cannot reach a file that you have saved.",
   "export.do": "Download",
 };

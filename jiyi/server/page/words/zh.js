@@ -16,7 +16,8 @@ export default {
   "theme.light": "外观：浅色",
   "theme.dark": "外观：深色",
   offline: "离线模型",
-  "offline.help": "还没有配置模型，目前由内置的规则模型作答，记忆功能不受影响。设置 OPENAI_API_KEY 或 MODEL_BASE_URL 即可接入真正的模型。",
+  "offline.help":
+    "还没有配置模型，目前由内置的规则模型作答，记忆功能不受影响。设置 OPENAI_API_KEY 或 MODEL_BASE_URL 即可接入真正的模型。",
 
   "door.title": "打开你的记忆",
   "door.help": "请打开“jiyi serve”输出的链接，或输入管理员密钥、用“jiyi keys”生成的密钥。",
@@ -73,7 +74,7 @@ export default {
   "welcome.facts": "我记得关于你的 {n} 件事。",
   "starter.tell": "我叫小明，住在郑州。",
   "starter.recall": "你记得关于我的哪些事？",
-  "starter.prefer": "我喜欢简短的回答。",
+  "starter.prefer": "以后回答请简短一点。",
   "starter.tool": "东京现在几点？",
 
   "margin.recalled": "用到的记忆",
@@ -82,6 +83,7 @@ export default {
   "margin.empty": "回答用到了哪些记忆，会连同日期和出处批注在这里。",
   "margin.plan": "计划",
   "margin.calls": "工具",
+  "margin.made": "{n} 次调用",
   "margin.more": "还有 {n} 条",
   "margin.standing": "{n} 条常驻的事实",
   "margin.summary": "此前对话的摘要",
@@ -104,6 +106,8 @@ export default {
   "plan.done": "已完成",
   "plan.failed": "失败",
   "plan.cancelled": "已取消",
+  "plan.resume": "继续计划",
+  "plan.cancel": "取消计划",
   "plan.progress": "{done} / {n} 步",
 
   memory: "记忆",
@@ -166,6 +170,7 @@ export default {
   "import.everyone": "松手即导入到文件中各位用户的记忆",
   "import.working": "正在导入",
   "import.large": "这里最多导入 {n} MB，更大的文件请用“jiyi import”。",
+  "import.unreadable": "读不了这个文件。如果是文件夹，请先压缩成 ZIP。",
   "import.from": "识别为 {names}，已导入：",
   "import.empty": "文件里没有内容。",
   "import.partly": "出错之前导入的内容已保留。",
