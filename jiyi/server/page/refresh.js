@@ -43,7 +43,10 @@ async function attempt(mine) {
     // First, so that whatever changes during the other calls shows as a change next time.
     const changes = await get("changes");
     if (!isWanted()) return false;
-    if (state.changes && changes.erasures !== state.changes.erasures) emit("erased");
+    if (state.changes && changes.erasures !== state.changes.erasures) {
+      state.changes = { erasures: changes.erasures };
+      emit("erased");
+    }
     const isSame = state.facts && changes.writes === state.changes?.writes;
     const [sessions, facts, thread] = await Promise.all([
       list("sessions", {}, sessionCount),

@@ -58,17 +58,25 @@ def user(served):
     return served.memory.user(f"user-{next(_users)}")
 
 
+@pytest.fixture(scope="package")
+def usual_tab(browser, served):
+    """A new window costs more than most tests do, so only those that need another kind of browser get one."""
+    return Tab(browser.new_context(locale="en-US"), served.url)
+
+
 @pytest.fixture
-def open_tab(browser, served, model, user):
+def open_tab(browser, usual_tab, served, model, user):
     """Whatever a test does, no script may fail, and no request may go to another place than the server."""
     tabs = []
 
     def opening(key=None, **options):
-        tabs.append(Tab(browser.new_context(**{"locale": "en-US", **options}), served.url))
-        tabs[-1].page.goto(f"{served.url}/" + ("" if key == "" else f"#key={key or served.key_of(user.id)}"))
+        tabs.append(Tab(browser.new_context(**{"locale": "en-US", **options}), served.url) if options else usual_tab)
+        # An address that differs only after the # would not load the page afresh.
+        tabs[-1].page.goto(f"{served.url}/?{user.id}" + ("" if key == "" else f"#key={key or served.key_of(user.id)}"))
         return tabs[-1]
 
     yield opening
+    faults = [fault for tab in tabs for fault in tab.faults]
     for tab in tabs:
-        tab.page.context.close()
-    assert [fault for tab in tabs for fault in tab.faults] == []
+        tab.reset() if tab is usual_tab else tab.page.context.close()
+    assert faults == []

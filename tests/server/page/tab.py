@@ -51,6 +51,12 @@ class Tab:
     def _note(self, url, origin):
         (self.requests if url.startswith(f"{origin}/") else self.faults).append(url.removeprefix(origin))
 
+    def reset(self):
+        self.page.context.set_offline(False)
+        self.page.evaluate("() => { localStorage.clear(); sessionStorage.clear(); }")
+        self.faults.clear()
+        self.requests.clear()
+
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)
 

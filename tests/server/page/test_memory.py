@@ -125,4 +125,4 @@ def test_hostile_text_stays_text_wherever_it_is_shown(open_tab, model, user):
     tab.page.keyboard.press("Escape")
     tab.page.evaluate(DROP, [HOSTILE, HOSTILE])
     shown(".report")
-    assert [path for path in tab.requests if not path.startswith(("/api/", "/static/"))] == ["/"]
+    assert [path for path in tab.requests if not path.startswith(("/api/", "/static/"))] == [f"/?{user.id}"]

@@ -19,7 +19,7 @@ def test_the_key_leaves_the_address_and_is_asked_for_when_it_is_missing_or_refus
         box.fill(wrong)
         box.press("Enter")
         expect(tab.page.get_by_role("alert")).to_contain_text("refused")
-    tab.page.goto(f"{served.url}/#key={key}")
+    tab.page.goto(f"{served.url}/?{user.id}#key={key}")
     expect(tab.page.locator("#sessions")).to_contain_text("Quillon")
     assert key not in tab.page.url and tab.page.evaluate("localStorage.length") == 0
     tab.page.reload()

@@ -4,7 +4,7 @@ import { patch, post } from "../api.js";
 import { h, sendsOnEnter } from "../dom.js";
 import { t, words } from "../language.js";
 import { refresh } from "../refresh.js";
-import { go } from "../route.js";
+import { go, link } from "../route.js";
 import { openDialog, toast } from "../shell/dialog.js";
 import { focusView } from "../shell/frame.js";
 import { emit, state } from "../state.js";
@@ -49,10 +49,10 @@ function forget(name, quoted, target) {
     risky: true,
     submit: async () => {
       const counts = await post("forget", target);
-      emit("erased"); // So that the words go even if the server cannot be reached again.
+      // A refresh drops every copy. The words must go even if the server cannot be reached again.
+      if (!(await refresh())) ["erased", "change"].forEach(emit);
       toast(t(counts.facts || counts.messages ? "forget.done" : "forget.nothing", counts));
-      if (target.session) go({ view: "chat" });
-      else await refresh();
+      if (target.session && target.session === state.route.session) location.replace(link({ view: "chat" }));
       if (document.activeElement === document.body) focusView();
     },
   });
