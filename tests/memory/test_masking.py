@@ -55,6 +55,7 @@ def test_every_way_in_masks_and_warns(user, tmp_path, caplog, store):
     assert "masked" in caplog.text and KEY not in caplog.text
 
 
+@pytest.mark.embedded
 def test_the_json_files_are_masked_as_they_are_taken_in(tmp_path):
     (tmp_path / "chat_history.json").write_text(json.dumps({"s": [{"role": "human", "content": f"Card {CARD}"}]}))
     (tmp_path / "user_profile.json").write_text(json.dumps({"name": "Ann", "api_key": KEY}))

@@ -83,7 +83,7 @@ def resume(
 
     with open_memory(store) as memory, ended_by_ctrl_c():
         if is_new(memory):
-            raise InputError(labels()["no_store"].format(store=memory.settings.store))
+            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
         found = get_plan(memory.user(user), plan)
         with open_agent(memory, tools, mcp) as agent:
             reply = show_answer(
@@ -99,7 +99,7 @@ def _show(id: str, user: str, store: str | None, as_json: bool, *, cancelling: b
 
     with open_memory(store) as memory:
         if is_new(memory):
-            raise InputError(labels()["no_store"].format(store=memory.settings.store))
+            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
         plan = (cancel_plan if cancelling else get_plan)(memory.user(user), id)
     if as_json:
         terminal.say_json(plan.as_json())
