@@ -151,13 +151,19 @@ def test_each_failure_to_get_in_names_its_cause_and_not_the_password(cluster, ca
         assert PASSWORD not in "".join(shown)
 
 
-def test_a_command_that_only_reads_makes_no_schema_and_backup_names_pg_dump(run, cluster, url, opened):
-    refused = run("export", "--all", "--store", url)
-    assert "no memory at postgresql://jiyi@" in refused.err
+@pytest.mark.parametrize(
+    "command", ["export --all", "keys revoke k1", "memory list", "plans show p1", "plans resume p1", "backup copy"]
+)
+def test_a_command_that_needs_a_store_makes_none_and_names_it_without_the_password(run, cluster, url, command):
+    refused = run(*command.split(), "--store", url)
+    assert (refused.code, "postgresql://jiyi@" in refused.err, PASSWORD in refused.err) == (1, True, False)
     assert cluster.sql(f"SELECT 1 FROM pg_namespace WHERE nspname = '{schema_of(url)}'") == []
+
+
+def test_backup_names_pg_dump(run, url, opened):
     opened.users()
     advised = run("backup", "copy", "--store", url)
-    assert (advised.code, "pg_dump" in advised.err, PASSWORD in advised.err + refused.err) == (1, True, False)
+    assert (advised.code, "pg_dump" in advised.err, PASSWORD in advised.err) == (1, True, False)
 
 
 def test_what_pg_dump_writes_is_restored_as_a_store_that_goes_on(cluster, url, opened):
