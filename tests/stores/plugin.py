@@ -59,4 +59,5 @@ def python_path(request):
         patch.setenv(redirect.URL, cluster.url())
         patch.setenv(redirect.LIST, str(cluster.folder / "opened"))
         patch.setattr("jiyi.memory.memory.open_database", redirect.install())
-        yield os.pathsep.join(map(str, (TESTS.parent, TESTS / "stores" / "startup")))
+        patch.syspath_prepend(startup := TESTS / "stores" / "startup")  # Some children are given this process's path.
+        yield os.pathsep.join(map(str, (TESTS.parent, startup)))
