@@ -105,6 +105,18 @@ def test_a_plan_is_a_live_tree_that_can_be_stopped_and_continued_after_a_reload(
     assert (states(plans.first), sent) == (["Done", "Done", "Done", "Not run"], ["lan"])  # as it stood then
 
 
+def test_a_plan_that_is_cancelled_no_longer_asks_for_a_yes(open_tab, model, user):
+    mail = {"id": "mail", "title": "Tell Lan", "tool": "send_mail", "args": {"to": "lan"}, "after": ["find"]}
+    find = {"id": "find", "title": "Find it", "tool": "look_up", "args": {"word": "fast"}}
+    model.script.append(json.dumps({"goal": {"task": "One word"}, "steps": [find, mail]}))
+    tab = open_tab()
+    expect(tab.say("First look up fast, then send a mail to Lan.").locator(".consent")).to_be_visible()
+    tab.button("Cancel the plan").click()
+    expect(tab.page.locator(".plan")).to_contain_text("Cancelled")
+    expect(tab.page.locator(".consent")).to_have_count(0)
+    assert (list_plans(user)[0].status, sent) == ("cancelled", [])
+
+
 def test_a_stopped_or_failed_turn_can_be_asked_again_and_is_stored_once(open_tab, model, user):
     reply, release = held("Once upon a time", 2)
     model.script += [reply, refusal(400, "The gateway is grumpy."), "The end."]

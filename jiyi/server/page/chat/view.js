@@ -48,7 +48,8 @@ export function drawChat() {
   const lastStored = rounds.findLast((round) => round.ids.length);
   const parts = rounds.map((round) => {
     const isLast = round === rounds.at(-1) && !turn;
-    const pending = round === lastStored && !turn ? thread.pending : [];
+    // The server still lists a cancelled plan's calls, though a yes would not run them.
+    const pending = round === lastStored && !turn && round.plan?.status !== "cancelled" ? thread.pending : [];
     return [round.key, roundOf, { ...round, isLast, pending }];
   });
   show(byId("thread"), [
