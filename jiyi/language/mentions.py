@@ -149,6 +149,11 @@ def is_name(word: str) -> bool:
     return word[:1].isupper() or word[:1].isdigit()
 
 
+def opens_with(words: str, clause: str) -> bool:
+    """Whether they are what a clause is about. One word may come first: "the", "my", "Project"."""
+    return bool(re.match(rf"(?:[a-z]+ |我的)?{re.escape(fold(words).strip())}(?![a-z0-9])", fold(clause)))
+
+
 def tells_of_own(word: str, clause: str) -> bool:
     """Whether the user tells of their own `word`, perhaps with another ending."""
     if _HAN.search(word):

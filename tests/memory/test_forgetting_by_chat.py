@@ -73,6 +73,13 @@ def test_other_talk_of_forgetting_erases_nothing(memory, agent, text):
     assert memory.user("u").profile() == {"city": "Leeds"}
 
 
+def test_a_note_goes_with_its_topic(memory, agent, tmp_path):
+    chat(agent, "记住备用钥匙在花盆下", "Remember that the safe is behind the painting")
+    for topic in ("备用钥匙", "safe"):
+        memory.user("u").forget(about=topic)
+    assert files_holding(tmp_path, "花盆") == files_holding(tmp_path, "painting") == []
+
+
 def test_no_model_hears_a_request_or_can_claim_to_have_met_it(model, memory, agent):
     chat(agent, "I live in Leeds.")
     assert "erased" in chat(agent, "forget where I live").text

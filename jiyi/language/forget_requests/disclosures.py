@@ -51,7 +51,8 @@ _OPENINGS = {
     "birthday": (
         rf"{_I} was born (?:on|in(?= \d)) |{_MY}(?:birthday|date of birth|dob){_IS}|{_WO}的?(?:生日[是在]?|出生于)"
     ),
-    "school": rf"{_I} (?:stud(?:y|ied|ying) at|graduated from) |{_WO}(?:的?学校是|毕业于|就读于)",
+    "school": rf"{_I} (?:stud(?:y|ied|ying) at|graduated from) |{_WO}"
+    f"(?:的?学校是|毕业于|就读于|在(?=[^，。]{{2,12}}(?:[读念][书研博大本]|上学|上大)))",
     "allergy": rf"{_I}(?: \w+)? allergic to |{_MY}allerg(?:y|ies){_IS}|{_WO}对(?=[^，。]{{1,20}}过敏)",
     "condition": (
         rf"{_I}(?: was)? (?:diagnosed with|suffer(?:ing)? from) |{_WO}(?:患有|患了|得[了过]|被?确诊了?|查出了?)"

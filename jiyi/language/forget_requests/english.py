@@ -163,6 +163,7 @@ ENGLISH = Phrasing(
         r"|start|give|show"
         r"|call|remember|keep|write|help|use|focus|answer|what's|move on|i(?:'ll| will| don't| do not))\b)"
         r"| (?=(?:because|since|as it|as i|as that|so that|but|except|apart from|other than)\b)"
+        rf"|(?<=reasons|privacy) (?=(?:i|could|can|would) )"
         rf"|(?<!you)(?<!\bu) (?=(?:please|pls) {_ANY_VERB})"
     ),
     narrating=(
@@ -314,7 +315,7 @@ ENGLISH = Phrasing(
     personal=r"\b(?:i|my|me|we|our)\b",
     owner=(rf"(?:i have an? |my |our )(?P<who>{RELATION})s?(?: (?P<called>(?-i:[A-Z])[a-z]+))?(?:'s? |'s$|$)"),
     embedded=(
-        r"(?:what|when|where|who) (?P<thing>my .+) (?:is|are)"
+        r"(?:what|when|where|who) (?P<thing>my .+) (?:is|are)(?: called| named)?"
         rf"|(?P<wh>where|what|how old) (?P<whose>my {RELATION}) (?P<verb>.+)"
         rf"|the (?P<part>\w+(?: \w+)?) of (?P<of>my {RELATION})"
     ),

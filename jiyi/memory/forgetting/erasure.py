@@ -77,9 +77,12 @@ class Erasure:
         self.sessions = {whole[0].session for whole in old} - living
 
     def about(self, subject: str) -> None:
-        """The words themselves; and what they name, if they are such as "my salary" or a fact's own wording."""
+        """The words themselves, and what they name: "my salary", a fact by its wording, or a note by its topic."""
         self.values.add(subject)
-        self._slots([fact for fact in self.all_facts if fold(fact.text) == fold(subject).strip()])
+        named = fold(subject).strip()
+        notes = (fact for fact in self.all_facts if fact.kind in ("note", "working"))
+        self._slots([fact for fact in self.all_facts if fold(fact.text) == named])
+        self._slots([fact for fact in notes if mentions.opens_with(subject, fact.text)])
         if mentions.is_of_self(subject):
             for request in read_forget_request(_FORGET[language_of(subject)].format(subject)):
                 if request.scope == "subject":
@@ -118,7 +121,7 @@ class Erasure:
             return self._clauses(finds, finds)
         for message in self._said_by_user:  # "Marcus" may be a part of "Marcus Webb".
             self.values |= set(filter(finds, mentions.particulars(message.text))) if finds(message.text) else set()
-        return self._clauses(lambda clause: finds(" ".join(clause.split()[: len(word.split()) + 1])), finds)
+        return self._clauses(partial(mentions.opens_with, word), finds)
 
     def _nearest(self, request: ForgetRequest) -> None:
         """The request may word it a little otherwise: 车牌号 for 车牌, "interviews" for "interviewing"."""
