@@ -46,6 +46,7 @@ SUBJECTS = [
     (["My therapist is Dr. Okafor. I like tea.", "forget who my therapist is"], ["Okafor"], "I like tea"),
     (["My ex is called Marcus Webb. I like tea.", "Wipe any mention of Marcus"], ["Webb"], "I like tea"),
     (["I live in Leeds", "My salary in Leeds is 85,000", "delete my salary"], ["85,000"], "I live in Leeds"),
+    (["My sister Ines lives in Porto", "forget where my sister lives"], ["Porto"], "Ines"),
 ]
 
 

@@ -299,6 +299,7 @@ ENGLISH = Phrasing(
         r"^(?:(?:all about|about|abt|both|also|all (?:of )?(?=my)|the (?:part|bit|thing) (?:about|where)"
         r"|that(?= (?:i|my|we|our|the|he|she)\b)) ?)+"
         rf"|(?<=^where) {_I_SAID}(?= i )|(?<=^what) {_I_SAID}(?= (?:i|my) )"
+        r"|(?:(?<=^where)|(?<=^what)) (?:exactly|it is(?: that)?)(?= i )"
         rf"|(?<!'s) (?:{_DATA}(?<!profile)(?<!notes)|earlier|on file)$|(?<='s) {_DATA}$"
     ),
     mention=(
@@ -315,7 +316,7 @@ ENGLISH = Phrasing(
     personal=r"\b(?:i|my|me|we|our)\b",
     owner=(rf"(?:i have an? |my |our )(?P<who>{RELATION})s?(?: (?P<called>(?-i:[A-Z])[a-z]+))?(?:'s? |'s$|$)"),
     embedded=(
-        r"(?:what|when|where|who) (?P<thing>my .+) (?:is|are)(?: called| named)?"
+        rf"(?:what|when|where|who) (?!my {RELATION} is [cn])(?P<thing>my .+) (?:is|are)(?: called| named)?"
         rf"|(?P<wh>where|what|how old) (?P<whose>my {RELATION}) (?P<verb>.+)"
         rf"|the (?P<part>\w+(?: \w+)?) of (?P<of>my {RELATION})"
     ),

@@ -47,4 +47,6 @@ def is_commonplace(fact: Fact | Statement, value: str) -> bool:
 def other_particulars(fact: Fact | Statement, kept: Iterable[Fact]) -> set[str]:
     """The names and numbers in a fact beside its value, such as the employer in a job, that no other fact needs."""
     needed = fold("\n".join(other.text for other in kept))
+    if fact.kind == "person" and fact.key.count(":") > 1:  # It opens with who it is about: "Sister Ines lives in".
+        needed += fold("\n" + " ".join(fact.text.split()[:2]))
     return {word for word in mentions.particulars(fact.text) if fold(word) not in needed}
