@@ -82,18 +82,27 @@ class Confirmations:
 
         The claim is on the disk before this returns, so no crash can lead to a second run.
         """
-        settled = Settled()
         if not self.language(turn.user, turn.session):
-            return settled
+            return Settled()
+        settled, seen = self._settle(turn, answer)
+        with self._lock:  # Only now, since a transaction that is cut off needs them again.
+            for number in seen:
+                self._unmasked.pop(number, None)
+        return settled
+
+    @retried
+    def _settle(self, turn: Turn, answer: bool | None) -> tuple[Settled, list[int]]:
+        settled, seen = Settled(), list[int]()
         with turn._store.write(create=False) as rows:
             if not (session := rows.sessions.find(turn.session)):
-                return settled
+                return settled, seen
             table = PendingCalls(rows)
             for call in table.in_session(session.id):
                 if turn.is_saved and not call.started and call.round > turn.question.round:
                     continue  # A later turn that runs beside this one has just made it.
+                seen.append(call.id)
                 with self._lock:
-                    _, args = self._unmasked.pop(call.id, (None, call.args if call.exact else None))
+                    _, args = self._unmasked.get(call.id, (None, call.args if call.exact else None))
                 if fate := _fate(rows, session, call, turn, answer):
                     settled.others.append((fate, call))
                 elif args is None:
@@ -104,7 +113,7 @@ class Confirmations:
                     settled.approved.append(replace(call, args=args))
             # A started call stays until it has been reported.
             table.delete([call for _, call in settled.others if not call.started])
-        return settled
+        return settled, seen
 
     @retried
     def record(self, turn: Turn, call: Pending, result: str) -> None:

@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from jiyi import Agent, Memory
-from jiyi.plans import cancel_plan
+from jiyi.plans import cancel_plan, list_plans
+from tests.loopback.relay import Relay
 from tests.plans.jobs import JOB, plan, states, step
 
 SENDING = plan(step("a"), step("mail", "send", text="Got {{a.value}}"), step("b", after=["mail"]), step("c"))
@@ -68,3 +69,28 @@ def test_a_new_plan_may_not_repeat_a_call_that_has_had_its_effect(model, worker,
     model.script += [plan(step("again", "send", text="Hi")), plan(step("c"))]
     reply = worker.ask("yes")
     assert (reply.plan.status, reply.pending, desk.sent) == ("done", [], ["Hi"])
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        (b"INSERT INTO plans",),
+        (b"INSERT INTO plans", b"COMMIT\0"),
+        (b"UPDATE plans",),
+        (b"UPDATE pending_calls",),
+        (b"UPDATE pending_calls", b"COMMIT\0"),
+        (b"UPDATE pending_calls", b"UPDATE plans"),
+    ],
+    ids=["storing it", "that commit", "a step's start", "the yes", "the yes's commit", "taking it up"],
+)
+def test_a_plan_and_its_yes_outlast_a_lost_connection(model, desk, cluster, tmp_path, marks):
+    with Relay(cluster) as relay, Memory(relay.new_store()) as memory:
+        memory.users()
+        agent = Agent(memory, tools=desk.tools)
+        model.script += [SENDING]
+        relay.break_at(*marks, how="request")
+        asked, done = agent.ask(JOB), agent.ask("yes")
+        assert (relay.marks, asked.warnings, done.warnings) == ([], [], [])
+        assert (desk.sent, sorted(desk.looked_up)) == (["Got A"], ["a", "b", "c"])
+        assert [one.status for one in list_plans(memory.user("default"))] == ["done"]
+    assert list((tmp_path / "cache").rglob("*.lock")) == []

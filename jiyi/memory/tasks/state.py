@@ -10,11 +10,13 @@ from jiyi.memory.tasks.runners import is_held
 from jiyi.memory.user import UserMemory
 from jiyi.store import UserRows
 from jiyi.store.columns import row_number
+from jiyi.store.database import retried
 from jiyi.store.plans import PlanRow, Plans
 
 _IN_MIND = timedelta(days=7)
 
 
+@retried
 def list_plans(user: UserMemory, limit: int = 20) -> list[Plan]:
     """The user's plans, the most recently changed first."""
     with user._store.read() as rows:
@@ -22,12 +24,14 @@ def list_plans(user: UserMemory, limit: int = 20) -> list[Plan]:
     return [_as_it_stands(user, row) for row in found]
 
 
+@retried
 def get_plan(user: UserMemory, id: str) -> Plan:
     with user._store.read() as rows:
         row = find(rows, id)
     return _as_it_stands(user, row)
 
 
+@retried
 def cancel_plan(user: UserMemory, id: str) -> Plan:
     """No further step will start, in any process. One that is running is left to end. A plan that is done stays so."""
     with user._store.write(create=False) as rows:
@@ -39,6 +43,7 @@ def cancel_plan(user: UserMemory, id: str) -> Plan:
     return plan
 
 
+@retried
 def open_plan(user: UserMemory) -> Plan | None:
     """The unfinished plan that was worked on last, if that was lately."""
     with user._store.read() as rows:

@@ -3,6 +3,7 @@
 import threading
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Literal, Self
 
 from jiyi.errors import StoreError
@@ -10,8 +11,9 @@ from jiyi.memory.tasks.masking import masked_goal, masked_step
 from jiyi.memory.tasks.records import Plan, Step, columns_of, from_row
 from jiyi.memory.tasks.runners import LEASE, Runner, clear, is_held
 from jiyi.memory.turn import Turn
+from jiyi.store import UserRows
 from jiyi.store.columns import row_number
-from jiyi.store.plans import Plans
+from jiyi.store.plans import PlanRow, Plans
 
 Stop = Literal["cancelled", "forgotten", "taken", "cut_off"]
 
@@ -41,9 +43,7 @@ class Task:
         self._ended.set()
         if runner := self._runner:
             try:
-                with self._store.write(create=False, durable=False) as rows:
-                    if (row := Plans(rows).get(self._number)) and row.runner == runner.name:
-                        Plans(rows).update(row.id, runner=None, lease=None)
+                self._store.change(self._let_go, create=False, durable=False)
             except StoreError:
                 pass
             finally:
@@ -54,25 +54,24 @@ class Task:
         if not self._turn.is_saved:
             return
         columns = columns_of(self._storable())
+
+        def add(rows: UserRows) -> int | None:
+            session = rows.sessions.find(self._turn.session)
+            if not session or rows.epoch != self._turn._epoch:  # It may be made of what has just been forgotten.
+                return None
+            mine = {"runner": self._hold(), "lease": self._lease}
+            return Plans(rows).add(session_id=session.id, made_at=self.plan.made_at, **columns, **mine)
+
         try:
-            with self._store.write(create=False) as rows:
-                session = rows.sessions.find(self._turn.session)
-                if not session or rows.epoch != self._turn._epoch:  # It may be made of what has just been forgotten.
-                    return
-                mine = {"runner": self._hold(), "lease": self._lease}
-                number = Plans(rows).add(session_id=session.id, made_at=self.plan.made_at, **columns, **mine)
-            self.plan = replace(self.plan, id=f"p{number}")
+            if number := self._store.change(add, create=False):
+                self.plan = replace(self.plan, id=f"p{number}")
         except StoreError as error:
             self.problem = error
 
     def take(self) -> bool:
         """Take up a stored plan, as it now stands, unless a living run holds it."""
-        with self._store.write(create=False) as rows:
-            row = Plans(rows).get(self._number)
-            if row is None or is_held(self._services.database, row, self._turn.now()):
-                self.stop = "taken" if row else "forgotten"
-                return False
-            Plans(rows).update(row.id, runner=self._hold(), lease=self._lease)
+        if (row := self._store.change(self._claim, create=False)) is None:
+            return False
         if row.runner:
             clear(self._services.database, row.runner)
         self.plan = from_row(row)
@@ -86,19 +85,9 @@ class Task:
         )
         if not (self._runner and plan.id) or self.stop in ("forgotten", "taken"):
             return False
-        stored = self._storable()
         try:
-            with self._store.write(create=False) as rows:
-                row = Plans(rows).get(self._number)
-                if row is None or row.runner != self._runner.name:
-                    self.stop = "taken" if row else "forgotten"
-                    return False
-                if row.status == "cancelled" and plan.status != "done":
-                    self.stop = "cancelled"
-                    self.plan, stored = replace(self.plan, status="cancelled"), replace(stored, status="cancelled")
-                if rows.epoch != self._turn._epoch:
-                    self.is_overtaken, stored = True, _states_only(from_row(row), stored)
-                Plans(rows).update(row.id, **columns_of(stored))
+            if not self._store.change(partial(self._write, self._storable(), plan.status == "done"), create=False):
+                return False
         except StoreError as error:
             self.problem = error
             if not (self._runner.is_seen_by_all or self._turn.now() < self._lease):
@@ -106,6 +95,34 @@ class Task:
             return False
         self.problem = None
         return True
+
+    def _claim(self, rows: UserRows) -> PlanRow | None:
+        row = Plans(rows).get(self._number)
+        if row is None or is_held(self._services.database, row, self._turn.now()):
+            self.stop = "taken" if row else "forgotten"
+            return None
+        Plans(rows).update(row.id, runner=self._hold(), lease=self._lease)
+        return row
+
+    def _write(self, stored: Plan, is_done: bool, rows: UserRows) -> bool:
+        row = Plans(rows).get(self._number)
+        if row is None or not self._is_mine(row):
+            self.stop = "taken" if row else "forgotten"
+            return False
+        if row.status == "cancelled" and not is_done:
+            self.stop = "cancelled"
+            self.plan, stored = replace(self.plan, status="cancelled"), replace(stored, status="cancelled")
+        if rows.epoch != self._turn._epoch:
+            self.is_overtaken, stored = True, _states_only(from_row(row), stored)
+        Plans(rows).update(row.id, **columns_of(stored))
+        return True
+
+    def _let_go(self, rows: UserRows) -> None:
+        if (row := Plans(rows).get(self._number)) and self._is_mine(row):
+            Plans(rows).update(row.id, runner=None, lease=None)
+
+    def _is_mine(self, row: PlanRow) -> bool:
+        return self._runner is not None and row.runner == self._runner.name
 
     @property
     def _is_cancelled(self) -> bool:
@@ -116,8 +133,10 @@ class Task:
         return row_number(self.plan.id, "p")
 
     def _hold(self) -> str:
-        self._runner, self._lease = Runner(self._services.database), self._turn.now() + LEASE
-        threading.Thread(target=self._renew, args=(self._runner.name,), name="jiyi-lease", daemon=True).start()
+        self._lease = self._turn.now() + LEASE
+        if self._runner is None:  # A transaction that was cut off comes here again.
+            self._runner = Runner(self._services.database)
+            threading.Thread(target=self._renew, args=(self._runner.name,), name="jiyi-lease", daemon=True).start()
         return self._runner.name
 
     def _renew(self, runner: str) -> None:
