@@ -12,8 +12,9 @@ from jiyi.agent.offline.wording import word_results
 from jiyi.language.plan_notices import NOTICES
 from jiyi.language.text import Language
 from jiyi.memory.tasks.records import Plan, Step
-from jiyi.plans.execution import UNKNOWN, arguments
+from jiyi.plans.execution import UNKNOWN
 from jiyi.plans.references import as_words
+from jiyi.plans.step_arguments import arguments
 from jiyi.plans.telling import briefly, drawn, to_do
 from jiyi.plans.tree import Tree
 

@@ -1,19 +1,18 @@
 """Running a plan's steps: all that are ready at once, each written down before it starts and when it ends."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from jiyi.errors import ModelError
-from jiyi.language.redaction import without_marks
 from jiyi.memory.tasks.records import Plan, Status, Step
 from jiyi.memory.tasks.task import Task
 from jiyi.plans.drafts import Refused
 from jiyi.plans.planner import Planner
-from jiyi.plans.references import INPUTS, filled, part
+from jiyi.plans.step_arguments import arguments, is_masked
 from jiyi.plans.tree import Tree
 from jiyi.tools.daemons import in_thread
 from jiyi.tools.guard import Guard, needs_confirmation
@@ -42,36 +41,6 @@ class Means:
     """The arguments to which the user has said yes, by step."""
     watch: Callable[[Plan], object] = lambda _: None
     abandoned: Callable[[], bool] = lambda: False
-
-
-def arguments(plan: Plan, step: Step) -> dict[str, Any]:
-    """With the results in them. Raises a `LookupError` if one is not there."""
-    tree = Tree(plan.steps)
-
-    def lookup(name: str, path: list[str]) -> Any:
-        return part(plan.goal.inputs, path) if name == INPUTS else tree.value(name, path)
-
-    return dict(filled(step.args, lookup))
-
-
-def is_masked(args: dict[str, Any]) -> bool:
-    written = json.dumps(args, ensure_ascii=False)
-    return without_marks(written) != written
-
-
-def step_for(plan: Plan, tool: str, args: dict[str, Any], asked_in: str, taken: Collection[str]) -> Step | None:
-    """The step that a confirmed call was held for, if it is still waiting. Its stored arguments may be masked."""
-    waiting = [s for s in Tree(plan.steps).ready() if s.tool == tool and asked_in in s.held and s.id not in taken]
-    unsure = []
-    for step in waiting:
-        try:
-            stored = arguments(plan, step)
-        except LookupError:
-            stored = None
-        if stored == args:
-            return step
-        unsure += [step] if stored is None or is_masked(stored) else []
-    return unsure[0] if unsure else None
 
 
 class Execution:
