@@ -28,7 +28,7 @@ from jiyi.tutorial import demo as _demo
 from jiyi.tutorial import history as _history
 from jiyi.tutorial.console import one_line_errors
 from jiyi.tutorial.messages import History, build_history_messages, serialize_history, summarized, trim_history
-from jiyi.tutorial.parts import FreshPath, Parts
+from jiyi.tutorial.parts import Parts, first_folder
 from jiyi.tutorial.profiles import completed, update_user_profile_from_conversation
 
 __all__ = [
@@ -62,9 +62,9 @@ with one_line_errors(__name__):
     load_env_file()
     _settings = Settings.from_env()
     llm = configured_model(_settings)
+    MEMORY_DIR = first_folder(_settings)
 
 MODEL_NAME = _settings.model_name
-MEMORY_DIR = FreshPath(_settings.store).expanduser()
 CHAT_HISTORY_FILE = MEMORY_DIR / "chat_history.json"
 USER_PROFILE_FILE = MEMORY_DIR / "user_profile.json"
 

@@ -1,5 +1,6 @@
 """What holds for all commands."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,6 +11,8 @@ import typer
 
 from jiyi.cli import commands, terminal
 from jiyi.errors import JiyiError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     add_completion=False,
@@ -41,6 +44,8 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:  # The process is ours. Collecting garbage all through the imports takes a tenth of its start.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with terminal.prepared():
         try:
             # Left to read them itself, Typer would expand the *, ~ and %NAME% in a message on Windows.

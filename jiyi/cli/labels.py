@@ -2,9 +2,13 @@
 
 import locale
 import os
+from collections.abc import Mapping
+from typing import TypeVar
 
 from jiyi.cli.terminal import can_show
 from jiyi.language.text import Language
+
+T = TypeVar("T")
 
 LABELS: dict[Language, dict[str, str]] = {
     "en": {
@@ -80,9 +84,14 @@ def labels(language: Language | None = None) -> dict[str, str]:
     return table if can_show(table["welcome"]) else LABELS["en"]
 
 
-def in_locale(tables: dict[Language, dict[str, str]]) -> dict[str, str]:
-    """A command's own table, in the language in which all commands speak."""
-    return tables["zh" if labels() is LABELS["zh"] else "en"]
+def spoken() -> Language:
+    """The language in which all commands speak."""
+    return "zh" if labels() is LABELS["zh"] else "en"
+
+
+def in_locale(tables: Mapping[Language, T]) -> T:
+    """A command's own table, in that language."""
+    return tables[spoken()]
 
 
 def _locale_language() -> Language:

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from jiyi.cli.labels import labels
+from jiyi.errors import InputError
+
 if TYPE_CHECKING:
     from jiyi.memory import Memory
 
@@ -24,6 +27,15 @@ def open_memory(store: str | None) -> Iterator["Memory"]:
     finally:
         with ended_by_ctrl_c():
             memory.close()
+
+
+@contextmanager
+def open_existing(store: str | None) -> Iterator["Memory"]:
+    """For a command that must not create a store, and has nothing to do without one."""
+    with open_memory(store) as memory:
+        if is_new(memory):
+            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
+        yield memory
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """What `jiyi fetch` and `jiyi bench` say, in each language."""
 
-from jiyi.cli.labels import LABELS as COMMON
-from jiyi.cli.labels import labels
+from jiyi.cli.labels import in_locale
 from jiyi.language.text import Language
 
 LABELS: dict[Language, dict[str, str]] = {
@@ -52,5 +51,4 @@ LABELS: dict[Language, dict[str, str]] = {
 
 
 def recall_labels() -> dict[str, str]:
-    """In the language in which the other commands speak."""
-    return LABELS["zh" if labels() is COMMON["zh"] else "en"]
+    return in_locale(LABELS)

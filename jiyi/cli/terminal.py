@@ -1,33 +1,31 @@
 """Printing. Results go to stdout and all else to stderr, and no text that passes here can steer the terminal."""
 
-import errno
 import io
 import json
 import logging
-import os
-import re
 import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any, TextIO
+from typing import Any
 
 from jiyi.errors import JiyiError
+from jiyi.printing import CONTROL, can_show, encoding, one_line, plain, say, write
 
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-"""Control codes but tab and newline, the marks that reorder a line, and lone surrogates."""
-
-
-def plain(text: str) -> str:
-    """Spell out each control code. It goes by single characters, so a sequence may be split across calls."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r", ""))
-
-
-def one_line(text: str, limit: int = 300) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else line[: limit - 3] + "..."
+__all__ = [
+    "as_call",
+    "can_show",
+    "complain",
+    "note",
+    "one_line",
+    "plain",
+    "prepared",
+    "say",
+    "say_json",
+    "warnings_held",
+]
 
 
 def as_call(name: str, arguments: dict[str, Any]) -> str:
@@ -35,14 +33,10 @@ def as_call(name: str, arguments: dict[str, Any]) -> str:
     return one_line(f"{name}({listed})")
 
 
-def say(text: str = "", end: str = "\n") -> None:
-    _write(sys.stdout, plain(text) + end)
-
-
 def say_json(data: object) -> None:
     """The data exactly, with JSON's own escapes for what `say` would change. It takes dataclasses and times."""
-    text = json.dumps(data, ensure_ascii=not _encoding().startswith("utf"), indent=2, default=_as_json)
-    say(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+    text = json.dumps(data, ensure_ascii=not encoding().startswith("utf"), indent=2, default=_as_json)
+    say(CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def note(text: str) -> None:
@@ -52,10 +46,6 @@ def note(text: str) -> None:
 
 def complain(error: JiyiError) -> None:
     _aside(f"jiyi: {error}", "red")
-
-
-def can_show(text: str) -> bool:
-    return text.encode(_encoding(), "ignore").decode(_encoding()) == text
 
 
 @contextmanager
@@ -114,27 +104,7 @@ def _aside(text: str, style: str) -> None:
 
         Console(stderr=True).out(line, style=style, highlight=False)
     else:
-        _write(sys.stderr, line + "\n")
-
-
-def _write(stream: TextIO | None, text: str) -> None:
-    if stream is None:
-        return
-    try:
-        stream.write(text)
-        stream.flush()
-    except OSError as error:
-        # Python would try the unwritten text again at exit, and report that.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if stream is sys.stderr:
-            return
-        if error.errno in (errno.EPIPE, errno.EINVAL):  # The reader has left; Windows calls that EINVAL.
-            sys.exit(1)
-        raise JiyiError(f"The output cannot be written: {error.strerror}.") from None
-
-
-def _encoding() -> str:
-    return (getattr(sys.stdout, "encoding", None) or "utf-8").lower()
+        write(sys.stderr, line + "\n")
 
 
 def _as_json(value: Any) -> object:

@@ -13,8 +13,9 @@ from jiyi.agent.failures import name_of
 from jiyi.agent.run import Reply
 from jiyi.errors import InputError
 from jiyi.memory import Memory
+from jiyi.printing import one_line, say
 from jiyi.settings import Settings
-from jiyi.tutorial.console import explain_escapes, show
+from jiyi.tutorial.console import explain_escapes
 from jiyi.tutorial.parts import Folder, store_of
 
 # The demo erases these each time, so they must be nobody else's.
@@ -102,19 +103,19 @@ def play(lang: str, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTo
         memory.guest(STRANGER).forget(everything=True)
         agent = Agent(memory, model=model, tools=tools)
         explain_escapes(story.question)
-        show(story.labels["model"].format(name_of(model)))
+        say(story.labels["model"].format(name_of(model)))
         for heading, (user, session, lines) in zip(story.headings, scenes, strict=True):
-            show(f"\n=== {heading} ===")
+            say(f"\n=== {heading} ===")
             speaker = memory.user(user) if user else memory.guest(session)
             for line in lines:
-                show("\n" + story.labels["user"].format(line))
+                say("\n" + story.labels["user"].format(line))
                 given = speaker.context(line, session)
                 reply = agent.ask(line, user, session)
                 memory.flush()  # Else it would be chance whether the next turn has the summary.
                 rounds = len({message.round for message in given.window})
                 _show_turn(reply, [f"{note.label}: {note.text}" for note in given.notes], rounds, story.labels)
     if "://" not in store:  # A database has no files to open, and its URL may hold a password.
-        show("\n" + story.labels["files"].format(Path(store)))
+        say("\n" + story.labels["files"].format(Path(store)))
 
 
 def _open_memory(store: str, settings: Settings) -> Memory:
@@ -125,18 +126,17 @@ def _open_memory(store: str, settings: Settings) -> Memory:
 def _show_turn(reply: Reply, standing: list[str], rounds: int, labels: dict[str, str]) -> None:
     recalled = dict.fromkeys([*standing, *(hit.text for hit in reply.recalled)])
     parts = [*map(_short, recalled), *([labels["rounds"].format(rounds)] if rounds else [])]
-    show(labels["recalled"].format(" | ".join(parts) or labels["none"]))
+    say(labels["recalled"].format(" | ".join(parts) or labels["none"]))
     calls = [
         f"{call.name}({json.dumps(call.args, ensure_ascii=False)}) -> {_short(call.result or '')}"
         for call in reply.tool_calls
     ]
     for call in calls or [labels["none"]]:
-        show(labels["tool"].format(call))
+        say(labels["tool"].format(call))
     for warning in reply.warnings:
-        show(labels["warning"].format(warning))
-    show(labels["assistant"].format(reply.text))
+        say(labels["warning"].format(warning))
+    say(labels["assistant"].format(reply.text))
 
 
 def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _LINE else line[: _LINE - 3] + "..."
+    return one_line(text, _LINE)

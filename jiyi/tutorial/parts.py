@@ -6,6 +6,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -17,7 +18,7 @@ from jiyi.errors import InputError, StoreError
 from jiyi.memory import Memory
 from jiyi.memory.memory import CLOSE_SECONDS
 from jiyi.settings import Settings
-from jiyi.store.database import FILE_NAME
+from jiyi.store.database import FILE_NAME, open_database
 from jiyi.tutorial.executor import Executor
 
 if TYPE_CHECKING:
@@ -43,12 +44,22 @@ class FreshPath(_Path):
         return str(self)
 
 
+def first_folder(settings: Settings) -> FreshPath:
+    """What MEMORY_DIR starts as. It gets printed, so for a database it is the name alone, without the password."""
+    return FreshPath(_database_name(settings.store) or settings.store).expanduser()
+
+
+@cache
+def _database_name(store: str) -> str | None:
+    return None if (database := open_database(store)).folder else database.name
+
+
 def store_of(folder: Folder, settings: Settings) -> str:
     """What `Memory` is given for a value of MEMORY_DIR, in the present working directory."""
     if not isinstance(folder, str | os.PathLike) or not str(folder).strip():
         raise InputError(f"MEMORY_DIR must be the path of a folder, not {folder!r:.60}.")
     path = Path(str(folder) if isinstance(folder, FreshPath) else folder).expanduser()
-    if "://" in settings.store and path == Path(settings.store):  # A Path would spoil a URL.
+    if (name := _database_name(settings.store)) and path == Path(name):
         return settings.store
     return str(path.absolute())
 

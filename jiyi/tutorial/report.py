@@ -12,7 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from jiyi.errors import JiyiError
-from jiyi.tutorial.console import explain_escapes, plain, show
+from jiyi.printing import encodable, plain, say
+from jiyi.tutorial.console import explain_escapes
 
 _CELL = 200
 
@@ -28,7 +29,7 @@ def publish(report: list[dict[str, Any]], path: Path) -> None:
     finally:
         explain_escapes(text)
         _show(report)
-    show(f"Report: {path}")
+    say(f"Report: {path}")
 
 
 def _show(report: list[dict[str, Any]]) -> None:
@@ -46,12 +47,12 @@ def _show(report: list[dict[str, Any]]) -> None:
     drawn = io.StringIO()
     width = max(shutil.get_terminal_size((120, 24)).columns - 1, 40)
     Console(file=drawn, width=width, color_system=None, force_jupyter=False, legacy_windows=False).print(table)
-    show(drawn.getvalue().rstrip())
+    say(drawn.getvalue().rstrip())
     for failure, (first, *others) in failures.items():
-        show(f"FAIL {first}{f' and {len(others)} more' if others else ''}: {failure}")
+        say(f"FAIL {first}{f' and {len(others)} more' if others else ''}: {failure}")
     passed = sum(case["status"] == "PASS" for case in report)
-    show(f"{passed} of {len(report)} scenarios passed. Model: {report[0]['model']}")
+    say(f"{passed} of {len(report)} scenarios passed. Model: {report[0]['model']}")
 
 
 def _cell(text: str) -> Text:
-    return Text(plain(text if len(text) <= _CELL else text[:_CELL] + "..."))
+    return Text(encodable(plain(text if len(text) <= _CELL else text[:_CELL] + "...")))

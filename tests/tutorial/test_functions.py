@@ -4,12 +4,13 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import tool
 
-from jiyi import JiyiError
+from jiyi import JiyiError, Memory
 from jiyi.agent.offline import OfflineModel
 from tests.loopback.model import call, refusal
 
@@ -156,4 +157,15 @@ def test_the_executor_sends_any_history_in_a_shape_that_providers_accept(model, 
     assert model.prompt().count("again") == 2 and "42" in model.prompt()
     assert asyncio.run(tutorial.agent_executor.ainvoke({"input": "Hello"}))["output"] == "OK."
     assert len(model.turns[-1]["messages"]) == 2
+    assert list(Path().iterdir()) == []
+
+
+def test_with_postgresql_the_paths_hold_no_password_and_still_name_the_store(cluster, monkeypatch, request):
+    url = cluster.new_store()
+    monkeypatch.setenv("JIYI_STORE", url)
+    tutorial, password = request.getfixturevalue("tutorial"), urlsplit(url).password
+    assert password and password not in repr((tutorial.MEMORY_DIR, tutorial.CHAT_HISTORY_FILE))
+    tutorial.ask_agent("s", "I live in Leeds.", user_id="ada")
+    with Memory(url) as memory:
+        assert memory.user("ada").profile() == {"city": "Leeds"}
     assert list(Path().iterdir()) == []

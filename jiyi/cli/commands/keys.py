@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.labels import labels
-from jiyi.cli.opening import is_new, open_memory
+from jiyi.cli.opening import is_new, open_existing, open_memory
 from jiyi.cli.server_labels import server_labels
 from jiyi.errors import InputError
 
@@ -60,9 +59,7 @@ def revoke(
     """End a key. Running servers refuse it from their next request on."""
     from jiyi.store.keys import Keys
 
-    with open_memory(store) as memory:
-        if is_new(memory):
-            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
+    with open_existing(store) as memory:
         if not Keys(memory._services.database).revoke(key.strip()):
             raise InputError(server_labels()["no_such_key"])
     terminal.note(server_labels()["revoked"])

@@ -6,10 +6,9 @@ import typer
 
 from jiyi.cli import options, terminal
 from jiyi.cli.agents import McpFile, Modules, open_agent
-from jiyi.cli.labels import labels
-from jiyi.cli.opening import ended_by_ctrl_c, is_new, open_memory
+from jiyi.cli.labels import in_locale
+from jiyi.cli.opening import ended_by_ctrl_c, is_new, open_existing, open_memory
 from jiyi.errors import InputError
-from jiyi.language.text import Language
 
 plans = typer.Typer(rich_markup_mode=None, help="List, show, resume and cancel plans.")
 
@@ -49,7 +48,7 @@ def list_(
             f"{plan.updated_at.astimezone(memory.settings.zone):%Y-%m-%d %H:%M}  {heading(plan, plan.language)}"
         )
     if not found:
-        terminal.note(NOTICES[_language()]["none"])
+        terminal.note(in_locale(NOTICES)["none"])
 
 
 @plans.command()
@@ -81,9 +80,7 @@ def resume(
     from jiyi.language.plan_notices import NOTICES
     from jiyi.plans import get_plan
 
-    with open_memory(store) as memory, ended_by_ctrl_c():
-        if is_new(memory):
-            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
+    with open_existing(store) as memory, ended_by_ctrl_c():
         found = get_plan(memory.user(user), plan)
         with open_agent(memory, tools, mcp) as agent:
             reply = show_answer(
@@ -97,18 +94,12 @@ def _show(id: str, user: str, store: str | None, as_json: bool, *, cancelling: b
     from jiyi.plans import cancel_plan, get_plan
     from jiyi.plans.telling import briefly, drawn
 
-    with open_memory(store) as memory:
-        if is_new(memory):
-            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
+    with open_existing(store) as memory:
         plan = (cancel_plan if cancelling else get_plan)(memory.user(user), id)
     if as_json:
         terminal.say_json(plan.as_json())
     else:
         terminal.say("\n".join([*drawn(plan, plan.language, briefly), *(one.question for one in plan.goal.missing)]))
-
-
-def _language() -> Language:
-    return "zh" if labels() is labels("zh") else "en"
 
 
 def register(app: typer.Typer) -> None:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.labels import labels
-from jiyi.cli.opening import is_new, open_memory
+from jiyi.cli.opening import open_existing, open_memory
 from jiyi.cli.transfer_labels import transfer_labels
 from jiyi.errors import InputError, JiyiError
 
@@ -63,9 +62,7 @@ def export(
     if everyone and user is not None:
         raise InputError("Give --user or --all, not both.")
     name, words = None if everyone else options.DEFAULT if user is None else user, transfer_labels()
-    with open_memory(store) as memory:
-        if is_new(memory):
-            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
+    with open_existing(store) as memory:
         # A mistyped name must not replace a good backup with an empty one.
         if name is not None and not (memory.user(name).sessions() or memory.user(name).facts(history=True)):
             raise InputError(words["no_user"].format(user=name))
