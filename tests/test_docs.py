@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -9,15 +10,30 @@ from tests.conftest import ROOT
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
-def python_of(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+def blocks_of(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if python_of(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page, "python")], ids=lambda page: page.name)
 def test_the_python_on_a_page_runs(page, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(python_of(page)), encoding="utf-8")
+    (tmp_path / "page.py").write_text("\n".join(blocks_of(page, "python")), encoding="utf-8")
     ran = subprocess.run([sys.executable, "page.py"], capture_output=True, encoding="utf-8")
     assert ran.returncode == 0, ran.stderr
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page, "json")], ids=lambda page: page.name)
+def test_the_json_on_a_page_parses(page):
+    assert all(json.loads(block) for block in blocks_of(page, "json"))
+
+
+def test_a_link_to_a_section_finds_its_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text(encoding="utf-8")):
+            assert anchor in anchors(page.parent / target if target else page), page.name
 
 
 def test_every_link_between_pages_leads_somewhere():
