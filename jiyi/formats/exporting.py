@@ -14,7 +14,6 @@ from jiyi.formats.sources import File
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.files.disk import put_in_place
 from jiyi.memory.transfer import dump
-from jiyi.store import directory
 from jiyi.store.database import FILE_NAME
 
 VERSION = 1
@@ -31,7 +30,7 @@ def export(memory: Memory, file: File, *, user: str | None = None, everyone: boo
     """
     if (user is not None) == (everyone is True):
         raise InputError("export takes exactly one of: user=, everyone=True.")
-    users = _all_users(memory) if user is None else [memory.user(user)]
+    users = memory.users() if user is None else [memory.user(user)]
     if not isinstance(file, str | os.PathLike):
         return _write(users, file)
     try:
@@ -39,11 +38,6 @@ def export(memory: Memory, file: File, *, user: str | None = None, everyone: boo
             return _write(users, stream)
     except OSError as error:
         raise InputError(f"{file} cannot be written: {error.strerror or error}.") from None
-
-
-def _all_users(memory: Memory) -> list[UserMemory]:
-    memory._services.files.notice()
-    return [UserMemory(memory._services, owner) for owner in directory.everyone(memory._services.database)]
 
 
 def _write(users: list[UserMemory], stream: IO[bytes]) -> dict[str, int]:

@@ -97,6 +97,8 @@ def _of_stream(stream: IO[bytes], name: str, stack: ExitStack) -> Bundle:
 def _of_zip(archive: zipfile.ZipFile, name: str, size: int) -> Bundle:
     members = {info.filename.replace("\\", "/"): info for info in archive.infolist() if not info.is_dir()}
     chosen = [members[member] for member in _wanted(list(members))]
+    if any(not 0 <= info.header_offset < archive.start_dir for info in chosen):  # zipfile would seek there unchecked.
+        raise zipfile.BadZipFile
     # zipfile hands out no more of a member than its stated size, so that the statement can be trusted.
     unpacked = sum(info.file_size for info in chosen)
     if unpacked > max(MAX_RATIO * min(size, sum(info.compress_size for info in chosen)), _HARMLESS):
