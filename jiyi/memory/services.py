@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any
 
 from jiyi.memory.cleaning import clean
 from jiyi.memory.files import JsonFiles
@@ -41,9 +40,6 @@ class Services:
 
     def mask(self, text: str) -> str:
         return self.masker().text(text)
-
-    def mask_within(self, data: Any) -> Any:
-        return self.masker().within(data)
 
     def changed(self, owner: Owner) -> None:
         """Start what follows any write."""
