@@ -34,6 +34,7 @@ def test_a_model_that_answers_is_told_from_one_that_also_calls_tools(model, jiyi
         ("MODEL_BASE_URL", dead_url(), "endpoint"),
         ("JIYI_EMBEDDINGS", "./no-such-folder", "embedder"),
     ],
+    ids=["key", "model", "endpoint", "embedder"],
 )
 def test_a_wrong_setting_fails_its_own_part_and_is_named(model, jiyi, monkeypatch, variable, value, part):
     monkeypatch.setenv(variable, value)
