@@ -27,7 +27,7 @@ exchanges = Table(
     Column("trail", Json, nullable=False),
     Column("borrowed", Json, nullable=False),
     Index("exchanges_by_question", "user_id", "question", "history"),
-    Index("exchanges_by_answer", "user_id", "answer"),
+    Index("exchanges_by_reply", "user_id", "answer"),
     sqlite_autoincrement=True,
 )
 

@@ -52,7 +52,7 @@ def test_a_set_reads_the_same_however_it_was_saved(jiyi, tmp_path, encoding):
     [
         (b"", "holds no question"),
         (b"\n{", "Line 2"),
-        (gzip.compress(b"{}" * 99)[:-9], "cannot be read"),
+        (gzip.compress(b"{}" * 99, mtime=0)[:-9], "cannot be read"),
         (json.dumps(history("x", "q") | {"messages": []}).encode(), "past the last message"),
     ],
 )

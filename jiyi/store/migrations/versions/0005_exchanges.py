@@ -25,4 +25,4 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("exchanges_by_question", "exchanges", ["user_id", "question", "history"])
-    op.create_index("exchanges_by_answer", "exchanges", ["user_id", "answer"])
+    op.create_index("exchanges_by_reply", "exchanges", ["user_id", "answer"])
