@@ -31,7 +31,7 @@ def select(question: Question, lines: list[Line]) -> list[Line]:
         return favourites[:1]
     if question.wanted == "what" and question.keys & MANY_VALUED and "name" not in question.keys:
         return _distinct(question, best)
-    first = max(best, key=lambda line: (_exact(question, line), line.recency))
+    first = max(best, key=lambda line: (_exact(question, line), _named(question, line), line.recency))
     changes = (line for _, line in current if line.changed and line.recency > first.recency)
     return [max(changes, key=lambda line: line.recency, default=first)]
 
@@ -85,6 +85,11 @@ def _exact(question: Question, line: Line) -> bool:
     new = news(question, line)
     pairs = pairwise(line.words)
     return not any(b.joined and a.role == b.role == "content" and (a in new) != (b in new) for a, b in pairs)
+
+
+def _named(question: Question, line: Line) -> bool:
+    """Whether it has a word of the question's, and does not only imply one: an employer answers before a job does."""
+    return any(word.key in question.keys for word in line.words if word.strong)
 
 
 def _distinct(question: Question, lines: list[Line]) -> list[Line]:
