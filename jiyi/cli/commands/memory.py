@@ -10,12 +10,12 @@ import typer
 from jiyi.cli import options, terminal
 from jiyi.cli.memory_labels import memory_labels
 from jiyi.cli.memory_views import View
-from jiyi.cli.opening import is_new, open_memory
+from jiyi.cli.opening import open_existing, open_memory
 from jiyi.cli.tables import say_table
 from jiyi.errors import InputError
 
 if TYPE_CHECKING:
-    from jiyi.memory import Memory, UserMemory
+    from jiyi.memory import UserMemory
 
 T = TypeVar("T")
 FactId = Annotated[str, typer.Argument(metavar="ID", help="A fact's id, such as f3.")]
@@ -115,7 +115,7 @@ def history(
 
 def clean(store: options.Store = None, as_json: options.Json = False) -> None:
     """Retire every user's lapsed facts, and erase messages past JIYI_RETENTION_DAYS."""
-    with _existing(store) as memory:
+    with open_existing(store) as memory:
         cleaned = memory.clean()
         text = memory_labels()["cleaned"].format(facts=cleaned.facts, messages=cleaned.messages)
         _say(cleaned, lambda _: terminal.say(text), as_json)
@@ -136,16 +136,8 @@ def sessions(user: options.User = DEFAULT, store: options.Store = None, as_json:
 
 
 @contextmanager
-def _existing(store: str | None) -> Iterator["Memory"]:
-    with open_memory(store) as memory:
-        if is_new(memory):
-            raise InputError(memory_labels()["no_store"].format(store=memory._services.database.name))
-        yield memory
-
-
-@contextmanager
 def _opened(store: str | None, user: str) -> Iterator["UserMemory"]:
-    with _existing(store) as memory:
+    with open_existing(store) as memory:
         yield memory.user(user)
 
 
