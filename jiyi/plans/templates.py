@@ -12,7 +12,7 @@ from jiyi.errors import InputError
 from jiyi.language.decoding import read_json
 from jiyi.language.plan_requests import LONGEST_REQUEST, action_in, clauses, is_about_words, is_request, without_quotes
 from jiyi.language.statements.matching import compiled, holds, plain
-from jiyi.language.text import Language
+from jiyi.language.text import Language, fold
 from jiyi.memory.tasks.records import Step
 from jiyi.plans.drafts import DraftStep, Refused, Texts, build, first_fault
 from jiyi.plans.references import INPUTS, as_words, filled, part, written
@@ -26,6 +26,10 @@ def _in_both(given: object) -> object:
     if isinstance(given, dict) and given and given.keys() <= {"en", "zh"}:
         return dict.fromkeys(("en", "zh"), next(iter(given.values()))) | given
     return {"en": given, "zh": given}
+
+
+def _as_keyword(given: object) -> object:
+    return fold(given).strip() if isinstance(given, str) else given
 
 
 def _pattern(source: str) -> str:
@@ -48,7 +52,7 @@ class _Strict(BaseModel):
 
 
 class Input(_Strict):
-    kind: Kind = "text"
+    kind: Annotated[Kind, BeforeValidator(_as_keyword)] = "text"
     pattern: Pattern | None = None
     least: int = Field(default=1, ge=1)
     argument: str | None = None

@@ -23,7 +23,17 @@ def _expanded(text: str) -> str:
     return _VARIABLE.sub(value, text)
 
 
+def _sendable(text: str) -> str:
+    """A pasted header often has a no-break space. The error does not quote it, since it may be a key."""
+    text = " ".join(text.split())
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("a header may hold only printable ASCII")
+    return text
+
+
 Text = Annotated[str, AfterValidator(_expanded)]
+Trimmed = Annotated[Text, AfterValidator(str.strip)]
+Header = Annotated[Text, AfterValidator(_sendable)]
 
 
 class ServerEntry(BaseModel):
@@ -31,13 +41,13 @@ class ServerEntry(BaseModel):
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True)
 
-    command: Text = ""
+    command: Trimmed = ""
     args: list[Text] = []
     env: dict[str, Text] = {}
     cwd: Text | None = None
-    url: Text = ""
-    headers: dict[str, Text] = {}
-    type: str = ""
+    url: Trimmed = ""
+    headers: dict[str, Header] = {}
+    type: Annotated[str, AfterValidator(lambda given: given.strip().lower())] = ""
 
     @model_validator(mode="after")
     def _reachable(self) -> Self:
@@ -56,7 +66,7 @@ def read_servers(path: str) -> dict[str, ServerEntry]:
         if not isinstance(entry, dict):
             raise InputError(f"The server {name} in {path} is not valid: it must be a JSON object.")
         try:
-            if entry.get("disabled") is not True:
+            if str(entry.get("disabled")).strip().lower() not in ("true", "1"):
                 servers[name] = ServerEntry.model_validate(entry)
         except ValidationError as error:
             fault = error.errors()[0]

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from jiyi import Agent, JiyiError, Memory
+from jiyi.plans.templates import Input
 from tests.conftest import ROOT
 from tests.plans.jobs import is_planning
 
@@ -106,6 +107,11 @@ def test_the_template_in_the_docs_runs(meteo, tmp_path, monkeypatch):
     with Memory(tmp_path / "store") as memory:
         reply = Agent(memory).ask("Give me the morning brief for Tokyo.")
     assert (reply.plan.status, reply.tool_calls[1].args) == ("done", {"timezone": "Tokyo"})
+
+
+@pytest.mark.parametrize("typed", ["Place", " place ", "ｐｌａｃｅ"])
+def test_an_input_s_kind_reads_the_same_however_it_was_typed(typed):
+    assert Input(kind=typed, default="Leeds").kind == "place"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])

@@ -9,6 +9,7 @@ from jiyi.errors import InputError
 from jiyi.settings import Settings
 from jiyi.tools import configured_tools
 from jiyi.tools.guard import Guard, needs_confirmation
+from jiyi.tools.mcp_config import read_servers
 
 SERVER = Path(__file__).parent.parent / "loopback" / "mcp_server.py"
 FUNCTIONS = '''
@@ -78,6 +79,18 @@ def test_a_bad_mcp_file_is_refused_with_its_cause(config, said):
     Path("mcp.json").write_text(config)
     with pytest.raises(InputError, match=said):
         loaded(mcp_config="mcp.json")
+
+
+def test_an_mcp_file_reads_the_same_however_it_was_typed():
+    wiki = {"url": " https://wiki.example/mcp ", "type": "SSE", "headers": {"Authorization": "Bearer\xa0k\n"}}
+    servers = {"wiki": wiki, "off": {"command": "x", "disabled": "True"}}
+    Path("mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    (read,) = read_servers("mcp.json").values()
+    assert (read.url, read.type, read.headers) == ("https://wiki.example/mcp", "sse", {"Authorization": "Bearer k"})
+    wiki["headers"]["Authorization"] = "Bearer 密钥"
+    Path("mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    with pytest.raises(InputError, match=r"wiki .* headers: a header may hold only printable ASCII\.$"):
+        read_servers("mcp.json")
 
 
 def test_a_missing_mcp_package_is_named(monkeypatch):
