@@ -38,20 +38,6 @@ class Recall:
         self._cache = Cache(self._zone, settings.cache_mb * 2**20)
         self._upkeep = Upkeep(database, self._zone, self._cache, self._embedder)
 
-    def search(
-        self,
-        rows: UserRows,
-        query: str,
-        k: int,
-        *,
-        now: datetime,
-        facts: Sequence[Fact],
-        messages: bool = True,
-        exclude: Collection[str] = (),
-    ) -> list[Hit]:
-        """The best `k` among the user's messages and the given facts. Among equals the newer wins."""
-        return [hit for hit, _ in self.find(rows, query, k, now=now, facts=facts, messages=messages, exclude=exclude)]
-
     def find(
         self,
         rows: UserRows,
@@ -64,7 +50,7 @@ class Recall:
         exclude: Collection[str] = (),
         least: float = 0.0,
     ) -> Found:
-        """The same hits with their rankings, less those whose relevance is not above `least`."""
+        """The best `k` of the user's messages and the given facts whose relevance is above `least`, with rankings."""
         if not (rows.id and k and query.strip()):
             return []
         by_id = {fact.id: fact for fact in facts}
