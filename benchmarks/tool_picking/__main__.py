@@ -1,12 +1,14 @@
 """How often the right tool is among the 5 shown of 30:  python -m benchmarks.tool_picking
 
 The tools are the built-in four and those of tools.tsv, of which five are described in Chinese. A batch of 60 has one
-English and one Chinese request for each tool, model-written and model-labelled. The picker was tuned on the two
-batches of tuning.tsv. held_out.tsv was written after that, and nothing is to be tuned on it.
+English and one Chinese request for each tool, model-written and model-labelled. The picker was tuned on the three
+batches of tuning.tsv. held_out.tsv was set aside unscored until then, and nothing is to be tuned on it. A model
+repeats itself, so those of its requests that resemble no tuning request are also counted apart, as "novel".
 """
 
 import argparse
 import sys
+from difflib import get_close_matches
 from pathlib import Path
 
 from langchain_core.tools import BaseTool, StructuredTool
@@ -31,8 +33,15 @@ def catalogue() -> list[BaseTool]:
     return tools
 
 
+def requests(batch: str) -> list[list[str]]:
+    if batch != "novel":
+        return rows(batch)
+    tuned = [request for _, request in rows("tuning")]
+    return [row for row in rows("held_out") if not get_close_matches(row[1], tuned, cutoff=0.6)]
+
+
 def missed(picker: Picker, batch: str) -> list[str]:
-    return [request for tool, request in rows(batch) if tool not in picker.pick(request)]
+    return [request for tool, request in requests(batch) if tool not in picker.pick(request)]
 
 
 def main() -> int:
@@ -41,8 +50,8 @@ def main() -> int:
     args = parser.parse_args()
     embedder, share = embeddings.load(), 0.0
     for way, picker in (("keywords", Picker(catalogue())), ("with embeddings", Picker(catalogue(), lambda: embedder))):
-        for batch in ("tuning", "held_out"):
-            misses, count = missed(picker, batch), len(rows(batch))
+        for batch in ("tuning", "novel", "held_out"):
+            misses, count = missed(picker, batch), len(requests(batch))
             share = 1 - len(misses) / count
             print(f"{way:16} {batch:9} {count - len(misses)}/{count}  {share:.1%}", *misses * args.misses, sep="\n  ")
     return 0 if share >= TARGET else 1

@@ -26,10 +26,14 @@ SHOWN = 5
 _QUERY_TOKENS = 400
 _DESCRIPTION_CHARACTERS = 1000
 _STRONG_MATCH = 6.0  # the keyword score of about two rare words
-_MEANING_WEIGHT = 5.0
+_CHARACTER_WEIGHT = 0.5  # a Chinese character alone is part of many unrelated words
+_RELATED_WEIGHT = 0.4
+_LENGTH_PENALTY = 0.75  # BM25's b
+_MEANING_WEIGHT = 3.0
 _EARLIER_WEIGHT = 0.3
 _MOST_KEPT = 2
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[_-]")
+_SENTENCE_END = re.compile(r"。|\.\s|\n\s*\n")
 
 Scores = NDArray[np.float64]
 
@@ -47,11 +51,7 @@ class Picker:
         self._embedder = embedder
         self._texts = [f"{_spaced(tool.name)}: {tool.description[:_DESCRIPTION_CHARACTERS]}" for tool in tools]
         self._directions: NDArray[np.float32] | None = None
-        self._holders: dict[str, dict[int, float]] = defaultdict(dict)
-        for at, (tool, text) in enumerate(zip(tools, self._texts, strict=True)):
-            arguments = convert_to_openai_tool(tool)["function"].get("parameters", {}).get("properties", {})
-            for key, count in Counter(_keys(f"{_spaced(tool.name)} {text} {_spaced(' '.join(arguments))}")).items():
-                self._holders[key][at] = 2 * count / (count + 1)
+        self._holders = _index(tools, self._texts)
 
     def pick(self, request: str, earlier: str = "", used: Collection[str] = ()) -> list[str]:
         """The best first. A follow-up says little, so the `earlier` request counts too, and the tools that it `used`
@@ -68,9 +68,11 @@ class Picker:
 
     def _scores(self, text: str) -> Scores:
         words = np.zeros(len(self.names))
-        for holders in filter(None, map(self._holders.get, dict.fromkeys(_keys(text)))):
-            rarity = math.log((len(words) + 1) / (len(holders) + 0.5))
-            words[list(holders)] += rarity * np.array(list(holders.values()))
+        for key in dict.fromkeys(_keys(text)):
+            if holders := self._holders.get(key):
+                rarity = math.log((len(words) + 1) / (len(holders) + 0.5))
+                weight = _CHARACTER_WEIGHT if len(key) == 1 else 1
+                words[list(holders)] += weight * rarity * np.array(list(holders.values()))
         scores: Scores = words / max(words.max(), _STRONG_MATCH)
         try:
             if embedder := self._embedder():
@@ -82,11 +84,33 @@ class Picker:
         return scores
 
     def _embedded(self, embedder: Embedder) -> NDArray[np.float32]:
-        """A request is about a tool's subject more than it is like its description, so both are embedded."""
+        """A request is about a tool's subject more than it is like its description, so both are embedded.
+
+        What all the tools have in common is taken out, so that small differences between them still count."""
         subjects = [related_words(_spaced(name)) or text for name, text in zip(self.names, self._texts, strict=True)]
         both = np.array([direction(made) for made in embedder.embed([*self._texts, *subjects])])
-        mean: NDArray[np.float32] = both.reshape(2, len(self.names), -1).mean(axis=0)
-        return mean
+        own = both.reshape(2, len(self.names), -1).mean(axis=0) - both.mean(axis=0)
+        directions: NDArray[np.float32] = own / np.maximum(np.linalg.norm(own, axis=1, keepdims=True), 1e-3)
+        return directions
+
+
+def _index(tools: Sequence[BaseTool], texts: Sequence[str]) -> dict[str, dict[int, float]]:
+    """For each key, how strongly each tool holds it."""
+    counted = []
+    for tool, text in zip(tools, texts, strict=True):
+        arguments = convert_to_openai_tool(tool)["function"].get("parameters", {}).get("properties", {})
+        counted.append(Counter(_keys(f"{_spaced(tool.name)} {text} {_spaced(' '.join(arguments))}")))
+    usual = max(sum(map(len, counted)), 1) / max(len(counted), 1)
+    holders: dict[str, dict[int, float]] = defaultdict(dict)
+    for at, (counts, text) in enumerate(zip(counted, texts, strict=True)):
+        # A Chinese word that the glossary lacks often shares a character with one that it has. Only the first
+        # sentence is widened so: it gives the tool's purpose, and the rest its details.
+        for key, count in Counter(terms(related_words(_SENTENCE_END.split(text)[0]))).items():
+            holders[key][at] = _RELATED_WEIGHT * 2 * count / (count + 1)
+        length = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * len(counts) / usual
+        for key, count in counts.items():
+            holders[key][at] = max(holders[key].get(at, 0), 2 * count / (count + length))
+    return holders
 
 
 def _spaced(name: str) -> str:
