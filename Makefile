@@ -10,7 +10,9 @@ demo: $(VENV)/.core
 verify: $(VENV)/.core
 	$(BIN)/python verify_memory.py
 
+# Many tests start a process, and where Python is told to keep no bytecode each would compile the package anew.
 test: $(VENV)/.dev
+	$(BIN)/python -m compileall -q jiyi
 	$(BIN)/python -m pytest -n auto
 
 # The tests that open a store, again, with each store on a PostgreSQL that they start themselves.
