@@ -1,6 +1,7 @@
 """The tools with which a model records, looks up and erases. Whose memory it is comes from the run, never from it."""
 
 from collections.abc import Callable
+from functools import cache
 
 from langchain_core.tools import BaseTool, StructuredTool
 
@@ -18,6 +19,7 @@ _RETRIEVE = "Search all that the user has said before, when the prompt lacks it.
 _FORGET = "Erase a name, value or fact from memory for good. Refused unless the user's last message asks for that."
 
 
+@cache
 def memory_tools(turn: Callable[[], Turn], *, alone: bool = False) -> list[BaseTool]:
     """`turn` returns the turn that is calling. The tools are `alone` if no rule keeps facts beside them."""
 
