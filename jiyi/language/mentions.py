@@ -171,5 +171,10 @@ def may_ask_to_erase(text: str) -> bool:
     return bool(_ASKS_TO_ERASE.search(fold(text)))
 
 
+def may_point_back(text: str) -> bool:
+    """Whether the message before could make this a request to erase, as 我住在珠海 does for 忘记珠海."""
+    return may_ask_to_erase(text) or "忘" in text
+
+
 def _means(token: str) -> bool:
     return token.isalnum() and token not in stop_words.ENGLISH and token not in stop_words.CHINESE

@@ -6,6 +6,7 @@ from typing import Any
 
 from jiyi.errors import InputError
 from jiyi.language import cues
+from jiyi.language.statements.activities import names_activity, other_keys
 from jiyi.language.text import fold
 from jiyi.language.words import terms
 from jiyi.records import Fact, Statement
@@ -24,7 +25,9 @@ def learn(
         return None
     if statement.kind == "note" and cues.FOR_TODAY.search(fold(statement.text)):
         statement = replace(statement, kind="working")
-    versions = rows.facts.versions(statement.key)
+    versions = rows.facts.versions(statement.key) or _in_other_form(rows, statement)
+    if versions:
+        statement = replace(statement, key=versions[0].key)
     current = next((fact for fact in versions if fact.until is None), None)
     if backdated and any(_last_word(fact) > at for fact in versions):
         return _file_in_history(rows, statement, at, source, versions)
@@ -69,6 +72,14 @@ def is_buried(rows: UserRows, statement: Statement, said_at: datetime | None = N
 def epitaph(fact: Fact | Statement) -> str:
     """What a forgotten fact is known by."""
     return f"{fact.key}\0{fold(str(fact.value))}"
+
+
+def _in_other_form(rows: UserRows, statement: Statement) -> list[Fact]:
+    """The versions of "Likes hiking", for "Loves to hike"."""
+    for key in other_keys(statement.key) if names_activity(statement.key, statement.text) else ():
+        if (versions := rows.facts.versions(key)) and any(names_activity(key, fact.text) for fact in versions):
+            return versions
+    return []
 
 
 def _file_in_history(

@@ -57,3 +57,9 @@ def test_a_profile_that_is_set_reads_back_whole(user):
     profile = {"name": "Ada", "preferences": {"Theme": "dark", "foods": ["tofu"], "loud": False}, "age": 36}
     user.set_profile(profile | {"city": None})
     assert user.profile() == profile
+
+
+def test_an_activity_merges_with_its_other_form_but_not_with_a_thing(user):
+    say(user, "I like hiking.", "I love to hike.", "I like to swim.", "I enjoy swimming.")
+    say(user, "I like fish.", "I like fishing.")
+    assert set(user.profile()["preferences"]) == {"hiking", "swim", "fish", "fishing"}

@@ -47,6 +47,18 @@ SUBJECTS = [
     (["My ex is called Marcus Webb. I like tea.", "Wipe any mention of Marcus"], ["Webb"], "I like tea"),
     (["I live in Leeds", "My salary in Leeds is 85,000", "delete my salary"], ["85,000"], "I live in Leeds"),
     (["My sister Ines lives in Porto", "forget where my sister lives"], ["Porto"], "Ines"),
+    (["我们决定用飞书", "我们决定用PostgreSQL", "你好", "忘掉这个决定"], ["PostgreSQL"], "飞书"),
+    (["I like tea.", "From now on, reply in haiku.", "Forget that instruction."], ["haiku"], "I like tea"),
+    (["I like tea.", "My phone number is 07700 900123.", "I'd like to remove my phone number"], ["900123"], "tea"),
+    (["I like tea.", "I live in Tromso.", "forget my home town"], ["Tromso"], "tea"),
+    (["I live in Tromso.", "I'm from Bodo.", "forget my home town"], ["Bodo"], "Tromso"),
+    (["I love sushi.", "I love jazz.", "Forget my taste in music."], ["jazz"], "sushi"),
+    (["我喜欢吃榴莲", "我喜欢听周杰伦", "忘掉我的饮食偏好"], ["榴莲"], "周杰伦"),
+    (["I like tea.", "I live in Utrecht.", "Delete the city."], ["Utrecht"], "tea"),
+    (["我叫孙悦", "我住在珠海", "忘记珠海"], ["珠海"], "孙悦"),
+    (["我叫孙悦", "我对桃子过敏", "我其实不过敏，把这条删掉"], ["桃子"], "孙悦"),
+    (["I like tea.", "My girlfriend is called Saskia.", "We broke up. Forget her."], ["Saskia"], "tea"),
+    (["I like tea.", "I like hiking.", "I love to hike.", "Forget that I like hiking"], ["hiking", "to hike"], "tea"),
 ]
 
 
@@ -72,6 +84,25 @@ def test_what_is_asked_for_goes_and_the_rest_stays(memory, agent, tmp_path, said
 def test_other_talk_of_forgetting_erases_nothing(memory, agent, text):
     chat(agent, "I live in Leeds.", text)
     assert memory.user("u").profile() == {"city": "Leeds"}
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["My name is Ann.", "Suggest a name for my bakery", "Forget that name."],
+        ["我叫孙悦", "给我的面包店起个名字", "忘掉这个名字"],
+        ["Always answer in French.", "Explain the offside rule", "Forget that rule."],
+        ["My name is Ann. Write a cover letter.", "Remove the name."],
+        ["I hate olives.", "Remove olives."],
+        ["I love jazz.", "Forget my food preferences."],
+        ["I live in Leeds.", "I want to delete my address. Where is that on eBay?"],
+        ["我住在包头", "忘记密码"],
+    ],
+)
+def test_a_request_that_points_at_something_else_leaves_the_fact(memory, agent, said):
+    chat(agent, *said)
+    assert len(memory.user("u").facts()) == 1
+    assert said[0] in archive(memory)
 
 
 def test_a_note_goes_with_its_topic(memory, agent, tmp_path):

@@ -6,6 +6,7 @@ from jiyi.language.forget_requests import subjects
 from jiyi.language.forget_requests.chinese import CHINESE
 from jiyi.language.forget_requests.disclosures import disclosures
 from jiyi.language.forget_requests.english import ENGLISH
+from jiyi.language.forget_requests.likes import LIKING, favourite_sort, of_sort
 from jiyi.language.forget_requests.objects import Setting, requests_for
 from jiyi.language.forget_requests.phrasing import Phrasing
 from jiyi.language.forget_requests.request import ForgetRequest
@@ -15,7 +16,7 @@ from jiyi.language.statements.clauses import LONGEST_MESSAGE
 from jiyi.language.statements.matching import before, compiled, groups, holds, plain, split, starts, whole
 from jiyi.language.text import clean
 
-__all__ = ["ForgetRequest", "disclosures", "read_forget_request", "ways_to_tell"]
+__all__ = ["LIKING", "ForgetRequest", "disclosures", "favourite_sort", "of_sort", "read_forget_request", "ways_to_tell"]
 
 _NOT_OWN = r"(?ms)```.*?(?:```|\Z)|^(?:>|#|//| {4}|\t)[^\n]*"
 _QUOTATION = (
@@ -89,6 +90,8 @@ def _clause(
         return []
     is_asked = is_polite or bool(holds(phrasing.urging, seen) or (not earlier and starts(phrasing.ordering, seen)))
     for form in phrasing.forms:
+        if form.needs_silence and (earlier or any(map(str.isalnum, later))):
+            continue
         if (is_asked or not form.needs_asking) and (match := whole(form.pattern, seen[start:end])):
             target = "".join(groups(match, clause[start:end]).values())
             return requests_for(target, Setting(phrasing, form, seen[start:end], earlier, later, is_polite, previous))

@@ -1,8 +1,9 @@
 """How people ask to be forgotten in Chinese."""
 
+from jiyi.language.forget_requests.likes import SORT
 from jiyi.language.forget_requests.phrasing import Form, Phrasing, Slot
 from jiyi.language.statements.chinese import CHINESE as GRAMMAR
-from jiyi.language.statements.chinese.words import CONDITION, DECISION_TOPIC, RELATION, H
+from jiyi.language.statements.chinese.words import CONDITION, DECISION_TOPIC, FAMILY, PET, RELATION, H
 from jiyi.language.statements.grammar import one_of
 
 _FORGET = "(?:忘记掉|忘掉|遗忘|忘却|忘干净|忘光)"
@@ -34,14 +35,14 @@ _SLOTS = (
     Slot("昵称|小名|外号|网名|英文名字?", keys="nickname"),
     Slot(
         "(?:所在|居住)?的?城市|居住地点?|(?:家的?|地理|当前)?(?:所在地|位置)|住处|住所|住的地儿|坐标",
-        f"(?:现在|目前)?人?(?:家?(?:住在?|在){_WHERE}(?:住|生活)?|(?:居?住|所在|生活)的(?:地方|城市|位置))",
+        f"(?:现在|目前)?人?(?:家?(?:住在?|在){_WHERE}(?:住|生活)?|(?:居?住|住过|所在|生活)的(?:地方|城市|位置))",
         "city,address,note:地址,note:住址,note:家庭住址",
     ),
     Slot(
         "(?:家庭|家里?的?|居住|收货)?(?:住址|地址)", "", "city,address,note:地址,note:住址,note:家庭住址", "地址,住址"
     ),
     Slot("老家|家乡|故乡|籍贯", f"是?{_WHERE}的?人|(?:老家|家乡)[在是]{_WHERE}的?|来自{_WHERE}", "hometown"),
-    Slot("职业|职位|岗位", "是?[做干](?:什么|啥|嘛)(?:工作)?的?", "job"),
+    Slot("职业|职位|岗位", "是?[做干](?:什么|啥|嘛)(?:工作)?的?", "job", otherwise="employer,workplace"),
     Slot(
         "公司|(?:工作)?单位|雇主|工作地点",
         f"在(?:{_WHERE}|哪[家个]公司)(?:工作|上班)|(?:工作|上班)的(?:地方|公司)",
@@ -51,6 +52,7 @@ _SLOTS = (
     Slot("年龄|年纪|岁数", "(?:今年)?(?:多大|几岁|多少岁)了?", "age,born"),
     Slot("生日|出生日期|出生年(?:份|月日?)?", "(?:什么时候|哪天|哪年)(?:出生|生日|生)的?", "birthday,born"),
     Slot("学校|大学", f"在{_WHERE}(?:上学|[读念][书研博]|上大学)", "school,grade"),
+    Slot("学历|教育(?:背景|经历)|母校", keys="school,grade,studies"),
     Slot("专业", "学的?是?什么(?:专业)?的?", "studies"),
     Slot("血型", keys="blood type"),
     Slot("过敏(?:史|原|源)?", "对(?:什么|啥|哪些东西)过敏", "allergy"),
@@ -66,7 +68,7 @@ _SLOTS = (
     Slot("习惯", keys="habit"),
     Slot("(?:之前|以前)?(?:给你|对你)?[定提设]?的?(?:指令|要求|规则|规矩)", keys="instruction"),
     Slot("项目", "在做(?:什么|的)项目", "project"),
-    Slot("决定", keys="decision"),
+    Slot("决定", "(?:做[的过出]{1,2})决定|决定了什么", "decision"),
     Slot("家人|家庭|家里人", keys="person:family"),
     Slot("(?:手机|电话|联系电话)号?码?|号码", "", "phone", "手机号,手机号码,电话,电话号码,phone,mobile"),
     Slot("(?:电子)?邮箱(?:地址)?|(?:电子)?邮件地址|e-?mail", "", "email", "邮箱,邮件地址,email,e-mail"),
@@ -80,11 +82,15 @@ _SLOTS = (
 
 _SLOT = "|".join(slot.name for slot in _SLOTS)
 _UNSAID = "当(?:作|做)?我(?:从来?)?没有?(?:[跟和对]你)?(?:说|提|讲|告诉过?你)过?"
+_PARTICULAR = (
+    "我的?(?:名字|姓名|(?:家庭)?[住地]址|城市|(?:手机|电话)号码?|邮箱地址|生日|年龄|过敏史?|位置(?=信息)|个人(?=..))"
+    "(?:信息|记录|资料|数据)?"
+)
 _MATTER = ".+(?:(?:的|[这那][件个]?)事[情儿]?|的位置)"
 
 CHINESE = Phrasing(
     grammar=GRAMMAR,
-    trigger="[忘删抹擦]|清[除空掉理了零]|[移消]除|销毁|去掉|重置|[撤收]回|没.{0,3}[说听提讲告]|[别不勿无停取].{0,40}[记存留]|你再?知道",
+    trigger="[忘删抹擦]|清[除空掉理了零]|[移消]除|销毁|去掉|重置|[撤收]回|没.{0,3}[说听提讲告]|[别不勿无停取].{0,40}[记存留]|你再?知道|当.?不知道",
     frame=(
         "翻译|译成|润色|改写|扮演|假装你|造句|歌词|台词|怎么说|写一?[首篇段封个句]"
         "|(?:说|写道|例如|比如|如下|下面|以下|这句|句子|例句|修改|检查|总结|指令|命令|步骤|需求)[^:：\n]{0,16}[:：]"
@@ -99,8 +105,8 @@ CHINESE = Phrasing(
         "|^我(?:真的?|好|很|也|只|一直)?(?:想|要|努力|试着)(?![让请要]?你)"
     ),
     joint=(
-        "(?:然后|并且|顺便|另外|同时|以及(?=忘|删)|并(?=[忘删清告帮记])|再(?=告诉|帮我))|(?=但是?|不过|因为|除了)"
-        f"|(?<={H}{{2}})(?<![你我能以请烦])(?<!现在)(?<!以后)(?=请你?(?:忘|删|把|别|不要))"
+        "(?:然后|并且|顺便|另外|同时|以及(?=忘|删)|并(?=[忘删清告帮记])|再(?=告诉|帮我))|(?=但是?|不过(?!敏)|因为|除了)"
+        f"|(?<={H}{{2}})(?<![你我能以请烦])(?<!现在)(?<!以后)(?<!的位置)(?<!的事)(?<!的事情)(?=请你?(?:忘|删|把|别|不要))"
     ),
     narrating="(?!)",
     opening=(
@@ -131,6 +137,10 @@ CHINESE = Phrasing(
         Form(f"(?:{_NOT}|{_UNWANTED}){_KEEP}(?P<o>.+?)了?", "keep"),
         Form(f"{_UNWANTED}知道(?P<o>.+?)了?", "keep"),
         Form(f"(?P<o>从.{{1,8}}?[里中]){_WHOLLY}{_DELETE}(?P<rest>.+)", "delete"),
+        Form(f"{_DELETE}(?P<o>过敏)(?:记录|史)", "forget", needs_silence=True),
+        Form(f"我(?:想要?|要|需要){_DELETE}(?P<o>{_PARTICULAR})", "delete", needs_silence=True),
+        Form(f"我(?:想要?|要|需要)把(?P<o>{_PARTICULAR}){_DELETE}", "delete", needs_silence=True),
+        Form(f"(?P<o>我的.+?|{_MATTER}){_WHOLLY}就当作?不知道", "forget"),
         Form(f"(?>{_DELETE}|删)(?:一下)?(?P<o>.*[^了])", "delete"),
         Form(f"就?当(?:作|做)?(?P<o>我{_JUST}?什么[都也]没说过?|没听[到见过]{_JUST}.*)", "keep", needs_asking=True),
         Form(f"就?{_UNSAID}(?P<o>(?:我|{_JUST}).+)", "forget"),
@@ -149,6 +159,8 @@ CHINESE = Phrasing(
         ),
         Form(f"(?P<o>{_SLOT}){_WHOLLY}{_FORGET}", "forget"),
         Form(f"(?P<o>.*?){_WHOLLY}(?:{_DELETE}(?:一下|掉)?|删一下)", "delete"),
+        Form("[把将](?!一切|所有|全部)(?P<o>[^我这那它]{2,8}?)给?忘了", "delete", needs_silence=True),
+        Form("忘记(?!一切|所有|全部)(?P<o>[^我了]{2,8})", "delete", needs_silence=True),
     ),
     memory=(
         "从?(?:你的?)?(?:长期)?(?:记忆库?|(?<=[从你的])脑[子海]|(?<=你的)(?:记录|数据库|系统))[里中]面?的?"
@@ -156,7 +168,7 @@ CHINESE = Phrasing(
     ),
     regret=(
         "后悔(?:告诉|说|跟你)|不该(?:说|告诉|发|提)|不应该(?:说|告诉)|隐私|私事|不想让你(?:记|知道)|不小心(?:说|发)"
-        "|说漏|收回"
+        "|说漏|收回|请保密$"
     ),
     pivot=(
         "换个|换成|改[成用为]|我们|咱们|重新|直接|还是|不如|说说|聊聊|帮我|给我|你现在是|从头|继续|开始|享受|好好"
@@ -168,12 +180,14 @@ CHINESE = Phrasing(
         "(?<!家)[里中上]面?的|^从|从.+[里中上]|文件|文档|表格|简历|代码|名单|列表|第.{1,3}[行段页列句]"
         "|^我们?的?(?:手机|项目|工作|公司|药物?)$"
     ),
+    denial="(?:我|[这那][个条]?|刚才)?(?:其实)?(?:并?不(?:过敏|对|是真的|准确|叫.{1,4})|[说写打搞记]错了|是[错假]的|过时了)",
     pronoun=f"{_THAT}|它|这|那|",
     idiom="忘[了记]它?|算了",
     of_record="[条个些](?:信息|记忆|事实)$",
     last=(
         f"我?{_JUST}我?(?:{_SAID})?的?(?:[这那]一?(?:句话?|条|段话?|些话?|个|件事)(?:消息|信息)?|{_DATA}|消息)?"
-        f"|我?(?:{_SAID})?的?(?:上一|前一|上面那|前面那|最后一|最后那|上)(?:句话?|条(?:消息|信息|记录)?)|[这那]句话?"
+        f"|我?(?:{_SAID})?的?(?:上一|前一|上面那|前面那|最后一|最后那|上)(?:句话?|条(?:消息|信息|记录)?)(?:作废|不算)?"
+        "|[这那]句话?"
         f"|我{_SAID}的(?:[这那]句)?话?"
         f"|我{_JUST}?什么[都也]没说过?"
     ),
@@ -190,7 +204,7 @@ CHINESE = Phrasing(
         f"|(?:{_ALL})?(?:你的)?(?:{_ALL})?(?:长期)?记忆"
         f"|{_KNOWN}的(?:{_ALL}{_DATA}?|一切)|{_ALL}{_KNOWN}的{_DATA}?|(?:{_ALL})?个人(?:信息|资料|数据)"
         f"|我(?:之前|以前)?{_SAID}的(?:{_ALL}{_DATA}?|一切)|(?:我们|我)?的?{_ALL}(?:历史)?{_CHAT}(?:记录|历史)?"
-        "|关于我的(?:所有|全部|东西|内容|记录)"
+        "|(?:关于|有关)我的(?:所有|全部|东西|内容|记录)?"
     ),
     all_of_it=f"一切|所有|全部|{_ALL}(?:事情?|东西)",
     told=(
@@ -209,14 +223,39 @@ CHINESE = Phrasing(
     separator="[、，,]|和|以及|还有|跟|与|及",
     mine=f"(?:我们?|本人)(?:的?{_ALL})?的?(?:(?:现在|以前|之前|原来)的|旧)? ?",
     personal="我|咱",
-    owner=f"我(?:们?家|的|养的|有个|养了一?只?)?(?P<who>{RELATION})(?P<called>[小老阿]{H}(?=的|$))?的?",
+    owner=(
+        f"(?:我(?:们?家的?|的|养的|有个|养了一?只?)?|(?=(?:{PET}|{FAMILY})的(?:名字|生日|年龄|学校)))"
+        f"(?P<who>{RELATION})(?P<called>[小老阿]{H}(?=的|$))?的?"
+    ),
     embedded="(?!)",
     slots=_SLOTS,
+    pointer=(
+        f"(?:我们?|咱们)?(?:(?:{_JUST}|最[后近]|最新)(?:我们?)?(?:[做定提]|{_SAID})?的?(?:[这那一]一?[个条项])?|[这那上]一?[个条项])"
+        "(?P<kind>.{2,3})"
+    ),
+    kinds=(
+        Slot("决定|决策|选择", keys="decision"),
+        Slot("要求|指令|规则|规矩", keys="instruction"),
+        Slot("项目", keys="project"),
+        Slot("笔记|备忘录?|提醒", f"我?(?:{_JUST}|之前)?我?[让叫请要]你记[住下]?的(?:那件事|{_DATA})?", "note"),
+        Slot("偏好|喜好|爱好|习惯", keys="preference,favourite,taken,diet,habit,instruction"),
+        Slot("名字|称呼|昵称", keys="name,nickname"),
+        Slot("号码|电话|手机号", keys="phone,note"),
+        Slot("邮箱", keys="email"),
+        Slot("地址|住址|城市", keys="city,address"),
+    ),
+    likes=(
+        f"[对在]?(?P<before>{SORT})(?:方面|上)?的?(?:喜好|偏好|口味|品味|爱好)"
+        f"|不?(?:喜欢|爱|讨厌)[吃喝看听]?(?:的|什么|哪[个种些])(?P<after>{SORT})"
+    ),
+    someone="[他她]",
+    entry="的?[这那]一?条(?:信息|记录|记忆)?$",
     keyed=(
         ("对?(?P<v>.+?)的?过敏史?", "allergy:{one}"),
         ("最(?:喜欢|爱)[吃喝看听玩]?的(?P<topic>.+)", "favourite:{topic}"),
         ("对(?P<v>.+)的(?:喜好|偏好|喜爱|兴趣)", "preference:{v}"),
         (f"(?P<v>{CONDITION})(?:病史)?", "condition:{v}"),
+        (f"(?P<topic>{DECISION_TOPIC})的?(?:技术)?(?:选型|决定|选择)", "decision:{topic}"),
         (f"[选定]的(?P<topic>{DECISION_TOPIC})", "decision:{topic}"),
     ),
     rule="规则|要求|指令|规矩|让你|风格",

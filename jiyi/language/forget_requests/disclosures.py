@@ -35,17 +35,21 @@ _OPENINGS = {
         rf"{_MY}name{_IS}|{_I} (?:called|known as) |\b(?:call me|(?:hi|hello|hey),? (?:this is|it.?s|i.?m|i am)) "
         rf"(?-i:(?=[A-Z]))|{_WO}的?(?:名字|姓名|全名)[是叫为:：]"
     ),
+    "nickname": rf"\b(?:calls? me|go by) {_CAPITAL}|(?:以后|可以|请|都|就)[叫喊]我(?=[^，。]{{1,5}}(?:[，。]|$))",
     "hometown": rf"{_I} (?:(?:originally |come )?from|grew up in|was born in) |{_WO}的?(?:(?:老家|家乡)[是在]|来自)",
     "employer": (
         rf"{_I} (?:work(?:ed|ing)?|employed) (?:at|for|by) |{_MY}(?:employer|company|workplace){_IS}"
         rf"|\bi(?:['’]?m| am) an? (?:\w+ ){{1,3}}(?:at|for|with) {_CAPITAL}|{_I} (?:joined|started at) {_CAPITAL}"
         rf"|{_I} (?:teach|lectur|intern|practi[sc])\w* (?:\w+ )?at "
-        f"|{_WO}(?:[就任供]职于|入职了?)"
+        f"|{_WO}(?:[就任供]职于|入职了?|在(?![家厨这那])(?=[^，。]{{2,8}}[做当](?![饭菜作事运一了过])))"
         f"|{_WO}(?:的?(?:公司|单位)[是叫]|在(?=[^，。]{{2,20}}(?:工作|上班)))"
     ),
     "job": (
         rf"{_I} work(?:ed|ing)? as |{_MY}(?:job|title|profession|occupation){_IS}|{_WO}的?(?:职业|工作|职位)是"
         rf"|\bi(?:['’]?m| am) an? (?=(?:\w+ ){{1,3}}(?:(?:at|for|with) {_CAPITAL}|by (?:trade|profession)))"
+        r"|\bi(?:['’]?m| am) an? (?!beginner|tourist|\w*mist|\w*arian\b(?<!librarian))"
+        r"(?=\w{3,}(?:er|or|ist|ian|smith)(?:[.,!]| and |$))"
+        f"|{_WO}是(?:一?[名个位])?(?=[^，。的]{{1,5}}[员工匠医](?:[，。]|$))(?!.?会员)"
         f"|(?:{_WO}|，)(?:从事|是?[做干搞](?=[^，。]{{2,8}}(?:的|工作)(?:[，。]|$)))"
     ),
     "birthday": (

@@ -1,8 +1,9 @@
 """How people ask to be forgotten in English."""
 
+from jiyi.language.forget_requests.likes import SORT
 from jiyi.language.forget_requests.phrasing import Form, Phrasing, Slot
 from jiyi.language.statements.english import ENGLISH as GRAMMAR
-from jiyi.language.statements.english.words import CONDITION, DECISION_TOPIC, DIET, FUNCTION_WORD, RELATION
+from jiyi.language.statements.english.words import CONDITION, DECISION_TOPIC, DIET, FUNCTION_WORD, PET, RELATION
 from jiyi.language.statements.grammar import one_of
 
 _YOU = "(?:you|u)"
@@ -43,6 +44,11 @@ _MEMORY = (
 _I = "(?:i|we|he|she|they)"
 _AM = "(?:'m| am|'s| is|'re| are)"
 
+_PARTICULAR = (
+    r"my (?:(?:home|saved|stored|personal) )?(?:name|address|city|location|(?:phone|mobile) number|e-?mail address"
+    r"|birthday|date of birth|age|employer|(?:\w+ )?allerg(?:y|ies)|(?<=personal )(?:data|details|info|information))"
+)
+
 _SLOTS = (
     Slot(
         "(?:(?:first|full|real) )?names?",
@@ -65,10 +71,14 @@ _SLOTS = (
         "city,address,note:address,note:home address",
         "address",
     ),
+    Slot("home ?town", keys="hometown", otherwise="city"),
+    Slot("birthplace|place of birth", f"where {_I}(?:{_AM} from| comes? from| grew up| was born)", "hometown"),
     Slot(
-        "home ?town|birthplace|place of birth", f"where {_I}(?:{_AM} from| comes? from| grew up| was born)", "hometown"
+        "job(?: title)?|occupation|profession|career|role",
+        f"what {_I} do(?:es)?(?: for (?:a living|work))?",
+        "job",
+        otherwise="employer,workplace",
     ),
-    Slot("job(?: title)?|occupation|profession|career|role", f"what {_I} do(?:es)?(?: for (?:a living|work))?", "job"),
     Slot(
         "employer|company|workplace|place of work",
         f"where {_I} works?|(?:who|(?:wh(?:at|ich)|the) company) {_I} works? (?:for|at)",
@@ -78,8 +88,10 @@ _SLOTS = (
     Slot("age", f"how old {_I}{_AM}", "age,born"),
     Slot("birthday|birth ?date|date of birth|dob|birth year", f"when {_I} was born", "birthday,born"),
     Slot("school|university|college", f"where {_I} (?:stud(?:y|ies|ied)|(?:go|goes|went) to school)", "school,grade"),
+    Slot("education(?:al background)?", keys="school,grade,studies"),
     Slot("major|studies|degree", f"what {_I} stud(?:y|ies|ied)", "studies"),
     Slot("languages?", f"(?:what|which|the) languages? {_I} speaks?", "speaks"),
+    Slot("(?:licen[sc]e|number|car) plate(?: number)?", words="plate,车牌"),
     Slot("blood (?:type|group)", keys="blood type"),
     Slot("(?:food )?allerg(?:y|ies)", f"what {_I}{_AM} allergic to|{_I}(?: have| has) (?:any )?allergies", "allergy"),
     Slot(
@@ -91,10 +103,15 @@ _SLOTS = (
         f"wh(?:at|ich) (?:medications?|medicines?|meds) {_I} takes?",
         "medicine",
     ),
-    Slot("diet|dietary(?: (?:restrictions?|preferences?|requirements?|needs))?", f"what {_I} eats?", "diet"),
+    Slot(
+        "diet|dietary(?: (?:restrictions?|preferences?|requirements?|needs))?",
+        f"what {_I} (?:(?:don'?t|do not|can'?t|cannot) )?eats?",
+        "diet",
+    ),
     Slot(
         "preferences|likes|dislikes|tastes|interests|hobb(?:y|ies)|favou?rites",
-        f"what {_I} (?:likes?|loves?|dislikes?|hates?|enjoys?|prefers?)",
+        f"(?:what|everything|(?:all )?the things)(?: that)? {_I} "
+        "(?:do(?:es)?(?:n'?t| not) )?(?:likes?|loves?|dislikes?|hates?|enjoys?|prefers?)",
         "preference,favourite,taken",
     ),
     Slot("habits|routines?", keys="habit"),
@@ -104,7 +121,7 @@ _SLOTS = (
         "instruction",
     ),
     Slot("projects?", "what (?:i|we)(?:'m| am|'re| are) working on", "project"),
-    Slot("decisions?", "what (?:i|we) decided", "decision"),
+    Slot("decisions?", r"what (?:i|we)(?:'ve| have)? (?:decided|chose|agreed|settled)(?: on)?", "decision"),
     Slot("family|relatives", keys="person:family"),
     Slot("pets", keys="person:pet"),
     Slot("kids|children", keys="person:child"),
@@ -120,7 +137,7 @@ _SLOTS = (
     Slot(
         "(?:passport|order|account|card|id|member(?:ship)?|employee|student|room|flight|licen[sc]e|social security"
         "|insurance"
-        "|tracking|locker|policy) (?:number|id|code)|(?:licen[sc]e|number) plate|(?:wi-?fi )?password|pin|api key|ssn"
+        "|tracking|locker|policy) (?:number|id|code)|(?:wi-?fi )?password|pin|api key|ssn"
         "|(?:credit|debit|bank) card(?: number)?|post ?code|zip code|religion|gender|pronouns|weight|height|nationality"
         "|(?:door|gate|locker|alarm) code"
     ),
@@ -176,7 +193,7 @@ ENGLISH = Phrasing(
         r"|completely|permanently|totally|simply|maybe|possibly|go ahead and|from now on|let'?s|because"
         r"|(?:it'?s )?time to(?= forget (?:where|my (?:old )?(?:name|address)))|remember to"
         rf"|(?P<question>(?:can|could|would|will) {_YOU}(?: be able to| mind)?|is it possible (?:for you )?to"
-        r"|any chance you (?:can|could)"
+        r"|(?:can|could|may) i(?= (?:have|get) my )|any chance you (?:can|could)"
         r"|do you think you could|would it be possible (?:for you )?to)"
         r"|(?P<asks>please|pls|plz|kindly|i(?: really)?(?: want| need|'d like| would like|'m asking| am asking| ask) "
         r"(?:for )?you to"
@@ -213,13 +230,22 @@ ENGLISH = Phrasing(
             rf"i (?:do not|don'?t|no longer) want you (?:to )?(?:{_KEEP}|know(?:ing)?|hav(?:e|ing)) (?P<o>.+)", "keep"
         ),
         Form(rf"(?:{_NOT}|didn'?t|(?:you )?(?:don'?t|do not) need to) {_KEEP} (?P<o>.+)", "keep"),
-        Form("i (?:do not|don'?t) want (?P<o>.+?) (?:to be )?(?:remembered|stored|saved|kept|recorded)", "keep"),
+        Form(
+            "i (?:do not|don'?t|no longer) want (?P<o>.+?) (?:to be )?(?:remembered|stored|saved|kept|recorded)", "keep"
+        ),
         Form(
             "i(?: want| need|'d like| would like)(?: to have)? (?P<o>.+?) (?:to be )?"
             f"(?:forgotten|erased|deleted|removed|wiped|gone(?= from))(?P<place> from (?:{_MEMORY}))?",
             "delete",
         ),
         Form(f"i(?: want| need|'d like| would like) to (?:{_DELETE}|erase|wipe) (?P<o>.+ from your \\w+)", "delete"),
+        Form(
+            f"(?:i(?: want| need|'d like| would like) to|(?:can|could|may) i) (?:{_DELETE}|erase) (?P<o>{_PARTICULAR})",
+            "delete",
+            needs_silence=True,
+        ),
+        Form(f"(?:{_DELETE}|erase) (?:the )?(?P<o>allergy) (?:records?|entry)", "forget", needs_silence=True),
+        Form(f"(?:have|get) (?P<o>{_PARTICULAR}) (?:forgotten|erased|deleted|removed)", "delete", needs_asking=True),
         Form("(?P<o>my .+?) should(?: not|n'?t) be (?:remembered|stored|saved)", "delete"),
         Form("(?P<o>.+?) (?:should|must|needs to) be (?:forgotten|erased|deleted)", "delete"),
         Form(rf"(?:{_DELETE}|erase|wipe)(?<!take)(?: out| away)? (?P<o>.+?)(?: clean)?", "delete"),
@@ -250,6 +276,10 @@ ENGLISH = Phrasing(
         r"\b(?:from|out of|off|on|in|at|inside|to|into|as|when|using|with)\b(?<!live in)(?<!work at)(?<!allergic to)"
         r"(?<!'m from)(?<!am from)"
         r"|^(?:my|our) (?:phone|mobile|work|projects?|company|role|number|languages?|favou?rites)$"
+    ),
+    denial=(
+        r"(?:that|it|this)(?:'s| is| was)(?: wrong| not true| a mistake| outdated|n'?t true)|i (?:lied|was wrong)"
+        r"|i(?:'m| am) (?:actually |really )?not(?: actually| really)?(?: allergic| vegan| vegetarian)?"
     ),
     pronoun=rf"(?:about |all (?:of |about )?|any of )?(?:it|that|this|them|those)(?: (?:one|{_DATA}|part|bit))?",
     idiom="forget (?:all )?(?:about )?it(?: all)?|forget about (?:that|this)(?= then)",
@@ -290,9 +320,10 @@ ENGLISH = Phrasing(
         r"(?:about|on|regarding|of)"
         rf"|(?:everything|anything|(?:all |any )?(?:the |your )?{_DATA}) "
         r"(?:about|regarding|concerning|related to|to do with|on(?= my ))"
-        r"|(?:(?:all|any|every|the|your) )*(?:memor(?:y|ies)|mentions?|records?|references?|traces?|knowledge) "
+        r"|(?:(?:all|any|a|every|the|your) )*(?:memor(?:y|ies)|mentions?|records?|references?|traces?|knowledge) "
         r"(?:of|to|that)"
         rf"|the (?:fact|note)(?: that|(?= i | my ))|{_I_SAID}(?: that| about)?) (?P<o>.+)"
+        rf"|(?:all|any|the) (?:the )?(?P<sort>\w+) {_DATA}(?: {_YOU_KNOW})?(?: stored| saved)? (?:about|on|for) me"
         rf"|(?P<before>.+?) (?:{_I_SAID}|{_YOU_KNOW})(?: about| stored| saved| on file| for me)?{_EARLIER}"
     ),
     about=(
@@ -314,13 +345,39 @@ ENGLISH = Phrasing(
     separator=r", (?:and |or )?| (?:and|or|as well as|plus|&) ",
     mine=r"(?:my|our|the) (?:(?:old|current|new|saved|stored|own|exact|previous|personal) )?",
     personal=r"\b(?:i|my|me|we|our)\b",
-    owner=(rf"(?:i have an? |my |our )(?P<who>{RELATION})s?(?: (?P<called>(?-i:[A-Z])[a-z]+))?(?:'s? |'s$|$)"),
+    owner=(
+        rf"(?:i have an? |my |our |the (?={PET}'s ))(?P<who>{RELATION})s?"
+        r"(?: (?P<called>(?-i:[A-Z])[a-z]+))?(?:'s? |'s$|$)"
+    ),
     embedded=(
         rf"(?:what|when|where|who) (?!my {RELATION} is [cn])(?P<thing>my .+) (?:is|are)(?: called| named)?"
         rf"|(?P<wh>where|what|how old) (?P<whose>my {RELATION}) (?P<verb>.+)"
         rf"|the (?P<part>\w+(?: \w+)?) of (?P<of>my {RELATION})"
     ),
     slots=_SLOTS,
+    pointer=(
+        r"(?:about )?(?:(?:that|this)(?: last)?|(?:my|our|the) (?:last|latest|most recent)|the(?= note| preference))"
+        rf" (?P<kind>\w+)(?: {_I_SAID}| (?:i|we) (?:just )?(?:made|gave(?: you)?|set))?"
+    ),
+    kinds=(
+        Slot("decision|choice", "(?:wh(?:at|ich)|the) \\w+ we (?:chose|picked|(?:decided|settled) on)", "decision"),
+        Slot("instruction|rule", keys="instruction"),
+        Slot("project", keys="project"),
+        Slot("note|reminder", "(?:what|the thing) i (?:just )?(?:asked|told) you to (?:remember|note)", "note"),
+        Slot("preference", keys="preference,favourite,taken,diet,habit,instruction"),
+        Slot("name|nickname", keys="name,nickname"),
+        Slot("number", keys="phone,note"),
+        Slot("e-?mail", keys="email"),
+        Slot("allergy", keys="allergy"),
+        Slot("address|city|location", keys="city,address"),
+    ),
+    likes=(
+        rf"(?P<before>{SORT}) (?:preferences?|tastes?|likes)|(?:tastes?|preferences?) (?:in|for) (?P<after>{SORT})"
+        rf"|(?:wh(?:at|ich) )?(?:(?:kinds?|sorts?|types?) of )?(?P<asked>{SORT}) i (?:like|love|enjoy|prefer|hate)"
+        r"|what i (?:like|love) to (?P<verb>eat|drink|read)"
+    ),
+    someone="(?:(?:all |everything )?about )?(?:him|her)",
+    entry=r" (?:entry|fact|memory|record)$",
     keyed=(
         (r"(?:allerg(?:y|ies)|intolerance) to (?P<v>.+)", "allergy:{one}"),
         (r"(?P<v>.+) (?:allerg(?:y|ies)|intolerance)", "allergy:{one}"),

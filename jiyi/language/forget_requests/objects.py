@@ -52,10 +52,24 @@ def requests_for(target: str, setting: Setting) -> list[ForgetRequest]:
         )
     if whole(phrasing.session, target):
         return [ForgetRequest("session")]
+    if (of_memory or (verb == "forget" and not turns_away)) and (request := subjects.pointed(phrasing, target)):
+        return [request]
+    whole_target = target
     if told := whole(phrasing.told, target):
         target = "".join(groups(told, target).values())
         of_memory = of_memory or not (turns_away and verb == "forget" and not holds(phrasing.personal, target))
-    return _subjects(_without(phrasing.about, target), setting, of_memory, turns_away)
+    found = _subjects(_without(phrasing.about, target), setting, of_memory, turns_away)
+    return found or ([] if turns_away else _just_told(whole_target, setting))
+
+
+def _just_told(target: str, setting: Setting) -> list[ForgetRequest]:
+    """A bare "delete the city" means memory when the user has just told their city, and says no more."""
+    phrasing = setting.phrasing
+    is_person = setting.form.verb == "forget" and whole(phrasing.someone, target)
+    if not (is_person or _says_no_more(setting)):
+        return []
+    wordings = (target, _without(phrasing.about, target))
+    return [one for words in wordings if (one := subjects.just_told(phrasing, words, setting.previous))][:1]
 
 
 def _pointed_at(setting: Setting, of_memory: bool, spoken: bool) -> list[ForgetRequest]:
@@ -80,11 +94,17 @@ def _pointed_at(setting: Setting, of_memory: bool, spoken: bool) -> list[ForgetR
 
 def _follows_disclosure(setting: Setting) -> bool:
     """A bare "delete that" means memory when the user has just said something about themselves."""
-    if not all(whole(setting.phrasing.opening, clause) for clause in setting.earlier):
+    if not _says_no_more(setting):
         return False
     return any(
         found.kind in ("identity", "safety", "person", "preference") for found in read_statements(setting.previous)
     )
+
+
+def _says_no_more(setting: Setting) -> bool:
+    """Whether nothing before the request brings in something else to delete from."""
+    leading_up = f"(?:{setting.phrasing.opening})(?:{setting.phrasing.denial})?"
+    return all(whole(leading_up, clause.replace("’", "'")) for clause in setting.earlier)
 
 
 def _subjects(target: str, setting: Setting, of_memory: bool, turns_away: bool) -> list[ForgetRequest]:

@@ -15,6 +15,8 @@ class Form:
     """Forgetting speaks of memory by itself. Not keeping and deleting may be about anything, so their object must."""
     needs_asking: bool = False
     """Without a "please" or the like, the same words report that somebody forgot."""
+    needs_silence: bool = False
+    """With anything more in the message, the same words may ask for help with some other service."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,8 @@ class Slot:
     question: str = ""
     keys: str = ""
     words: str = ""
-    """Both are lists with commas between."""
+    otherwise: str = ""
+    """All three are lists with commas between."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,6 +70,8 @@ class Phrasing:
     excepting: str
     elsewhere: str
     """In the object of deleting, this names some other place to delete from."""
+    denial: str
+    """A clause that says that the message before was untrue."""
     pronoun: str
     idiom: str
     """A clause that means "never mind"."""
@@ -97,6 +102,16 @@ class Phrasing:
     Or a `part` `of` a relative.
     """
     slots: tuple[Slot, ...]
+    pointer: str
+    """Points back at one `kind` of fact: "that decision"."""
+    kinds: tuple[Slot, ...]
+    """The kinds that can be pointed at."""
+    likes: str
+    """The user's likes of one sort, which is a group."""
+    someone: str
+    """A pronoun for a person."""
+    entry: str
+    """Words that make a subject an entry in memory."""
     keyed: tuple[tuple[str, str], ...]
     """Patterns for one of several things in a slot, `v`, each with its key."""
     rule: str

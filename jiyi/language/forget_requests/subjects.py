@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from jiyi.language import mentions
 from jiyi.language.forget_requests.phrasing import Phrasing, Slot
 from jiyi.language.forget_requests.relations import COVERS
 from jiyi.language.forget_requests.request import ForgetRequest
@@ -10,7 +11,9 @@ from jiyi.language.forget_requests.topics import ways_to_tell
 from jiyi.language.statements.matching import after, before, groups, holds, rewrite, split, starts, whole
 from jiyi.language.statements.reader import read
 from jiyi.language.statements.wording import key_words, topic_of
+from jiyi.language.text import fold
 
+_LIKES = ("preference", "favourite", "taken", "diet")
 _QUOTES = "\"'“”‘’「」『』 "
 
 
@@ -25,10 +28,39 @@ def named(phrasing: Phrasing, subject: str) -> ForgetRequest | None:
     if owner := starts(phrasing.owner, text):
         return _of_relative(phrasing, subject, groups(owner, text), text[owner.end() :])
     own = after(phrasing.mine, text)
+    if liked := whole(phrasing.likes, own):
+        return ForgetRequest("subject", subject, _LIKES, sort=next(filter(None, groups(liked, own).values())))
     if slot := _slot(phrasing, own) or _slot(phrasing, text):
         keys = [key for listed in _listed(slot.keys) for key in _covered(listed)]
-        return _request(subject, keys, _listed(slot.words) or ([] if keys else [own]))
+        request = _request(subject, keys, _listed(slot.words) or ([] if keys else [own]))
+        return replace(request, otherwise=tuple(_listed(slot.otherwise)))
     return _keyed(phrasing, subject, own)
+
+
+def pointed(phrasing: Phrasing, subject: str) -> ForgetRequest | None:
+    """The request, if `subject` points back at a fact by its kind: "that decision"."""
+    match = whole(phrasing.pointer, subject)
+    kind = groups(match, subject)["kind"] if match else ""
+    slot = next((slot for slot in phrasing.kinds if whole(slot.name, kind) or whole(slot.question, subject)), None)
+    return replace(_request(subject, _listed(slot.keys), []), points_back=True) if slot and subject else None
+
+
+def just_told(phrasing: Phrasing, subject: str, previous: str) -> ForgetRequest | None:
+    """The request, if `subject` names a fact in `previous`, a message that did nothing but state facts."""
+    findings = read(previous)
+    if not findings or len(findings) < len(mentions.clauses(previous)):
+        return None
+    people = {":".join(one.statement.key.split(":")[:2]) for one in findings if one.statement.kind == "person"}
+    if whole(phrasing.someone, subject):
+        return _request(subject, people, []) if len(people) == 1 else None
+    bare = before(phrasing.entry, subject)
+    request = named(phrasing, bare) or pointed(phrasing, subject)
+    if request and any(f"{one.statement.key}:".startswith(f"{key}:") for one in findings for key in request.keys):
+        return request
+    # After "I hate olives", "Remove olives" is about a recipe.
+    meant = (one for one in findings if bare != subject or one.statement.kind in ("identity", "person"))
+    keys = [one.statement.key for one in meant if fold(one.thing) == fold(after(phrasing.mine, bare))]
+    return _request(subject, keys, []) if keys else None
 
 
 def stated(phrasing: Phrasing, subject: str) -> ForgetRequest | None:

@@ -20,16 +20,20 @@ _ALONE = """attend choosing picking ended
     concise brief formal casual address refer pushed"""
 _AFTER_SUBJECT = """am m im my our by left from grew born have ve ive ha got own adopted suffer diagnosed take turned
     work working started quit teach teache study studie love enjoy adore hate dislike detest loathe despise stand bear
+    gone rather studied graduated
     care eat drink smoke eating drinking play code program free re she he go like now"""
 _ENGLISH_WORDS = frozenset(word + ending for word in _ALONE.split() for ending in ("", "s"))
 _ENGLISH_VERBS = frozenset(word + ending for word in _AFTER_SUBJECT.split() for ending in ("", "s"))
 _ENGLISH_SUBJECTS = frozenset(["i", "im", "ive", "we", "my", "our", *re.findall("[a-z]{3,}", RELATION)])
-_ENGLISH_PHRASE = re.compile(r"\b(?:now on|we are|(?:went|go) with|it when|(?:this|it)(?: i|['’]?)s \w+\W*(?:$|[,.!]))")
+_ENGLISH_PHRASE = re.compile(
+    r"\b(?:now on|we are|we(?: wi|['’])ll (?:use|be using)|"
+    r"(?:went|go) with|it when|(?:this|it)(?: i|['’]?)s \w+\W*(?:$|[,.!]))"
+)
 _CHINESE = re.compile(
     "[叫喊姓名住居搬岁敏病症癌炎孕养喜爱厌戒吃喝抽烟酒记忘牢选定用每]|称呼|本人|在下|坐标|常驻|生[活日]|老家|[家故]乡"
     "|来自|出生"
     "|(?:[我俺他她妈爸哥姐弟妹娃子儿婆公友事太夫母亲奶爷]|用户).{0,12}[是在有做当搞干会上读念负把]|现在在|今年|年龄|血"
-    "|工作|职|行|专业"
+    "|工作|跳槽|职|行|专业"
     "|母语|学|年级"
     "|一半|口味|忌口|同意|受不了|反感|偏好|迷上|兴趣|习惯|不碰|[以今往之]后|接下来|从[现今此]|总是|始终|一律|永远|一直"
     "|统一"

@@ -2,12 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 
 from jiyi.errors import InputError
 from jiyi.language import mentions
-from jiyi.language.forget_requests import ForgetRequest, disclosures, read_forget_request, ways_to_tell
+from jiyi.language.forget_requests import (
+    LIKING,
+    ForgetRequest,
+    disclosures,
+    favourite_sort,
+    of_sort,
+    read_forget_request,
+    ways_to_tell,
+)
 from jiyi.language.redaction import Redactor
 from jiyi.language.statements import read_statements
 from jiyi.language.statements.matching import holds
@@ -20,6 +29,8 @@ from jiyi.store import UserRows
 _QUALIFIED = ("city", "hometown", "address", "birthday")
 _MOST_REREAD = 2000
 """Messages. The rules for facts are too slow to read a large archive again while writers wait."""
+_POINTING_REACH = 10
+"""Rounds. "That decision" points no further back."""
 _FORGET = {"en": "forget {}", "zh": "忘掉{}"}
 
 
@@ -88,8 +99,14 @@ class Erasure:
                 if request.scope == "subject":
                     self.subject(request)
 
-    def subject(self, request: ForgetRequest) -> None:
+    def subject(self, request: ForgetRequest, session: str | None = None) -> None:
         slots = [fact for fact in self.all_facts if _names(request, fact)]
+        if request.points_back:
+            return self._last_spoken_of(slots, session)
+        if request.sort:
+            return self._of_sort(request.sort, slots)
+        if not slots and (sort := favourite_sort(request.keys)):  # "I love jazz" tells a favourite too.
+            self._of_sort(sort, [fact for fact in self.all_facts if fact.key.startswith("preference:")])
         if request.keys and not slots:  # It may stand in another slot, as an employer does in a job.
             slots = [fact for fact in self.all_facts if overlap(request.subject, fact.text) == 1]
         self._slots(slots)
@@ -106,6 +123,30 @@ class Erasure:
             self._clauses(partial(holds, ways))
         if not (self.facts or self.quoted) and not request.keys:
             self._nearest(request)
+        if request.otherwise and not slots and not known:
+            self.subject(replace(request, keys=request.otherwise, otherwise=()))
+        return None
+
+    def _last_spoken_of(self, facts: Sequence[Fact], session: str | None) -> None:
+        """Only small talk may lie between. After "Suggest a name", "that name" is not the user's."""
+        recent = sorted((one for one in self.rounds if session in (None, one[0].session)), key=lambda one: one[0].at)
+        for whole in reversed(recent[-_POINTING_REACH:]):
+            texts = [message.text for message in whole]
+            stated = {fact.key for fact in facts if fact.source == whole[0].id}
+            echoed = (f.key for f in facts if f.kind != "identity" and Redactor(values_of(f)).finds(texts))
+            if keys := stated or set(echoed):
+                return self._slots([fact for fact in facts if fact.key in keys])
+            if len(mentions.wording(whole[0].text)) > 1:
+                break
+        return None
+
+    def _of_sort(self, sort: str, likes: Sequence[Fact]) -> None:
+        """A like that gave no fact is found by the name of its sort."""
+        meant = of_sort(sort, list({fact.key: fact.text for fact in likes}.values()))
+        keys = {fact.key for fact in likes if fact.text in meant}
+        self._slots([fact for fact in likes if fact.key in keys])
+        finds = Redactor([sort]).finds
+        self._clauses(lambda clause: finds(clause) and holds(LIKING, clause), finds)
 
     def _word(self, word: str, subject: str, known: list[str]) -> None:
         """A value goes by itself. A word that only points at something, as "salary" does, takes what was said of it."""

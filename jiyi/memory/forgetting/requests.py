@@ -41,7 +41,7 @@ def handle(services: "Services", store: UserStore, session: str, text: str, inco
     """Do what `text` asks, if it is a request to forget or the answer to "Erase everything?"."""
     language = language_of(text[:500])
     agrees = read_yes_no(text)
-    last_round = _last_round(store, session) if agrees is not None or mentions.may_ask_to_erase(text) else []
+    last_round = _last_round(store, session) if agrees is not None or mentions.may_point_back(text) else []
     if agrees is not None and (asked := _was_asked(services, last_round)):
         if not agrees:
             return Handled(notice("all_kept", language_of(asked)), text)
@@ -64,7 +64,7 @@ def handle(services: "Services", store: UserStore, session: str, text: str, inco
             if request.scope == "session":
                 erasure.session(session)
             elif request.scope == "subject":
-                erasure.subject(request)
+                erasure.subject(request, session)
             elif not retracted and (last := _last_told(erasure, session)):
                 erasure.by_id(last)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from jiyi.language import mentions
 from jiyi.language.city_names import other_names
+from jiyi.language.statements.activities import names_activity, other_keys
 from jiyi.language.text import fold
 from jiyi.memory.files.profiles import subjects
 from jiyi.records import Fact, Statement
@@ -28,6 +29,9 @@ def values_of(fact: Fact | Statement) -> set[str]:
             values |= mentions.name_parts(value)
     if parts[-1] in ("city", "hometown"):
         values |= mentions.place_parts(fact.text)
+    if parts[0] == "preference" and names_activity(fact.key, fact.text):  # A repeat in its other form has merged.
+        forms = (key.partition(":")[2] for key in other_keys(fact.key))
+        values |= {form if form.partition(" ")[0].endswith("ing") else f"to {form}" for form in forms}
     return values or {fact.text}
 
 

@@ -59,6 +59,7 @@ PREDICATES = {
     "study": "study learn major degree",
     "graduate": "graduate",
     "origin": "hometown home_town grew_up grow_up am_i_from i_m_from i_am_from come_from originally_from",
+    "project": "project working_on building developing",
     "hobby": "hobby pastime free_time spare_time for_fun",
     "height": "height tall",
     "weight": "weight weigh",

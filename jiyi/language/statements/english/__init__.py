@@ -55,7 +55,11 @@ ENGLISH = Grammar(
         (r"\b(is|are|dr|mrs?|ms|st)(?::|(?<!is)(?<!are)\.) ", r"\1 "),
         (r"\b(I am an? (?:(?!who )[\w-]+ ){1,3})who (?=(?:love|like|live|enjoy|hate|prefer)s )", r"\1and "),
         (r"\b(?:hey|hi|hello),? its (?=\w+(?:$|[,.!]))", "hi, it is "),
-        (rf"\b(my {RELATION}), ((?-i:[A-Z][a-z]+)), ", r"\1 \2 "),
+        (rf"\b((?:my|our) {RELATION}), ((?-i:[A-Z][a-z]+)), ", r"\1 \2 "),
+        (rf"\b((?:have|got) \w+ {RELATION}s?)[,:] (?=(?-i:[A-Z][a-z]+(?: and [A-Z][a-z]+)?)(?:[.!]|$))", r"\1 named "),
+        (r"\bI (?:have )?(?:left|quit) (?-i:[A-Z])\w+ and (?:joined|now work at|started at) ", "I work at "),
+        (r"^((?:no|do not use) (?:more )?(?:emojis?|markdown|jargon|bullet points)), please", r"\1 please"),
+        (r"^(\w+(?: \w+)?) (?:is|are) (?:something|what) (I am allergic to)(?=[.!]|$)", r"\2 \1"),
         (r"^((?:final )?decision): ", r"\1 is "),
         # An address ends with its city.
         (r"\b((?:flat|apt|apartment|unit) \w{1,4}),(?= \d)", r"\1"),

@@ -16,6 +16,7 @@ from jiyi.language.statements.english.words import (
     NOT_NAME,
     NOT_PLACE,
     NUMBER,
+    PET,
     RELATION,
     WORK,
 )
@@ -83,7 +84,7 @@ _CHOSE = (
     "(?:(?:decided|agreed|opted) (?:on|for|to (?:use|go with|stick with|switch to)|to|that)|settled on"
     "|ended up (?:choosing|picking|going with|using)|chosen?|picked"
     f"|let'?s (?:go with|stick with)(?= (?-i:[A-Z])|.{{0,20}}{DECISION_TOPIC})|(?<=we )went with"
-    "|(?<=we )(?:are going|will go) with)"
+    "|(?<=we )(?:are going|will go) with|(?<=we )(?:will (?:use|be using)|are going to use)(?= (?-i:[A-Z])))"
 )
 _WHY = "(?: (?:because|since|as it|over|instead of) .{1,80})?"
 _NOT_CHOICE = (
@@ -317,7 +318,7 @@ _LIFE = (
     Rule(
         "identity",
         "school",
-        f"(?:stud(?:y|ies) at|{_IS}studying at|attends?|go(?:es)? to) (?:the )?"
+        f"(?:stud(?:y|ies|ied) at|graduated from|{_IS}studying at|attends?|go(?:es)? to) (?:the )?"
         f"(?P<v>(?=.*(?:university|college|school|primary|academy)){_PROPER}(?: of {_PROPER})?)",
     ),
     Rule("identity", "workplace", r"works? (?:in |(?=remotely|from home))(?P<v>[\w -]{2,30})", veto=_NOT_THING),
@@ -344,6 +345,7 @@ _LIFE = (
 _GOT = f"(?:{_HAS}|(?:have )?(?:just |recently )?(?:adopted|got) |owns? )"
 _AGED = r"(?:\w+[- ](?:year|month)[- ]old )?"
 _COMPANY = (
+    Rule("person", "breed", f"is an? (?P<v>(?:\\w+ )?{PET})", about="others"),
     Rule(
         "person",
         "name",
@@ -404,6 +406,8 @@ _TASTES = (
     ),
     _taste(f"(?:{_NOT}|can ?not )(?:eats?|drinks?) {_THING}{_RATHER}", "dislikes"),
     _taste(f"(?:have )?(?:stopped|quit|gave up|given up) (?:eating|drinking) {_THING}{_CIRCUMSTANCE}", "dislikes"),
+    _taste(r"would rather (?:have|eat|drink) (?P<v>\w+(?: \w+)?) than \w+(?: \w+)?", "likes"),
+    _taste(r"have gone off (?!(?:track|topic|script|course|sick|work|grid)\b)(?P<v>\w+(?: \w+)?)", "dislikes"),
     _taste(f"prefers? {_VERB}(?P<v>(?!to )\\w+(?: \\w+)?) to (?!be |the point)\\w+(?: \\w+)?", "likes"),
     _taste("can ?not have (?P<v>dairy|gluten|sugar|caffeine|alcohol|milk|nuts|eggs|wheat|soy|pork|meat)", "dislikes"),
     _taste(r"(?:book|choose|pick)s? (?:an? |the )?(?P<v>(?:window|aisle) seats?)", "likes"),
@@ -484,7 +488,8 @@ _WORK_RULES = (
         "project:{name}",
         f"{_THE}{_STAGE}{_PROJECT} (?:is|are|has been|have been|was|went|got) "
         "(?:(?:now|finally|already|still) )?"
-        f"(?P<v>(?:(?:almost|nearly|half|mostly|not|\\d+%) )?(?:{_DONE}|on hold|in (?:review|progress|testing|beta"
+        f"(?P<v>(?:(?:almost|nearly|half|halfway|mostly|not|\\d+%) )?(?:{_DONE}|on hold"
+        "|in (?:review|progress|testing|beta"
         "|production)|waiting)\\b.{0,60})",
         about="things",
     ),

@@ -102,7 +102,8 @@ JOB = one_of(
     electrician plumber carpenter mechanic farmer librarian translator paramedic firefighter officer barista baker
     surgeon physician midwife freelancer founder director assistant specialist technician administrator coordinator
     recruiter marketer worker owner tutor coach trainer actor illustrator dev ceo cto solicitor attorney economist
-    biologist chemist physicist"""
+    biologist chemist physicist waiter waitress bartender cashier receptionist hairdresser barber welder florist
+    butcher tailor auditor banker realtor optician nanny soldier secretary clerk interpreter statistician geologist"""
 )
 CONDITION = one_of(
     """diabetes diabetic asthma asthmatic epilepsy epileptic c(?:o)?eliac hypertension high_blood_pressure adhd
