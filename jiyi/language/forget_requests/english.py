@@ -93,7 +93,11 @@ _SLOTS = (
     Slot("languages?", f"(?:what|which|the) languages? {_I} speaks?", "speaks"),
     Slot("(?:licen[sc]e|number|car) plate(?: number)?", words="plate,车牌"),
     Slot("blood (?:type|group)", keys="blood type"),
-    Slot("(?:food )?allerg(?:y|ies)", f"what {_I}{_AM} allergic to|{_I}(?: have| has) (?:any )?allergies", "allergy"),
+    Slot(
+        "(?:food )?allerg(?:y|ies)",
+        f"what {_I}{_AM} allergic to|{_I}(?: have| has) (?:any? )?allerg(?:y|ies)",
+        "allergy",
+    ),
     Slot(
         "health|medical|(?:health|medical) (?:history|conditions?|issues?|problems?)", keys="condition,medicine,allergy"
     ),
@@ -410,6 +414,6 @@ ENGLISH = Phrasing(
         rf"\b(?:{FUNCTION_WORD}|'s|'m|'ve|'d|'re|project|keep|kept|put|hid|hide|hidden|left|got|get|went|go|going|like"
         r"|love|hate|live"
         r"|lived|used|use|take|took|own|ever|old|new|called|named|location|thing|stuff|whole|upcoming|recent|said|told"
-        r"|plans?)\b|[,\"“”]|(?<!\w)'|'(?!\w)"
+        r"|plans?|decision|choice)\b|[,\"“”]|(?<!\w)'|'(?!\w)"
     ),
 )

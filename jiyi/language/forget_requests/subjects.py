@@ -60,6 +60,8 @@ def just_told(phrasing: Phrasing, subject: str, previous: str) -> ForgetRequest 
     # After "I hate olives", "Remove olives" is about a recipe.
     meant = (one for one in findings if bare != subject or one.statement.kind in ("identity", "person"))
     keys = [one.statement.key for one in meant if fold(one.thing) == fold(after(phrasing.mine, bare))]
+    notes = (one.statement for one in findings if one.statement.kind == "note" and starts(phrasing.personal, bare))
+    keys += [note.key for note in notes if mentions.opens_with(after(phrasing.mine, bare), note.text)]
     return _request(subject, keys, []) if keys else None
 
 
