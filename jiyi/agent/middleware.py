@@ -57,7 +57,7 @@ class MemoryMiddleware(AgentMiddleware):
         if mode is not None and mode not in get_args(Mode):
             raise InputError(f"mode must be 'auto', 'agent' or 'both', not {mode!r:.40}.")
         self.mode = mode or memory.settings.mode
-        self.tools = [] if self.mode == "auto" else memory_tools(_calling.get, alone=self.mode == "agent")
+        self.tools = [] if self.mode == "auto" else [*memory_tools(_calling.get, alone=self.mode == "agent")]
         self._runs: OrderedDict[_Key, Run] = OrderedDict()
         self._lock = threading.Lock()
 
