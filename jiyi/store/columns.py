@@ -64,6 +64,11 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
+def digest_number(text: str) -> int:
+    """The same as a number that fits a BIGINT column. Stores hold these, so it can never change."""
+    return int(digest(text)[:15], 16)
+
+
 def row_number(public_id: str, prefix: str) -> int:
     """The row behind an id such as `m12`, or 0, which no row has, if it is not an id of that kind."""
     match = _PUBLIC_ID.fullmatch(public_id)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import BigInteger, Column, Index, LargeBinary, Table, bindparam, delete, exists, insert, select, union
 
-from jiyi.store.columns import Id, digest, row_number
+from jiyi.store.columns import Id, digest_number, row_number
 from jiyi.store.database import Database
 from jiyi.store.schema import facts, messages, metadata, users
 from jiyi.store.scope import Scope, listed, owned
@@ -69,7 +69,7 @@ _DROP_VECTORS = {
 
 
 def stamp_of(maker: str) -> int:
-    return int(digest(maker)[:15], 16)
+    return digest_number(maker)
 
 
 def lacking_vectors(database: Database, stamp: int) -> list[tuple[str, bool]]:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import bindparam, delete, insert, select
 
-from jiyi.store.columns import digest
+from jiyi.store.columns import digest_number
 from jiyi.store.schema import graves
 from jiyi.store.scope import Scope, owned
 
@@ -17,15 +17,11 @@ _INSERT = insert(graves)
 
 class Graves(Scope):
     def bury(self, texts: Iterable[str], at: datetime) -> None:
-        for number in set(map(_number, texts)):
+        for number in set(map(digest_number, texts)):
             self._run(_DELETE, grave=number)
             self._insert(_INSERT, digest=number, at=at)
 
     def holds(self, text: str, said_at: datetime | None = None) -> bool:
         """Whether it was forgotten; with `said_at`, after that time. What is said anew may be remembered anew."""
-        buried = self._run(_FIND, grave=_number(text)).scalar()
+        buried = self._run(_FIND, grave=digest_number(text)).scalar()
         return buried is not None and (said_at is None or said_at <= buried)
-
-
-def _number(text: str) -> int:
-    return int(digest(text)[:15], 16)

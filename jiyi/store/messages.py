@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.records import Message, ToolCall
-from jiyi.store.columns import digest, row_number
+from jiyi.store.columns import digest_number, row_number
 from jiyi.store.derived import SEARCHABLE, Derived, analyses
 from jiyi.store.schema import fingerprints, messages, sessions
 from jiyi.store.scope import Scope, listed, owned
@@ -74,12 +74,12 @@ class Messages(Scope):
             **_wording(message),
         )
         if message.role == "user" and not self.has_heard(session, message.text):
-            self._insert(_HEAR, session_id=session.id, digest=_fingerprint(message.text))
+            self._insert(_HEAR, session_id=session.id, digest=digest_number(message.text))
         return replace(message, id=f"m{number}", session=session.name or "", round=round_number)
 
     def has_heard(self, session: Session, text: str) -> bool:
         """Whether the user ever said this in the session, even if it has been forgotten since."""
-        return self._run(_HEARD, session=session.id, digest=_fingerprint(text)).first() is not None
+        return self._run(_HEARD, session=session.id, digest=digest_number(text)).first() is not None
 
     def get(self, ids: Iterable[str]) -> dict[str, Message]:
         """Those of the messages that exist and are this user's."""
@@ -125,10 +125,6 @@ class Messages(Scope):
 def message_number(message_id: str) -> int:
     """Numbers rise in the order in which messages were stored."""
     return row_number(message_id, "m")
-
-
-def _fingerprint(text: str) -> int:
-    return int(digest(text)[:15], 16)
 
 
 def _wording(message: Message) -> dict[str, Any]:

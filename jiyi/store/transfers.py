@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Column, Table, bindparam, func, insert, select
 
 from jiyi.records import Trace
-from jiyi.store.columns import Id, digest
+from jiyi.store.columns import Id, digest_number
 from jiyi.store.schema import facts, messages, metadata, sessions, traces
 from jiyi.store.scope import Scope, owned
 from jiyi.store.transaction import Row, Statement
@@ -47,7 +47,7 @@ _TRACES = (
 
 def receipt(*parts: Any) -> int:
     """A one-way digest of whatever identifies something that is imported."""
-    return int(digest(json.dumps(parts, default=str))[:15], 16)
+    return digest_number(json.dumps(parts, default=str))
 
 
 class Transfers(Scope):

@@ -7,7 +7,7 @@ from itertools import accumulate
 from jiyi.language.secrets import mask
 from jiyi.memory.archive import Round, in_turns
 from jiyi.records import Message
-from jiyi.store.columns import digest
+from jiyi.store.columns import digest_number
 
 _ROUNDS, _CHARACTERS = 200, 500_000
 """How far back a history is read. What is new in it is stored in one transaction, for which other writers wait."""
@@ -44,7 +44,7 @@ class Transcript:
             question, answer = _masked_digest(whole[0].text, previous), answer_digest(whole)
             previous = last.text if (last := _last_answer(whole)) else ""
             self.rounds.append(Sent(whole, question, answer, history, len(previous) >= _TELLING_CHARACTERS))
-            history = _number(f"{history} {question} {answer}")
+            history = digest_number(f"{history} {question} {answer}")
 
     @property
     def current(self) -> Sent:
@@ -59,22 +59,18 @@ class Transcript:
 def answer_digest(messages: Sequence[Message]) -> int:
     """Of the last thing that the assistant said; 0 if it said nothing."""
     last = _last_answer(messages)
-    return _number(f"{_masked_digest(last.text)} {[call.id for call in last.tool_calls]}") if last else 0
+    return digest_number(f"{_masked_digest(last.text)} {[call.id for call in last.tool_calls]}") if last else 0
 
 
 def _masked_digest(text: str, previous: str = "") -> int:
     """The store has the rest of the text, so a digest of the whole would give a short secret away."""
-    sent = _number(f"{len(previous)} {previous}{text}")
+    sent = digest_number(f"{len(previous)} {previous}{text}")
     if (found := _memos.get(sent)) is None:
         if len(_memos) >= _MOST_MEMOS:
             _memos.clear()
-        found = _memos[sent] = _number(" ".join(mask(text, previous).text.split()))
+        found = _memos[sent] = digest_number(" ".join(mask(text, previous).text.split()))
     return found
 
 
 def _last_answer(messages: Sequence[Message]) -> Message | None:
     return next((message for message in reversed(messages) if message.role == "assistant"), None)
-
-
-def _number(text: str) -> int:
-    return int(digest(text)[:15], 16)

@@ -7,7 +7,7 @@ import psycopg
 from psycopg.abc import PQGen
 from psycopg.pq import TransactionStatus
 
-from jiyi.store.columns import digest
+from jiyi.store.columns import digest_number
 from jiyi.store.database import PATIENCE
 from jiyi.store.transaction import Transaction
 
@@ -76,7 +76,7 @@ class LockingTransaction(Transaction):
 
 
 def lock_sql(name: str) -> str:
-    return f"SELECT pg_advisory_xact_lock({int(digest(name)[:15], 16)})"
+    return f"SELECT pg_advisory_xact_lock({digest_number(name)})"
 
 
 def _settings(schema: str) -> str:
