@@ -38,9 +38,6 @@ class Services:
     def masker(self) -> Masker:
         return Masker(self.settings.mask_secrets)
 
-    def mask(self, text: str) -> str:
-        return self.masker().text(text)
-
     def changed(self, owner: Owner) -> None:
         """Start what follows any write."""
         self.recall.changed(owner)
