@@ -39,17 +39,18 @@ class Turn:
         mode: Mode | None = None,
         incognito: bool = False,
         resent: bool = False,
+        name: str | None = None,
     ) -> None:
         """A `wordless` turn may have no text, as when the user sends only a picture.
 
         An `incognito` turn reads the memory and adds nothing to it. If its caller keeps a history that will be
-        `resent`, it leaves a digest by which to pass it over then.
+        `resent`, it leaves a digest by which to pass it over then. `name` is the speaker's, in a group chat.
         """
         self.user, self._services, self._store = user, user._services, user._store
         self.session = checked_id(session, "session")
         self.mode, self.incognito, self._resent = mode or self._services.settings.mode, incognito, resent
         self._masker = self._services.masker()
-        self.question = Message("user", self._masker.text(checked_text(text, empty=wordless)), self.now())
+        self.question = Message("user", self._masker.text(checked_text(text, empty=wordless)), self.now(), name)
         self.answer: str | None = None
         """Set by `save_question` if memory has answered the message itself, so that no model is to be asked."""
         self.language = language_of(self.question.text[:500])
