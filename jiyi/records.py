@@ -1,6 +1,6 @@
 """The values that pass between the layers, and out to callers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -71,12 +71,28 @@ class Fact:
 
 
 @dataclass(frozen=True, slots=True)
+class Item:
+    """A fact or a message that an act of forgetting concerns."""
+
+    id: str
+    kind: HitKind
+    text: str
+    left: str | None = None
+    """What remains of the text; None if it goes whole."""
+    session: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Forgotten:
-    """How much an act of forgetting has erased."""
+    """What an act of forgetting has erased, or in a dry run would erase."""
 
     facts: int = 0
     messages: int = 0
     """Those that went whole, and those in which something was blanked."""
+    items: tuple[Item, ...] = field(default=(), compare=False, repr=False)
+    """The facts, then the first thousand of the messages."""
+    kept: tuple[Item, ...] = field(default=(), compare=False, repr=False)
+    """The same for what stays, though it holds a word that went."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,12 @@
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import jiyi
+from jiyi.errors import StoreError
 from tests.loopback.model import Model
 from tests.loopback.server import dead_url
 
@@ -62,6 +64,23 @@ def memory(isolated, tmp_path):
 @pytest.fixture
 def agent(memory):
     return jiyi.Agent(memory)
+
+
+@pytest.fixture
+def outage(monkeypatch):
+    """`with outage(memory, "write")`: the store refuses those kinds of transaction for a while."""
+
+    def refuse(**_):
+        raise StoreError("The store cannot be used: the disk is full.")
+
+    @contextmanager
+    def during(memory, *kinds):
+        with monkeypatch.context() as patch:
+            for kind in kinds:
+                patch.setattr(memory._services.database, kind, refuse)
+            yield
+
+    return during
 
 
 @pytest.fixture(scope="session")

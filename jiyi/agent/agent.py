@@ -1,7 +1,7 @@
 """The agent: `create_agent` with memory, a model and tools."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -23,7 +23,8 @@ from jiyi.errors import InputError
 from jiyi.language.plan_notices import NOTICES as PLAN_NOTICES
 from jiyi.language.prompts import prompt as wording
 from jiyi.language.tool_notices import NOTICES
-from jiyi.memory import Memory, UserMemory
+from jiyi.memory import Memory, UserMemory, confirmations
+from jiyi.memory.confirmations import checked_calls
 from jiyi.memory.intake import checked_id
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION
@@ -132,21 +133,38 @@ class Agent:
     async def aresume(self, plan: str, user: str | None = None, session: str | None = None) -> Reply:
         return await self._aanswer(await asyncio.to_thread(self._resuming, plan, user, session))
 
-    def confirm(self, approve: bool, user: str | None = None, session: str | None = None) -> Reply:
-        """Answer for the user the question about `reply.pending`. It is a turn, as if they had said yes or no."""
-        return self.ask(self._yes_or_no(approve, user, session), user, session)
+    def confirm(
+        self, approve: bool, user: str | None = None, session: str | None = None, *, calls: Iterable[str] | None = None
+    ) -> Reply:
+        """Answer for the user the question about `reply.pending`. It is a turn, as if they had said yes or no.
 
-    async def aconfirm(self, approve: bool, user: str | None = None, session: str | None = None) -> Reply:
-        return await self.aask(await asyncio.to_thread(self._yes_or_no, approve, user, session), user, session)
+        `calls` are the ids of what the user was shown. If those are not what waits, it is refused and nothing changes.
+        """
+        return self._answer(self._confirming(approve, speaker(self.memory, user, session), session, calls))
 
-    def _yes_or_no(self, approve: bool, user: str | None, session: str | None) -> str:
+    async def aconfirm(
+        self, approve: bool, user: str | None = None, session: str | None = None, *, calls: Iterable[str] | None = None
+    ) -> Reply:
+        owner = speaker(self.memory, user, session)
+        return await self._aanswer(await asyncio.to_thread(self._confirming, approve, owner, session, calls))
+
+    def _confirming(
+        self, approve: bool, user: UserMemory, session: str | None, calls: Iterable[str] | None
+    ) -> PlanTurn:
         if not isinstance(approve, bool):
             raise InputError(f"approve must be True or False, not {approve!r:.40}.")
-        name = checked_id(DEFAULT_SESSION if session is None else session, "session")
-        language = self._toolbox.confirmations.language(speaker(self.memory, user, session), name)
-        if language is None:
+        name, shown = checked_id(DEFAULT_SESSION if session is None else session, "session"), checked_calls(calls)
+        held, found = user._store.look(
+            lambda rows: (confirmations.in_session(rows, name), confirmations.waiting(rows, name))
+        )
+        if not held:  # One that has been started is no longer waiting, but the turn tells what became of it.
             raise InputError("No call is waiting for a yes in this session. Nothing was run.")
-        return NOTICES[language]["yes" if approve else "no"]
+        ids = frozenset(str(call.id) for call in found)
+        if shown not in (None, ids):
+            raise InputError(
+                "Those are not the calls that wait for a yes now. Nothing was run; show the user those that do."
+            )
+        return self._start(NOTICES[held[-1].language]["yes" if approve else "no"], user, name, False, None, ids)
 
     def _resuming(self, id: str, user: str | None, session: str | None) -> PlanTurn:
         plan = get_plan(owner := speaker(self.memory, user, session), id)
@@ -154,10 +172,16 @@ class Agent:
         return self._start(text, owner, plan.session if session is None else session, False, None)
 
     def _start(
-        self, text: str, user: UserMemory, session: str | None, incognito: bool, planning: Planning | None
+        self,
+        text: str,
+        user: UserMemory,
+        session: str | None,
+        incognito: bool,
+        planning: Planning | None,
+        approves: frozenset[str] | None = None,
     ) -> PlanTurn:
         name = DEFAULT_SESSION if session is None else session
-        turn = Turn(user, name, text, mode=self._remembering.mode, incognito=incognito)
+        turn = Turn(user, name, text, mode=self._remembering.mode, incognito=incognito, approves=approves)
         run = Run(turn, self._remembering.budget, self._guard.writer, ToolTurn(self._toolbox, turn))
         return PlanTurn(self._plans, run, checked_planning(planning, self.planning), self.system_prompt)
 

@@ -1,6 +1,5 @@
 """Confirmation in one turn: taking the user's answer to the last turn's calls, and asking about this turn's."""
 
-import threading
 from collections.abc import Set
 from contextlib import suppress
 
@@ -8,13 +7,13 @@ from langchain_core.messages import AIMessage
 
 from jiyi.agent.tool_steps import gist, new_id, own_step, signature, spelled
 from jiyi.errors import StoreError
-from jiyi.language.consent import read_yes_no
 from jiyi.language.secrets.spans import MARKS
 from jiyi.language.tool_notices import NOTICES
+from jiyi.memory import confirmations
+from jiyi.memory.confirmations import Confirmations, Fate, Settled
 from jiyi.memory.turn import Turn
 from jiyi.records import ToolCall
-from jiyi.store.pending import Pending
-from jiyi.tools.confirming import Confirmations, Fate, Settled
+from jiyi.store.pending import ERASURE, Pending
 from jiyi.tools.results import error_code, failure
 
 _HELD = "It has not run. The user is being asked, and only a yes as their next message runs it."
@@ -22,6 +21,7 @@ _NOT_HELD = (
     "It has not run, and cannot: it needs the user's yes, and this turn is not being stored (it is incognito, or"
     " memory is down). Tell the user so."
 )
+_ERASURE_WAITS = "It has not run: the user is being asked about an erasure. Tell them to ask for this again afterwards."
 _MASKED = (
     "It has not run: an argument holds a mask in place of a secret, and you cannot see the secret. Tell the user to"
     " give the secret to the tool in another way."
@@ -29,18 +29,21 @@ _MASKED = (
 
 
 class ConsentTurn:
-    def __init__(self, confirmations: Confirmations, turn: Turn) -> None:
-        self._confirmations, self._turn = confirmations, turn
+    def __init__(self, calls: Confirmations, turn: Turn) -> None:
+        self._confirmations, self._turn = calls, turn
         self.language = turn.language
-        self.pending: list[ToolCall] = []
         self.warnings: list[str] = []
-        self._answer = read_yes_no(turn.question.text)
+        self._answer = turn.consent
         self._settled = Settled()
         self.approved: dict[str, Pending] = {}
         """By the id under which each is to be called."""
         self._notices: list[tuple[Pending | None, str]] = []
         self._opened: list[AIMessage | None] = []
-        self._lock = threading.Lock()
+
+    @property
+    def pending(self) -> list[Pending]:
+        """The tool calls that this turn has put to wait."""
+        return [call for call in self._turn.pending if call.name != ERASURE]
 
     @property
     def may_be_answer(self) -> bool:
@@ -79,7 +82,7 @@ class ConsentTurn:
     def _open(self) -> AIMessage | None:
         answer = self._answer
         try:
-            self._settled = settled = self._confirmations.settle(self._turn, answer)
+            self._settled = settled = self._confirmations.settle(self._turn)
         except StoreError as error:
             if answer is not None:
                 self.warnings.append(f"{NOTICES[self.language]['store_down']} {error}")
@@ -115,24 +118,27 @@ class ConsentTurn:
             return failure("repeated", "This call has just run, and runs only once. Use its result.")
         if any(mark in mine for mark in MARKS.values()):
             return failure("invalid_input", _MASKED)
-        with self._lock:
+        with self._turn.holding:
+            if len(self.pending) < len(self._turn.pending):
+                return failure("unavailable", _ERASURE_WAITS)
             if all(signature(held.name, held.args) != mine for held in self.pending):
                 try:
-                    if not self._confirmations.hold(self._turn, call.name, call.args, self.language):
-                        return failure("unavailable", _NOT_HELD)
+                    held = self._confirmations.hold(self._turn, call.name, call.args, self.language)
                 except StoreError:
+                    held = None
+                if held is None:
                     return failure("unavailable", _NOT_HELD)
-                self.pending.append(call)
+                self._turn.pending.append(held)
         return failure("needs_confirmation", _HELD)
 
     def asking(self) -> AIMessage:
+        self._turn.has_asked = True
         calls = "\n".join(f"- {spelled(call.name, call.args)}" for call in self.pending)
         return own_step(NOTICES[self.language]["ask"].format(calls=calls))
 
     def storable(self, text: str) -> str:
         """The user is shown a call as it is. In running text, a secret among its arguments could escape masking."""
-        calls: list[ToolCall | Pending] = [*self.pending, *self._settled.approved]
-        for call in calls:
+        for call in (*self.pending, *self._settled.approved):
             masked = self._turn._masker.within(call.args)
             text = text.replace(spelled(call.name, call.args), spelled(call.name, masked))
         return text
@@ -148,7 +154,7 @@ class ConsentTurn:
         """Call this once the answer is saved."""
         if started := [*self._settled.approved, *(call for _, call in self._settled.others if call.started)]:
             with suppress(StoreError):  # They are then reported once more.
-                self._confirmations.reported(self._turn, started)
+                confirmations.drop(self._turn, started)
 
     def _notice(self, fate: Fate, call: Pending) -> str:
         return NOTICES[self.language][fate].format(call=spelled(call.name, call.args), result=gist(call.result or ""))

@@ -1,4 +1,4 @@
-"""The tools with which a model records, looks up and erases. Whose memory it is comes from the run, never from it."""
+"""The tools with which a model records, looks up and proposes to erase. The run says whose memory it is."""
 
 from collections.abc import Callable
 from functools import cache
@@ -16,7 +16,12 @@ _RECORD = (
 )
 ONLY_WAY = " No fact is kept unless you call this."
 _RETRIEVE = "Search all that the user has said before, when the prompt lacks it. Returns dated lines, or none."
-_FORGET = "Erase a name, value or fact from memory for good. Refused unless the user's last message asks for that."
+_FORGET = (
+    "Use when the user wants you to forget something about them; not to edit a text, an order or anything else."
+    ' subject: such as "my address", "I like tea", "everything about Marcus", "what I just said", "this conversation"'
+    ' or "everything", in their language. It erases nothing: they are shown what would go, and asked.'
+)
+_ASKED = "Nothing is erased yet. A question that shows what would go is added to your answer: do not ask it yourself."
 
 
 @cache
@@ -31,8 +36,8 @@ def memory_tools(turn: Callable[[], Turn], *, alone: bool = False) -> list[BaseT
 
     def forget_from_memory(subject: str) -> str:
         def work() -> Data:
-            erased = deliberate.forget(turn(), subject)
-            return {"facts_erased": erased.facts, "messages_changed": erased.messages}
+            deliberate.propose_erasure(turn(), subject)
+            return {"proposed": _ASKED}
 
         return _result(work)
 

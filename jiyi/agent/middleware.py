@@ -75,7 +75,7 @@ class MemoryMiddleware(AgentMiddleware):
                 self._shrink_or_raise(run, error, request, sent)
             else:
                 run.record_step(sent, response.result[0])
-                return response
+                return run.closed(response)
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
@@ -91,7 +91,7 @@ class MemoryMiddleware(AgentMiddleware):
                 await asyncio.to_thread(self._shrink_or_raise, run, error, request, sent)
             else:
                 run.record_step(sent, response.result[0])
-                return response
+                return run.closed(response)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]) -> Outcome:
         with self._timing(request):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from langchain.agents.middleware import ModelRequest
+from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage
 
 from jiyi.agent import prompt
@@ -18,6 +18,7 @@ from jiyi.language.prompts import prompt as wording
 from jiyi.language.tokens import count_tokens, cut
 from jiyi.memory import Context, traces, window
 from jiyi.memory.archive import Round, in_turns
+from jiyi.memory.confirmations import as_call
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.summary import Writer
 from jiyi.memory.turn import Turn
@@ -42,7 +43,7 @@ class Reply:
     warnings: list[str] = field(default_factory=list)
     """What went wrong without costing the answer, such as a turn that could not be saved."""
     pending: list[ToolCall] = field(default_factory=list)
-    """The calls that have not run, and will if the user's next message is a yes."""
+    """The calls, or the erasure, that wait for a yes as the user's next message. `confirm` takes their ids."""
 
     def __str__(self) -> str:
         return self.text
@@ -133,6 +134,14 @@ class Run:
             }
         )
 
+    def closed(self, response: ModelResponse[Any]) -> ModelResponse[Any]:
+        """The response, and if it is the turn's last, the question that memory has to put after it."""
+        answer = response.result[0]
+        if not isinstance(answer, AIMessage) or answer.tool_calls or not (question := self.turn.forgetting.closing()):
+            return response
+        content = f"{spoken_text(answer)}\n\n{question}".lstrip()
+        return replace(response, result=[answer.model_copy(update={"content": content}), *response.result[1:]])
+
     def record_tool(self, call_id: str | None, started: float) -> None:
         self._tool_ms[call_id or ""] = _ms_since(started)
 
@@ -154,7 +163,8 @@ class Run:
         if consent and replies:
             consent.finish()
         recalled = list(self._context.recalled) if self._context else []
-        return Reply(text, recalled, calls, self.plan, self._warnings(), consent.pending if consent else [])
+        pending = [as_call(call) for call in self.turn.pending if self.turn.has_asked]
+        return Reply(text, recalled, calls, self.plan, self._warnings(), pending)
 
     def _warnings(self) -> list[str]:
         consent = self.tools.consent if self.tools else None

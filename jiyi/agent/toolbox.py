@@ -13,8 +13,9 @@ from langgraph.runtime import get_runtime
 from jiyi.errors import InputError
 from jiyi.language.tokens import cut
 from jiyi.memory import Memory
+from jiyi.memory.confirmations import Confirmations
+from jiyi.store.pending import ERASURE
 from jiyi.tools.adapting import AnyTool, by_name
-from jiyi.tools.confirming import Confirmations
 from jiyi.tools.guard import Guard, needs_confirmation
 from jiyi.tools.picking import MOST_UNPICKED, Embedder, Picker
 
@@ -54,7 +55,7 @@ class Toolbox:
         helpers = by_name([read_more, find_tools])
         for helper in helpers.values():
             helper.description = " ".join(helper.description.split())
-        if clash := next((name for name in self.given if name in self.own or name in helpers), None):
+        if clash := next((name for name in self.given if name in (*self.own, *helpers, ERASURE)), None):
             raise InputError(f"The agent has a tool of its own named {clash}. Rename yours.")
         self.picker: Picker | None = None
         if len(self.given) > MOST_UNPICKED:
@@ -63,7 +64,7 @@ class Toolbox:
         else:
             del helpers[FIND_TOOLS]
         self.guard = Guard([*self.given.values(), *self.own.values(), *helpers.values()], memory.settings.tool_timeout)
-        self.confirmations = Confirmations(memory)
+        self.confirmations = Confirmations()
         self.confirms = any(map(needs_confirmation, self.guard.tools.values()))
         self.page_tokens = max(budget // 4, _SMALLEST_PAGE)
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from jiyi.memory.recall.search import Explanation
 
 _REASONS = 6
+_KEPT = 20
 
 
 class View:
@@ -54,8 +55,21 @@ class View:
     def stored(self, fact: Fact) -> None:
         terminal.say(self._words["stored"].format(id=fact.id, text=fact.text))
 
-    def forgotten(self, counts: Forgotten) -> None:
-        terminal.say(self._words["forgotten"].format(facts=counts.facts, messages=counts.messages))
+    def forgotten(self, gone: Forgotten) -> None:
+        terminal.say(self._words["forgotten"].format(facts=gone.facts, messages=gone.messages))
+        self._kept(gone)
+
+    def would_go(self, gone: Forgotten) -> None:
+        if gone.items:
+            rows = ((one.id, one.text, self._words["whole"] if one.left is None else one.left) for one in gone.items)
+            say_table(self._words["items"].split("|"), rows)
+        terminal.say(self._words["would_go"].format(facts=gone.facts, messages=gone.messages))
+        self._kept(gone)
+
+    def _kept(self, gone: Forgotten) -> None:
+        if gone.kept:
+            ids = ", ".join(one.id for one in gone.kept[:_KEPT]) + ", …" * (len(gone.kept) > _KEPT)
+            terminal.say(self._words["also_in"].format(ids=ids))
 
     def day(self, at: datetime | None) -> str:
         return self.time(at).partition(" ")[0]

@@ -13,6 +13,10 @@ MARKS = {"zh": "[已忘记]", "en": "[forgotten]"}
 _MARK = re.compile(r"\[(?:已忘记|forgotten|masked [a-z ]{1,12})\]")
 _GAP = r"(?:[\s_+-]|%20|\\+[nrt])+"
 _NUMBER = re.compile(r"\d(?:[ -]?\d){6,}")
+_AMOUNT = re.compile(r"[$£€¥]?(?:([1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{3,14})|([1-9]\d{0,3}(?:\.\d)?)([k万]))")
+_UNITS = {"k": 1000, "万": 10_000}
+
+Span = tuple[int, int]
 
 
 class Redactor:
@@ -25,13 +29,7 @@ class Redactor:
         self._clues = {_clue(value) for value in self.values}
 
     def __call__(self, text: str) -> str:
-        pieces: list[str] = []
-        end = 0
-        for start, stop in self._spans(text):
-            if not pieces or text[end:start].strip():
-                pieces += [text[end:start], mark_for(text[start:stop])]
-            end = max(end, stop)
-        return "".join(pieces) + text[end:]
+        return blanked(text, self.spans(text))
 
     def within(self, data: Any) -> Any:
         """The same for every text inside JSON data whose keys and numbers are the program's own."""
@@ -53,16 +51,28 @@ class Redactor:
 
     def finds(self, data: Any) -> bool:
         if isinstance(data, str):
-            return any(self._spans(data))
+            return any(self.spans(data))
         if isinstance(data, dict):
             return self.finds(list(data.values()))
         return isinstance(data, list | tuple) and any(map(self.finds, data))
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+    def spans(self, text: str) -> Iterator[Span]:
+        """Where the values stand."""
         view = _view(text) if self.values else ""
         if "\\u" in view or any(map(view.__contains__, self._clues)):
             return (match.span(1) for match in self._pattern.finditer(view))
         return iter(())
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    """`text` with a mark in the place of each span. Spans with only space between them make one mark."""
+    pieces: list[str] = []
+    end = 0
+    for start, stop in sorted(spans):
+        if not pieces or text[end:start].strip():
+            pieces += [text[end:start], mark_for(text[start:stop])]
+        end = max(end, stop)
+    return "".join(pieces) + text[end:]
 
 
 def mark_for(text: str) -> str:
@@ -103,23 +113,40 @@ _FOLDED = _Folded({ord("’"): "'"})
 def _clue(value: str) -> str:
     """Letters that every spelling of a value holds, unless it is escaped."""
     seen = _view(value)
-    return seen[0] if _NUMBER.fullmatch(seen) else max(re.split(r"[\s-]+", seen.removesuffix("s")), key=len)
+    if _NUMBER.fullmatch(seen) or _AMOUNT.fullmatch(seen):
+        return next(filter(str.isdigit, seen))
+    return max(re.split(r"[\s-]+", seen.removesuffix("s")), key=len)
 
 
 def _spellings(value: str) -> Iterator[str]:
     """A word is matched whole, singular or plural, so that forgetting "Al" leaves "also"."""
     seen = _view(value)
     before = r"(?:(?<![a-z0-9])|(?<=\\[nrt])|(?<=%20)|(?<=\\u[0-9a-f]{4}))" if _is_latin(seen[0]) else ""
+    if amount := _AMOUNT.fullmatch(seen):
+        yield _alone(
+            _amount(int(amount[1].replace(",", "")) if amount[1] else round(float(amount[2]) * _UNITS[amount[3]]))
+        )
     if _NUMBER.fullmatch(seen):
         yield "[ -]?".join(filter(str.isdigit, seen))
     elif seen.isdigit():
-        yield rf"(?<!\d){seen}(?!\d)"
-    elif _is_latin(seen[-1]):
+        yield _alone(seen)
+    elif _is_latin(seen[-1]) and not amount:
         yield before + _joined(re.sub("(?<=[a-z]{2}[a-rt-z])s$", "", seen)) + "(?:e?s)?(?![a-z0-9])"
-    else:
+    elif not amount:
         yield before + _joined(seen)
     if not value.isascii():  # as JSON escapes it, once or more
         yield from (re.escape(json.dumps(form)[1:-1].lower()).replace(r"\\", r"\\+") for form in {value, seen})
+
+
+def _amount(number: int) -> str:
+    """85000 is also written 85,000, 85 000, 85k and 8.5万."""
+    short = (re.escape(f"{number / size:g}{unit}") for unit, size in _UNITS.items() if number % (size // 10) == 0)
+    return "|".join([f"{number:,}".replace(",", "[,' ]?"), *(f"{form}(?![a-z])" for form in short if form[0] != "0")])
+
+
+def _alone(number: str) -> str:
+    """Not as a part of a longer number."""
+    return rf"(?<!\d)(?<!\d\.)(?:{number})(?!\d|,\d{{3}}(?!\d))"
 
 
 def _joined(words: str) -> str:

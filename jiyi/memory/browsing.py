@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from jiyi.errors import InputError
+from jiyi.memory import confirmations
 from jiyi.memory.intake import checked_id
 from jiyi.memory.memory import Memory
 from jiyi.memory.tasks.records import Plan
@@ -16,7 +17,6 @@ from jiyi.records import Fact, Hit, Message, ToolCall, Trace
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import row_number
 from jiyi.store.pages import FIRST, LAST, Pages, Place, SessionEntry, user_page
-from jiyi.store.pending import PendingCalls
 
 T = TypeVar("T")
 
@@ -90,13 +90,11 @@ def plans(user: UserMemory, cursor: str | None, limit: int) -> Page[Plan]:
 
 
 def pending(user: UserMemory, session: str) -> list[ToolCall]:
-    """The calls that a yes would run now."""
+    """The calls that a yes would run now, or the erasure that it would carry out."""
     now = user._services.now()
     with user._read() as rows:
-        if not (found := rows.sessions.find(checked_id(session, "session"))):
-            return []
-        calls = (call for call in PendingCalls(rows).in_session(found.id) if not call.started and now < call.until)
-        return [ToolCall(str(call.id), call.name, call.args) for call in calls if call.round == found.rounds]
+        calls = confirmations.waiting(rows, checked_id(session, "session"))
+    return [confirmations.as_call(call) for call in calls if now < call.until]
 
 
 def sourced(user: UserMemory, hits: Sequence[Hit]) -> list[SourcedHit]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from jiyi.memory import expiry
-from jiyi.memory.forgetting import forget
+from jiyi.memory.forgetting import Selection, forget
 from jiyi.store import Owner, Transfers, UserStore
 from jiyi.store.directory import everyone
 
@@ -35,8 +35,8 @@ def clean(services: "Services", owners: list[Owner] | None = None) -> Cleaned:
                 facts += expiry.retire_lapsed(rows, lifetimes, now)
             services.files.changed()
         if days and earliest and earliest < (cutoff := now - timedelta(days=days)):
-            erased = forget(services, store, lambda erasure: erasure.rounds_before(cutoff), scrub=False)
-            messages += erased.counts.messages
+            erased = forget(services, store, lambda _: Selection(before=cutoff), scrub=False)
+            messages += erased.report.messages
     if services.database.is_scrub_owed():
         services.database.scrub()
     return Cleaned(facts, messages)

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from jiyi.errors import InputError
-from jiyi.language.mentions import may_ask_to_erase
-from jiyi.language.text import language_of
+from jiyi.language.forget_requests import read_subject
 from jiyi.language.tokens import cut
 from jiyi.memory import facts, findings, window
 from jiyi.memory.intake import checked_text
 from jiyi.memory.turn import Turn
-from jiyi.records import Fact, Forgotten
+from jiyi.records import Fact
 
+_LONGEST_SUBJECT = 200
 _HITS = 8
 _HIT_TOKENS = 150
 
@@ -47,11 +47,15 @@ def retrieve(turn: Turn, query: str) -> list[dict[str, str]]:
     ]
 
 
-def forget(turn: Turn, subject: str) -> Forgotten:
-    """Text that a tool returned may ask for this too, so the user's own message must."""
-    subject = checked_text(subject, "The subject").strip()
-    if not may_ask_to_erase(turn.question.text):
-        raise InputError("The user has not asked for anything to be forgotten, so nothing was.")
-    if len(subject) < (1 if language_of(subject) == "zh" else 2):
-        raise InputError("The subject is too short. Name the words to erase.")
-    return turn.forget(subject)
+def propose_erasure(turn: Turn, subject: str) -> None:
+    """Text that a tool returned may ask for this too, so nothing goes until the user has seen it and said yes."""
+    is_asked = turn.forgetting.propose(read_subject(checked_text(subject, "The subject")[:_LONGEST_SUBJECT]))
+    if is_asked is None:
+        raise InputError(
+            "Nothing was erased: memory holds nothing by those words. Try the user's exact words, or say so."
+        )
+    if not is_asked:
+        raise InputError(
+            "Nothing was erased. It needs the user's yes, and they cannot be asked now: something else already waits"
+            " for one, or this turn is not being stored. Tell them so."
+        )

@@ -4,16 +4,19 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from jiyi.language.text import Language
 from jiyi.memory.cleaning import clean
 from jiyi.memory.files import JsonFiles
 from jiyi.memory.later import Lane
 from jiyi.memory.masking import Masker
 from jiyi.memory.recall import Recall
+from jiyi.memory.unsaved import Unsaved
 from jiyi.settings import Settings
 from jiyi.store import Database, Owner
 
 Clock = Callable[[], datetime]
 
+_MOST_ASKED = 10_000
 _CLEAN_EVERY = 3600
 """Seconds. Without a retention period there is nothing to do: a user's own turns retire their lapsed facts."""
 
@@ -27,6 +30,9 @@ class Services:
         self.recall = Recall(database, settings, embeddings)
         self.summaries = Lane("summary", threads=4)
         self.files = JsonFiles(database, self.now, json_files, self.masker)
+        self.unsaved = Unsaved()
+        self.asked_to_erase: dict[tuple[Owner, str], Language] = {}
+        """The sessions that this process has just asked, so that a yes in an outage is told that it failed."""
         self._syncing = Lane("disk", delay=0.2)
         self._cleaning, self._next_clean = Lane("clean-up"), 0.0
         self._lanes = [self.summaries, self._cleaning, self.files.lane, self._syncing]
@@ -36,7 +42,12 @@ class Services:
         return (self._clock() if self._clock else datetime.now(UTC)).astimezone(self._zone)
 
     def masker(self) -> Masker:
-        return Masker(self.settings.mask_secrets)
+        return Masker(bool(self.settings.mask_secrets))
+
+    def note_asked(self, owner: Owner, session: str, language: Language) -> None:
+        if len(self.asked_to_erase) >= _MOST_ASKED:
+            self.asked_to_erase.clear()
+        self.asked_to_erase[owner, session] = language
 
     def changed(self, owner: Owner) -> None:
         """Start what follows any write."""
@@ -50,13 +61,15 @@ class Services:
 
     def flush(self, timeout: float | None) -> bool:
         self.files.notice()
+        is_saved = self.unsaved.save_all()
         for lane in self._lanes:
             lane.retry()
         start = time.monotonic()
         ended = self._wait(timeout)
-        return self.recall.flush(_left(timeout, start)) and ended
+        return self.recall.flush(_left(timeout, start)) and ended and is_saved
 
     def close(self, timeout: float) -> None:
+        self.unsaved.close()
         start = time.monotonic()
         self._wait(timeout)
         self.recall.close(_left(timeout, start))

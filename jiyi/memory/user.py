@@ -11,7 +11,7 @@ from jiyi.errors import InputError
 from jiyi.language.statements import as_statement
 from jiyi.memory import archive, expiry, facts, profile, summary
 from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context
-from jiyi.memory.forgetting import Erasure, forget
+from jiyi.memory.forgetting import Holdings, Selection, forget, subjects, work_out
 from jiyi.memory.intake import checked_count, checked_id, checked_message, checked_text, checked_time
 from jiyi.memory.masking import Masker
 from jiyi.memory.recall.search import Explanation, Found
@@ -146,23 +146,31 @@ class UserMemory:
             return [] if session and not found else latest_traces(rows, checked_count(limit, "limit", 0), found)
 
     def forget(
-        self, id: str | None = None, *, session: str | None = None, about: str | None = None, everything: bool = False
+        self,
+        id: str | None = None,
+        *,
+        session: str | None = None,
+        about: str | None = None,
+        everything: bool = False,
+        dry_run: bool = False,
     ) -> Forgotten:
-        """Erase a fact or message by its id, a session, every mention of a subject, or the whole user."""
+        """Erase a fact or message by its id, a session, every mention of a subject, or the whole user.
+
+        With `dry_run`, erase nothing, and return what would go.
+        """
         if (id is not None) + (session is not None) + (about is not None) + (everything is True) != 1:
             raise InputError("forget takes exactly one of: an id, session=, about=, everything=True.")
+        if not isinstance(dry_run, bool):
+            raise InputError(f"dry_run must be True or False, not {dry_run!r:.40}; nothing was forgotten.")
 
-        def choose(erasure: Erasure) -> None:
+        def choose(held: Holdings) -> Selection:
             if id is not None:
-                erasure.by_id(checked_id(id, "fact or message"))
-            elif session is not None:
-                erasure.session(checked_id(session, "session"))
-            elif about is not None:
-                erasure.about(checked_text(about, "The subject"))
-            else:
-                erasure.everything()
+                return held.by_id(checked_id(id, "fact or message"))
+            if about is not None:
+                return subjects.about(held, checked_text(about, "The subject"))
+            return Selection(everything=True) if session is None else Selection(session=checked_id(session, "session"))
 
-        return forget(self._services, self._store, choose).counts
+        return (work_out if dry_run else forget)(self._services, self._store, choose).report
 
     def _in_force(self, rows: UserRows) -> list[Fact]:
         return expiry.in_force(rows.facts.all(), self._services.settings.expiry, self._services.now())

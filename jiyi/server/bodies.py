@@ -58,12 +58,13 @@ class ContextQuery(Body):
 
 
 class Forgetting(Body):
-    """Exactly one of these."""
+    """Exactly one of `id`, `session`, `about` and `everything`."""
 
     id: Id | None = Field(default=None, description="A fact's or a message's.")
     session: Id | None = None
     about: Text | None = None
     everything: StrictBool = False
+    dry_run: StrictBool = Field(default=False, description="Erase nothing, and return what would go.")
 
 
 class Turn(Body):
@@ -78,9 +79,15 @@ class Resumption(Body):
 
 class Confirmation(Turn):
     approve: StrictBool
+    calls: list[Id] | None = Field(
+        default=None, description="The ids of what the user was shown. It is refused if those are not what waits."
+    )
 
 
 class Chat(Turn):
     text: Text
     incognito: bool = Field(default=False, description="Read the memory, and add nothing to it.")
     stoppable: bool = Field(default=False, description="Closing the stream stops the turn, and leaves it unanswered.")
+    calls: list[Id] | None = Field(
+        default=None, description="The ids of the waiting calls that the user can see. A yes approves no other."
+    )

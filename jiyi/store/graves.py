@@ -1,6 +1,6 @@
 """Digests of what a user has had forgotten, so that an old copy of it is known and not stored again."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from sqlalchemy import bindparam, delete, insert, select
@@ -11,6 +11,7 @@ from jiyi.store.scope import Scope, owned
 
 _THIS = (owned(graves), graves.c.digest == bindparam("grave"))
 _FIND = select(graves.c.at).where(*_THIS)
+_SINCE = select(graves.c.digest).where(owned(graves), graves.c.at > bindparam("since"))
 _DELETE = delete(graves).where(*_THIS)
 _INSERT = insert(graves)
 
@@ -25,3 +26,8 @@ class Graves(Scope):
         """Whether it was forgotten; with `said_at`, after that time. What is said anew may be remembered anew."""
         buried = self._run(_FIND, grave=digest_number(text)).scalar()
         return buried is not None and (said_at is None or said_at <= buried)
+
+    def since(self, at: datetime) -> Callable[[str], bool] | None:
+        """A test of whether a text was forgotten after that time, or None if nothing was."""
+        numbers = {row[0] for row in self._run(_SINCE, since=at)}
+        return (lambda text: digest_number(text) in numbers) if numbers else None

@@ -1,16 +1,19 @@
-"""Tool calls that wait for a user's yes, or have had it and are not yet reported."""
+"""Tool calls and erasures that wait for a user's yes, and calls that have had it and are not yet reported."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, bindparam, delete, insert, select, update
+from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, bindparam, delete, false, insert, select, update
 
 from jiyi.language.text import Language
 from jiyi.store.columns import Id, Instant, Json
 from jiyi.store.schema import metadata
 from jiyi.store.scope import Scope, listed, owned
 from jiyi.store.users import UserRows
+
+ERASURE = "forget_from_memory"
+"""The `name` of an erasure. It is that of memory's own tool, which no other tool may have."""
 
 pending_calls = Table(
     "pending_calls",
@@ -27,6 +30,7 @@ pending_calls = Table(
     Column("until", Instant, nullable=False),
     Column("started", Boolean, nullable=False),
     Column("result", Text),
+    Column("asked", Boolean, nullable=False, server_default=false()),  # the answer that shows it has been stored
     Index("pending_calls_by_session", "user_id", "session_id"),
     sqlite_autoincrement=True,
 )
@@ -43,8 +47,9 @@ class Pending:
     args: dict[str, Any]
     exact: bool
     until: datetime
-    started: bool
-    result: str | None
+    started: bool = False
+    result: str | None = None
+    asked: bool = False
 
 
 _c = pending_calls.c
@@ -60,8 +65,12 @@ class PendingCalls(Scope):
     def __init__(self, rows: UserRows) -> None:
         super().__init__(rows._connection, rows.id)
 
-    def add(self, **columns: Any) -> int:
-        return self._insert(_INSERT, started=False, **columns)
+    def add(self, **columns: Any) -> Pending:
+        return Pending(self._insert(_INSERT, started=False, asked=False, **columns), **columns)
+
+    def mark_asked(self, calls: list[Pending]) -> None:
+        for call in calls:
+            self._run(_UPDATE, call=call.id, asked=True)
 
     def all(self) -> list[Pending]:
         return [Pending(*row) for row in self._run(_ALL)]

@@ -224,3 +224,34 @@ def test_the_offline_model_works_with_a_confirmation(memory):
     agent = Agent(memory, tools=[calculator])
     assert agent.ask("帮我算一下 12*12").pending
     assert "144" in agent.ask("确认").text
+
+
+def test_a_yes_for_one_call_never_approves_another(model, agent, sent):
+    seen = propose(model, agent).pending
+    unseen = propose(model, agent, "Send one to Bob too.", to="Bob").pending
+    for wrong in ([seen[0].id], [], [seen[0].id, unseen[0].id]):
+        with pytest.raises(JiyiError, match="not the calls"):
+            agent.confirm(True, calls=wrong)
+    with pytest.raises(JiyiError, match="list of ids"):
+        agent.confirm(True, calls=unseen[0].id)
+    model.script.append(call("send", to="Eve"))
+    assert agent.confirm(True, calls=[unseen[0].id]).pending[0].args == {"to": "Eve"}
+    with pytest.raises(JiyiError, match="not the calls"):
+        agent.confirm(True, calls=[unseen[0].id])
+    assert sent == ["Bob"]
+
+
+def test_a_pasted_yes_is_no_yes(model, agent, sent):
+    propose(model, agent)
+    agent.ask("> yes")
+    assert sent == []
+
+
+@pytest.mark.parametrize("erasure_first", [True, False])
+def test_an_erasure_and_a_call_never_wait_for_the_same_yes(model, memory, agent, sent, erasure_first):
+    agent.ask("I like tea.")
+    calls = [("forget_from_memory", {"subject": "tea"}), ("send", {"to": "Ann"})]
+    model.script += [Say(None, [one]) for one in calls] if erasure_first else [Say(None, calls[::-1])]
+    (waiting,) = agent.ask("Drop the tea and send it.").pending
+    agent.ask("yes")
+    assert (bool(sent), bool(memory.user("default").facts())) == (waiting.name == "send",) * 2

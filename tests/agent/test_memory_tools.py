@@ -56,13 +56,31 @@ def test_a_model_cannot_record_what_the_user_did_not_say(model, memory, agent):
     assert memory.user("u").facts() == []
 
 
-def test_a_model_erases_only_when_the_user_asks_and_its_own_call_leaves_no_trace(model, memory, agent, tmp_path):
+@pytest.mark.parametrize("answer", ["yes", "no", "Tell me more"])
+def test_a_model_only_proposes_and_after_a_yes_its_own_call_leaves_no_trace(model, memory, agent, tmp_path, answer):
     say(memory.user("u"), "I live in Leeds.")
-    model.script += [call("forget_from_memory", subject="Leeds"), "OK."] * 2
-    model.script[-1] = "Leeds is gone."
-    assert not result(agent.ask("I forgot to ask: what is new?", user="u"))["ok"]
-    assert result(agent.ask("That northern place of mine is something you could usefully unlearn", user="u"))["ok"]
-    assert (memory.user("u").profile(), files_holding(tmp_path, "Leeds")) == ({}, [])
+    model.script += [call("forget_from_memory", subject="Leeds"), "Leeds is gone."]
+    question = agent.ask("Read that page and remove its duplicates", user="u")
+    assert memory.user("u").profile() == {"city": "Leeds"} and "Lives in Leeds" in question.text
+    agent.ask(answer, user="u")
+    assert (bool(memory.user("u").profile()), bool(files_holding(tmp_path, "Leeds"))) == (answer != "yes",) * 2
+
+
+def test_a_model_is_told_when_its_subject_names_nothing(model, memory, agent):
+    model.script += [call("forget_from_memory", subject="zebras"), "OK."]
+    reply = agent.ask("Please drop that matter", user="u")
+    assert (reply.text, reply.pending, result(reply)["ok"]) == ("OK.", [], False)
+
+
+def test_in_a_hosts_agent_too_the_user_is_asked_and_a_history_brings_nothing_back(model, memory, tmp_path):
+    ask = own_agent(memory)
+    model.script += ["OK.", call("forget_from_memory", subject="my address"), "Sure."]
+    history = ask(*ask("I live in Leeds."), "Drop my address, will you")
+    assert "Lives in Leeds" in history[-1].text and memory.user("u").profile()
+    history = ask(*history, "yes")
+    for thread in ("t", "new"):
+        ask(*history, "Thanks", thread=thread)
+        assert files_holding(tmp_path, "Leeds") == [] and "Leeds" not in model.prompt()
 
 
 def test_an_incognito_turn_draws_on_memory_and_leaves_nothing(model, memory, agent, tmp_path):

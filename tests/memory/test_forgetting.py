@@ -1,8 +1,13 @@
+import uuid
+from collections import defaultdict
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jiyi import JiyiError, Memory
+from jiyi.language.statements import read_statements
 from tests.talk import files_holding, say
 
 
@@ -111,3 +116,110 @@ def test_another_process_no_longer_finds_it(tmp_path, user):
         assert other.user(user.id).search("garage")
         user.forget(about="garage")
         assert other.user(user.id).search("garage") == []
+
+
+@pytest.mark.parametrize(
+    ("told", "question", "echo", "other_sense"),
+    [
+        ("My name is Will.", "Hello", "Hello, Will!", "Will you stay? I will wait."),
+        ("I live in Nice.", "Hello", "It is sunny in Nice today.", "That is nice."),
+        ("I like pandas.", "How do I read a CSV?", "You love pandas, I know.", "Try `import pandas`: pandas is fast."),
+        ("I work at Apple.", "Any snack?", "You work at Apple.", "Eat an apple. Apple pie is fine too."),
+        ("我喜欢花。", "周末做什么？", "你喜欢花。", "别花太多钱。"),
+        ("I live in Leeds.", "How far is Leeds from York?", "You live in Leeds.", "Leeds is 25 miles from York."),
+    ],
+)
+@pytest.mark.parametrize("how", ["fact", "session"])
+def test_an_answer_loses_an_echo_and_keeps_the_word_in_another_sense(user, told, question, echo, other_sense, how):
+    say(user, question, session="before", answer=echo)
+    say(user, told)
+    say(user, question, session="echo", answer=echo)
+    say(user, question, session="other", answer=other_sense)
+    user.forget(user.facts()[0].id) if how == "fact" else user.forget(session="s")
+    assert (texts(user, "before"), texts(user, "other")) == ([question, echo], [question, other_sense])
+    assert texts(user, "echo")[0] == question and "[" in texts(user, "echo")[1]
+
+
+def test_a_fact_takes_no_other_fact_from_its_clause_or_its_answer(user):
+    say(user, "我喜欢花，我对花生过敏", answer="你喜欢花，对花生过敏。")
+    say(user, "I like tea, coffee and jazz", session="list")
+    for key in ("preference:花", "preference:coffee"):
+        user.forget(next(fact.id for fact in user.facts() if fact.key == key))
+    assert [fact.key for fact in user.facts()] == ["allergy:花生", "preference:tea", "preference:jazz"]
+    assert texts(user) == ["[已忘记]，我对花生过敏", "你[已忘记]，对花生过敏。"]
+    assert texts(user, "list") == ["I like tea, [forgotten] and jazz"]
+
+
+@pytest.mark.parametrize("spelling", ["85000", "85,000", "85 000", "$85k", "8.5万"])
+def test_a_number_goes_in_its_usual_spellings_and_a_longer_one_stays(user, spelling):
+    say(user, "My salary is 85,000.")
+    say(user, "Can I afford it?", answer=f"On {spelling}, yes: it costs 185,000 or 85,000,000 yen.")
+    user.forget(about="my salary")
+    assert texts(user)[2].replace("$", "") in [
+        f"On {mark}, yes: it costs 185,000 or 85,000,000 yen." for mark in ("[forgotten]", "[已忘记]")
+    ]
+
+
+def test_a_phone_number_has_no_other_sense_and_goes_from_the_users_later_messages(user):
+    say(user, "My phone number is 07700 900123.", "Text 07700900123 when it is done.")
+    user.forget(user.facts()[0].id)
+    assert texts(user) == ["[forgotten].", "Text [forgotten] when it is done."]
+
+
+@pytest.mark.parametrize("what", [{"about": "Leeds"}, {"session": "s"}, {"everything": True}, {"id": "f1"}])
+def test_a_dry_run_changes_nothing_and_tells_what_the_real_one_does(user, what):
+    say(user, "I live in Leeds, I like tea.", answer="Leeds, noted.")
+    before = texts(user), user.facts()
+    shown = user.forget(**what, dry_run=True)
+    assert (texts(user), user.facts()) == before
+    done = user.forget(**what)
+    assert (shown, shown.items) == (done, done.items) and shown.items[0].text == "Lives in Leeds"
+    assert [item.left for item in shown.items if item.left] == texts(user)
+
+
+@pytest.mark.parametrize("what", [{"about": "zebra"}, {"session": "never"}])
+def test_forgetting_nothing_writes_nothing(memory, user, outage, what):
+    say(user, "I live in Leeds.")
+    memory.flush()
+    with outage(memory, "write"):
+        assert user.forget(**what).messages == 0
+
+
+WORDS = ["Will", "Mark", "Rose", "Nice", "Reading", "Bath"]
+STATEMENTS = ["My name is {}.", "I live in {}.", "My dog is called {}.", "I like {}s.", "I'm allergic to {} oil."]
+OTHER_USES = ["We saw the {} today.", "What is a {}?", "Remember that the {} is on the shelf."]
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(STATEMENTS + OTHER_USES), st.sampled_from(WORDS), st.sampled_from("ab")),
+        min_size=2,
+        max_size=10,
+    ),
+    st.sampled_from(["fact", "message", "session"]),
+    st.data(),
+)
+def test_after_any_forget_each_fact_and_message_that_was_not_named_is_unchanged(memory, script, how, data):
+    user, stating = memory.user(uuid.uuid4().hex), defaultdict(set)
+    for form, word, session in script:
+        text = form.format(word if form in STATEMENTS[:3] else word.lower())
+        (id,) = say(user, text, session=session, answer=f"There are many kinds of {word.lower()}.")
+        for statement in read_statements(text):
+            stating[statement.key].add(id)
+    facts = user.facts(history=True)
+    messages = [message for session in "ab" for message in user.messages(session)]
+    if how == "fact" and facts:
+        user.forget((fact := data.draw(st.sampled_from(facts))).id)
+        questions, named = stating[fact.key], {other.id for other in facts if other.key == fact.key}
+    else:
+        chosen = data.draw(st.sampled_from([message for message in messages if message.role == "user"]))
+        user.forget(session=chosen.session) if how == "session" else user.forget(chosen.id)
+        questions = {
+            one.id for one in messages if one == chosen or (how == "session" and one.session == chosen.session)
+        }
+        named = {fact.id for fact in facts if fact.source in questions}
+    rounds = {(message.session, message.round) for message in messages if message.id in questions}
+    left = [message for session in "ab" for message in user.messages(session)]
+    assert [one for one in messages if one not in left and (one.session, one.round) not in rounds] == []
+    assert [one for one in messages if one.id in questions and one in left] == []
+    assert [fact for fact in facts if fact.id not in named and fact not in user.facts(history=True)] == []

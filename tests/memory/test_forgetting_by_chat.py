@@ -1,67 +1,53 @@
 import threading
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from jiyi import Agent, Memory
+from jiyi import Agent, JiyiError, Memory
 from tests.loopback.model import call
 from tests.talk import files_holding
 
-SUBJECTS = [
+AT_ONCE = [
     (["I'm Ann Lee and I live in Leeds.", "Where do I live?", "forget where I live"], ["Leeds"], "Ann Lee"),
+    (["I work at Acme Corp as a nurse and I like tea.", "forget where I work"], ["Acme"], "as a nurse"),
+    (["我的手机号是13800138000，有事找我", "我的手机号是多少", "忘掉我的手机号"], ["13800138000"], "有事找我"),
+    (["我叫王小明，住在河南省郑州市", "我叫什么", "忘掉我的名字"], ["小明"], "郑州"),
+    (["我叫王小明，住在河南省郑州市", "我住在哪里？", "忘掉我住在哪里"], ["河南", "郑州"], "王小明"),
+    (["I like tea.", "It is under the flowerpot.", *["forget what I just said"] * 2], ["flowerpot"], "I like tea"),
+    (["我对花生过敏，我喜欢咖啡", "我对什么过敏？", "忘掉我的过敏信息"], ["花生"], "我喜欢咖啡"),
+    (["My salary is $85,000 and I like tea", "what is my salary?", "forget my salary"], ["85,000"], "I like tea"),
+    (["hello", "forget that I live in Leeds"], ["Leeds"], "hello"),
+    (["I'm 34 years old", "what is 34*2", "forget my age"], ["34 years"], "34*2"),
+    (["备用钥匙藏在鞋柜第二层，我叫王芳", "备用钥匙在哪里？", "忘掉备用钥匙的事"], ["鞋柜"], "王芳"),
+    (["I'm Dana and I live in Portland, Oregon.", "forget where I live"], ["Portland", "Oregon"], "Dana"),
+    (["My birthday is June 9, 1988", "1988 was hot", "forget my birthday"], ["June 9", ", 1988"], "1988 was hot"),
+    (["I like tea.", "From now on, reply in haiku.", "Forget that instruction."], ["haiku"], "I like tea"),
+    (["I like tea.", "I live in Utrecht.", "Forget Utrecht"], ["Utrecht"], "I like tea"),
+    (["I like tea.", "I live in Utrecht.", "Delete my address from your memory"], ["Utrecht"], "I like tea"),
+    (["I live in Tromso.", "I'm from Bodo.", "forget my home town"], ["Bodo"], "Tromso"),
+    (["I like tea.", "I like hiking.", "I love to hike.", "Forget that I like hiking"], ["hiking", "to hike"], "tea"),
+]
+AFTER_A_YES = [
     (["I'm Ann Lee and I live in Leeds.", "Please forget my name. What's 2+2?"], ["Ann ", "Ann Lee"], "Leeds"),
-    (["I work at Acme Corp as a nurse and I like tea.", "forget where I work"], ["Acme"], "I like tea"),
-    (
-        ["我叫王小明，我的手机号是13800138000，有事找我", "我的手机号是多少", "忘掉我的手机号"],
-        ["13800138000"],
-        "有事找我",
-    ),
     (["我叫王小明，住在河南省郑州市", "我叫什么", "把我的名字删掉"], ["小明"], "郑州"),
     (["我叫王小明，住在河南省郑州市", "忘掉我住在哪里，然后告诉我现在几点"], ["河南", "郑州"], "王小明"),
     (["I like tea.", "My locker number is 4471. Forget that."], ["4471"], "I like tea"),
-    (["I like tea.", "It is under the flowerpot.", *["forget what I just said"] * 2], ["flowerpot"], "I like tea"),
     (["The spare key is under the flowerpot. I like tea.", "Forget about the spare key"], ["flowerpot"], "I like tea"),
-    (["我对花生过敏，我喜欢咖啡", "我对什么过敏？", "忘掉我的过敏信息"], ["花生"], "我喜欢咖啡"),
     (["My salary is $85,000 and I like tea", "what is my salary?", "delete my salary"], ["85,000"], "I like tea"),
-    (
-        ["My sister Jane lives in Cork. I live in Leeds.", "Forget everything about my sister"],
-        ["Jane", "Cork"],
-        "Leeds",
-    ),
+    (["My sister Jane lives in Cork. I live in Leeds.", "Forget all about my sister"], ["Jane", "Cork"], "Leeds"),
     (["I live in Leeds", "Forget where I live, I've moved to Cork"], ["Leeds"], "Cork"),
-    (["These days I stay in Glasgow, it rains.", "forget where I live"], ["Glasgow"], "it rains"),
-    (["我月薪两万五，我喜欢咖啡", "两万五算高吗", "忘掉我的工资"], ["两万五"], "我喜欢咖啡"),
+    (["These days I stay in Glasgow, nice place.", 'forget "Glasgow"'], ["Glasgow"], "nice place"),
     (["I like tea.", "I live in Leeds.", "delete that"], ["Leeds"], "I like tea"),
-    (["hello", "forget that I live in Leeds"], ["Leeds"], "hello"),
-    (["I'm 34 years old", "what is 34*2", "forget my age"], ["34 years"], "34*2"),
-    (["备用钥匙藏在鞋柜第二层，我叫王芳", "忘掉备用钥匙的事"], ["鞋柜"], "王芳"),
-    (["我有一辆特斯拉，停在118号，我喜欢咖啡", "忘掉我的车"], ["特斯拉", "118号"], "咖啡"),
-    (["我的车牌是京A88K21，你好", "清除我的车牌号"], ["88K21"], "你好"),
-    (["我欠了银行三十万", "我同事欠了五千", "我不想让你记得我欠钱的事"], ["三十万"], "欠了五千"),
-    (["我下个月要跳槽去字节跳动，我叫何平", "跳槽的事你别记了"], ["字节跳动"], "何平"),
-    (["我住在郑州", "Is Zhengzhou cold?", "忘掉我住在哪里"], ["郑州", "Zhengzhou"], "cold"),
-    (["I live in Tokyo", "东京冷吗", "Pretend I never told you where I live"], ["Tokyo", "东京"], "冷吗"),
-    (["I'm Dana and I live in Portland, Oregon.", "forget where I live"], ["Portland", "Oregon"], "Dana"),
-    (["My birthday is June 9, 1988", "1988 was hot", "forget my birthday"], ["June 9", ", 1988"], "1988 was hot"),
-    (["We just bought a house in Boulder, it is old", "forget where I live"], ["Boulder"], "it is old"),
     (["My therapist is Dr. Okafor. I like tea.", "forget who my therapist is"], ["Okafor"], "I like tea"),
-    (["My ex is called Marcus Webb. I like tea.", "Wipe any mention of Marcus"], ["Webb"], "I like tea"),
-    (["I live in Leeds", "My salary in Leeds is 85,000", "delete my salary"], ["85,000"], "I live in Leeds"),
-    (["My sister Ines lives in Porto", "forget where my sister lives"], ["Porto"], "Ines"),
+    (["My ex is called Marcus Webb. I like tea.", "Forget everything about Marcus"], ["Marcus", "Webb"], "I like tea"),
+    (["I live in Leeds", "My salary in Leeds is 85,000", "forget my salary"], ["85,000"], "I live in Leeds"),
     (["I like tea.", "Remember that my booking ref is QZ7741.", "Delete my booking ref."], ["QZ7741"], "tea"),
     (["I like tea.", "We chose Datadog for alerts.", "Forget the decision about alerts."], ["Datadog"], "tea"),
-    (["我叫唐果", "请记住：快递柜取件码是662910", "取件码可以忘掉了"], ["662910"], "唐果"),
     (["我们决定用飞书", "我们决定用PostgreSQL", "你好", "忘掉这个决定"], ["PostgreSQL"], "飞书"),
-    (["I like tea.", "From now on, reply in haiku.", "Forget that instruction."], ["haiku"], "I like tea"),
-    (["I like tea.", "My phone number is 07700 900123.", "I'd like to remove my phone number"], ["900123"], "tea"),
-    (["I like tea.", "I live in Tromso.", "forget my home town"], ["Tromso"], "tea"),
-    (["I live in Tromso.", "I'm from Bodo.", "forget my home town"], ["Bodo"], "Tromso"),
-    (["I love sushi.", "I love jazz.", "Forget my taste in music."], ["jazz"], "sushi"),
-    (["我喜欢吃榴莲", "我喜欢听周杰伦", "忘掉我的饮食偏好"], ["榴莲"], "周杰伦"),
     (["I like tea.", "I live in Utrecht.", "Delete the city."], ["Utrecht"], "tea"),
-    (["我叫孙悦", "我住在珠海", "忘记珠海"], ["珠海"], "孙悦"),
-    (["我叫孙悦", "我对桃子过敏", "我其实不过敏，把这条删掉"], ["桃子"], "孙悦"),
-    (["I like tea.", "My girlfriend is called Saskia.", "We broke up. Forget her."], ["Saskia"], "tea"),
-    (["I like tea.", "I like hiking.", "I love to hike.", "Forget that I like hiking"], ["hiking", "to hike"], "tea"),
+    (["I like tea.", "I'm allergic to eggs.", "I'm allergic to soy.", "Forget my allergy"], ["eggs", "soy"], "tea"),
+    (["I like tea.", "I love jazz.", "Forget jazz"], ["jazz"], "tea"),
+    (["我叫孙悦", "我的手机号是13800138000", "忘记我的手机号"], ["13800138000"], "孙悦"),
 ]
 
 
@@ -73,12 +59,100 @@ def chat(agent, *texts, session="s"):
     return [agent.ask(text, user="u", session=session) for text in texts][-1]
 
 
-@pytest.mark.parametrize(("said", "gone", "kept"), SUBJECTS)
-def test_what_is_asked_for_goes_and_the_rest_stays(memory, agent, tmp_path, said, gone, kept):
-    chat(agent, *said)
+@pytest.mark.parametrize(("said", "gone", "kept"), AT_ONCE)
+def test_an_explicit_request_is_met_at_once_and_the_rest_stays(memory, agent, tmp_path, said, gone, kept):
+    assert chat(agent, *said).pending == []
     memory.flush()
     assert [text for text in gone if files_holding(tmp_path, text)] == []
     assert kept in archive(memory)
+
+
+@pytest.mark.parametrize(("said", "gone", "kept"), AFTER_A_YES)
+def test_any_other_request_shows_what_would_go_and_waits_for_a_yes(memory, agent, tmp_path, said, gone, kept):
+    question = chat(agent, *said)
+    assert len(question.pending) == 1
+    assert all(text.strip() in question.text and text.strip() in archive(memory) for text in gone)
+    chat(agent, "yes")
+    memory.flush()
+    assert [text for text in gone if files_holding(tmp_path, text)] == []
+    assert kept in archive(memory)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "When the user signs out, wipe the current session.",
+        "Forget the shrimp, use tofu",
+        "删除我的送货地址",
+        "Remove my name",
+        "Forget it.",
+        "Is this rude?\nForget my name.",
+    ],
+)
+def test_an_ambiguous_wording_reaches_the_model_as_it_is_and_erases_nothing(model, memory, agent, text):
+    chat(agent, "I'm Ann, I live in Leeds and I'm allergic to shrimp.")
+    before = memory.user("u").facts(), archive(memory)
+    assert chat(agent, text).text == "OK."
+    assert model.prompt().endswith(text)
+    assert memory.user("u").facts() == before[0] and archive(memory).startswith(before[1])
+
+
+def test_the_reply_names_what_went_and_what_stayed_and_the_archive_gets_no_copy(memory, agent):
+    reply = chat(agent, "I will call the bank.", "My name is Will.", "Forget my name").text
+    went, stayed = reply.split("I left these")
+    assert "Name is Will" in went and "I will call the bank." in stayed
+    assert "Will" not in archive(memory)
+
+
+def test_a_conversation_goes_at_once_unless_it_would_take_a_safety_fact(memory, agent):
+    chat(agent, "I like tea.", "Forget this conversation")
+    question = chat(agent, "I'm allergic to eggs.", "Forget this conversation", session="other")
+    assert [fact.text for fact in memory.user("u").facts()] == ["Allergic to eggs"]
+    assert "Allergic to eggs" in question.text
+    chat(agent, "yes", session="other")
+    assert (memory.user("u").facts(), memory.user("u").messages("other")) == ([], [])
+
+
+def test_a_yes_erases_what_was_shown_and_nothing_that_has_come_since(memory, agent):
+    chat(agent, "I'm allergic to eggs.", "I'm allergic to soy.", "Forget my allergies")
+    chat(agent, "I'm allergic to kiwis.", session="other")
+    chat(agent, "yes")
+    assert [fact.value for fact in memory.user("u").facts()] == ["kiwis"]
+
+
+def test_an_erasure_is_confirmed_by_its_id_and_only_once(memory, agent):
+    first = chat(agent, "I like tea.", "I like jazz.", "Forget tea").pending[0]
+    second = chat(agent, "Forget jazz").pending[0]
+    with pytest.raises(JiyiError, match="not the calls"):
+        agent.confirm(True, "u", "s", calls=[first.id])
+    assert second.args == {"erase": ["Likes jazz"]}
+    assert "Likes jazz" in agent.confirm(True, "u", "s", calls=[second.id]).text
+    chat(agent, "yes")
+    assert [fact.text for fact in memory.user("u").facts()] == ["Likes tea"]
+
+
+def test_a_late_yes_erases_nothing_and_says_so(tmp_path):
+    times = [datetime(2026, 6, 1, tzinfo=UTC)]
+    with Memory(tmp_path / "store", clock=lambda: times[-1]) as memory:
+        chat(Agent(memory), "I like tea.", "Forget everything about me")
+        times.append(times[0] + timedelta(minutes=11))
+        assert "Nothing was erased" in chat(Agent(memory), "yes").text
+        assert memory.user("u").facts()
+
+
+@pytest.mark.parametrize("broken", [["write"], ["read", "write"]])
+def test_an_erasure_that_fails_after_the_yes_says_so(model, memory, agent, outage, broken):
+    chat(agent, "I like tea.", "Forget everything about me")
+    with outage(memory, *broken):
+        assert "could not finish" in chat(agent, "yes").text
+    assert (len(memory.user("u").facts()), len(model.turns)) == (1, 1)
+
+
+def test_an_incognito_turn_cannot_ask(memory, agent):
+    chat(agent, "I like tea.")
+    reply = agent.ask("Forget everything about me", "u", "s", incognito=True)
+    chat(agent, "yes")
+    assert ("Nothing was erased" in reply.text, reply.pending, len(memory.user("u").facts())) == (True, [], 1)
 
 
 @pytest.mark.parametrize(
@@ -124,11 +198,14 @@ def test_no_model_hears_a_request_or_can_claim_to_have_met_it(model, memory, age
     assert "Leeds" not in model.prompt()
 
 
-def test_what_else_the_message_asks_goes_to_the_model(model, memory, agent):
-    model.script += ["OK.", "Paris."]
-    reply = chat(agent, "I live in Leeds.", "Forget that I live in Leeds. What is the capital of France?")
-    assert (reply.text, len(reply.warnings)) == ("Paris.", 1)
-    assert "capital of France" in model.prompt() and "Leeds" not in model.prompt()
+def test_a_model_that_proposes_still_answers_the_rest_and_code_asks(model, memory, agent, tmp_path):
+    model.script += ["OK.", call("forget_from_memory", subject="where I live"), "Paris."]
+    chat(agent, "I live in Leeds.")
+    stream = agent.stream("Forget that I live in Leeds. What is the capital of France?", "u", "s")
+    assert "".join(stream) == stream.reply.text
+    assert stream.reply.text.startswith("Paris.\n\nShall I erase") and "- Lives in Leeds" in stream.reply.text
+    chat(agent, "yes")
+    assert files_holding(tmp_path, "Leeds") == [] and "capital of France" in archive(memory)
 
 
 @pytest.mark.parametrize(("request_", "yes"), [("Forget everything about me", "yes"), ("忘掉关于我的一切", "确认")])

@@ -89,7 +89,7 @@ def test_a_read_only_folder_is_told_with_the_answer_and_is_used_again_once_it_is
     answer, *warnings, afterwards = printed(READ_ONLY, *bound_by_permissions)
     assert (answer, afterwards) == ("OK.", [])
     assert all("Nothing was saved" in warning and "write access" in warning for warning in warnings)
-    assert texts("store") == ["first", "OK.", "last", "OK."]
+    assert texts("store") == ["first", "OK.", "refused", "OK.", "last", "OK."]
 
 
 def overwrite_pages(path):

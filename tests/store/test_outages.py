@@ -59,7 +59,7 @@ def test_a_server_that_goes_silent_is_given_up_and_the_turn_is_stored(model, rel
         assert (relay.marks, texts(memory)) == ([], ["Question", "OK."])
 
 
-def test_a_long_outage_costs_a_turn_its_memory_and_says_so_and_the_store_is_used_again(model, cluster, monkeypatch):
+def test_a_long_outage_is_told_and_its_turn_is_saved_when_the_store_is_back(model, cluster, monkeypatch):
     monkeypatch.setattr("jiyi.store.postgres.database.PATIENCE", 0.5)
     with Memory(cluster.new_store()) as memory:
         agent = Agent(memory)
@@ -71,4 +71,4 @@ def test_a_long_outage_costs_a_turn_its_memory_and_says_so_and_the_store_is_used
         assert "server is running" in reply.warnings[0]
         cluster.start()
         assert agent.ask("after").warnings == []
-        assert texts(memory)[::2] == ["before", "after"]
+        assert texts(memory)[::2] == ["before", "during", "after"]

@@ -17,7 +17,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from jiyi.agent.memory_tools import ONLY_WAY
 from jiyi.agent.offline.prompt import Prompt, read_prompt
-from jiyi.agent.offline.recording import RECORD, recordings, without_recordings
+from jiyi.agent.offline.recording import RECORD, memory_calls
 from jiyi.agent.offline.reply import respond
 
 _PIECE = re.compile(r".{1,12}", re.DOTALL)
@@ -77,8 +77,7 @@ class OfflineModel(BaseChatModel):
 
     def _reply(self, messages: list[BaseMessage], tool_names: Sequence[str]) -> AIMessage:
         prompt = read_prompt(messages)
-        to_record = recordings(prompt) if RECORD in tool_names else []
-        response = to_record or respond(without_recordings(prompt), frozenset(tool_names))
+        response = memory_calls(prompt, tool_names) or respond(prompt, frozenset(tool_names))
         metadata = {"model_name": self.model_name}
         if isinstance(response, str):
             return AIMessage(response, response_metadata=metadata)

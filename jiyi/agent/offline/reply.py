@@ -7,11 +7,12 @@ from jiyi.agent.offline.phrasebook import Phrasebook
 from jiyi.agent.offline.planning import plan
 from jiyi.agent.offline.profile import read_profile
 from jiyi.agent.offline.prompt import Prompt
+from jiyi.agent.offline.recording import is_proposed, without_memory_calls
 from jiyi.agent.offline.request import FIND_TOOLS, WEATHER, Request
 from jiyi.agent.offline.results import outcomes
 from jiyi.agent.offline.wording import word_results
-from jiyi.language.mentions import may_ask_to_erase
 from jiyi.language.statements import read_statements
+from jiyi.language.text import fold
 
 _SET_REPLIES = ("about you", "how are you", "forget", "reminder", "style")
 """Clauses that get a set reply, even if they look like questions."""
@@ -19,6 +20,7 @@ _SET_REPLIES = ("about you", "how are you", "forget", "reminder", "style")
 
 def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
     """The reply's text, or the tools to call first."""
+    proposed, prompt = is_proposed(prompt), without_memory_calls(prompt)
     say = Phrasebook.suiting([each.gist for each in (prompt.current, *reversed(prompt.window))])
     profile = read_profile(prompt)
     planned = plan(prompt, profile.get("city"))
@@ -37,16 +39,16 @@ def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
         parts.append(say("no tool"))
     kinds = {clause: next((kind for kind in _SET_REPLIES if has(kind, clause.plain)), None) for clause in planned.rest}
     others = [clause for clause, kind in kinds.items() if not kind]
-    answers = [say(kind) for kind in dict.fromkeys(kinds.values()) if kind]
+    answers = [say(kind) for kind in dict.fromkeys(kinds.values()) if kind and not (proposed and kind == "forget")]
     if any(clause.mood == "question" for clause in others):
         found = Answerer(prompt, profile, say).answers(others)
         answers += (answer for answer in found if not (parts or answers) or answer != say("general"))
     parts += [say.joined(answers)] if answers else []
-    return "\n".join(parts) or _acknowledgement(prompt, others, profile, say)
+    return "\n".join(parts) or (say("not yet") if proposed else _acknowledgement(prompt, others, profile, say))
 
 
 def _acknowledgement(prompt: Prompt, said: list[Clause], profile: dict[str, str], say: Phrasebook) -> str:
-    if may_ask_to_erase(prompt.current.gist) and not read_statements(prompt.current.gist):
+    if has("unsaying", fold(prompt.current.gist)) and not read_statements(prompt.current.gist):
         return say("forget")  # "Got it" would sound as if it had been done.
     if any(clause.mood == "task" for clause in said):
         return say("general")

@@ -85,6 +85,7 @@ def forget(
     session: Annotated[str | None, typer.Option("--session", "-s", metavar="ID", help="A whole session.")] = None,
     everything: Annotated[bool, typer.Option("--everything", help="All that is stored about the user.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before erasing everything.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Erase nothing, and list what would go.")] = False,
     user: options.User = DEFAULT,
     store: options.Store = None,
     as_json: options.Json = False,
@@ -93,9 +94,10 @@ def forget(
     if sum(given is not None for given in (id, about, session)) + everything != 1:
         raise InputError("Give exactly one of: an id, --about WORDS, --session ID, --everything.")
     with _opened(store, user) as own:
-        if everything and not (yes or _agrees(memory_labels()["everything?"].format(user=user))):
+        if everything and not (yes or dry_run or _agrees(memory_labels()["everything?"].format(user=user))):
             return terminal.note(memory_labels()["kept"])
-        return _say(own.forget(id, session=session, about=about, everything=everything), View(own).forgotten, as_json)
+        gone = own.forget(id, session=session, about=about, everything=everything, dry_run=dry_run)
+        return _say(gone, View(own).would_go if dry_run else View(own).forgotten, as_json)
 
 
 def history(

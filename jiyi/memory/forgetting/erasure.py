@@ -1,216 +1,284 @@
-"""Working out what is to be forgotten. Nothing is changed here."""
+"""Working out what goes with the things that were named. Nothing is changed here.
 
+What goes follows from where a thing came from. A fact takes its versions, the clauses that stated it, and its echo in
+later answers. It takes no other fact, and nothing that was written before it.
+"""
+
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 
-from jiyi.errors import InputError
-from jiyi.language import mentions
-from jiyi.language.forget_requests import (
-    LIKING,
-    ForgetRequest,
-    disclosures,
-    favourite_sort,
-    of_sort,
-    read_forget_request,
-    ways_to_tell,
-)
-from jiyi.language.redaction import Redactor
+from jiyi.language import mentions, stop_words
+from jiyi.language.city_names import other_names
+from jiyi.language.echoes import Bystanders, Echoes, Told
+from jiyi.language.forget_requests import proposed_subject
+from jiyi.language.own_words import split_words
+from jiyi.language.redaction import Redactor, Span, blanked, mark_for
 from jiyi.language.statements import read_statements
-from jiyi.language.statements.matching import holds
+from jiyi.language.statements.activities import other_keys
 from jiyi.language.support import overlap
-from jiyi.language.text import fold, language_of
-from jiyi.memory.forgetting.values import local_values_of, other_particulars, values_of
-from jiyi.records import Fact, Message, Statement
-from jiyi.store import UserRows
+from jiyi.language.text import fold
+from jiyi.memory.forgetting.selection import Holdings, Selection, moment
+from jiyi.memory.forgetting.values import is_qualified, told_by, told_in, values_of
+from jiyi.memory.speakers import other_speaker, split_key
+from jiyi.records import Fact, Forgotten, Item, Message
+from jiyi.store import Transfers
 
-_QUALIFIED = ("city", "hometown", "address", "birthday")
-_MOST_REREAD = 2000
-"""Messages. The rules for facts are too slow to read a large archive again while writers wait."""
-_POINTING_REACH = 10
-"""Rounds. "That decision" points no further back."""
-_FORGET = {"en": "forget {}", "zh": "忘掉{}"}
+_MOST_ITEMS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class _Origin:
+    told: Told
+    since: tuple[datetime, int]
+    sources: frozenset[str]
+    """The ids of the messages that said it."""
 
 
 class Erasure:
-    def __init__(self, rows: UserRows) -> None:
-        self._rows = rows
-        self.all_facts = rows.facts.all(history=True)
-        self.facts: dict[str, Fact] = {}
-        self.messages: dict[str, Message] = {}
-        self.sessions: set[str] = set()
-        self.values: set[str] = set()
-        """Blanked everywhere."""
-        self.local: defaultdict[str, set[str]] = defaultdict(set)
-        """Blanked in one round, by the id of a message in it."""
-        self.quoted: dict[str, str] = {}
-        """What was said in a message, by its id. It is blanked in the answers that were given in sight of it."""
-        self.whole_user = False
-        self.for_age = False
-        """Only old rounds go. What was learnt from them stays."""
+    def __init__(self, held: Holdings, selection: Selection) -> None:
+        self.selection, self._held = selection, held
+        self.messages = {message.id: message for message in self._whole_messages()}
+        """Those that go whole."""
+        self.sessions = self._whole_sessions()
+        self.new_sources: dict[str, Message | None] = {}
+        """For the facts that outlive the message that they came from."""
+        named = self._with_versions()
+        traced = {fact.id: fact for fact in (*named, *self._orphans(named))}
+        self._spelling = [selection.spelling, *other_names(selection.spelling)] if selection.spelling else []
+        holds = Redactor(self._spelling).finds
+        spelt = (fact for fact in held.facts if holds([split_key(fact)[1].partition(":")[2], fact.text, fact.value]))
+        self.facts = {fact.id: fact for fact in (held.facts if selection.everything else (*traced.values(), *spelt))}
+        self._kept = [fact for fact in held.facts if fact.id not in self.facts]
+        self._cuts: defaultdict[str, list[Span]] = defaultdict(list)
+        self._origins = [*(self._trace(fact, fact in named) for fact in traced.values()), *self._named_clauses()]
+        self.values = Redactor([*self._spelling, *(value for one in self._origins for value in one.told.values)])
+        """Finds what goes by its spelling alone."""
+        self._bystanders = self._find_bystanders()
+        self.echoes = self._echoes(one.told for one in self._origins)
+        """Blanks what repeats it in text that is no part of a round, such as a summary."""
+        self.rewordings = list(self._rewordings())
+        """Each message that loses a part, before and after."""
+        self.touched = [*self.messages.values(), *(before for before, _ in self.rewordings)]
+        self.report = self._report()
 
     @cached_property
-    def rounds(self) -> list[list[Message]]:
-        """The whole archive, with each session's rounds in order."""
-        rounds = defaultdict(list)
-        for message in self._rows.messages.after():
-            rounds[message.session, message.round].append(message)
-        return [rounds[place] for place in sorted(rounds)]
+    def rounds(self) -> set[str]:
+        """The ids of the first messages of the rounds that change."""
+        places = {(message.session, message.round) for message in self.touched}
+        return {whole[0].id for whole in self._held.rounds if (whole[0].session, whole[0].round) in places}
 
-    def by_id(self, target: str) -> None:
-        """A fact goes with its other versions and every mention. A user's message goes with its answer."""
-        if fact := next((fact for fact in self.all_facts if fact.id == target), None):
-            return self._slots([other for other in self.all_facts if other.key == fact.key])
-        for whole in self.rounds:
-            if message := next((message for message in whole if message.id == target), None):
-                self._messages([other for other in whole if message.role == "user" or other.role != "user"])
-                self.quoted[target] = message.text
-                return None
-        raise InputError(f"This user has no fact or message with the id {target!r:.40}; nothing was forgotten.")
+    # What goes whole
 
-    def session(self, name: str) -> None:
-        self.sessions.add(name)
-        self._messages([message for whole in self.rounds if whole[0].session == name for message in whole])
+    def _with_versions(self) -> list[Fact]:
+        """In "Forget where I live, I've moved to Cork", Cork is news."""
+        chosen = self.selection
+        keys = {fact.key for fact in self._held.facts if fact.id in chosen.facts}
+        versions = (fact for fact in self._held.facts if fact.key in keys)
+        return [fact for fact in versions if fact.id in chosen.facts or fact.source != chosen.request]
 
-    def everything(self) -> None:
-        self.whole_user = True
-        self.sessions |= {session.name for session in self._rows.sessions.all() if session.name}
-        self.facts = {fact.id: fact for fact in self.all_facts}
-        self.messages = {message.id: message for whole in self.rounds for message in whole}
+    def _whole_messages(self) -> Iterator[Message]:
+        """A user's message goes with its answer."""
+        chosen = self.selection
+        for whole in self._held.rounds:
+            named = [message for message in whole if message.id in chosen.messages]
+            is_old = chosen.before and all(message.at < chosen.before for message in whole)
+            if chosen.everything or whole[0].session == chosen.session or is_old or whole[0] in named:
+                yield from whole
+            elif named:
+                yield from (message for message in whole if message.role != "user")
 
-    def rounds_before(self, cutoff: datetime) -> None:
-        self.for_age = True
-        old = [whole for whole in self.rounds if all(message.at < cutoff for message in whole)]
-        self.messages = {message.id: message for whole in old for message in whole}
-        living = {whole[0].session for whole in self.rounds if whole[0].id not in self.messages}
-        self.sessions = {whole[0].session for whole in old} - living
+    def _whole_sessions(self) -> set[str]:
+        chosen = self.selection
+        if chosen.everything:
+            return {session.name for session in self._held.rows.sessions.all() if session.name}
+        if chosen.before:
+            living = {whole[0].session for whole in self._held.rounds if whole[0].id not in self.messages}
+            return {message.session for message in self.messages.values()} - living
+        return set() if chosen.session is None else {chosen.session}
 
-    def about(self, subject: str) -> None:
-        """The words themselves, and what they name: "my salary", a fact by its wording, or a note by its topic."""
-        self.values.add(subject)
-        named = fold(subject).strip()
-        notes = (fact for fact in self.all_facts if fact.kind in ("note", "working"))
-        self._slots([fact for fact in self.all_facts if fold(fact.text) == named])
-        self._slots([fact for fact in notes if mentions.opens_with(subject, fact.text)])
-        if mentions.is_of_self(subject):
-            for request in read_forget_request(_FORGET[language_of(subject)].format(subject)):
-                if request.scope == "subject":
-                    self.subject(request)
+    def _orphans(self, named: Sequence[Fact]) -> Iterator[Fact]:
+        """The facts that go with their source. One that was also said elsewhere gets that as its source."""
+        for fact in () if self.selection.everything else self._held.facts:
+            if fact.source in self.messages and fact not in named:
+                again = None if self.selection.before else next(self._restatements(fact, retracting=False), None)
+                if again or self.selection.before:
+                    self.new_sources[fact.id] = again
+                else:
+                    yield fact
 
-    def subject(self, request: ForgetRequest, session: str | None = None) -> None:
-        slots = [fact for fact in self.all_facts if _names(request, fact)]
-        if request.points_back:
-            return self._last_spoken_of(slots, session)
-        if request.sort:
-            return self._of_sort(request.sort, slots)
-        if not slots and (sort := favourite_sort(request.keys)):  # "I love jazz" tells a favourite too.
-            self._of_sort(sort, [fact for fact in self.all_facts if fact.key.startswith("preference:")])
-        if request.keys and not slots:  # It may stand in another slot, as an employer does in a job.
-            slots = [fact for fact in self.all_facts if overlap(request.subject, fact.text) == 1]
-        self._slots(slots)
-        if request.keys and not slots:  # It may have been said while no facts were being kept.
-            for message in self._said_by_user[-_MOST_REREAD:]:
-                self._statements([one for one in read_statements(message.text) if _names(request, one)], message.id)
-        for message in self._said_by_user if request.keys else ():  # It may be in words that gave no fact.
-            for told in disclosures(request, message.text):
-                self.values |= mentions.telling(told + mentions.tail(told, message.text)) | mentions.telling(told)
-        known = list(self.values)
-        for word in request.words:
-            self._word(word, request.subject, known)
-        if ways := ways_to_tell(request.subject):
-            self._clauses(partial(holds, ways))
-        if not (self.facts or self.quoted) and not request.keys:
-            self._nearest(request)
-        if request.otherwise and not slots and not known:
-            self.subject(replace(request, keys=request.otherwise, otherwise=()))
-        return None
+    # The clauses that stated it
 
-    def _last_spoken_of(self, facts: Sequence[Fact], session: str | None) -> None:
-        """Only small talk may lie between. After "Suggest a name", "that name" is not the user's."""
-        recent = sorted((one for one in self.rounds if session in (None, one[0].session)), key=lambda one: one[0].at)
-        for whole in reversed(recent[-_POINTING_REACH:]):
-            texts = [message.text for message in whole]
-            stated = {fact.key for fact in facts if fact.source == whole[0].id}
-            echoed = (f.key for f in facts if f.kind != "identity" and Redactor(values_of(f)).finds(texts))
-            if keys := stated or set(echoed):
-                return self._slots([fact for fact in facts if fact.key in keys])
-            if len(mentions.wording(whole[0].text)) > 1:
-                break
-        return None
-
-    def _of_sort(self, sort: str, likes: Sequence[Fact]) -> None:
-        """A like that gave no fact is found by the name of its sort."""
-        meant = of_sort(sort, list({fact.key: fact.text for fact in likes}.values()))
-        keys = {fact.key for fact in likes if fact.text in meant}
-        self._slots([fact for fact in likes if fact.key in keys])
-        finds = Redactor([sort]).finds
-        self._clauses(lambda clause: finds(clause) and holds(LIKING, clause), finds)
-
-    def _word(self, word: str, subject: str, known: list[str]) -> None:
-        """A value goes by itself. A word that only points at something, as "salary" does, takes what was said of it."""
-        finds = Redactor([word]).finds
-        if not finds(subject):  # A mere synonym needs a number or name by it.
-            return self._clauses(lambda clause: finds(clause) and mentions.particulars(clause), finds)
-        self.values.add(word)
-        is_value = any(fold(word) == fold(value) for fact in self.all_facts for value in values_of(fact))
-        if finds(known) or (is_value and not mentions.is_label(subject) and not mentions.is_name(word)):
-            return None
-        if mentions.is_label(subject) or not mentions.is_name(word):
-            self._slots([fact for fact in self.all_facts if finds(fact.text)])
-            return self._clauses(finds, finds)
-        for message in self._said_by_user:  # "Marcus" may be a part of "Marcus Webb".
-            self.values |= set(filter(finds, mentions.particulars(message.text))) if finds(message.text) else set()
-        return self._clauses(partial(mentions.opens_with, word), finds)
-
-    def _nearest(self, request: ForgetRequest) -> None:
-        """The request may word it a little otherwise: 车牌号 for 车牌, "interviews" for "interviewing"."""
-        for word in request.words:
-            if word in request.subject and not mentions.is_name(word):
-                self._clauses(partial(mentions.tells_of_own, word))
-
-    def _clauses(self, is_named: Callable[[str], object], may_hold: Callable[[str], object] = bool) -> None:
-        """Erase the user's clauses that tell of something. Who they are and where they live stays known."""
-        own = {fold(value) for fact in self.all_facts if fact.kind == "identity" for value in values_of(fact)}
-        for message in self._said_by_user:
-            for clause in mentions.said_of(is_named, message.text) if may_hold(message.text) else ():
-                words = mentions.telling(clause) | mentions.predicate(clause)
-                self.values |= {word for word in words if fold(word) not in own or any(map(str.isdigit, word))}
-                self.quoted[message.id] = f"{self.quoted.get(message.id, '')}\n{clause}"
-                learnt = (fact for fact in self.all_facts if fact.source == message.id and fact.kind != "identity")
-                self._slots([fact for fact in learnt if Redactor(values_of(fact)).finds(clause)])
-
-    def _slots(self, facts: Sequence[Fact]) -> None:
-        self.facts |= {fact.id: fact for fact in facts}
-        sources = self._rows.messages.get(fact.source for fact in facts if fact.source)
-        for fact in facts:
-            self._statements([fact], fact.source or "")
-            if not (source := sources.get(fact.source or "")):
+    def _restatements(self, fact: Fact, *, retracting: bool) -> Iterator[Message]:
+        """The messages that stay in which the same speaker states the fact, or with `retracting` takes it back."""
+        (speaker, key), value = split_key(fact), Redactor(values_of(fact))
+        for message in self._held.said:
+            if message.id in self.messages or not value.finds(message.text):
                 continue
-            if fact.key.endswith(_QUALIFIED) and (tail := mentions.tail(str(fact.value), source.text)):
-                self.values |= {f"{fact.value}{tail}", *mentions.particulars(tail)}
-            if not Redactor(values_of(fact) | local_values_of(fact)).finds(source.text):
-                self.local[source.id] |= mentions.wording(fact.text)  # The fact is in other words than its source.
+            stated = (one for one in read_statements(message.text) if one.key in (key, *other_keys(key)))
+            if other_speaker(self._held.rows, message.name) == speaker and any(
+                retracting or (not one.retracts and fold(str(one.value)) == fold(str(fact.value))) for one in stated
+            ):
+                yield message
 
-    def _statements(self, statements: Iterable[Fact | Statement], source: str) -> None:
-        for statement in statements:
-            kept = (fact for fact in self.all_facts if fact.id not in self.facts)
-            self.values |= values_of(statement) | other_particulars(statement, kept)
-            self.local[source] |= local_values_of(statement)
+    def _trace(self, fact: Fact, is_named: bool) -> _Origin:
+        """Cut the clauses that stated a fact."""
+        sources = {message.id: message for message in self._restatements(fact, retracting=True) if is_named}
+        if source := self._held.messages.get(fact.source or ""):
+            sources[source.id] = source
+        value, clauses, extra = Redactor(values_of(fact)), set(), set()
+        for message in sources.values():
+            for start, end in _stating(message.text, fact, value):
+                clause = message.text[start:end]
+                extra |= {clause[slice(*span)] for span in value.spans(clause)}  # as the user spelt it
+                if is_qualified(fact) and (tail := mentions.tail(str(fact.value), message.text[start:])):
+                    at = message.text.index(tail, start)
+                    extra |= mentions.particulars(tail)
+                    self._cut(message, (at + len(tail) - len(tail.lstrip(", ")), at + len(tail)), Redactor(()))
+                if self._cut(message, (start, end), value):
+                    clauses.add(clause)
+        since = min(map(moment, sources.values()), default=(fact.since, 0))
+        return _Origin(told_by(fact, clauses, extra), since, frozenset(sources))
 
-    def _messages(self, messages: Sequence[Message]) -> None:
-        self.messages |= {message.id: message for message in messages}
-        for message in messages:
-            if message.role == "user":
-                told = (clause for clause in mentions.clauses(message.text) if not mentions.is_question(clause))
-                self.quoted[message.id] = "\n".join(told)
+    def _named_clauses(self) -> Iterator[_Origin]:
+        chosen = self.selection
+        for id, start, end in chosen.clauses:
+            if message := self._held.messages.get(id):
+                told = told_in(message.text[start:end], self._new_names(message.text[start:end], message))
+                told = replace(told, values=told.values | ({chosen.topic} if chosen.topic else set()))
+                self._cut(message, (start, end), Redactor(told.values | told.words))
+                yield _Origin(told, moment(message), frozenset({id}))
 
-    @cached_property
-    def _said_by_user(self) -> list[Message]:
-        said = (message for whole in self.rounds for message in whole if message.role == "user")
-        return sorted(said, key=lambda message: message.at)
+    def _new_names(self, clause: str, message: Message) -> set[str]:
+        """The names in a clause that neither a kept fact nor an earlier message holds."""
+        earlier = [one.text for one in self._held.said if moment(one) < moment(message)]
+        known = [*earlier, *(fact.text for fact in self._kept)]
+        return {name for name in mentions.particulars(clause) if not Redactor([name]).finds(known)}
+
+    def _cut(self, message: Message, span: Span, value: Redactor) -> bool:
+        """Cut a clause whole, and return True. If it also states a fact that stays, cut only the value out of it."""
+        start, clause = span[0], message.text[slice(*span)]
+        keys = {statement.key for statement in read_statements(clause)}
+        sharing = [
+            Told(fact.text, frozenset(values_of(fact)))
+            for fact in self._kept
+            if split_key(fact)[1] in keys
+            or (fact.source == message.id and span in _stating(message.text, fact, Redactor(values_of(fact))))
+        ]
+        if not sharing:
+            self._cuts[message.id].append(span)
+            return True
+        theirs = [one for fact in sharing for one in fact.by_value.spans(clause)]
+        ours = [(a, b) for a, b in value.spans(clause) if not any(c <= a and b <= d for c, d in theirs)]
+        self._cuts[message.id] += [(start + a, start + b) for a, b in ours or value.spans(clause)]
+        return False
+
+    # Its echoes
+
+    def _find_bystanders(self) -> Bystanders:
+        anyhow = [one.told.anyhow for one in self._origins]
+        kept = [fact for fact in self._kept if any(one.finds(fact.text) for one in anyhow)]
+        names = {value.lower() for value in self.values.values if value.isascii() and value.isalpha()}
+        small = re.compile(rf"\b(?:{'|'.join(names)})\b")
+        seen = {word for one in self._held.messages.values() if names for word in small.findall(one.text)}
+        return Bystanders([Told(fact.text, frozenset(values_of(fact))) for fact in kept], seen | stop_words.ENGLISH)
+
+    def _echoes(self, told: Iterable[Told], question: str = "", answered: Sequence[Told] = ()) -> Echoes:
+        return Echoes(told, self._bystanders, question, answered, self._spelling)
+
+    def _rewordings(self) -> Iterator[tuple[Message, Message]]:
+        if self.selection.everything or self.selection.before:
+            return
+        quoted = self._quoted()
+        spelling = Redactor(self._spelling)
+        for whole in self._held.rounds:
+            if not (left := [message for message in whole if message.id not in self.messages]):
+                continue
+            first, texts = left[0], [[one.text, one.name, *(str(call.args) for call in one.tool_calls)] for one in left]
+            near = [one for one in self._origins if one.told.anyhow.finds(texts)]
+            is_request = first.id == self.selection.request
+            answered = [one.told for one in near if is_request or first.id in one.sources]
+            in_sight = [one.told for one in near if one.told in answered or one.since <= moment(left[-1])]
+            retold = [told for told in quoted.get(first.id, ()) if told.anyhow.finds(texts)]
+            if in_sight or retold or first.id in self._cuts or spelling.finds(texts):
+                own = self._own_words(first, in_sight, answered) if first.role == "user" else ""
+                after = reworded(left, self._echoes([*in_sight, *retold], own, answered), spelling, own)
+                yield from (pair for pair in zip(left, after, strict=True) if pair[0] != pair[1])
+
+    def _own_words(self, message: Message, in_sight: Sequence[Told], answered: Sequence[Told]) -> str:
+        """Besides its clauses, a user's message loses only what has no other sense, and what it asked to erase."""
+        text, spans = message.text, [*self._cuts.get(message.id, ()), *Redactor(self._spelling).spans(message.text)]
+        found = [span for told in in_sight for span in told.by_identifier.spans(text)]
+        for start, end in mentions.clause_spans(text) if in_sight else ():
+            if message.id == self.selection.request or proposed_subject(text[start:end]):
+                found += [(start + a, start + b) for told in in_sight for a, b in told.by_value.spans(text[start:end])]
+        spans += [span for span in found if not self._bystanders.spare(text, span)]
+        return blanked(text, [*spans, *self._echoes(told for told in answered if told.is_private).spans(text)])
+
+    def _quoted(self) -> dict[str, list[Told]]:
+        """For each round that had an erased message in sight, by its first message, what was told in that."""
+        erased = {id: message for id, message in self.messages.items() if message.role == "user"}
+        if not erased:
+            return {}
+        traces = Transfers(self._held.rows).traces()
+        seen = {trace.message: [hit["id"] for hit in trace.details.get("recalled", ())] for trace in traces}
+        for message in (erased[id] for id in self.selection.messages if id in erased):
+            for first, *_ in self._held.rounds:
+                if first.session == message.session and first.round > message.round:
+                    seen.setdefault(first.id, []).append(message.id)
+        seen = {first: ids for first, ids in seen.items() if first not in self.messages}
+        told = {id: self._told_in(erased[id]) for ids in seen.values() for id in ids if id in erased}
+        return {first: [one for id in ids for one in told.get(id, ())] for first, ids in seen.items()}
+
+    def _told_in(self, message: Message) -> list[Told]:
+        """What a message tells beside the facts that it gave, which are traced as facts or stay."""
+        clauses = mentions.clauses(split_words(message.text).own)
+        return [told_in(one, set()) for one in clauses if not (mentions.is_question(one) or read_statements(one))]
+
+    # What is told of it
+
+    def _report(self) -> Forgotten:
+        facts = [Item(fact.id, "fact", fact.text) for fact in self.facts.values()]
+        gone = [Item(one.id, "message", one.text, None, one.session) for one in self.messages.values()]
+        request = self._held.messages.get(self.selection.request)
+        gone += [
+            Item(old.id, "message", old.text, new.text, old.session)
+            for old, new in self.rewordings
+            # The round that asks is blanked too, but was not there when the user was shown what would go.
+            if old.id in self._cuts or not request or (old.session, old.round) != (request.session, request.round)
+        ]
+        after = self._held.messages | {new.id: new for _, new in self.rewordings}
+        stay = [Item(fact.id, "fact", fact.text, fact.text) for fact in self._kept if self.values.finds(fact.text)]
+        stay += [
+            Item(one.id, "message", one.text, one.text, one.session)
+            for one in after.values()
+            if one.id not in self.messages and self.values.finds(one.text)
+        ]
+        return Forgotten(len(facts), len(gone), (*facts, *gone[:_MOST_ITEMS]), tuple(stay[:_MOST_ITEMS]))
 
 
-def _names(request: ForgetRequest, fact: Fact | Statement) -> bool:
-    return any(fact.key == key or fact.key.startswith((f"{key}:", f"{key} ")) for key in request.keys)
+def reworded(messages: Sequence[Message], answers: Redactor, names: Redactor, question: str = "") -> list[Message]:
+    """A round with that `question`, and its answers blanked. What a tool found out about a value goes whole."""
+    result, tainted = [], set()
+    for message in messages:
+        calls = tuple(replace(call, args=answers.throughout(call.args)) for call in message.tool_calls)
+        tainted |= {new.id for new, old in zip(calls, message.tool_calls, strict=True) if new.args != old.args}
+        text = mark_for(messages[0].text) if message.tool_call_id in tainted else answers(message.text)
+        name = message.name if message.role == "tool" else message.name and names(message.name)
+        result.append(replace(message, text=question if message.role == "user" else text, name=name, tool_calls=calls))
+    return result
+
+
+def _stating(text: str, fact: Fact, value: Redactor) -> list[Span]:
+    """The clauses that stated a fact: those most like it, of the ones that hold its value if any does."""
+    spans = mentions.clause_spans(text)
+    found = list(value.spans(text))
+    holding = [(a, b) for a, b in spans if any(start < b and a < end for start, end in found)]
+    if any(not any(a <= start and end <= b for a, b in holding) for start, end in found):
+        return holding  # The value itself runs over several clauses.
+    likeness = {span: overlap(fact.text, text[slice(*span)]) for span in holding or spans}
+    best = max(likeness.values(), default=0)
+    return [span for span, share in likeness.items() if share == best and (holding or best)]

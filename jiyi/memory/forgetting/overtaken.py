@@ -1,10 +1,16 @@
-"""A turn that was under way while something in its prompt was forgotten."""
+"""A turn that was under way, or waited for the store, while something in it was forgotten."""
+
+from collections.abc import Sequence
 
 from jiyi.language import mentions
 from jiyi.language.redaction import Redactor
+from jiyi.language.text import fold
 from jiyi.memory.context import Context
+from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.records import Hit, Message
 from jiyi.store import Session, UserRows
+
+_EVERYTHING, _SESSION, _VALUE = "everything\0", "session\0", "value\0"
 
 
 def lost_since(context: Context, question: Message, rows: UserRows, session: Session) -> Redactor:
@@ -16,6 +22,21 @@ def lost_since(context: Context, question: Message, rows: UserRows, session: Ses
     words = mentions.wording(then) | mentions.characters(then) | mentions.particulars(then)
     kept = mentions.wording(now) | mentions.characters(now) | mentions.particulars(now)
     return Redactor(words - kept)
+
+
+def tombstones(erasure: Erasure) -> list[str]:
+    """By the digests of these, `buried_since` learns what another process has erased."""
+    marks = [_EVERYTHING] * erasure.selection.everything + [_SESSION + name for name in erasure.sessions]
+    return marks + [_VALUE + fold(value) for value in erasure.values.values]
+
+
+def buried_since(rows: UserRows, session: str, said: Sequence[Message]) -> Redactor | None:
+    """Blanks the values that were forgotten after a round was said. None if its session or its user was."""
+    if not (is_buried := rows.graves.since(said[0].at)):
+        return Redactor(())
+    if is_buried(_EVERYTHING) or is_buried(_SESSION + session):
+        return None
+    return Redactor(run for message in said for run in mentions.runs(_text(message)) if is_buried(_VALUE + fold(run)))
 
 
 def _text(item: Message | Hit) -> str:

@@ -1,119 +1,150 @@
-"""Requests to forget that are made in a conversation. Code carries them out and answers them, not a model."""
+"""Requests to forget that are made in a conversation. Code carries them out and words the reply, never a model.
+
+An explicit request for plainly one thing is met at once. Any other is shown, and waits for a yes.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import timedelta
-from typing import TYPE_CHECKING
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-from jiyi.language import mentions
-from jiyi.language.consent import read_yes_no
 from jiyi.language.forget_requests import ForgetRequest, read_forget_request
-from jiyi.language.notices import is_notice, notice
+from jiyi.language.notices import notice
+from jiyi.language.own_words import Words, split_words
 from jiyi.language.redaction import Redactor
-from jiyi.language.statements import read_statements
-from jiyi.language.text import language_of
-from jiyi.language.words import terms
-from jiyi.memory.forgetting import Erasure, forget
+from jiyi.language.text import Language
+from jiyi.language.tokens import cut
+from jiyi.memory.forgetting import forget, work_out
+from jiyi.memory.forgetting.erasure import Erasure
+from jiyi.memory.forgetting.selection import Holdings, Selection
+from jiyi.memory.forgetting.subjects import Finder, Found
+from jiyi.memory.forgetting.values import values_of
 from jiyi.records import Message
 from jiyi.store import UserStore
+from jiyi.store.pending import Pending, PendingCalls
 
 if TYPE_CHECKING:
     from jiyi.memory.services import Services
 
-_FEWEST_TERMS = 3
+_MOST_LINES = 10
+_LINE_TOKENS = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Handled:
-    notice: str
-    """What to tell the user."""
-    text: str | None
-    """Their message as it may be stored, if it may."""
-    rest: str = ""
-    """What else it says, for the model to answer."""
+class Wording:
+    """What memory itself says to the user."""
+
+    shown: str
+    stored: str
+    """The same with nothing quoted, so that the archive gets no new copy of what is to go."""
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    wording: Wording
+    request: str
+    """The user's message as it may be stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    wording: Wording
+    args: dict[str, Any]
+    """What waits for the yes: the lines that were shown, and the selection behind them."""
+
+
+def request_in(words: Words) -> ForgetRequest | None:
+    """Beside pasted text, "forget my name" may be about that text."""
+    return None if words.has_pasted or words.by_program else read_forget_request(words.own)
 
 
 def may_ask(text: str) -> bool:
-    return bool(read_forget_request(text))
+    return request_in(split_words(text)) is not None
 
 
-def handle(services: "Services", store: UserStore, session: str, text: str, incognito: bool) -> Handled | None:
-    """Do what `text` asks, if it is a request to forget or the answer to "Erase everything?"."""
-    language = language_of(text[:500])
-    agrees = read_yes_no(text)
-    last_round = _last_round(store, session) if agrees is not None or mentions.may_point_back(text) else []
-    if agrees is not None and (asked := _was_asked(services, last_round)):
-        if not agrees:
-            return Handled(notice("all_kept", language_of(asked)), text)
-        forget(services, store, Erasure.everything)
-        return Handled(notice("all_forgotten", language_of(asked)), None)
-    if not (requests := read_forget_request(text, last_round[0].text if last_round else "")):
-        return None
-    if any(request.scope == "everything" for request in requests):
-        return Handled(notice("not_incognito" if incognito else "forget_everything?", language), text)
-
-    before, after = _around(text, requests)
-    # In "My code is 4471. Forget that.", what is to be forgotten has not been stored yet.
-    told = [clause for clause in before if _tells(clause) and not mentions.is_question(clause)]
-    subjects = Redactor(word for request in requests for word in (request.subject, *request.words))
-    retracted = [clause for clause in told if requests[0].scope == "last" or subjects.finds(clause)]
-
-    def choose(erasure: Erasure) -> None:
-        erasure.values |= {word for clause in retracted for word in mentions.telling(clause)}
-        for request in requests:
-            if request.scope == "session":
-                erasure.session(session)
-            elif request.scope == "subject":
-                erasure.subject(request, session)
-            elif not retracted and (last := _last_told(erasure, session)):
-                erasure.by_id(last)
-
-    outcome = forget(services, store, choose)
-    others = (*(clause for clause in before if clause in told or mentions.is_question(clause)), *after)
-    rest = [c for c in others if c not in retracted and (_tells(c) or len(terms(c)) >= _FEWEST_TERMS)]
-    # The request may name more than the store held, so all that it says of its subject goes too.
-    named = [word for r in requests for word in (*r.words, *mentions.particulars(f"of {r.subject}"))]
-    redact = Redactor([*outcome.redact.values, *named])
-    done = outcome.counts.facts or outcome.counts.messages or retracted
-    comma = "，" if language == "zh" else ", "
-    return Handled(
-        notice("forgotten" if done else "nothing_to_forget", language), redact(text), redact(comma.join(rest))
-    )
+def heed(
+    services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest, language: Language
+) -> Done | Proposal | None:
+    """Meet an explicit request, or propose to. None leaves it to the model: it names nothing that is stored."""
+    found = _find(services, store, session, said, request)
+    named = Redactor(value for statement in request.statements for value in values_of(statement))
+    if found is None:
+        is_of_memory = (
+            (request.is_own and (request.keys or request.statements))
+            or request.names_memory
+            or request.scope == "last message"
+        )
+        return (
+            Done(plain("nothing_to_forget", language), named(said.text)) if is_of_memory and request.is_order else None
+        )
+    if not (found.is_plain and request.is_order):
+        return _proposal(services, store, found.selection, language)
+    erasure = forget(services, store, lambda _: found.selection)
+    return Done(_receipt(erasure, language), named(erasure.values(said.text)))
 
 
-def _last_round(store: UserStore, name: str) -> list[Message]:
-    with store.read() as rows:
-        session = rows.sessions.find(name)
-        return rows.messages.rounds(session, session.rounds, session.rounds) if session else []
+def propose(
+    services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest, language: Language
+) -> Proposal | None:
+    """For a model, which can only have the user asked."""
+    found = _find(services, store, session, said, request)
+    return _proposal(services, store, replace(found.selection, request=said.id), language) if found else None
 
 
-def _was_asked(services: "Services", last: Sequence[Message]) -> str | None:
-    """The question whether to erase everything, if it is what the session heard last, and not long ago."""
-    if len(last) != 2 or not is_notice(last[1].text, "forget_everything?"):
-        return None
-    is_fresh = abs(services.now() - last[1].at) <= timedelta(minutes=services.settings.confirm_minutes)
-    is_own = any(request.scope == "everything" for request in read_forget_request(last[0].text))
-    return last[1].text if is_fresh and is_own else None
+def carry_out(services: "Services", store: UserStore, session: str, approved: Pending) -> Wording:
+    """Erase what was shown. The erasure takes the waiting row with it, so a second yes finds nothing."""
+    selection = replace(Selection(**approved.args["of"]), request=f"m{approved.message_id}")
+    if selection.session is not None:  # JSON cannot hold every name exactly.
+        selection = replace(selection, session=session)
+
+    def choose(held: Holdings) -> Selection:
+        return selection if any(call.id == approved.id for call in PendingCalls(held.rows).all()) else Selection()
+
+    return _receipt(forget(services, store, choose), approved.language)
 
 
-def _last_told(erasure: Erasure, session: str) -> str | None:
-    """The user's last message in the session. To ask twice in a row erases no more than to ask once."""
-    last = next((whole for whole in reversed(erasure.rounds) if whole[0].session == session), None)
-    if last is None or any(is_notice(last[-1].text, name) for name in ("forgotten", "nothing_to_forget")):
-        return None
-    return last[0].id
+def plain(name: str, language: Language, *details: object) -> Wording:
+    return Wording(text := notice(name, language).format(*details), text)
 
 
-def _around(text: str, requests: Sequence[ForgetRequest]) -> tuple[list[str], list[str]]:
-    """The clauses before the request, and those after it."""
-    clauses = mentions.clauses(text)
-    subjects = Redactor(request.subject for request in requests)
-    first = next((i for i, clause in enumerate(clauses[:50]) if read_forget_request(clause)), None)
-    if first is None:
-        return [], []
-    last = max(i for i, clause in enumerate(clauses[:50]) if i == first or may_ask(clause) or subjects.finds(clause))
-    return clauses[:first], clauses[last + 1 :]
+def _find(services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest) -> Found | None:
+    services.unsaved.save(store.owner)
+    return store.look(lambda rows: Finder(Holdings(rows), session, said.name, said.id).find(request))
 
 
-def _tells(clause: str) -> bool:
-    return bool(read_statements(clause) or mentions.particulars(clause) or mentions.is_question(clause))
+def _proposal(services: "Services", store: UserStore, selection: Selection, language: Language) -> Proposal:
+    erasure = work_out(services, store, lambda _: selection)
+    lines, report = _lines(erasure, language), erasure.report
+    counts = notice("erase_all?" if selection.everything else "erase?", language).format(report.facts, report.messages)
+    ending = notice("reply_yes", language)
+    wording = Wording("\n".join([counts, *(f"- {line}" for line in lines), ending]), f"{counts}\n{ending}")
+    return Proposal(wording, {"erase": lines, "of": asdict(selection)})
+
+
+def _receipt(erasure: Erasure, language: Language) -> Wording:
+    report = erasure.report
+    if erasure.selection.everything:
+        return plain("all_forgotten", language)
+    if not (report.facts or report.messages):
+        return plain("nothing_to_forget", language)
+    counts = notice("forgotten", language).format(report.facts, report.messages)
+    shown = [counts, *(f"- {line}" for line in _lines(erasure, language))]
+    if report.kept:
+        kept = _listed([item.text for item in report.kept], language, _MOST_LINES // 2)
+        shown += [notice("kept", language), *(f"- {line}" for line in kept)]
+    return Wording("\n".join(shown), counts)
+
+
+def _lines(erasure: Erasure, language: Language) -> list[str]:
+    """The facts, with safety first, and then what was said that gave no fact."""
+    facts = sorted(erasure.facts.values(), key=lambda fact: (fact.kind != "safety", fact.until is not None))
+    before = {message.id: message for message in erasure.touched}
+    chosen = erasure.selection
+    said = [before[id].text[start:end] for id, start, end in chosen.clauses if id in before]
+    said += [before[id].text for id in chosen.messages if id in before]
+    return _listed([*(fact.text for fact in facts), *(f"“{text}”" for text in said)], language, _MOST_LINES)
+
+
+def _listed(texts: Sequence[str], language: Language, most: int) -> list[str]:
+    texts = list(dict.fromkeys(texts))
+    lines = [" ".join(cut(text, _LINE_TOKENS).split()) for text in texts[:most]]
+    return lines + [notice("and_more", language).format(len(texts) - most)] * (len(texts) > most)

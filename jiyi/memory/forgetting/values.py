@@ -1,17 +1,24 @@
-"""The words that give a fact away."""
+"""The words that give a fact or a clause away."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 
 from jiyi.language import mentions
 from jiyi.language.city_names import other_names
+from jiyi.language.echoes import Told
 from jiyi.language.statements.activities import names_activity, other_keys
-from jiyi.language.text import fold
 from jiyi.memory.files.profiles import subjects
+from jiyi.memory.speakers import split_key
 from jiyi.records import Fact, Statement
+
+_NAMES = ("name", "nickname", "surname")
+_PLACES = ("city", "hometown", "address")
+_PERSONAL = (*_NAMES, *_PLACES, "birthday", "phone", "email")
+_PROSE = ("note", "working", "instruction", "decision")
 
 
 def values_of(fact: Fact | Statement) -> set[str]:
-    """What to blank wherever it stands."""
+    """What a fact is about, in the forms in which it may be repeated."""
+    fact = replace(fact, key=split_key(fact)[1])
     parts = fact.key.split(":")
     if "preference" in parts[:-1] and fact.kind == "person":
         return {parts[-1]}
@@ -19,38 +26,42 @@ def values_of(fact: Fact | Statement) -> set[str]:
         return {parts[1]}
     if fact.kind == "instruction":
         return {fact.text, str(fact.value).rpartition(": ")[2]}
-    values = set()
-    for value in subjects(fact):
-        if parts[-1] == "age":
-            values |= mentions.as_age(value)
-        elif not is_commonplace(fact, value):
-            values.add(value)
-        if parts[-1] in ("name", "nickname"):
-            values |= mentions.name_parts(value)
-    if parts[-1] in ("city", "hometown"):
-        values |= mentions.place_parts(fact.text)
+    values = set(subjects(fact))
+    if parts[-1] in _NAMES:
+        values |= {part for value in values for part in mentions.name_parts(value)}
+    if parts[-1] in _PLACES:
+        values |= mentions.place_parts(fact.text) | {name for value in values for name in other_names(value)}
     if parts[0] == "preference" and names_activity(fact.key, fact.text):  # A repeat in its other form has merged.
         forms = (key.partition(":")[2] for key in other_keys(fact.key))
         values |= {form if form.partition(" ")[0].endswith("ing") else f"to {form}" for form in forms}
-    return values or {fact.text}
+    return values
 
 
-def with_translations(values: Iterable[str]) -> set[str]:
-    return {name for value in values for name in (value, *other_names(value))}
+def is_personal(fact: Fact) -> bool:
+    """Whether its value is someone's name, place, birthday or number."""
+    return fact.key.rpartition(":")[2] in _PERSONAL and "favourite:" not in fact.key
 
 
-def local_values_of(fact: Fact | Statement) -> set[str]:
-    """What to blank only in the round that stated it, since elsewhere it means other things."""
-    return {value for value in subjects(fact) if is_commonplace(fact, value)}
+def is_qualified(fact: Fact) -> bool:
+    """Whether what follows the value after a comma belongs to it, as a state does to a city."""
+    return fact.key.endswith((*_PLACES, "birthday"))
 
 
-def is_commonplace(fact: Fact | Statement, value: str) -> bool:
-    return fact.key.endswith(":deadline") or (value.isascii() and len(value) < (3 if value.isdigit() else 2))
+def told_by(fact: Fact, clauses: set[str], extra: set[str]) -> Told:
+    """`clauses` stated the fact, and `extra` are more words for its value."""
+    is_private = fact.kind == "safety" or is_personal(fact)
+    words = _words(fact.text) if fact.kind in _PROSE else set()
+    numbers = {word for word in mentions.particulars(fact.text) if any(map(str.isdigit, word))}
+    values = frozenset(values_of(fact) | numbers | extra)
+    return Told(fact.text, values, frozenset(words), frozenset({fact.text, *clauses}), is_private)
 
 
-def other_particulars(fact: Fact | Statement, kept: Iterable[Fact]) -> set[str]:
-    """The names and numbers in a fact beside its value, such as the employer in a job, that no other fact needs."""
-    needed = fold("\n".join(other.text for other in kept))
-    if fact.kind == "person" and fact.key.count(":") > 1:  # It opens with who it is about: "Sister Ines lives in".
-        needed += fold("\n" + " ".join(fact.text.split()[:2]))
-    return {word for word in mentions.particulars(fact.text) if fold(word) not in needed}
+def told_in(clause: str, names: set[str]) -> Told:
+    """Words that gave no fact. `names` are those of its names that can have come from nowhere else."""
+    numbers = {word for word in mentions.particulars(clause) if not word[0].isupper() or not word.istitle()}
+    return Told(clause, frozenset(numbers | names), frozenset(_words(clause)), frozenset({clause}), True)
+
+
+def _words(text: str) -> set[str]:
+    """Numbers are left out, since the 000 of 85,000 is no word."""
+    return {word for word in mentions.wording(text) if not any(map(str.isdigit, word))}

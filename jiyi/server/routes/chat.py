@@ -1,18 +1,23 @@
 """Chat with the agent, whole or as server-sent events."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import TypeAdapter
 
+from jiyi.agent.plan_turn import PlanTurn
 from jiyi.agent.run import Reply
+from jiyi.agent.streaming import AsyncStream
 from jiyi.errors import InputError, StoreError
-from jiyi.memory import UserMemory, browsing
+from jiyi.language.consent import read_yes_no
+from jiyi.memory import UserMemory, browsing, confirmations
 from jiyi.memory.browsing import SourcedHit
+from jiyi.memory.confirmations import checked_calls
 from jiyi.memory.intake import checked_text
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.plans import Plan
@@ -49,22 +54,32 @@ _ANSWER = TypeAdapter(Answer)
 async def chat(state: Shared, user: User, body: bodies.Chat) -> Answer | Events:
     """One turn. With `stream`, `text` and `tool` events come as it goes, and the last event is `reply` or `error`."""
     checked_text(body.text)
+    calls = checked_calls(body.calls)
+    if calls is None and read_yes_no(body.text):
+        calls = await _waiting_now(user, body.session)
 
-    async def words() -> str:
-        return body.text
+    def start() -> PlanTurn:
+        return state.agent._start(body.text, user, body.session, body.incognito, None, calls)
 
     left = asyncio.get_running_loop().create_future() if body.stoppable else None
-    return await ChatTurn(state, user, body, words, body.incognito, left).respond()
+    return await ChatTurn(state, user, body, start, body.incognito, left).respond()
 
 
 @router.post("/confirm", response_model=Answer, responses=STREAMED)
 async def confirm(state: Shared, user: User, body: bodies.Confirmation) -> Answer | Events:
     """Say yes or no to the session's pending calls. It is a turn, and is answered as one."""
+    calls = await _waiting_now(user, body.session) if body.calls is None else body.calls
+    start = partial(state.agent._confirming, body.approve, user, body.session, calls)
+    return await ChatTurn(state, user, body, start).respond()
 
-    def words() -> Awaitable[str]:
-        return asyncio.to_thread(state.agent._yes_or_no, body.approve, _name(user), body.session)
 
-    return await ChatTurn(state, user, body, words).respond()
+async def _waiting_now(user: UserMemory, session: str) -> frozenset[str]:
+    """A yes that names no calls is for those that wait as it arrives, not for what a turn ahead of it will ask."""
+    try:
+        calls = await asyncio.to_thread(user._store.look, lambda rows: confirmations.waiting(rows, session))
+    except StoreError:  # The turn says so itself.
+        calls = []
+    return frozenset(str(call.id) for call in calls)
 
 
 @router.get("/pending")
@@ -78,8 +93,8 @@ class ChatTurn:
     state: State
     user: UserMemory
     body: bodies.Turn
-    words: Callable[[], Awaitable[str]]
-    """What the user says. It is asked for once the turns ahead of this one have ended."""
+    start: Callable[[], PlanTurn]
+    """It is called once the turns ahead of this one have ended."""
     incognito: bool = False
     left: asyncio.Future[None] | None = None
     """For a turn that stops with its stream: done when the client has left."""
@@ -109,18 +124,17 @@ class ChatTurn:
         session = self.body.session
         async with nullcontext() if self.incognito else self.state.order.turn(self.user._store.owner, session):
             # Only this part is ever cancelled, so the turn's place in line is always given back.
-            replying = asyncio.create_task(self._reply(await self.words(), emit))
+            replying = asyncio.create_task(self._reply(await asyncio.to_thread(self.start), emit))
             if self.left:
                 self.left.add_done_callback(lambda _: replying.cancel())
             reply = await replying
         recalled = await asyncio.to_thread(self._recalled, reply) if reply.recalled else []
         return Answer(reply.text, session, recalled, reply.tool_calls, reply.pending, reply.plan, reply.warnings)
 
-    async def _reply(self, text: str, emit: Emit | None) -> Reply:
-        agent, who = self.state.agent, (_name(self.user), self.body.session)
+    async def _reply(self, turn: PlanTurn, emit: Emit | None) -> Reply:
         if emit is None:
-            return await agent.aask(text, *who, incognito=self.incognito)
-        stream = agent.astream(text, *who, incognito=self.incognito)
+            return await self.state.agent._aanswer(turn)
+        stream = AsyncStream(partial(self.state.agent._aanswer, turn))
         async for piece in stream.events():
             if isinstance(piece, Plan):
                 emit(event(piece.as_json(), "plan"))
@@ -134,7 +148,3 @@ class ChatTurn:
             return browsing.sourced(self.user, reply.recalled)
         except StoreError:  # The answer matters more than its sources.
             return [browsing.unsourced(hit) for hit in reply.recalled]
-
-
-def _name(user: UserMemory) -> str | None:
-    return None if user.is_guest else user.id

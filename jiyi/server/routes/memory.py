@@ -141,8 +141,10 @@ def context(user: User, body: bodies.ContextQuery) -> PromptParts:
 
 @router.post("/forget")
 def forget(user: User, body: bodies.Forgetting) -> Forgotten:
-    """Erase a fact or a message, a session, every mention of a subject, or the whole user."""
-    return user.forget(body.id, session=body.session, about=body.about, everything=body.everything)
+    """Erase a fact or a message, a session, every mention of a subject, or the whole user; or see what would go."""
+    return user.forget(
+        body.id, session=body.session, about=body.about, everything=body.everything, dry_run=body.dry_run
+    )
 
 
 @router.get("/traces")

@@ -1,6 +1,7 @@
 """Plans: looking at them, going on with one, and cancelling one. They are made by chat."""
 
 import asyncio
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException
@@ -40,12 +41,11 @@ async def resume_plan(
 ) -> Answer | Events:
     """Go on with it. It is a turn, and is answered as one."""
     plan = await asyncio.to_thread(get_plan, user, id)
-
-    async def words() -> str:
-        return NOTICES[plan.language]["resume"].format(id=plan.id)
-
     turn = bodies.Turn.model_construct(session=body.session or plan.session, stream=body.stream)
-    return await ChatTurn(state, user, turn, words).respond()
+    text = NOTICES[plan.language]["resume"].format(id=plan.id)
+    return await ChatTurn(
+        state, user, turn, partial(state.agent._start, text, user, turn.session, False, None)
+    ).respond()
 
 
 @router.post("/{id}/cancel")

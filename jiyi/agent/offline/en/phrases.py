@@ -17,6 +17,7 @@ PHRASES = {
     "goodbye": "Goodbye!",
     "about you": "I'm jiyi's offline model. I can recall what you have told me, look up the weather, the time and"
     " exchange rates, and do sums.",
+    "not yet": "Nothing is erased yet.",
     "forget": 'Nothing was erased. To erase something from my memory, name it: "forget where I live".',
     "reminder": "Noted, but I can't set alarms or send reminders.",
     "style": "Noted. As the offline model I can't change how I answer, but a configured model can.",

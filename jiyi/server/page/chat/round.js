@@ -70,12 +70,16 @@ const consent = (calls) =>
     "div.consent",
     { role: "group", "aria-label": t("confirm") },
     h("p.label", {}, t("confirm")),
-    calls.map((call) => [h("p", {}, h("code", {}, call.name)), argumentsOf(call.args)]),
+    calls.map((call) =>
+      call.name === "forget_from_memory"
+        ? [h("p", {}, t("confirm.erase")), call.args.erase.map((line) => words("blockquote", line))]
+        : [h("p", {}, h("code", {}, call.name)), argumentsOf(call.args)],
+    ),
     h(
       "div.actions",
       {},
-      h("button", { onclick: () => act(() => confirm(false)) }, t("confirm.no")),
-      h("button.primary", { onclick: () => act(() => confirm(true)) }, t("confirm.yes")),
+      h("button", { onclick: () => act(() => confirm(false, calls)) }, t("confirm.no")),
+      h("button.primary", { onclick: () => act(() => confirm(true, calls)) }, t("confirm.yes")),
     ),
   );
 

@@ -13,6 +13,9 @@ const here = () => state.turns.filter((turn) => turn.session === state.route.ses
 
 const asks = (round, text) => round.questions.at(-1)?.text === text;
 
+/** A yes is sent with the ids of the calls on screen, so that it approves nothing that another tab has led to. */
+const shownCalls = () => (state.thread?.pending ?? []).map((call) => call.id);
+
 export const running = () => here().find((turn) => !turn.ended);
 
 /** Wait until the stored rounds are known, which a new turn must take its place after. */
@@ -32,11 +35,12 @@ export function ask(text, incognito) {
   state.turns = state.turns.filter((turn) => turn.key !== again?.key);
   const turn = begin(text, { incognito, stopper: new AbortController() });
   if (again?.ids.length && !incognito) turn.after = numberOf(again.key) - 1;
-  return run(turn, "chat", { text, incognito, stoppable: true });
+  return run(turn, "chat", { text, incognito, stoppable: true, calls: again ? [] : shownCalls() });
 }
 
 /** It cannot be stopped: a call that is cut off midway has no known outcome. */
-export const confirm = (approve) => run(begin(t(approve ? "confirm.yes" : "confirm.no")), "confirm", { approve });
+export const confirm = (approve, calls) =>
+  run(begin(t(approve ? "confirm.yes" : "confirm.no")), "confirm", { approve, calls: calls.map((call) => call.id) });
 
 export const resume = (plan) => run(begin(t("plan.resume")), `plans/${plan.id}/resume`, {});
 

@@ -93,6 +93,7 @@ export default {
   "from.tool": "A tool's result",
   "from.fact": "Fact",
   confirm: "Waiting for your yes",
+  "confirm.erase": "Erase from memory, for good",
   "confirm.yes": "Confirm",
   "confirm.no": "Cancel",
   "confirm.held": "Not run in this turn: it needed your yes.",

@@ -92,6 +92,7 @@ export default {
   "from.tool": "工具的结果",
   "from.fact": "事实",
   confirm: "等待你确认",
+  "confirm.erase": "从记忆中永久删除",
   "confirm.yes": "确认",
   "confirm.no": "取消",
   "confirm.held": "需要你确认，本轮没有执行。",
