@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Json, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Json, TypeAdapter, ValidationError
 
 from jiyi.errors import InputError
 from jiyi.records import FactKind
@@ -45,6 +45,13 @@ def _header_value(key: str) -> str:
 
 def _word(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _masking(value: object) -> object:
+    try:
+        return "stored" if _word(value) == "stored" else TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise ValueError("it must be `true`, `false` or `stored`") from None
 
 
 def _lifetimes(given: object) -> object:
@@ -101,7 +108,11 @@ class Settings(BaseModel):
     mode: Annotated[Mode, BeforeValidator(_word)] = Field(
         default="both", description="Who keeps and looks up facts: `auto` (the code), `agent` (the model) or `both`."
     )
-    mask_secrets: bool = Field(default=True, description="Mask passwords, keys, ID numbers and card numbers.")
+    mask_secrets: Annotated[bool | Literal["stored"], BeforeValidator(_masking)] = Field(
+        default=True,
+        description="Mask passwords, keys, ID numbers and card numbers: `true`, `false`, or `stored` to mask only what"
+        " is written, so that the model and tools get the message as it was typed.",
+    )
     expiry: Annotated[dict[FactKind, timedelta | None], BeforeValidator(_lifetimes)] = Field(
         default="working=24h, preference=90d",
         validate_default=True,

@@ -45,12 +45,24 @@ def test_values_are_read_as_their_types():
         ("JIYI_MODEL_TIMEOUT", "0"),
         ("JIYI_EXTRA_BODY", '["secret"]'),
         ("JIYI_TIME_ZONE", "secret"),
+        ("JIYI_MASK_SECRETS", "secret"),
     ],
 )
 def test_a_bad_value_is_one_line_that_names_the_variable_and_not_the_value(name, value):
     with pytest.raises(JiyiError, match=rf"\AThe setting {name} is not valid: .*\Z") as caught:
         Settings.from_env({name: value})
     assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(("given", "read"), [("true", True), ("0", False), ("Off", False), (" Stored ", "stored")])
+def test_masking_is_on_off_or_for_what_is_stored(given, read):
+    assert Settings.from_env({"JIYI_MASK_SECRETS": given}).mask_secrets == read
+    assert Settings(mask_secrets=read).mask_secrets == read
+
+
+def test_a_bad_way_to_mask_is_told_the_three_ways():
+    with pytest.raises(JiyiError, match="`true`, `false` or `stored`"):
+        Settings.from_env({"JIYI_MASK_SECRETS": "store"})
 
 
 def test_keys_stay_out_of_the_repr():

@@ -76,6 +76,13 @@ def test_it_can_be_turned_off(tmp_path):
         assert KEY in memory.user("default").messages()[0].text
 
 
+def test_what_is_written_is_masked_when_only_that_is_asked_for(tmp_path):
+    with Memory(tmp_path, settings=Settings(mask_secrets="stored", embeddings="none")) as memory:
+        Agent(memory).ask(f"Use {KEY}")
+        assert memory.user("default").messages()[0].text == "Use [masked key]"
+    assert files_holding(tmp_path, KEY) == []
+
+
 def test_the_report_of_the_checks_is_masked():
     scenario = Scenario.model_validate({"name": "key", "session_id": "s", "steps": [{"input": f"My key is {KEY}"}]})
     (case,) = run_scenarios([scenario], Settings.from_env())

@@ -27,7 +27,7 @@ def run_scenarios(scenarios: Sequence[Scenario], settings: Settings) -> list[dic
             steps = _run(scenario.addressed_steps(), folder, settings)
             status = "PASS" if all(step["status"] == "PASS" for step in steps) else "FAIL"
             report.append({"name": scenario.name, "model": model, "status": status, "steps": steps})
-    return [Masker(settings.mask_secrets).within(case) for case in report]
+    return [Masker(bool(settings.mask_secrets)).within(case) for case in report]
 
 
 def _run(steps: list[Step], folder: str, settings: Settings) -> list[Result]:
