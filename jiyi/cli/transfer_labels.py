@@ -15,7 +15,6 @@ LABELS: dict[Language, dict[str, str]] = {
     "en": {
         "imported": "Added from {formats}: messages {messages:,}, facts {facts:,}, summaries {summaries:,},"
         " traces {traces:,}.",
-        "empty": "a file with no entries",
         "masked": "Secrets masked: {count:,}.",
         "split": "Long messages stored in parts: {count:,}.",
         "skipped": "Skipped:",
@@ -40,7 +39,6 @@ LABELS: dict[Language, dict[str, str]] = {
     "zh": {
         "imported": "已从 {formats} 导入：消息 {messages:,} 条，事实 {facts:,} 条，摘要 {summaries:,} 份，"
         "轨迹 {traces:,} 条。",
-        "empty": "没有内容的文件",
         "masked": "已遮盖 {count:,} 处敏感信息。",
         "split": "{count:,} 条超长消息已分段保存。",
         "skipped": "已跳过：",

@@ -6,7 +6,8 @@ from pydantic import BaseModel, ValidationError
 
 from jiyi.errors import InputError
 from jiyi.formats.exporting import VERSION
-from jiyi.formats.reading import Reading, field_of, several_users
+from jiyi.formats.reading import Reading, several_users
+from jiyi.formats.shapes import field_of
 from jiyi.memory.transfer.entries import ENTRIES, UserEntry
 from jiyi.store import Owner
 

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from jiyi.formats.cursor import Cursor
-from jiyi.formats.reading import Arrival, Reading, Shelf, field_of
+from jiyi.formats.reading import Arrival, Reading, Shelf
+from jiyi.formats.shapes import field_of
 from jiyi.memory.transfer import Reason, Said
 from jiyi.records import Role
 

@@ -5,7 +5,8 @@ from contextlib import closing
 from typing import Any
 
 from jiyi.formats.cursor import Cursor
-from jiyi.formats.reading import Arrival, Reading, Shelf, field_of
+from jiyi.formats.reading import Arrival, Reading, Shelf
+from jiyi.formats.shapes import field_of
 from jiyi.memory.intake import text_of
 from jiyi.memory.transfer import Said
 from jiyi.records import Role

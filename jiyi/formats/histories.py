@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from jiyi.formats.reading import Arrival, Reading, field_of
-from jiyi.memory.files.history import SUMMARY_MARK, speaker_and_text
+from jiyi.formats.reading import Arrival, Reading
+from jiyi.formats.shapes import ROLES, field_of, message_parts
+from jiyi.memory.files.history import SUMMARY_MARK
 from jiyi.memory.files.keys import session_of, user_of
 from jiyi.memory.files.profiles import flat_part
 from jiyi.memory.profile import statements_of
 from jiyi.memory.transfer import Noted, Said
 from jiyi.records import Role
 from jiyi.store.transfers import receipt
-
-_ROLES: dict[str, Role] = {"human": "user", "user": "user", "ai": "assistant", "assistant": "assistant"}
 
 
 def read_langchain(reading: Reading) -> Iterator[Arrival]:
@@ -69,13 +68,11 @@ def read_user_profile(reading: Reading) -> Iterator[Arrival]:
 
 def _said(reading: Reading, entry: Any) -> tuple[Role, str, str | None, bool] | None:
     """An entry's role, text and speaker's name, and whether it is a summary."""
-    fields = field_of(entry, "kwargs") or field_of(entry, "data") or entry
-    if not isinstance(fields, dict) or "content" not in fields:
+    if (parts := message_parts(entry)) is None:
         reading.skip("malformed")
         return None
-    kinds = (fields.get("role"), entry.get("role"), entry.get("type") if "lc" not in entry else fields.get("type"))
-    speaker, text = speaker_and_text({"role": next(filter(None, kinds), "?"), "content": fields["content"]})
-    role = _ROLES.get(speaker.removesuffix("messagechunk"))
+    speaker, text, fields = parts
+    role = ROLES.get(speaker)
     if role != "user" and text.lstrip().startswith(SUMMARY_MARK):
         return "assistant", text.lstrip().removeprefix(SUMMARY_MARK).strip(), None, True
     if speaker in ("system", "developer"):

@@ -7,8 +7,8 @@ from typing import Any
 from jiyi.errors import InputError, StoreError
 from jiyi.formats import backup, chatgpt, claude, histories, mem0
 from jiyi.formats.reading import Reading
-from jiyi.formats.recognising import recognise
-from jiyi.formats.sources import File, name_of, opened
+from jiyi.formats.recognising import EmptyFileError, Layout, recognise
+from jiyi.formats.sources import File, Source, UnknownFileError, name_of, opened
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.intake import checked_id
 from jiyi.memory.transfer import Arrivals, Report, Restoration
@@ -25,16 +25,15 @@ _READERS: dict[str, Callable[[Reading], Iterator[tuple[Owner, Any]]]] = {
     "chat_history": histories.read_chat_history,
     "user_profile": histories.read_user_profile,
     "jiyi": backup.read,
-    "empty": histories.read_langchain,
 }
-_UNKNOWN = (
-    "It is not a ChatGPT, Claude or jiyi export, mem0 output, a LangChain history,"
-    " chat_history.json or user_profile.json."
+_FORMATS = (
+    "A file that is not a ChatGPT, Claude or jiyi export, mem0 output, a LangChain history,"
+    " chat_history.json or user_profile.json is refused."
 )
 
 
 class ImportStoppedError(InputError):
-    """A file is broken or past a limit. `report` tells what was stored before that was found; it stays."""
+    """A file is unknown, broken or past a limit. `report` tells what was stored before that was found; it stays."""
 
     def __init__(self, message: str, report: Report) -> None:
         super().__init__(message)
@@ -62,10 +61,8 @@ def import_file(memory: Memory, file: File, *, user: str | None = None, progress
 
             report.skipped["other_file"] += bundle.others
             for source in bundle.sources:
-                name = source.name
-                if (layout := recognise(source)) is None:
-                    if not bundle.is_mixed:
-                        raise InputError(_UNKNOWN)
+                name = str(source)
+                if (layout := _layout(source, is_alone=len(bundle.sources) == 1)) is None:
                     report.skipped["other_file"] += 1
                     advance(source.size)
                     continue
@@ -75,16 +72,27 @@ def import_file(memory: Memory, file: File, *, user: str | None = None, progress
                 writers.write(_READERS[layout.format](reading), restoring=layout.format == "jiyi")
             if not report.formats:
                 name = name_of(file)
-                raise InputError(_UNKNOWN)
+                raise UnknownFileError(f"None of its {len(bundle.sources):,} JSON files has entries in a known shape.")
         writers.finish()
         advance(total)
     except InputError as error:
         writers.finish()
-        raise ImportStoppedError(f"{name} cannot be imported. {error} {_kept(report)}", report) from None
+        cause = f"{error} {_FORMATS}" if isinstance(error, UnknownFileError) else error
+        raise ImportStoppedError(f"{name} cannot be imported. {cause} {_kept(report)}", report) from None
     except StoreError as error:
         raise StoreError(f"{error} {_kept(report)}") from error
     report.skipped = +report.skipped
     return report
+
+
+def _layout(source: Source, *, is_alone: bool) -> Layout | None:
+    """None for a file that only lies beside others, and is none of ours."""
+    try:
+        return recognise(source)
+    except InputError as error:
+        if is_alone or (source.is_expected and not isinstance(error, EmptyFileError)):
+            raise UnknownFileError(str(error)) from None
+        return None
 
 
 class _Writers:

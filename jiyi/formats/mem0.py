@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from jiyi.formats.reading import Arrival, Reading, field_of
+from jiyi.formats.reading import Arrival, Reading
+from jiyi.formats.shapes import field_of
 from jiyi.memory.transfer import Said
 from jiyi.store import Owner
 

@@ -93,13 +93,6 @@ def several_users(count: int) -> InputError:
     return InputError(f"It holds {count:,} users, and not the one named. Name one of them, or none to import them all.")
 
 
-def field_of(data: object, *path: str) -> Any:
-    """What nested objects hold under these keys, or None if they are not there or not objects."""
-    for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
 class Shelf:
     """Holds a conversation's messages until its end, which may say what they belong to. A huge one goes to disk."""
 

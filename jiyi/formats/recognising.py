@@ -1,16 +1,25 @@
 """Telling a file's format from its content. Only as much of it is read as that takes."""
 
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from jiyi.formats import shapes
 from jiyi.formats.cursor import Cursor, walk
-from jiyi.formats.sources import Source
-from jiyi.memory.files.profiles import FIELDS
+from jiyi.formats.sources import Source, UnknownFileError
+from jiyi.memory.files.profiles import FIELDS, stamp_in
 
-_TRIES = 50
-"""Items of a list that may be of no known shape before the list is."""
+_TRIES = 1000
+"""Items of a list that may be of no known shape before the list is. An export may open with empty conversations."""
 _WRAPPERS = ("conversations", "results", "memories", "data")
+_TELLING = ("memory", "role", "type", "content", "data", "kwargs")
+"""The fields whose values show a record's shape. Others are not held, since they may be of any size."""
+_EMPTY = "empty"
+
+
+class EmptyFileError(UnknownFileError):
+    """It has no entries, so nothing shows what it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,60 +32,91 @@ class Layout:
     header: dict[str, Any] = field(default_factory=dict)
 
 
-def recognise(source: Source) -> Layout | None:
+def recognise(source: Source) -> Layout:
+    """A file is of a format only if it holds a record in that format's shape. Any other raises `InputError`."""
     with walk(source) as cursor:
-        if cursor.is_list:
-            found = _format_of_list(cursor)
-            return Layout(found) if found else None
-        return _layout_of_object(cursor) if cursor.is_object else None
+        if cursor.is_object:
+            layout = _layout_of_object(cursor, source)
+        else:
+            found = _format_of_list(cursor) if cursor.is_list else None
+            layout = Layout(found) if found else None
+        if layout and layout.format == _EMPTY:
+            cursor.finish()
+            raise EmptyFileError("It has no entries.")
+    if layout is None:
+        raise UnknownFileError("It is JSON, but holds no conversation, memory or profile in a known shape.")
+    if layout.format == "user_profile" and not _holds_profiles(source):
+        raise UnknownFileError(
+            "It has a name, a city or preferences, but does not look like a person's profile."
+            " If it is one, import it as a file named user_profile.json."
+        )
+    return layout
 
 
-def _layout_of_object(cursor: Cursor) -> Layout | None:
+def _layout_of_object(cursor: Cursor, source: Source) -> Layout | None:
     header: dict[str, Any] = {}
-    keys: set[str] = set()
-    has_profiles, is_empty = False, True
+    values: Counter[str | None] = Counter()
+    """How many of the object's values are of each kind."""
+    has_records = has_profile_field = False
     for key in cursor.fields():
-        keys.add(key if key in FIELDS else "")
         found = None
-        if conversation := _conversation_format(key, cursor):
-            return Layout(conversation, is_single=True)
         if key in ("format", "version", "users") and not (cursor.is_list or cursor.is_object):
             header[key] = cursor.value()
         elif header.get("format") == "jiyi":
-            if "version" in header and key == "records" and "users" in header:
+            has_records |= key == "records" and cursor.is_list
+            if has_records and header.keys() >= {"version", "users"}:
                 break
+        elif _holds_conversation(key, cursor):
+            if conversation := _conversation_format(cursor):
+                return Layout(conversation, is_single=True)
         elif cursor.is_list:
+            has_records |= key == "records"
             found = _format_of_list(cursor)
-            if found == "langchain":
-                return Layout("chat_history")
-            if found not in (None, "empty") and key in _WRAPPERS:
+            if found not in (None, _EMPTY, "langchain") and key in _WRAPPERS:
                 return Layout(str(found), under=key)
         elif cursor.is_object:
-            has_profiles |= bool(FIELDS & set(cursor.fields()))
-        is_empty &= found == "empty"
-    if header.get("format") == "jiyi":
+            has_profile_field |= any(name in FIELDS for name in cursor.fields())
+        has_profile_field |= key in FIELDS
+        values[found] += 1
+    if header.get("format") == "jiyi" and has_records:
         return Layout("jiyi", under="records", header=header)
-    if is_empty:
-        return Layout("empty")
-    return Layout("user_profile") if has_profiles or keys & {"city", "preferences"} or keys == {"name"} else None
+    # A request to a model, or another program's chat, has one list of messages among its settings.
+    if values["langchain"] > (0 if source.is_called("chat_history") else values[None]):
+        return Layout("chat_history")
+    if values.keys() <= {_EMPTY}:
+        return Layout(_EMPTY)
+    return Layout("user_profile") if has_profile_field else None
 
 
 def _format_of_list(cursor: Cursor) -> str | None:
-    found: str | None = "empty"
+    found: str | None = _EMPTY
     for _ in islice(cursor.items(), _TRIES):
-        found, keys = None, set()
-        for key in cursor.fields():
-            if conversation := _conversation_format(key, cursor):
+        found, record = None, {}
+        for key in islice(cursor.fields(), _TRIES):
+            if not _holds_conversation(key, cursor):
+                record[key] = cursor.value() if key in _TELLING else None
+            elif conversation := _conversation_format(cursor):
                 return conversation
-            keys |= {key} & {"memory", "type", "role", "data", "content", "lc", "kwargs"}
-        if "memory" in keys:
+        if shapes.is_mem0_memory(record):
             return "mem0"
-        if any(keys >= pair for pair in ({"type", "data"}, {"type", "content"}, {"role", "content"}, {"lc", "kwargs"})):
+        if shapes.is_message(record):
             return "langchain"
     return found
 
 
-def _conversation_format(key: str, cursor: Cursor) -> str | None:
-    if key == "mapping" and cursor.is_object:
-        return "chatgpt"
-    return "claude" if key == "chat_messages" and cursor.is_list else None
+def _holds_conversation(key: str, cursor: Cursor) -> bool:
+    return (key == "mapping" and cursor.is_object) or (key == "chat_messages" and cursor.is_list)
+
+
+def _conversation_format(cursor: Cursor) -> str | None:
+    if cursor.is_object:
+        return "chatgpt" if any(shapes.is_chatgpt_node(cursor.value()) for _ in cursor.fields()) else None
+    return "claude" if any(shapes.is_claude_message(cursor.value()) for _ in cursor.items()) else None
+
+
+def _holds_profiles(source: Source) -> bool:
+    """A file that jiyi wrote ends in a stamp, which declares it whatever it is called."""
+    with walk(source) as cursor:
+        data = cursor.value()
+    is_stamped = stamp_in(b"".join(deque(source.chunks(), maxlen=2)).decode("latin-1")) is not None
+    return shapes.is_profile_file(data, is_declared=is_stamped or source.is_called("user_profile"))

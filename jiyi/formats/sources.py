@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -23,10 +23,15 @@ CHUNK = 2**18
 
 _HARMLESS = 16 * 2**20
 _CONVERSATIONS = re.compile(r"(?:^|/)conversations[^/]*\.json$", re.IGNORECASE)
+_EXPECTED = re.compile(r"(?:conversations(?:-\d+)?|chat_history|user_profile)\.json")
 _ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
 File = str | os.PathLike[str] | IO[bytes]
+
+
+class UnknownFileError(InputError):
+    """What was named is of no format that is read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,24 @@ class Source:
     name: str
     size: int
     open: Callable[[], AbstractContextManager[IO[bytes]]]
+    archive: str | None = None
+    """The name of the ZIP that it is in."""
+
+    def __str__(self) -> str:
+        return f"{self.name} in {self.archive}" if self.archive else self.name
+
+    @property
+    def is_expected(self) -> bool:
+        """Whether its name says that it is meant to be imported, so that a fault in it must not be passed over."""
+        return bool(_EXPECTED.fullmatch(self._file_name))
+
+    def is_called(self, stem: str) -> bool:
+        """Copies count too, such as `user_profile (1).json` and `user_profile.json.bak`."""
+        return self._file_name.startswith(stem)
+
+    @property
+    def _file_name(self) -> str:
+        return PureWindowsPath(self.name).name.lower()  # It splits at either kind of slash.
 
     def chunks(self) -> Iterator[bytes]:
         with _explained(), self.open() as stream:
@@ -48,8 +71,6 @@ class Bundle:
     sources: list[Source]
     others: int = 0
     """The files beside them: pictures, account details and the like."""
-    is_mixed: bool = False
-    """The sources are whatever JSON was there, so that one of an unknown format is no fault."""
 
 
 def name_of(file: File) -> str:
@@ -110,8 +131,8 @@ def _of_zip(archive: zipfile.ZipFile, name: str, size: int) -> Bundle:
         raise InputError("It is locked with a password. Unpack it and import the folder.")
     if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in chosen):
         raise InputError("It is not compressed with Deflate. Unpack it and import the folder.")
-    sources = [Source(f"{info.filename} in {name}", info.file_size, partial(archive.open, info)) for info in chosen]
-    return Bundle(sources, len(members) - len(chosen), not any(map(_CONVERSATIONS.search, members)))
+    sources = [Source(info.filename, info.file_size, partial(archive.open, info), name) for info in chosen]
+    return Bundle(sources, len(members) - len(chosen))
 
 
 def _of_folder(folder: Path) -> Bundle:
@@ -119,7 +140,7 @@ def _of_folder(folder: Path) -> Bundle:
     files = {path.relative_to(folder).as_posix(): path for path in islice(found, MAX_FILES + 1)}
     chosen = [files[name] for name in _wanted(list(files)) if files[name].is_file()]
     sources = [Source(str(path), path.stat().st_size, partial(_open, path)) for path in chosen]
-    return Bundle(sources, len(files) - len(chosen), not any(map(_CONVERSATIONS.search, files)))
+    return Bundle(sources, len(files) - len(chosen))
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -133,7 +154,7 @@ def _wanted(names: list[str]) -> list[str]:
     found = sorted(name for name in names if name.lower().endswith(".json") and not Path(name).name.startswith("._"))
     if not found:
         inner = any(name.lower().endswith(".zip") for name in names)
-        raise InputError("It holds no JSON file." + " Import the ZIP that is inside it." * inner)
+        raise UnknownFileError("It holds no JSON file." + " Import the ZIP that is inside it." * inner)
     return [name for name in found if _CONVERSATIONS.search(name)] or found
 
 

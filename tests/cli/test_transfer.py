@@ -31,6 +31,14 @@ def test_a_broken_file_fails_in_one_line_and_still_reports_as_json(jiyi):
     assert "cut short" in err
 
 
+@pytest.mark.parametrize("content", ["[]", '{"name": "shop", "author": {"name": "Ann Lee"}}'])
+def test_an_unknown_file_fails_and_makes_no_user(jiyi, content):
+    code, out, err = jiyi("import", "-", stdin=content.encode())
+    assert (code, out, err.count("\n")) == (1, "", 1)
+    assert "ChatGPT, Claude or jiyi export" in err
+    assert '"type": "user"' not in jiyi("export", "--all").out
+
+
 def test_export_goes_to_a_file_or_stdout_and_comes_back(jiyi):
     jiyi("import", "in.zip", "--user", "ming")
     assert "messages 2" in jiyi("export", "--user", "ming", "-o", "out.json").err

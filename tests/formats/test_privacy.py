@@ -83,7 +83,7 @@ def test_a_forgotten_fact_with_no_message_stays_forgotten(memory, by_backup):
 
 WITH_SECRET = {name: make(f"My key is {SECRET}", "Noted.") for name, make in CONVERSATIONS.items()} | {
     "mem0": [{"memory": f"Key is {SECRET}"}],
-    "user_profile": {"city": "York", "key": SECRET},
+    "user_profile": {"city": "York", "preferences": {"key": SECRET}},
 }
 
 

@@ -118,11 +118,6 @@ def test_a_profile_fills_gaps_and_replaces_nothing(memory, wrap):
     assert memory.user("ming").profile() == {"name": "小明", "city": "杭州", "preferences": {"火锅": "喜欢"}}
 
 
-@pytest.mark.parametrize("empty", [[], {}, {"results": []}])
-def test_an_export_with_no_entries_is_no_error(memory, empty):
-    assert load(memory, empty).formats == ["empty"]
-
-
 @pytest.mark.parametrize(
     ("name", "count", "last"),
     [("chatgpt-2025", 10, "Forests"), ("chatgpt-branches", 6, "Sure"), ("claude-thinking", 2, "Hello there")],

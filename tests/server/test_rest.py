@@ -155,6 +155,7 @@ def test_bad_input_is_told_what_is_wrong(ming):
     assert len(complaint("/api/chat", json={"text": "x" * 200_001})) < 200
     assert "in parts" in complaint("/api/messages", json={"messages": said(*["x" * 200_000] * 3)})
     assert "cannot be imported" in complaint("/api/import", content=json.dumps({"what": "ever"}))
+    assert "no entries" in complaint("/api/import", content="[]")
     assert "--data-binary" in complaint("/api/import", files={"file": b"[]"})
     assert complaint("/api/chat", content=b"[" * 100_000, headers={"Content-Type": "application/json"})
 
