@@ -20,7 +20,7 @@ LABELS: dict[Language, dict[str, str]] = {
         "skipped": "Skipped:",
         "known": "already imported or already here",
         "heard": "said in that session before, and perhaps forgotten since",
-        "forgotten": "forgotten facts",
+        "forgotten": "forgotten",
         "other_branch": "edited or regenerated, so no longer shown",
         "hidden": "system prompts, reasoning and other text that is not part of the conversation",
         "tool": "tool calls and their results",
@@ -30,6 +30,7 @@ LABELS: dict[Language, dict[str, str]] = {
         "other_file": "other files",
         "malformed": "not in the format's shape",
         "unknown_type": "of a type that this version of jiyi does not know",
+        "restorable": "What was forgotten has been left out. To bring it back, run this again with --restore.",
         "progress": "Messages: {count:,}",
         "interrupted": "Stopped. What was imported is kept; run the same command to go on.",
         "exported": "Wrote {file}: users {user:,}, sessions {session:,}, messages {message:,}, facts {fact:,},"
@@ -44,7 +45,7 @@ LABELS: dict[Language, dict[str, str]] = {
         "skipped": "已跳过：",
         "known": "已导入过或已存在",
         "heard": "该会话中说过，之后可能已被遗忘",
-        "forgotten": "已遗忘的事实",
+        "forgotten": "已被遗忘",
         "other_branch": "已被编辑或重新生成，不再显示",
         "hidden": "系统提示、推理过程等不属于对话的内容",
         "tool": "工具调用及其结果",
@@ -54,6 +55,7 @@ LABELS: dict[Language, dict[str, str]] = {
         "other_file": "其他文件",
         "malformed": "不符合该格式",
         "unknown_type": "当前版本的 jiyi 不认识的类型",
+        "restorable": "已被遗忘的内容没有导入。如需恢复，请加上 --restore 再运行一次。",
         "progress": "消息：{count:,}",
         "interrupted": "已中止。已导入的内容会保留；再次运行同一命令即可继续。",
         "exported": "已写入 {file}：用户 {user:,} 个，会话 {session:,} 个，消息 {message:,} 条，事实 {fact:,} 条，"

@@ -11,7 +11,7 @@ from jiyi.formats.recognising import EmptyFileError, Layout, recognise
 from jiyi.formats.sources import File, Source, UnknownFileError, name_of, opened
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.intake import checked_id
-from jiyi.memory.transfer import Arrivals, Report, Restoration
+from jiyi.memory.transfer import Arrivals, Recovery, Report, Restoration
 from jiyi.store import Owner
 
 Progress = Callable[[int, int, Report], None]
@@ -30,6 +30,7 @@ _FORMATS = (
     "A file that is not a ChatGPT, Claude or jiyi export, mem0 output, a LangChain history,"
     " chat_history.json or user_profile.json is refused."
 )
+_ONLY_EXPORTS = "Only what `jiyi export` wrote can be restored. Import any other file without asking to restore."
 
 
 class ImportStoppedError(InputError):
@@ -40,15 +41,22 @@ class ImportStoppedError(InputError):
         self.report = report
 
 
-def import_file(memory: Memory, file: File, *, user: str | None = None, progress: Progress | None = None) -> Report:
+def import_file(
+    memory: Memory, file: File, *, user: str | None = None, progress: Progress | None = None, restore: bool = False
+) -> Report:
     """Import a JSON file, a ZIP, a folder or a binary stream. Running it again adds only what is missing.
 
     With `user`, nothing is stored for anyone else. Without, what names its owner goes to them, and the rest to the
     user `default`.
+
+    What the user has had forgotten is left out. With `restore`, the file must be a jiyi export, and all that it holds
+    of that one user comes back.
     """
+    if not isinstance(restore, bool):  # The text "false" must not undo a forgetting.
+        raise InputError(f"restore must be True or False, not {restore!r:.40}.")
     owner = None if user is None else Owner(checked_id(user, "user"))
     report, name, done = Report(), name_of(file), 0
-    writers = _Writers(memory, report)
+    writers = _Writers(memory, report, Recovery if restore else Restoration)
     try:
         with opened(file) as bundle:
             total = sum(source.size for source in bundle.sources)
@@ -61,8 +69,9 @@ def import_file(memory: Memory, file: File, *, user: str | None = None, progress
 
             report.skipped["other_file"] += bundle.others
             for source in bundle.sources:
-                name = str(source)
-                if (layout := _layout(source, is_alone=len(bundle.sources) == 1)) is None:
+                name, is_alone = str(source), len(bundle.sources) == 1
+                layout = _layout(source, is_alone=is_alone)
+                if layout is None or (restore and not _is_to_restore(layout, owner, is_alone=is_alone)):
                     report.skipped["other_file"] += 1
                     advance(source.size)
                     continue
@@ -72,6 +81,8 @@ def import_file(memory: Memory, file: File, *, user: str | None = None, progress
                 writers.write(_READERS[layout.format](reading), restoring=layout.format == "jiyi")
             if not report.formats:
                 name = name_of(file)
+                if restore:
+                    raise InputError(_ONLY_EXPORTS)
                 raise UnknownFileError(f"None of its {len(bundle.sources):,} JSON files has entries in a known shape.")
         writers.finish()
         advance(total)
@@ -95,11 +106,20 @@ def _layout(source: Source, *, is_alone: bool) -> Layout | None:
         return None
 
 
+def _is_to_restore(layout: Layout, owner: Owner | None, *, is_alone: bool) -> bool:
+    """Restoring is one user's wish, so a backup of everyone must not undo the others' forgetting."""
+    if layout.format != "jiyi":
+        return False
+    if owner is None and not (is_alone and layout.header.get("users") in (0, 1)):
+        raise InputError("It may hold several users, and what was forgotten is restored for one. Name that user.")
+    return True
+
+
 class _Writers:
     """A writer for each user. A restoration lasts for one user's part of one file, whose ids are its own."""
 
-    def __init__(self, memory: Memory, report: Report) -> None:
-        self._services, self._report = memory._services, report
+    def __init__(self, memory: Memory, report: Report, restoration: type[Restoration]) -> None:
+        self._services, self._report, self._restoration = memory._services, report, restoration
         self._arrivals: dict[Owner, Arrivals] = {}
         self._current: Arrivals | Restoration | None = None
 
@@ -108,7 +128,7 @@ class _Writers:
             self._leave()
             user = UserMemory(self._services, owner)
             if restoring:
-                self._current = Restoration(user, self._report)
+                self._current = self._restoration(user, self._report)
             else:
                 self._current = self._arrivals.setdefault(owner, Arrivals(user, self._report))
             for _, item in run:

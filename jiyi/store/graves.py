@@ -22,6 +22,9 @@ class Graves(Scope):
             self._run(_DELETE, grave=number)
             self._insert(_INSERT, digest=number, at=at)
 
+    def lift(self, text: str) -> None:
+        self._run(_DELETE, grave=digest_number(text))
+
     def holds(self, text: str, said_at: datetime | None = None) -> bool:
         """Whether it was forgotten; with `said_at`, after that time. What is said anew may be remembered anew."""
         buried = self._run(_FIND, grave=digest_number(text)).scalar()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Table, bindparam, func, insert, select
+from sqlalchemy import BigInteger, Column, Table, bindparam, func, insert, select, update
 
 from jiyi.records import Trace
 from jiyi.store.columns import Id, digest_number
@@ -43,6 +43,9 @@ _TRACES = (
     .order_by(traces.c.id)
     .limit(_PAGE)
 )
+_THIS_TRACE = (owned(traces), traces.c.id == bindparam("trace"))
+_DETAILS = select(traces.c.details).where(*_THIS_TRACE)
+_SET_DETAILS = update(traces).where(*_THIS_TRACE)
 
 
 def receipt(*parts: Any) -> int:
@@ -80,6 +83,17 @@ class Transfers(Scope):
     def traces(self) -> Iterator[Trace]:
         """The oldest first."""
         return (Trace(name, at, f"m{message}", details) for _, name, at, message, details in self._pages(_TRACES))
+
+    def trace_numbers(self) -> Iterator[tuple[int, str, datetime]]:
+        """Each trace's number, its question's id and its time, the oldest first."""
+        return ((number, f"m{message}", at) for number, _, at, message, _ in self._pages(_TRACES))
+
+    def details(self, trace: int) -> dict[str, Any] | None:
+        found: dict[str, Any] | None = self._run(_DETAILS, trace=trace).scalar()
+        return found
+
+    def set_details(self, trace: int, details: dict[str, Any]) -> None:
+        self._run(_SET_DETAILS, trace=trace, details=details)
 
     def _pages(self, statement: Statement) -> Iterator[Row]:
         after = 0

@@ -46,6 +46,17 @@ def test_export_goes_to_a_file_or_stdout_and_comes_back(jiyi):
     assert jiyi("export", "--all", "--store", "other").out == Path("out.json").read_text("utf-8")
 
 
+def test_a_forgotten_export_says_how_to_restore_it(jiyi):
+    jiyi("import", "in.zip", "--user", "ming")
+    jiyi("export", "--user", "ming", "-o", "out.json")
+    assert jiyi("memory", "forget", "--everything", "--yes", "--user", "ming").code == 0
+    out = jiyi("import", "out.json").out
+    assert "3  forgotten" in out
+    assert "--restore" in out
+    assert "messages 2, facts 1" in jiyi("import", "out.json", "--restore").out
+    assert jiyi("export", "--user", "ming").out == Path("out.json").read_text("utf-8")
+
+
 def test_export_of_nothing_is_refused_and_writes_no_file(jiyi):
     assert "no memory" in jiyi("export", "--all", "-o", "out.json").err
     jiyi("import", "in.zip", "--user", "ming")

@@ -130,6 +130,20 @@ def test_an_export_imported_with_a_users_key_lands_in_that_user_alone(served, mi
     assert (ok(hong.get("/api/profile")), ok(ming.get("/api/profile"))) == ({"city": "Leeds"}, {})
 
 
+def test_a_user_restores_their_own_export_only_by_saying_so(served, ming):
+    hong = served.as_user("hong")
+    for one, city in ((ming, "Leeds"), (hong, "York")):
+        ok(one.post("/api/messages", json={"messages": said(f"I live in {city}.")}))
+    backup = served.admin.get("/api/export?everyone=true").content
+    for one in (ming, hong):
+        ok(one.post("/api/forget", json={"everything": True}))
+    assert "?restore=true" in ok(ming.post("/api/import", content=backup))["note"]
+    assert served.admin.post("/api/import?everyone=true&restore=true", content=backup).status_code == 400
+    assert ok(ming.get("/api/profile")) == {}
+    assert "note" not in ok(ming.post("/api/import?restore=true", content=backup))
+    assert (ok(ming.get("/api/profile")), ok(hong.get("/api/profile"))) == ({"city": "Leeds"}, {})
+
+
 def test_only_the_admin_lets_a_file_say_whose_it_is(served, ming):
     ok(ming.post("/api/messages", json={"messages": said("I live in Leeds.")}))
     served.memory.user("hong").add(said("I live in York."))

@@ -23,6 +23,9 @@ def import_(
         str | None,
         typer.Option("--user", "-u", metavar="ID", help="Whose it is; by default, whom the file names, or `default`."),
     ] = None,
+    restore: Annotated[
+        bool, typer.Option("--restore", help="Also bring back what one user had forgotten. For a jiyi export only.")
+    ] = False,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -32,7 +35,8 @@ def import_(
     with open_memory(store) as memory:
         try:
             with _progress_bar() as progress:
-                report = import_file(memory, sys.stdin.buffer if file == "-" else file, user=user, progress=progress)
+                source = sys.stdin.buffer if file == "-" else file
+                report = import_file(memory, source, user=user, progress=progress, restore=restore)
         except ImportStoppedError as error:
             if as_json:
                 terminal.say_json(error.report.as_json() | {"error": str(error)})
@@ -90,6 +94,8 @@ def _lines(report: "Report") -> Iterator[str]:
     if report.skipped:
         yield words["skipped"]
         yield from (f"{count:>9,}  {words[reason]}" for reason, count in report.skipped.most_common())
+    if report.restorable:
+        yield words["restorable"]
 
 
 @contextmanager

@@ -99,7 +99,7 @@ class Arrivals(Batches[Said | Noted]):
         if said.role == "user":
             self._in_heard_round = None
         if transfers.has(receipt(said.session, said.key, 1)):
-            self.report.skipped["known"] += 1
+            self.report.skipped["forgotten" if _is_forgotten(rows, said.session) else "known"] += 1
             return []
         self._enter(said.session)
         masked_before = self.report.masked
@@ -191,3 +191,8 @@ class Arrivals(Batches[Said | Noted]):
             return False
         facts.learn(rows, statement, at, backdated=True)
         return True
+
+
+def _is_forgotten(rows: UserRows, name: str) -> bool:
+    session = rows.sessions.find(name) if rows.epoch else None
+    return session is not None and session.name is None

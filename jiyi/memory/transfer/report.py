@@ -20,6 +20,11 @@ Reason = Literal[
 ]
 Kind = Literal["messages", "facts", "summaries", "traces"]
 
+_RESTORABLE = (
+    "Left out because they were forgotten: {:,} of this export's records. To bring them back, import it again with"
+    " restore=True (Python), --restore (the command) or ?restore=true (REST)."
+)
+
 
 @dataclass(slots=True)
 class Report:
@@ -31,8 +36,11 @@ class Report:
     """Secrets that were masked."""
     split: int = 0
     """Messages that were past the length limit, and were stored in parts."""
+    restorable: int = 0
+    """Records of a jiyi export that were left out because they were forgotten. `restore=True` brings them back."""
 
     def as_json(self) -> dict[str, object]:
         added = {kind: self.added[kind] for kind in get_args(Kind)}
         counts = {"added": added, "skipped": dict(+self.skipped), "masked": self.masked, "split": self.split}
-        return {"formats": self.formats, **counts}
+        note = {"note": _RESTORABLE.format(self.restorable)} if self.restorable else {}
+        return {"formats": self.formats, **counts, **note}

@@ -17,6 +17,7 @@ from jiyi.memory import facts
 from jiyi.memory.tasks.masking import masked_goal, masked_step
 from jiyi.memory.tasks.records import Plan, columns_of, with_message_ids
 from jiyi.memory.transfer.batches import Added, Batches, Step
+from jiyi.memory.transfer.copies import Copies, blanks
 from jiyi.memory.transfer.entries import FactEntry, MessageEntry, PlanEntry, SessionEntry, TraceEntry, renumbered
 from jiyi.memory.transfer.report import Reason, Report
 from jiyi.memory.user import UserMemory
@@ -27,7 +28,7 @@ from jiyi.store.plans import Plans
 from jiyi.store.transfers import receipt
 
 
-class _Round(NamedTuple):
+class Round(NamedTuple):
     number: int
     """Its number in the store, which differs from the file's where the session had other rounds."""
     epoch: int | None
@@ -39,21 +40,23 @@ class Restoration(Batches[BaseModel]):
         super().__init__(user, report)
         self._ids: dict[str, str] = {}
         """The store's id for each of the file's."""
-        self._rounds: dict[tuple[str, int], _Round] = {}
+        self._rounds: dict[tuple[str, int], Round] = {}
         self._altered: set[str] = set()
         """Sessions whose rounds are not the file's, so that its summary does not fit them."""
         self._own_facts: set[str] = set()
         self._seen: Counter[int] = Counter()
-        self._held: dict[int, list[int]] = {}
-        """The messages that were here already, by likeness, the newest first."""
+        self._forgotten: set[tuple[str, int]] = set()
+        """The file's rounds in which whatever the store lacks has been forgotten."""
+        self._left_out: dict[str, Reason] = {}
+        """Why a message was not stored, by the file's id for it."""
+        self._traces: dict[tuple[str, datetime], list[int]] = {}
+        """The numbers of the traces that were here already, by their question and time."""
         with user._read() as rows:
-            for message in rows.messages.after():
-                self._held.setdefault(_likeness(message), []).append(message_number(message.id))
-            self._traces = Counter((trace.message, trace.at) for trace in Transfers(rows).traces())
+            self._copies = Copies(rows)
+            for number, question, at in Transfers(rows).trace_numbers():
+                self._traces.setdefault((question, at), []).append(number)
             self._plans = {(row.body["messages"][0], row.made_at): f"p{row.id}" for row in Plans(rows).all()}
             is_new = not rows.id
-        for numbers in self._held.values():
-            numbers.reverse()
         if is_new:
             self._write([lambda rows, added: True])
 
@@ -98,20 +101,31 @@ class Restoration(Batches[BaseModel]):
             self._ids.setdefault(entry.id, held.id)
             if place not in self._rounds:
                 is_open = Transfers(rows).has(_restored(rows, entry.session, question))
-                self._place(place, _Round(held.round, rows.epoch if is_open else None))
+                self._place(place, Round(held.round, rows.epoch if is_open else None))
+                if rows.epoch:
+                    self._forgotten.add(place)
             return self._skip("known")
         if place not in self._rounds:
             is_open = session is None or _is_new_round(rows, session, entry, question)
-            self._place(place, _Round(max(entry.round, session.rounds + 1 if session else 1), rows.epoch))
-            if not is_open or (question and rows.epoch and rows.graves.holds(question, entry.at)):
-                self._rounds[place] = _Round(0, None)
+            self._place(place, Round(max(entry.round, session.rounds + 1 if session else 1), rows.epoch))
+            is_buried = bool(question and rows.epoch and rows.graves.holds(question, entry.at))
+            if is_buried or not is_open:
+                self._rounds[place] = Round(0, None)
+            if is_buried or (session and session.name is None):
+                self._forgotten.add(place)
         number, epoch = self._rounds[place]
         if epoch != rows.epoch:
             self._altered.add(entry.session)
-            return self._skip("heard")
-        session = self._open(rows, entry.session)
+            self._left_out[entry.id] = "forgotten" if place in self._forgotten else "heard"
+            return self._skip(self._left_out[entry.id])
         if question is not None:
             Transfers(rows).note(_restored(rows, entry.session, question))
+        return self._add(rows, entry, message, number, added)
+
+    def _add(self, rows: UserRows, entry: MessageEntry, message: Message, number: int, added: Added) -> bool:
+        session = self._open(rows, entry.session)
+        if number != entry.round:
+            Transfers(rows).note(receipt("renumbered", entry.session))
         stored = rows.messages.add(session, number, message).id
         rows.sessions.update(session, rounds=max(session.rounds, number), last_message=message_number(stored))
         self._ids.setdefault(entry.id, stored)
@@ -143,14 +157,19 @@ class Restoration(Batches[BaseModel]):
             self._skip("known")
             return _bring_up_to_date(rows, held, said_at, entry.until)
         source = self._ids.get(entry.source or "")
-        if facts.is_buried(rows, statement, said_at) or (entry.source and not (source and rows.messages.get([source]))):
+        if facts.is_buried(rows, statement, said_at):
             return self._skip("forgotten")
-        if not Transfers(rows).note(number):
+        if entry.source and not (source and rows.messages.get([source])):
+            return self._skip(self._why_closed(rows, entry.source))
+        if not (Transfers(rows).note(number) or self._undoes_forgetting(rows)):
             return self._skip("known")
-        if entry.until is None and any(fact.until is None or fact.until > said_at for fact in others):
+        # Ended here, it keeps its place in history even where an earlier version had the same value.
+        after = min((fact for fact in others if fact.since > said_at), key=lambda fact: fact.since, default=None)
+        until = entry.until or (after.since if after and after.value != statement.value else None)
+        if until is None and any(fact.until is None or fact.until > said_at for fact in others):
             fact = facts.learn(rows, statement, said_at, source=source, backdated=True)
         else:
-            fact = rows.facts.add(statement, entry.since, source, entry.until)
+            fact = rows.facts.add(statement, entry.since, source, until)
             rows.facts.update(fact, said_at=said_at, used_at=entry.used_at)
         if fact:
             self._claim(entry, fact)
@@ -162,8 +181,8 @@ class Restoration(Batches[BaseModel]):
             self._ids[plan.id] = held
             return self._skip("known")
         question, session = rows.messages.get([first]).get(first), rows.sessions.find(plan.session)
-        if not (question and session and Transfers(rows).has(_restored(rows, plan.session, question.text))):
-            return self._skip("heard")
+        if not (question and session and self._may_take_more(rows, plan.session, question)):
+            return self._skip(self._why_closed(rows, plan.messages[0]))
         columns = columns_of(with_message_ids(plan, self._ids.get))
         number = Plans(rows).add(session_id=session.id, made_at=plan.made_at, **columns)
         self._ids[plan.id] = self._plans[first, plan.made_at] = f"p{number}"
@@ -171,22 +190,38 @@ class Restoration(Batches[BaseModel]):
 
     def _trace(self, entry: TraceEntry, rows: UserRows, added: Added) -> bool:
         stored = self._ids.get(entry.message, "")
-        if self._traces[stored, entry.at] > 0:
-            self._traces[stored, entry.at] -= 1
-            return self._skip("known")
+        if held := self._traces.get((stored, entry.at)):
+            return self._held_trace(held.pop(0), entry, rows, added)
         question, session = rows.messages.get([stored]).get(stored), rows.sessions.find(entry.session)
-        if not (question and session and Transfers(rows).has(_restored(rows, entry.session, question.text))):
-            return self._skip("heard")
+        if not (question and session and self._may_take_more(rows, entry.session, question)):
+            return self._skip(self._why_closed(rows, entry.message))
         rows.traces.add(session, stored, entry.at, renumbered(entry.details, self._ids.get))
         added["traces"] += 1
         return True
 
+    def _held_trace(self, number: int, entry: TraceEntry, rows: UserRows, added: Added) -> bool:
+        return self._skip("known")
+
     def _take_held(self, rows: UserRows, *forms: Message) -> Message | None:
-        """The stored message that is this one. Each stands for only one of the file's."""
-        for form in forms if self._held else ():
-            if numbers := self._held.get(_likeness(form)):
-                return next(iter(rows.messages.get([f"m{numbers.pop()}"]).values()), None)
-        return None
+        """The stored message that is this one, unless forgetting has taken words out of it."""
+        held = self._copies.find(rows, *forms)
+        if held is None or (all(held.text != form.text for form in forms) and blanks(held) > blanks(forms[0])):
+            return None
+        self._copies.take(held)
+        return held
+
+    def _undoes_forgetting(self, rows: UserRows) -> bool:
+        return False
+
+    def _may_take_more(self, rows: UserRows, session: str, question: Message) -> bool:
+        """Whether a round's plan or trace is missing because it has yet to be restored."""
+        return self._undoes_forgetting(rows) or Transfers(rows).has(_restored(rows, session, question.text))
+
+    def _why_closed(self, rows: UserRows, message_id: str) -> Reason:
+        """Why a fact, plan or trace that came from this message is left out."""
+        if message_id in self._ids:
+            return "forgotten" if rows.epoch else "heard"
+        return self._left_out.get(message_id, "malformed")
 
     def _open(self, rows: UserRows, name: str) -> Session:
         session = rows.sessions.find(name)
@@ -194,7 +229,7 @@ class Restoration(Batches[BaseModel]):
             Transfers(rows).note(_restored(rows, name, None))
         return session if session and session.name else rows.sessions.open(name)
 
-    def _place(self, place: tuple[str, int], stored: _Round) -> None:
+    def _place(self, place: tuple[str, int], stored: Round) -> None:
         self._rounds[place] = stored
         if stored.number != place[1]:
             self._altered.add(place[0])
@@ -205,6 +240,7 @@ class Restoration(Batches[BaseModel]):
 
     def _skip(self, reason: Reason) -> bool:
         self.report.skipped[reason] += 1
+        self.report.restorable += reason == "forgotten"
         return False
 
 
@@ -229,7 +265,3 @@ def _bring_up_to_date(rows: UserRows, fact: Fact, said_at: datetime, until: date
         return False
     rows.facts.update(fact, **changes)
     return True
-
-
-def _likeness(message: Message) -> int:
-    return hash((message.session, message.at.timestamp(), message.role, message.text, message.tool_call_id))

@@ -29,15 +29,17 @@ class Imported(BaseModel):
     skipped: dict[str, int]
     masked: int
     split: int
+    note: str | None = None
 
 
-@router.post("/import", response_model=Imported, openapi_extra={"requestBody": _FILE})
+@router.post("/import", response_model=Imported, response_model_exclude_none=True, openapi_extra={"requestBody": _FILE})
 async def import_file(
     request: Request,
     state: Shared,
     caller: Who,
     user: User,
     everyone: Annotated[bool, Query(description="Let the file say whose each part is. Admin only.")] = False,
+    restore: Annotated[bool, Query(description="Also bring back what was forgotten. For a jiyi export only.")] = False,
 ) -> Any:
     """The body is the file itself, JSON or ZIP. An error's `report` tells what was stored before it."""
     name = _whose(request, caller, user, everyone)
@@ -50,7 +52,9 @@ async def import_file(
             file.seek(0)
             try:
                 async with state.transfers:
-                    report = await asyncio.to_thread(formats.import_file, state.memory, file, user=name)
+                    report = await asyncio.to_thread(
+                        formats.import_file, state.memory, file, user=name, restore=restore
+                    )
             except formats.ImportStoppedError as error:
                 status, body = explained(error)
                 return Json(body | {"report": error.report.as_json()}, status)
