@@ -52,7 +52,9 @@ def message_parts(entry: Any) -> tuple[str, str, dict[str, Any]] | None:
     if not isinstance(fields, dict) or "content" not in fields:
         return None
     kinds = (fields.get("role"), entry.get("role"), entry.get("type") if "lc" not in entry else fields.get("type"))
-    speaker, text = speaker_and_text({"role": next(filter(None, kinds), "?"), "content": fields["content"]})
+    if not any(kinds):
+        return None
+    speaker, text = speaker_and_text({"role": next(filter(None, kinds)), "content": fields["content"]})
     return speaker.removesuffix("messagechunk"), text, fields
 
 

@@ -63,6 +63,12 @@ def test_langchain_gives_what_was_said_and_reports_the_rest(memory):
     assert [(one.name, one.text) for one in archive(memory)] == [("Ming", "Weather?"), (None, "Sunny.")]
 
 
+@pytest.mark.parametrize("role", [{}, {"role": None}, {"role": ""}])
+def test_a_message_with_no_role_is_reported_and_not_taken_for_the_assistant_s(memory, role):
+    assert load(memory, [role | {"content": "one"}, {"role": "ai", "content": "ok"}]).skipped == {"malformed": 1}
+    assert texts(memory) == ["ok"]
+
+
 def test_langchain_histories_that_start_apart_are_separate_sessions(memory):
     load(memory, langchain("one", "ok"))
     load(memory, langchain("two", "ok"))
