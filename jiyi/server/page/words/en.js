@@ -187,7 +187,7 @@ export default {
   "added.traces": ["trace", "traces"],
   "skipped.known": "already here",
   "skipped.heard": "said before, and perhaps forgotten since",
-  "skipped.forgotten": "forgotten facts",
+  "skipped.forgotten": "forgotten",
   "skipped.other_branch": "edited or regenerated",
   "skipped.hidden": "system prompts, reasoning and the like",
   "skipped.tool": "tool calls and their results",

@@ -185,7 +185,7 @@ export default {
   "added.traces": "条轨迹",
   "skipped.known": "已经存在",
   "skipped.heard": "以前说过，之后可能已被忘掉",
-  "skipped.forgotten": "已忘掉的事实",
+  "skipped.forgotten": "已被忘掉",
   "skipped.other_branch": "已被编辑或重新生成",
   "skipped.hidden": "系统提示、推理过程等",
   "skipped.tool": "工具调用及其结果",
