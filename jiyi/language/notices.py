@@ -20,8 +20,8 @@ _NOTICES: dict[str, dict[Language, str]] = {
         "zh": "它暂存在当前进程中，存储恢复后会自动保存。",
     },
     "forgotten": {
-        "en": "Done. I have erased this from my memory (facts: {}; messages erased or blanked: {}).",
-        "zh": "好的，已经从记忆中删除（{} 条事实；删除或涂去了 {} 条消息中的内容）。",
+        "en": "Done. I have erased that from my memory. Facts: {}. Messages erased or blanked: {}.",
+        "zh": "好的，已经从记忆中删除了。共 {} 条事实；删除或涂去了 {} 条消息中的内容。",
     },
     "kept": {
         "en": "The same words also stand here, and I left these as they are:",

@@ -73,3 +73,10 @@ def test_chat_takes_commands_and_stores_none_of_them(jiyi, tmp_path):
     out = jiyi("chat", stdin="/memory\n/memory ladder\n/forget where I live\n/FORGET garage\n").out
     assert "Cork" in out and "garage" in out
     assert [text for text in ("Cork", "Leeds", "garage", "/forget") if files_holding(tmp_path, text)] == []
+
+
+@pytest.mark.parametrize("what", [["--about", "Cork"], ["--everything"]])
+def test_a_dry_run_shows_what_would_go_and_erases_nothing(jiyi, what):
+    out = jiyi("memory", "forget", *what, "--dry-run").out
+    assert "Lives in Cork" in out and "I moved to Cork." in out and "Nothing was erased" in out
+    assert "Cork" in jiyi("memory", "list").out

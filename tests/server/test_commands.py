@@ -84,7 +84,8 @@ def test_an_mcp_client_remembers_searches_and_forgets_over_stdio():
             assert [tool.name for tool in (await client.list_tools()).tools] == ["remember", "search", "forget"]
             fact = await called("remember", text="我对花生过敏")
             assert [hit["id"] for hit in (await called("search", query="过敏"))["results"]] == [fact["id"]]
-            assert (await called("forget", id=fact["id"]))["facts"] == 1
+            assert (await called("forget", id=fact["id"], dry_run=True))["items"][0]["text"] == fact["text"]
+            assert await called("forget", id=fact["id"]) == {"facts": 1, "messages": 0}
             assert await called("search", query="过敏") == {"results": []}
 
     asyncio.run(use())

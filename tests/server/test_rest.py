@@ -1,13 +1,17 @@
 import io
 import json
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from langchain_core.tools import tool
+from sqlalchemy import select
 
 from jiyi import Agent
+from jiyi.store.tickets import tickets
 from tests.loopback.model import call, refusal
-from tests.server.serving import events_of, ok, said, serving
+from tests.server.serving import events_of, ok, said, serving, until
 
 
 def every_page(client, path, **params):
@@ -210,3 +214,44 @@ def test_a_risky_call_waits_for_its_own_users_yes_and_runs_once(model, memory):
         assert [data["result"] is None for name, data in events if name == "tool"] == [True, False]
         assert (events[-1][1]["pending"], ok(ming.get("/api/pending"))["items"]) == ([], [])
         assert (ming.post("/api/confirm", json={"approve": True}).status_code, sent) == (400, ["lan"])
+
+
+def test_a_dry_run_lists_what_would_go_and_erases_nothing(ming):
+    fact = ok(ming.post("/api/facts", json={"text": "I live in Leeds"}))
+    shown = ok(ming.post("/api/forget", json={"about": "Leeds", "dry_run": True}))
+    assert [(item["id"], item["left"]) for item in shown["items"]] == [(fact["id"], None)]
+    assert ok(ming.get("/api/profile")) == {"city": "Leeds"}
+
+
+@pytest.mark.parametrize("path", ["confirm", "chat"])
+def test_a_yes_that_is_sent_twice_does_not_approve_what_the_first_leads_to(model, memory, path):
+    sent, arrived = [], threading.Event()
+
+    @tool
+    def order(item: str) -> str:
+        """Order something."""
+        sent.append(item)
+        arrived.wait(30)
+        return "ordered"
+
+    order.metadata = {"confirm": True}
+    model.script += [call("order", item="tea"), call("order", item="piano")]
+    yes = {"approve": True} if path == "confirm" else {"text": "yes"}
+    with serving(Agent(memory, tools=[order])) as served, ThreadPoolExecutor(2) as pool:
+        ming = served.as_user("ming")
+        shown = [made["id"] for made in ok(ming.post("/api/chat", json={"text": "Order tea."}))["pending"]]
+        assert shown == [made["id"] for made in ok(ming.get("/api/pending"))["items"]]
+        first = pool.submit(ming.post, f"/api/{path}", json=yes)
+        until(lambda: sent)
+        second = pool.submit(ming.post, f"/api/{path}", json=yes)
+        until(lambda: len(list(tickets_in(memory))) == 2)
+        arrived.set()
+        assert ok(first.result())["pending"][0]["args"] == {"item": "piano"}
+        second.result()
+        ming.post(f"/api/{path}", json=yes | {"calls": shown})
+    assert sent == ["tea"]
+
+
+def tickets_in(memory):
+    with memory._services.database.read() as connection:
+        return connection.execute(select(tickets.c.id))

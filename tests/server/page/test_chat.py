@@ -1,7 +1,9 @@
 import json
+import re
 import threading
 from datetime import UTC, datetime
 
+import pytest
 from playwright.sync_api import expect
 
 from jiyi.plans import list_plans
@@ -160,3 +162,32 @@ def test_an_answer_is_formatted_without_losing_a_sum_or_a_number(open_tab, model
     shown = {"h3": ["Title"], "strong": ["Bold"], "code": ["a*b"], "li": ["7.seven"], "td": ["1", "2"]}
     for selector, texts in (shown | {"pre": ["**x**"], "p": ["Bold a*b 2**3**4", "End"]}).items():
         expect(answer.locator(selector)).to_have_text(texts)
+
+
+def test_an_erasure_is_shown_confirmed_and_named_and_a_reload_leaves_no_word_of_it(open_tab, model, user):
+    tab = open_tab()
+    tab.say("I like quillons.")
+    expect(tab.say("Forget quillons").locator(".consent")).to_contain_text("Likes quillons")
+    tab.button("Confirm").click()
+    expect(tab.rounds.last).to_contain_text("Likes quillons")
+    expect(tab.rounds.last).to_contain_text("I have erased that")
+    tab.page.reload()
+    expect(tab.rounds).to_have_count(3)
+    assert (user.facts(), tab.holds("quillons")) == ([], False)
+
+
+@pytest.mark.parametrize("how", ["pressed", "typed"])
+def test_a_yes_approves_only_the_call_on_screen(open_tab, model, user, how):
+    model.script += [call("send_mail", to="lan"), call("send_mail", to="eve")]
+    tab = open_tab()
+    expect(tab.say("Mail Lan.").locator(".consent")).to_contain_text("lan")
+
+    def after_another_tab(route):
+        body = {"text": "Mail Eve.", "session": route.request.post_data_json["session"]}
+        route.fetch(url=route.request.url.replace("/confirm", "/chat"), post_data=json.dumps(body))
+        route.continue_()
+
+    tab.page.route(re.compile("/api/(chat|confirm)"), after_another_tab, times=1)
+    tab.button("Confirm").click() if how == "pressed" else tab.send("yes")
+    expect(tab.page.locator("main")).to_contain_text("not the calls" if how == "pressed" else "no longer waiting")
+    assert sent == []

@@ -42,7 +42,7 @@ def test_a_fact_is_edited_and_then_forgotten_with_no_trace_in_the_browser(open_t
     expect(tab.page.get_by_text("No facts yet.")).to_be_visible()
     assert (user.facts(history=True), tab.holds("Quillon"), tab.holds("Zarnby")) == ([], False, False)
     tab.page.locator("#sessions a").click()
-    expect(tab.page.locator(".question")).to_have_text(["I live in [forgotten]."])
+    expect(tab.page.locator(".question")).to_have_text(["[forgotten]."])
     assert not tab.holds("Quillon")
 
 
@@ -50,12 +50,13 @@ def test_what_is_forgotten_in_the_chat_or_elsewhere_leaves_the_page(open_tab, us
     tab = open_tab()
     tab.say("I live in Quillon. My name is Zarnby.")
     tab.button("Incognito").click()
-    expect(tab.say("Forget Quillon.")).to_contain_text("I have erased that")
-    assert tab.holds("Zarnby") and not tab.holds("Quillon")
+    expect(tab.say("Forget Quillon.")).to_contain_text("Lives in Quillon")
+    expect(tab.rounds.first).not_to_contain_text("Quillon")
+    assert tab.holds("Zarnby")
     user.forget(about="Zarnby")
     tab.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     expect(tab.page.locator("#title")).not_to_contain_text("Zarnby")
-    assert not tab.holds("Zarnby")
+    assert not (tab.holds("Zarnby") or tab.holds("Quillon"))
 
 
 def test_a_subject_a_message_a_session_and_everything_can_each_be_forgotten(open_tab, user):

@@ -145,7 +145,12 @@ export function shownRounds() {
 /** What only the stream told: how the turn ended, and warnings that are not stored. */
 function withTurn(round, turn) {
   if (!turn) return round;
-  if (round.isAnswered) return { ...round, warnings: turn.reply?.warnings ?? round.warnings };
+  if (round.isAnswered) {
+    // The reply to a request to forget goes on to name what went, which the store does not keep.
+    const told = (answer) => !turn.overtaken && turn.reply?.text.startsWith(`${answer.text}\n- `);
+    const answers = round.answers.map((answer) => (told(answer) ? { ...answer, text: turn.reply.text } : answer));
+    return { ...round, answers, warnings: turn.reply?.warnings ?? round.warnings };
+  }
   const { answers, calls, stopped, fault } = asRound(turn);
   return { ...round, answers, calls, stopped, fault: round.fault || fault, plan: round.plan ?? turn.plan };
 }
