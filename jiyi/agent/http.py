@@ -1,9 +1,18 @@
-"""The model's async HTTP client."""
+"""The model's HTTP clients."""
 
 import asyncio
+from functools import lru_cache
 from typing import Any
 
-from openai import DefaultAsyncHttpxClient
+from openai import DefaultAsyncHttpxClient, DefaultHttpxClient
+
+from jiyi.forks import unshared
+
+
+@lru_cache
+def client_for(base_url: str | None) -> DefaultHttpxClient:
+    """Agents share one, since loading certificates is slow. LangChain's may have crossed a fork before jiyi saw it."""
+    return unshared(DefaultHttpxClient())
 
 
 class PerLoopClient(DefaultAsyncHttpxClient):
@@ -21,6 +30,6 @@ class PerLoopClient(DefaultAsyncHttpxClient):
         loop = asyncio.get_running_loop()
         pool = self._pools.get(loop)
         if pool is None:
-            pool = DefaultAsyncHttpxClient()
+            pool = unshared(DefaultAsyncHttpxClient())
             self._pools = {other: kept for other, kept in self._pools.items() if not other.is_closed()} | {loop: pool}
         return await pool.send(*args, **kwargs)

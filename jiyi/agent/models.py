@@ -18,6 +18,7 @@ from jiyi.agent.messages import spoken_text
 from jiyi.agent.offline import OfflineModel
 from jiyi.agent.plain_requests import with_plain_requests
 from jiyi.errors import ModelError
+from jiyi.forks import unshared
 from jiyi.memory.summary import Writer
 from jiyi.settings import Settings
 
@@ -35,7 +36,7 @@ def configured_model(settings: Settings) -> BaseChatModel:
         return OfflineModel()
     from langchain_openai import ChatOpenAI
 
-    from jiyi.agent.http import PerLoopClient
+    from jiyi.agent.http import PerLoopClient, client_for
 
     return ChatOpenAI(
         model=settings.model_name,
@@ -46,6 +47,7 @@ def configured_model(settings: Settings) -> BaseChatModel:
         max_retries=1,
         extra_body=settings.extra_body,
         use_responses_api=settings.responses_api or None,
+        http_client=client_for(settings.base_url),
         http_async_client=PerLoopClient(),
         http_socket_options=(),  # With any, the client would ignore HTTPS_PROXY.
         stream_usage=True,
@@ -73,6 +75,8 @@ class ModelGuard(AgentMiddleware):
         self._tools = list(tools) if hasattr(model, "root_client") else []
         self._schemas = {id(tool): convert_to_openai_tool(tool) for tool in self._tools if isinstance(tool, BaseTool)}
         self._takes_tools = True
+        for name in ("root_client", "root_async_client"):
+            unshared(getattr(model, name, None))
 
     @property
     def writer(self) -> Writer | None:

@@ -1,13 +1,12 @@
 """Work that runs off the reply's path."""
 
 import logging
-import os
 import threading
 import time
-import weakref
 from collections.abc import Callable, Hashable
 
 from jiyi.errors import JiyiError
+from jiyi.forks import renewed_in_child
 
 log = logging.getLogger("jiyi")
 
@@ -25,7 +24,7 @@ class Lane:
         """A job waits `delay` seconds, during which its repeats cost nothing."""
         self._name, self._most_threads, self._delay = name, threads, delay
         self._reset()
-        _lanes.add(self)
+        renewed_in_child(self, Lane._reset)  # A fork copies no thread, and the parent still does its own jobs.
 
     def _reset(self) -> None:
         self._changed = threading.Condition()
@@ -105,16 +104,3 @@ class Lane:
                 else:
                     self._running.add(key)
                     return key, self._waiting.pop(key)[1]
-
-
-_lanes: weakref.WeakSet[Lane] = weakref.WeakSet()
-
-
-def _in_child() -> None:
-    """A fork copies no thread, and the parent still does its own jobs."""
-    for lane in _lanes:
-        lane._reset()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_in_child)

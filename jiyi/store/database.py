@@ -2,7 +2,6 @@
 
 import os
 import re
-import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from jiyi.errors import StoreError
+from jiyi.forks import renewed_in_child
 from jiyi.store.transaction import Transaction
 
 P = ParamSpec("P")
@@ -49,7 +49,7 @@ class Database(ABC):
 
     def __init__(self) -> None:
         self._renew()
-        _databases.add(self)
+        renewed_in_child(self, type(self)._renew)
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Transaction]:
@@ -92,9 +92,6 @@ class Database(ABC):
     def is_scrub_owed(self) -> bool:
         return False
 
-    def _before_fork(self) -> None:  # noqa: B027
-        """Let go of whatever must not cross a fork."""
-
     @abstractmethod
     def _renew(self) -> None:
         """Start with new locks and no connection, as a forked child must."""
@@ -112,20 +109,3 @@ def open_database(location: str | os.PathLike[str]) -> Database:
     from jiyi.store.postgres import open_postgres
 
     return open_postgres(str(location))
-
-
-_databases: weakref.WeakSet[Database] = weakref.WeakSet()
-
-
-def _before_fork() -> None:
-    for database in _databases:
-        database._before_fork()
-
-
-def _in_child() -> None:
-    for database in _databases:
-        database._renew()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_child=_in_child)

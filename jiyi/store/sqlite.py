@@ -17,6 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from jiyi.errors import InputError, StoreError
 from jiyi.store import migrations
 from jiyi.store.database import FILE_NAME, PATIENCE, Database
+from jiyi.store.fork_gate import before_fork, no_fork, was_cut_short
 from jiyi.store.transaction import Transaction
 
 _SCRUB_OWED = "scrub.pending"
@@ -24,6 +25,7 @@ _FULL = "the disk is full. Free some space"
 _READ_ONLY = "it is read-only. Give this account write access to the folder and its files"
 _BUSY = f"another program has kept it locked for {PATIENCE:.0f} seconds. Close that program"
 _NO_FOLDER = "it is a file, or lies under one. Name a folder"
+_FORKED = "this process was forked in the middle of a transaction on it. Fork at another moment, or use spawn"
 _DAMAGED = f"{FILE_NAME} is damaged. Restore a backup, or move it away to start afresh"
 _ADVICE: dict[object, str] = {
     "SQLITE_FULL": _FULL,
@@ -52,11 +54,6 @@ class Sqlite(Database):
         self._opening = threading.Lock()
         # SQLite's own waiting is by sleeping. Threads of one process queue here instead, and wake at once.
         self._writing = threading.Lock()
-
-    def _before_fork(self) -> None:
-        """A connection that crosses a fork believes in locks that the child does not hold."""
-        with self._writing:
-            self.close()
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -90,7 +87,7 @@ class Sqlite(Database):
                 raise InputError(f"{folder} already holds a store. Name a new folder.")
             with tempfile.TemporaryDirectory(".jiyi-tmp", ".", folder) as scratch:
                 (copy := Path(scratch, FILE_NAME)).touch(0o600)
-                with contextlib.closing(sqlite3.connect(self.folder / FILE_NAME, PATIENCE)) as source:
+                with self._using(), contextlib.closing(sqlite3.connect(self.folder / FILE_NAME, PATIENCE)) as source:
                     source.execute("VACUUM INTO ?", (str(copy),))
                 with copy.open("rb+") as file:
                     os.fsync(file.fileno())
@@ -140,28 +137,40 @@ class Sqlite(Database):
 
     def close(self) -> None:
         if self._engine is not None:
-            self._engine.dispose()
+            with no_fork(self.folder):
+                self._engine.dispose()
+
+    def _using(self) -> contextlib.AbstractContextManager[None]:
+        """Every call into SQLite is made within this."""
+        if was_cut_short(self.folder):
+            raise self._error(_FORKED)
+        return no_fork(self.folder)
 
     @contextlib.contextmanager
     def _alone(self) -> Iterator[None]:
-        if not self._writing.acquire(timeout=PATIENCE):
-            raise self._error(_BUSY)
-        try:
-            yield
-        finally:
-            self._writing.release()
+        with self._using():  # First, since a thread that waits for a fork must not keep other writers from ending.
+            if not (writing := self._writing).acquire(timeout=PATIENCE):
+                raise self._error(_BUSY)
+            try:
+                yield
+            finally:
+                writing.release()
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[Transaction]:
         try:
-            engine = self._engine or self._open()
-            connection = engine.raw_connection()
-            cursor = connection.cursor()
-            try:
-                yield Transaction(cursor, engine.dialect)
-            finally:
-                cursor.close()
-                connection.close()  # The pool rolls back what was not committed.
+            with self._using():
+                engine = self._engine or self._open()
+                pool = engine.pool
+                connection = pool.connect()
+                cursor = connection.cursor()
+                try:
+                    yield Transaction(cursor, engine.dialect)
+                finally:
+                    cursor.close()
+                    connection.close()  # The pool rolls back what was not committed.
+                    if pool is not engine.pool:  # The store was closed meanwhile, and nobody else knows this pool.
+                        pool.dispose()
         except (SQLAlchemyError, sqlite3.Error) as error:
             raise self._error(_reason(error)) from error
 
@@ -172,6 +181,8 @@ class Sqlite(Database):
                     self._engine = _open_engine(self.folder)
                 except OSError as error:
                     raise self._error(_reason(error)) from error
+                # A connection that crosses a fork believes in locks that the child does not hold.
+                before_fork(self._engine, Engine.dispose)
             return self._engine
 
 

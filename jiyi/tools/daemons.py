@@ -8,6 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
+from jiyi.forks import leave_to_parent, renewed_in_child
+
 T = TypeVar("T")
 
 _STUCK_SECONDS = 1
@@ -39,6 +41,13 @@ class BackgroundLoop:
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
+        renewed_in_child(self, BackgroundLoop._renew)
+
+    def _renew(self) -> None:
+        """The loop's thread stayed in the parent."""
+        if self._loop:
+            leave_to_parent(self._loop, asyncio.all_tasks(self._loop))
+        self._loop, self._lock = None, threading.Lock()
 
     def get(self) -> asyncio.AbstractEventLoop:
         with self._lock:

@@ -11,6 +11,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from jiyi.forks import leave_to_parent, renewed_in_child
 from jiyi.tools.mcp_config import ServerEntry
 from jiyi.tools.results import ToolError
 
@@ -21,13 +22,18 @@ _MOST_PAGES = 100
 
 
 class Connection:
-    """Made at first use, and again after the server has died."""
+    """Made at first use, again after the server has died, and again in a forked child."""
 
     def __init__(self, name: str, entry: ServerEntry, timeout: float) -> None:
         self.name, self._entry, self._timeout = name, entry, timeout
         self._ready: asyncio.Future[Client] | None = None
         self._holders: list[asyncio.Task[None]] = []
         self._closed = False
+        renewed_in_child(self, Connection._renew)
+
+    def _renew(self) -> None:
+        leave_to_parent(self._ready, self._holders)
+        self._ready, self._holders = None, []
 
     async def tools(self) -> list[types.Tool]:
         client, cursor, found = await self._client(), None, []

@@ -10,6 +10,7 @@ from typing import TypeVar
 import httpx
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from jiyi import forks
 from jiyi.tools.results import ToolError
 
 MAX_BYTES = 1_000_000
@@ -28,9 +29,9 @@ class Web:
     """Shares one HTTP client among the tools. It is made at first use, because loading certificates is slow."""
 
     def __init__(self, client: httpx.Client | None = None, patience: float = 5) -> None:
-        self._client = client
+        self._client = forks.unshared(client)
         self._patience = patience
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
 
     def deadline(self) -> float:
         """The moment by which all the requests of a tool call that starts now must be over."""
@@ -69,7 +70,7 @@ class Web:
     def _download(self, url: str, query: Mapping[str, str], deadline: float) -> tuple[int, bytes]:
         with self._lock:
             if self._client is None:
-                self._client = httpx.Client()
+                self._client = forks.unshared(httpx.Client())
         if (seconds := deadline - time.monotonic()) <= 0:
             raise TimeoutError
         body = bytearray()

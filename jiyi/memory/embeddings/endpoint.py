@@ -3,6 +3,7 @@
 import httpx
 
 from jiyi.errors import ModelError
+from jiyi.forks import unshared
 
 _OPENAI = "https://api.openai.com/v1"
 _TEXTS_A_CALL = 10  # the most that DashScope takes
@@ -17,7 +18,7 @@ class EndpointEmbeddings:
             raise ModelError(f"The embedder openai:{model} needs OPENAI_API_KEY or MODEL_BASE_URL.")
         self.model = model
         self._url = f"{base_url or _OPENAI}/embeddings"
-        self._client = httpx.Client(headers={"Authorization": f"Bearer {key}"} if key else None)
+        self._client = unshared(httpx.Client(headers={"Authorization": f"Bearer {key}"} if key else None))
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         batches = (texts[start : start + _TEXTS_A_CALL] for start in range(0, len(texts), _TEXTS_A_CALL))

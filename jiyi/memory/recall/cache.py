@@ -5,9 +5,9 @@ from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 
+from jiyi.forks import renewed_in_child
 from jiyi.memory.embeddings import Embedding
 from jiyi.memory.ranking import ANALYSIS_VERSION, Index, analyse
-from jiyi.memory.recall.forks import renewed_in_child
 from jiyi.records import Fact, Message
 from jiyi.store import UserRows
 from jiyi.store.derived import stamp_of
@@ -88,7 +88,7 @@ class Cache:
     def __init__(self, zone: tzinfo, most_bytes: int) -> None:
         self._zone, self._most_bytes = zone, most_bytes
         self.renew()
-        renewed_in_child(self)
+        renewed_in_child(self, Cache.renew)
 
     def renew(self) -> None:
         self._lock = threading.Lock()

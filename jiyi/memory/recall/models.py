@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from jiyi.errors import InputError, ModelError
+from jiyi.forks import unshared
 from jiyi.memory import embeddings
 from jiyi.memory.embeddings import Embedder, Embedding, ForeignEmbedder, Progress, Reranker
 from jiyi.memory.recall.standby import Standby
@@ -60,6 +61,7 @@ def embedder_of(settings: Settings, given: Any) -> Standby[Stamped] | None:
                 f" not {type(given).__name__}."
             )
         name = type(given).__name__
+        unshared(getattr(given, "client", None))  # where `OpenAIEmbeddings` keeps its own
         return Standby(name, lambda _: Stamped(ForeignEmbedder(given)), lambda: False, _BY_KEYWORDS)
     name = (settings.embeddings if given is None else str(given)).strip()
     if _is_off(name):

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from jiyi.errors import JiyiError
+from jiyi.forks import renewed_in_child
 from jiyi.memory.embeddings import Progress
 from jiyi.memory.embeddings.bar import is_watched, progress_bar
 from jiyi.memory.later import Lane, log
-from jiyi.memory.recall.forks import renewed_in_child
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class Standby(Generic[T]):
         self._progress = ("", 0, 0)
         self._downloads = Lane("model")
         self.renew()
-        renewed_in_child(self)
+        renewed_in_child(self, Standby.renew)
 
     def renew(self) -> None:
         self._loading, self._warning = threading.Lock(), threading.Lock()

@@ -12,6 +12,7 @@ from sqlalchemy import Engine, PoolProxiedConnection, create_engine, exc
 
 from jiyi.errors import InputError, StoreError
 from jiyi.store.database import PATIENCE, CutOffError, Database
+from jiyi.store.fork_gate import no_fork
 from jiyi.store.postgres import setup
 from jiyi.store.postgres.address import read_address
 from jiyi.store.postgres.connection import SILENCE, Connection, LockingTransaction
@@ -139,7 +140,7 @@ class Postgres(Database):
     def _prepare(self) -> None:
         if self._is_prepared:
             return
-        with self._engine.connect() as connection, self._preparing:
+        with no_fork(), self._engine.connect() as connection, self._preparing:  # It imports and runs Alembic.
             if not self._is_prepared:
                 driver = _driver(connection.connection)
                 driver.silence = None  # A migration takes as long as it takes.
