@@ -1,20 +1,20 @@
 """The terms by which a text is indexed and searched."""
 
 import re
-import threading
 import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
 import Stemmer
 
+from jiyi import forks
 from jiyi.language import stop_words
 from jiyi.language.text import HAN, fold
 
 _UNSPACED = HAN + "\u3040-\u30ff\uac00-\ud7af"  # Japanese and Korean are indexed like Chinese
 _RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 _stemmer = Stemmer.Stemmer("english", 0)
-_stemmer_lock = threading.Lock()
+_stemmer_lock = forks.Lock()
 
 
 @lru_cache(maxsize=50_000)

@@ -10,6 +10,7 @@ from typing import Any
 import httpx2
 from starlette.exceptions import HTTPException
 
+from jiyi.forks import unshared
 from jiyi.server.wire import encoded
 from jiyi.settings import Settings
 
@@ -39,6 +40,7 @@ class Upstream:
             timeout=settings.model_timeout,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
         )
+        unshared(self._client)
 
     @asynccontextmanager
     async def complete(self, body: dict[str, Any]) -> AsyncIterator[Reply]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from jiyi.errors import ModelError
 from jiyi.memory.embeddings.embedding import Embedder, Embedding, Progress, Reranker
 from jiyi.memory.embeddings.foreign import ForeignEmbedder
+from jiyi.store.fork_gate import no_fork
 
 if TYPE_CHECKING:
     import httpx
@@ -85,7 +86,9 @@ def _prepared(
     try:
         from jiyi.memory.embeddings.cache import prepare
 
-        yield prepare(model, cache, client, progress)
+        folder = prepare(model, cache, client, progress)
+        with no_fork():  # Loading imports onnxruntime, often on a background thread.
+            yield folder
     except Exception as error:  # onnxruntime, safetensors and tokenizers raise classes with no narrower base
         raise ModelError(f"The {what} {model} could not be loaded: {' '.join(str(error).split())}.") from error
 

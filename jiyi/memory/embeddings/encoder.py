@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
 from jiyi.language.text import clean
+from jiyi.store.fork_gate import no_fork
 
 T = TypeVar("T")
 
@@ -50,7 +51,8 @@ class Encoder:
     def tokens(self, *texts: str) -> Encoding:
         """Of one text, or of a pair."""
         starts = [clean(text[: self.max_tokens * _CHARACTERS_PER_TOKEN]) for text in texts]
-        return self._tokenizer.encode(starts if len(starts) > 1 else starts[0], encode_special_tokens=True)
+        with no_fork():
+            return self._tokenizer.encode(starts if len(starts) > 1 else starts[0], encode_special_tokens=True)
 
     def run(self, texts: Sequence[Encoding], finish: Callable[[list[int], NDArray[np.float32]], T]) -> list[T]:
         """What `finish` makes of each text's tokens and their vectors."""
@@ -66,7 +68,8 @@ class Encoder:
             for position, vectors in zip(batch, self._vectors([texts[each] for each in batch]), strict=True):
                 made[position] = finish(tokens[position], vectors[: len(tokens[position])])
 
-        _share(encode, batches, self._threads)
+        with no_fork():
+            _share(encode, batches, self._threads)
         return [made[position] for position in range(len(texts))]
 
     def _vectors(self, texts: list[Encoding]) -> NDArray[np.float32]:
