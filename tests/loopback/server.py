@@ -16,6 +16,8 @@ class Request:
     query: dict
     headers: dict
     body: dict | None
+    port: int
+    """The client's, which tells one connection from another."""
 
 
 @dataclass
@@ -71,7 +73,8 @@ class _Handler(BaseHTTPRequestHandler):
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         url = urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(url.path, dict(parse_qsl(url.query)), headers, json.loads(raw) if raw else None)
+        body = json.loads(raw) if raw else None
+        request = Request(url.path, dict(parse_qsl(url.query)), headers, body, self.client_address[1])
         self.server.service.requests.append(request)
         try:
             self._send(self.server.service.respond(request))
