@@ -84,10 +84,10 @@ class Database(ABC):
         """Wait until every commit is on the disk itself."""
 
     def owe_scrub(self) -> None:  # noqa: B027
-        """Have the next process scrub the files, should this one die before it can."""
+        """Note, within the write that deletes rows, that `scrub` is due. The note outlives a killed process."""
 
     def scrub(self) -> None:  # noqa: B027
-        """Leave no byte of deleted rows in the files, where they are within a client's reach."""
+        """If it is owed, leave no byte of deleted rows in the files, where they are within a client's reach."""
 
     def is_scrub_owed(self) -> bool:
         return False

@@ -6,21 +6,22 @@ import os
 import sqlite3
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import URL, Engine, create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from jiyi.errors import InputError, StoreError
 from jiyi.store import migrations
 from jiyi.store.database import FILE_NAME, PATIENCE, Database
 from jiyi.store.fork_gate import before_fork, no_fork, was_cut_short
+from jiyi.store.raw_file import Connection
+from jiyi.store.scrub import scrub
 from jiyi.store.transaction import Transaction
 
-_SCRUB_OWED = "scrub.pending"
+_SCRUB_OWED, _SCRUB_BEGUN = "scrub.pending", "scrub.begun"
 _FULL = "the disk is full. Free some space"
 _READ_ONLY = "it is read-only. Give this account write access to the folder and its files"
 _BUSY = f"another program has kept it locked for {PATIENCE:.0f} seconds. Close that program"
@@ -66,8 +67,13 @@ class Sqlite(Database):
         with self._alone(), self._connect() as connection:
             connection.command("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
             connection.command("BEGIN IMMEDIATE")
-            yield connection
-            connection.command("COMMIT")
+            try:
+                yield connection
+                connection.command("COMMIT")
+            except sqlite3.Error as error:
+                if durable and _code(error) in ("SQLITE_FULL", "SQLITE_IOERR"):  # Only these writes can be large.
+                    _give_back_room(connection)
+                raise
 
     def is_new(self) -> bool:
         try:
@@ -87,7 +93,7 @@ class Sqlite(Database):
                 raise InputError(f"{folder} already holds a store. Name a new folder.")
             with tempfile.TemporaryDirectory(".jiyi-tmp", ".", folder) as scratch:
                 (copy := Path(scratch, FILE_NAME)).touch(0o600)
-                with self._using(), contextlib.closing(sqlite3.connect(self.folder / FILE_NAME, PATIENCE)) as source:
+                with self._using(), contextlib.closing(Connection(self.folder / FILE_NAME, PATIENCE)) as source:
                     source.execute("VACUUM INTO ?", (str(copy),))
                 with copy.open("rb+") as file:
                     os.fsync(file.fileno())
@@ -108,32 +114,33 @@ class Sqlite(Database):
             connection.command("PRAGMA wal_checkpoint(PASSIVE)")
 
     def owe_scrub(self) -> None:
-        with contextlib.suppress(OSError):
+        try:
             (self.folder / _SCRUB_OWED).touch(0o600)
+        except OSError as error:
+            raise self._error(_reason(error)) from error
 
     def scrub(self) -> None:
+        """Erasures that wait for the lock together are served by one scrub."""
+        if not self.is_scrub_owed():
+            return
         try:
-            self._rebuild()
+            with self._explained(), FileLock(self.folder / "scrub.lock", timeout=4 * PATIENCE, mode=0o600):
+                if self.is_scrub_owed():
+                    # In a write, so that every erasure which has left the mark is committed. Later ones leave it anew.
+                    with self.write(durable=False), contextlib.suppress(FileNotFoundError):
+                        (self.folder / _SCRUB_OWED).replace(self.folder / _SCRUB_BEGUN)
+                    with self._using():
+                        scrub(self.folder / FILE_NAME, self._alone)
+                    (self.folder / _SCRUB_BEGUN).unlink()
         except StoreError as error:
             raise StoreError(
                 f"The rows were erased, but their bytes are still in the store's files. {error}"
                 " Then run `jiyi memory clean`."
             ) from error
 
-    def _rebuild(self) -> None:
-        """`secure_delete` misses the copies that SQLite leaves as it moves rows, and the WAL holds old pages whole."""
-        with self._alone(), self._connect() as connection:
-            connection.command("VACUUM")
-            deadline = time.monotonic() + PATIENCE
-            # A checkpoint gives up at once while another process runs one.
-            while (connection.command("PRAGMA wal_checkpoint(TRUNCATE)") or [0])[0]:
-                if time.monotonic() > deadline:
-                    raise StoreError(f"Another program is reading {self.folder / FILE_NAME}. Close that program.")
-                time.sleep(0.02)
-            (self.folder / _SCRUB_OWED).unlink(missing_ok=True)
-
     def is_scrub_owed(self) -> bool:
-        return os.path.exists(self.folder / _SCRUB_OWED)  # noqa: PTH110  (Path.exists raises if the folder is closed)
+        # In the order in which one becomes the other. (Path.exists raises if the folder is closed.)
+        return any(os.path.exists(self.folder / mark) for mark in (_SCRUB_OWED, _SCRUB_BEGUN))  # noqa: PTH110
 
     def close(self) -> None:
         if self._engine is not None:
@@ -158,11 +165,12 @@ class Sqlite(Database):
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[Transaction]:
-        try:
-            with self._using():
+        with self._using():
+            try:
                 engine = self._engine or self._open()
                 pool = engine.pool
-                connection = pool.connect()
+                with self._explained():
+                    connection = pool.connect()
                 cursor = connection.cursor()
                 try:
                     yield Transaction(cursor, engine.dialect)
@@ -171,16 +179,21 @@ class Sqlite(Database):
                     connection.close()  # The pool rolls back what was not committed.
                     if pool is not engine.pool:  # The store was closed meanwhile, and nobody else knows this pool.
                         pool.dispose()
-        except (SQLAlchemyError, sqlite3.Error) as error:
+            except (SQLAlchemyError, sqlite3.Error) as error:
+                raise self._error(_reason(error)) from error
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Not for a caller's own code, whose `OSError` is no failure of the store."""
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
             raise self._error(_reason(error)) from error
 
     def _open(self) -> Engine:
-        with self._opening:
+        with self._opening, self._explained():
             if self._engine is None:
-                try:
-                    self._engine = _open_engine(self.folder)
-                except OSError as error:
-                    raise self._error(_reason(error)) from error
+                self._engine = _open_engine(self.folder)
                 # A connection that crosses a fork believes in locks that the child does not hold.
                 before_fork(self._engine, Engine.dispose)
             return self._engine
@@ -190,20 +203,30 @@ def _reason(error: Exception) -> str:
     if isinstance(error, OSError):
         return _BUSY if isinstance(error, Timeout) else _ADVICE.get(error.errno) or error.strerror or str(error)
     cause = getattr(error, "orig", error)
-    code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
-    return _ADVICE.get(code) or str(cause).partition("\n")[0]
+    return _ADVICE.get(_code(cause)) or str(cause).partition("\n")[0]
+
+
+def _code(error: Exception) -> str:
+    return "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+
+
+def _give_back_room(connection: Transaction) -> None:
+    """A write that found the disk full has filled it with its log, which a rollback does not shorten."""
+    for command in ("ROLLBACK", "PRAGMA busy_timeout = 100", "PRAGMA wal_checkpoint(TRUNCATE)"):
+        with contextlib.suppress(sqlite3.Error):
+            connection.command(command)
+    connection.command(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
 
 
 def _open_engine(folder: Path) -> Engine:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     engine = create_engine(
         URL.create("sqlite", database=str(folder / FILE_NAME)),
-        connect_args={"timeout": PATIENCE, "isolation_level": None},
+        connect_args={"timeout": PATIENCE, "isolation_level": None, "factory": Connection},
         paramstyle="named",
         max_overflow=-1,
         pool_use_lifo=True,  # The last connection has the pages and statements in its caches.
     )
-    event.listen(engine, "connect", _configure)
     # Processes that start together would otherwise fail each other's switch to WAL, which does not wait.
     with FileLock(folder / "memory.lock", timeout=4 * PATIENCE, mode=0o600):
         with contextlib.suppress(FileExistsError):  # SQLite gives its other files this one's permissions
@@ -219,7 +242,3 @@ def _open_engine(folder: Path) -> Engine:
             engine.dispose()
             raise
     return engine
-
-
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute("PRAGMA secure_delete = ON")
