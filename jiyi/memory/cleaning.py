@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from jiyi.memory import expiry
-from jiyi.memory.forgetting import Selection, forget
+from jiyi.memory.forgetting import Selection, forget, leftovers
 from jiyi.store import Owner, Transfers, UserStore
 from jiyi.store.directory import everyone
 
@@ -22,7 +22,7 @@ class Cleaned:
 
 
 def clean(services: "Services", owners: list[Owner] | None = None) -> Cleaned:
-    """Clean these users, or all."""
+    """Clean these users, or all, and finish any erasure that was cut short."""
     facts = messages = 0
     lifetimes, days = services.settings.expiry, services.settings.retention_days
     for owner in everyone(services.database) if owners is None else owners:
@@ -37,6 +37,5 @@ def clean(services: "Services", owners: list[Owner] | None = None) -> Cleaned:
         if days and earliest and earliest < (cutoff := now - timedelta(days=days)):
             erased = forget(services, store, lambda _: Selection(before=cutoff), scrub=False)
             messages += erased.report.messages
-    if services.database.is_scrub_owed():
-        services.database.scrub()
+    leftovers.finish(services)
     return Cleaned(facts, messages)

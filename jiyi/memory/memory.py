@@ -66,7 +66,10 @@ class Memory:
         return [UserMemory(self._services, owner) for owner in everyone(self._services.database)]
 
     def clean(self) -> Cleaned:
-        """Retire the facts that have lapsed, and erase what is past the retention period. This also runs by itself."""
+        """Retire lapsed facts, erase what is past the retention period, and finish any erasure that was cut short.
+
+        This also runs by itself.
+        """
         self._services.files.notice()
         return clean(self._services)
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from jiyi.language.text import Language
 from jiyi.memory.cleaning import clean
 from jiyi.memory.files import JsonFiles
+from jiyi.memory.forgetting import leftovers
 from jiyi.memory.later import Lane
 from jiyi.memory.masking import Masker
 from jiyi.memory.recall import Recall
@@ -36,6 +37,7 @@ class Services:
         self._syncing = Lane("disk", delay=0.2)
         self._cleaning, self._next_clean = Lane("clean-up"), 0.0
         self._lanes = [self.summaries, self._cleaning, self.files.lane, self._syncing]
+        self._finish_erasures()
 
     def now(self) -> datetime:
         """In the users' time zone."""
@@ -56,8 +58,14 @@ class Services:
         self._syncing.submit("sync", self.database.sync)
         if time.monotonic() >= self._next_clean:
             self._next_clean = time.monotonic() + _CLEAN_EVERY
-            if self.settings.retention_days or self.database.is_scrub_owed():
+            self._finish_erasures()
+            if self.settings.retention_days:
                 self._cleaning.submit("clean", lambda: clean(self))
+
+    def _finish_erasures(self) -> None:
+        """Take up what a killed process has left."""
+        if leftovers.are_owed(self):
+            self._cleaning.submit("leftovers", lambda: leftovers.finish(self))
 
     def flush(self, timeout: float | None) -> bool:
         self.files.notice()

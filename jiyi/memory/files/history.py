@@ -1,7 +1,7 @@
 """Between a session's messages and its entries in chat_history.json."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -52,3 +52,32 @@ def speaker_and_text(entry: Any) -> tuple[str, str]:
     return fold(clean(speaker)).strip(" \t.:"), clean(
         text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
     )
+
+
+def with_text(entry: Any, text: str | None, other: Callable[[Any], Any]) -> Any:
+    """The entry in the shape that it has, saying this text.
+
+    `other` is applied to whatever else it holds but its role, and with no text also to what it says.
+    """
+    same = text == speaker_and_text(entry)[1]
+
+    def content(old: Any) -> Any:
+        if text is None:
+            return other(old)
+        # Blocks may hold more than their text, such as a picture's address.
+        return old if same and (isinstance(old, str) or other(old) == old) else text
+
+    def fields(old: dict[str, Any], said: str) -> dict[str, Any]:
+        return {
+            name: content(value) if name == said else value if value in _USER + _ASSISTANT else other(value)
+            for name, value in old.items()
+        }
+
+    if isinstance(entry, list) and len(entry) == 2 and entry[0] in _USER + _ASSISTANT:
+        return [entry[0], content(entry[1])]
+    if not isinstance(entry, dict):
+        return content(entry)
+    inner = entry["data"] if isinstance(entry.get("data"), dict) else entry
+    if not (said := next((name for name in ("content", "text") if name in inner), None)):
+        return entry if same else content(entry)
+    return fields(entry, said) if inner is entry else fields(entry, "") | {"data": fields(inner, said)}

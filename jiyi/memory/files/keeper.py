@@ -13,13 +13,14 @@ from filelock import FileLock, Timeout
 from jiyi.errors import InputError, StoreError
 from jiyi.memory.files import disk
 from jiyi.memory.files.disk import JsonFile, Signature, fingerprint
-from jiyi.memory.files.erased import Erased
+from jiyi.memory.files.erased import Erased, notes_in, read_note, write_note
 from jiyi.memory.files.reading import Found, take_in
+from jiyi.memory.files.remaining import Remaining
 from jiyi.memory.files.scrubbing import scrubbed
 from jiyi.memory.files.writing import Contents
 from jiyi.memory.later import Lane
 from jiyi.memory.masking import Masker
-from jiyi.store import Database, Owner
+from jiyi.store import Database, Owner, UserStore
 from jiyi.store.ledger import reading, writing
 
 log = logging.getLogger("jiyi")
@@ -83,28 +84,59 @@ class JsonFiles:
                 taken.append(self._warnings.popleft())
         return taken
 
-    def forget(self, erased: Erased) -> None:
-        """Take what the store has just erased out of the files and their copies, even if they are not kept."""
-        if not (self._keep or any(any(self._folder.glob(f"{file.name}*")) for file in self._files)):
+    def owe(self, erased: Erased) -> None:
+        """Note, within an erasure's transaction, what the files must lose, even if they are not kept."""
+        if self._exist():
+            try:
+                write_note(self._folder, erased)
+            except OSError as error:
+                raise StoreError(f"Nothing was forgotten. {self._failure('written', error)}") from error
+
+    def are_owed(self) -> bool:
+        return bool(self._files and notes_in(self._folder))
+
+    def forget(self, *unnoted: Erased) -> None:
+        """Take these, and what the notes name, out of the files and their copies, and then remove the notes."""
+        if not ((is_owed := self.are_owed()) or (unnoted and self._exist())):
             return
         try:
             with self._locked():
-                for file in self._files:
-                    self._scrub(file, erased)
+                notes = self._committed_notes() if is_owed else {}
+                for erased in (*sorted(notes.values(), key=lambda erased: erased.epoch), *unnoted):
+                    remaining = Remaining(UserStore(self._database, erased.owner), self._masker)
+                    for file in self._files:
+                        self._scrub(file, erased, remaining)
                 if self._keep:
                     self._write()
+                for path in notes:
+                    path.unlink()
         except OSError as error:
             raise StoreError(
                 f"The store has forgotten it, but a file may not have. {self._failure('written', error)}"
+                f" Mend that, and {'ask again' if unnoted else 'run `jiyi memory clean`'}."
             ) from error
 
-    def _scrub(self, file: JsonFile, erased: Erased) -> None:
+    def _exist(self) -> bool:
+        return self._keep or any(any(self._folder.glob(f"{file.name}*")) for file in self._files)
+
+    def _committed_notes(self) -> dict[Path, Erased]:
+        """The others are removed. While this write lasts, no erasure is between its note and its commit."""
+        committed = {}
+        with writing(self._database) as ledger:
+            for path in notes_in(self._folder):
+                if (erased := read_note(path)) and erased.epoch <= ledger.rows(erased.owner).epoch:
+                    committed[path] = erased
+                else:
+                    path.unlink()
+        return committed
+
+    def _scrub(self, file: JsonFile, erased: Erased, remaining: Remaining) -> None:
         file.remove_leftovers()
         history = file is self._history
         for path in file.copies():
-            if (left := scrubbed(data := path.read_bytes(), erased, history=history)) != data:
+            if (left := scrubbed(data := path.read_bytes(), erased, remaining, history=history)) != data:
                 disk.write_atomically(path, left)
-        if (left := scrubbed(data := file.read(), erased, history=history)) != data:
+        if (left := scrubbed(data := file.read(), erased, remaining, history=history)) != data:
             if not self._unread({file: data}):  # What is taken out here must not pass for someone's edit.
                 with writing(self._database) as ledger:
                     ledger.note_file(file.name, fingerprint(data), fingerprint(left))

@@ -1,8 +1,12 @@
-"""Taking what was forgotten out of a copy of a file, whole or damaged, and leaving other users' text as it is."""
+"""Taking what was forgotten out of a copy of a file, whole or damaged, and leaving other users' text as it is.
+
+An entry that the store knows follows the store. Only the rest is blanked by its spelling.
+"""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from jiyi.errors import InputError
@@ -10,13 +14,15 @@ from jiyi.language.decoding import decode, encoding_of, parse_json
 from jiyi.memory.files import profiles
 from jiyi.memory.files.disk import encoded
 from jiyi.memory.files.erased import Erased
-from jiyi.memory.files.history import SUMMARY_MARK, speaker_and_text
+from jiyi.memory.files.history import SUMMARY_MARK, speaker_and_text, with_text
 from jiyi.memory.files.keys import session_of, user_of
+from jiyi.memory.files.remaining import Remaining
 from jiyi.memory.intake import MAX_CHARACTERS
 
 _KEY = r'(?<!\\)"((?:[^"\\\n]|\\.)++)"\s*+:\s*+'
 _SESSION_START = re.compile(r'(?!"(?:content|tool_calls)")' + _KEY + r"(?=\[)")
 _USER_START = re.compile(r'(?!"preferences"\s*+:\s*+\{(?!\s*+"(?:name|city|preferences)"))' + _KEY + r"(?=\{)")
+_KEY_END = re.compile(r'"\s*+:')
 _BETWEEN_QUOTES = re.compile(r'(?:[^"\\]|\\.)++', re.DOTALL)
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++')
 _CUT_SHORT = re.compile(r"(?:\\u?[0-9a-fA-F]{0,3}|[\ufffd\ud800-\udfff]{1,3})\Z")
@@ -24,46 +30,87 @@ _STRUCTURE = re.compile(r"[\s:,\[\]{}]*+|role|content|human|ai|name|city|prefere
 _GUESSES = ("utf-8", "gb18030", "cp950", "utf-16-le", "utf-16-be")
 
 
-def scrubbed(data: bytes, erased: Erased, *, history: bool) -> bytes:
+def scrubbed(data: bytes, erased: Erased, remaining: Remaining, *, history: bool) -> bytes:
     try:
         parsed = parse_json(data, "")
     except InputError:
         parsed = None
     if not isinstance(parsed, dict):
-        return _scrub_damaged(data, erased, history)
+        return _scrub_damaged(data, erased, remaining, history)
     stamp = profiles.stamp_in(decode(data))
-    left = _scrub_history(parsed, erased) if history else _scrub_profiles(parsed, erased, stamp is not None)
+    if history:
+        left = _scrub_history(parsed, erased, remaining)
+    else:
+        left = _scrub_profiles(parsed, erased, remaining, stamp is not None)
     return data if left == parsed else encoded(left) + b"\n" + profiles.stamp_line(stamp)
 
 
-def _scrub_history(sessions: dict[str, Any], erased: Erased) -> dict[str, Any]:
+def _scrub_history(sessions: dict[str, Any], erased: Erased, remaining: Remaining) -> dict[str, Any]:
     left = {}
     for key, entries in sessions.items():
         if key and not _is_theirs(key, erased, history=True):
             left[key] = entries
-        elif not _goes_whole(key, erased, history=True):
-            kept = (
-                [entry for entry in entries if not _is_erased(entry, erased)] if isinstance(entries, list) else entries
-            )
-            left[key] = erased.redact.within(kept)
+        elif _goes_whole(key, erased, history=True):
+            continue
+        elif isinstance(entries, list):
+            session = session_of(key)[1]
+            left[key] = [kept for entry in entries for kept in _scrub_entry(entry, session, erased, remaining)]
+        else:
+            left[key] = erased.redact.within(entries)
     return left
 
 
-def _is_erased(entry: Any, erased: Erased) -> bool:
+def _scrub_entry(entry: Any, session: str, erased: Erased, remaining: Remaining) -> list[Any]:
+    """The entry as it should be, or nothing if it goes."""
     text = speaker_and_text(entry)[1]
-    if text.lstrip().startswith(SUMMARY_MARK):  # It may retell any message.
-        return bool(erased.texts)
-    return any(text[start : start + MAX_CHARACTERS] in erased.texts for start in range(0, len(text), MAX_CHARACTERS))
+    if text.lstrip().startswith(SUMMARY_MARK) and erased.texts and text not in remaining.texts(session):
+        return []  # It may retell any message.
+    parts = [text[start : start + MAX_CHARACTERS] for start in range(0, len(text), MAX_CHARACTERS)]
+    known = [_as_in_store(part, session, erased, remaining) for part in parts]
+    if all(part is None for part in known):
+        return [with_text(entry, None, erased.redact.within)]
+    left = "".join(erased.redact(part) if new is None else new for part, new in zip(parts, known, strict=True))
+    return [with_text(entry, left, erased.redact.within)] if left else []
 
 
-def _scrub_profiles(users: dict[str, Any], erased: Erased, stamped: bool) -> dict[str, Any]:
+def _as_in_store(text: str, session: str | None, erased: Erased, remaining: Remaining) -> str | None:
+    """What has become of a message. It is empty if the message went, and None if the store does not know it."""
+    held = remaining.texts(session)
+    if text in held:
+        return text
+    masked = remaining.as_stored(text)
+    for form in (text, masked):
+        if form in erased.reworded or form in erased.texts:
+            return erased.reworded.get(form, "")
+    if masked in held:  # The value may be the very secret that the store has masked.
+        return masked if erased.redact.finds(text) else text
+    return None
+
+
+def _scrub_profiles(users: dict[str, Any], erased: Erased, remaining: Remaining, stamped: bool) -> dict[str, Any]:
     """The flat profile was everyone's, so anyone's forgetting reaches it."""
     flat = profiles.flat_part(users, stamped=stamped)
-    left = {} if erased.everything and erased.owner == profiles.DEFAULT_USER else _without_values(flat, erased)
+    goes_whole = erased.everything and erased.owner == profiles.DEFAULT_USER
+    left = {} if goes_whole else _scrub_profile(flat, erased, remaining)
     for key, profile in users.items():
         if key not in flat and not _goes_whole(key, erased, history=False):
-            left[key] = _without_values(profile, erased) if _is_theirs(key, erased, history=False) else profile
+            is_theirs = _is_theirs(key, erased, history=False)
+            left[key] = _scrub_profile(profile, erased, remaining) if is_theirs else profile
     return left
+
+
+def _scrub_profile(profile: dict[str, Any], erased: Erased, remaining: Remaining) -> dict[str, Any]:
+    def without(fields: dict[str, Any], as_profile: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
+        left = {}
+        for key, value in fields.items():
+            if fields is profile and key == "preferences" and isinstance(value, dict):
+                left[key] = without(value, lambda like: {"preferences": like})
+            else:
+                blanked = _without_values(field := {key: value}, erased)
+                left |= field if blanked == field or remaining.has_field(as_profile(field)) else blanked
+        return left
+
+    return without(profile, dict)
 
 
 def _without_values(profile: dict[str, Any], erased: Erased) -> dict[str, Any]:
@@ -85,7 +132,12 @@ def _goes_whole(key: str, erased: Erased, *, history: bool) -> bool:
     return asked_for and _is_theirs(key, erased, history=history)
 
 
-def _scrub_damaged(data: bytes, erased: Erased, history: bool) -> bytes:
+def _scrub_damaged(data: bytes, erased: Erased, remaining: Remaining, history: bool) -> bytes:
+    def known(key: str | None, text: str) -> str | None:
+        if history:
+            return _as_in_store(text, key and session_of(key)[1], erased, remaining)
+        return text if erased.redact.finds(text) and remaining.has_word(text) else None
+
     try:
         encoding = encoding_of(data)
     except InputError:
@@ -94,7 +146,9 @@ def _scrub_damaged(data: bytes, erased: Erased, history: bool) -> bytes:
         errors = "replace" if guess.startswith(("utf-16", "utf-32")) else "surrogateescape"
         text = data.decode(guess, errors)
         left = "".join(
-            _blank(section, erased) if key is None or _is_theirs(key, erased, history=history) else section
+            _blank(section, erased, partial(known, key))
+            if key is None or _is_theirs(key, erased, history=history)
+            else section
             for key, section in _sections(text, _SESSION_START if history else _USER_START)
             if key is None or not _goes_whole(key, erased, history=history)
         )
@@ -120,19 +174,24 @@ def _sections(text: str, start_of: re.Pattern[str]) -> Iterator[tuple[str | None
     yield None, text[position:]
 
 
-def _blank(section: str, erased: Erased) -> str:
+def _blank(section: str, erased: Erased, known: Callable[[str], str | None]) -> str:
     """Quotes may be missing, so what lies between two of them is searched whether or not it is a string."""
     all_texts = "\uffff".join(erased.texts)
 
-    def blank(match: re.Match[str]) -> str:
-        left = text = _unescaped(match[0])
-        if _STRUCTURE.fullmatch(text):
-            return match[0]
+    def by_spelling(text: str) -> str:
         if erased.texts and (_CUT_SHORT.sub("", text) in all_texts or SUMMARY_MARK in text):
             return ""
         for gone in erased.texts:
-            left = left.replace(gone, "")
-        if (left := erased.redact(left)) == text:
+            text = text.replace(gone, "")
+        return erased.redact(text)
+
+    def blank(match: re.Match[str]) -> str:
+        text = _unescaped(match[0])
+        if _STRUCTURE.fullmatch(text):
+            return match[0]
+        if (left := known(text)) is None:
+            left = erased.redact(text) if _KEY_END.match(section, match.end()) else by_spelling(text)
+        if left == text:
             return match[0]
         return left if "\n" in match[0] else json.dumps(left, ensure_ascii=False)[1:-1]
 
