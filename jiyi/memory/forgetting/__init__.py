@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from jiyi.memory.files.erased import Erased
+from jiyi.memory.forgetting import leftovers
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.selection import Holdings, Selection
 from jiyi.memory.forgetting.sweep import carry_out, changes_nothing, outcome_of
@@ -28,6 +28,8 @@ def work_out(services: "Services", store: UserStore, choose: Choose) -> Erasure:
 def forget(services: "Services", store: UserStore, choose: Choose, scrub: bool = True) -> Erasure:
     """Erase what `choose` selects, and what goes with it. Without `scrub`, the caller scrubs the database's files."""
     _catch_up(services, store)
+    if scrub:
+        leftovers.catch_up(services)
     with store.read() as rows:  # Reading a whole archive takes time, and other users' writes must not wait for it.
         erasure, state = _erasure(rows, choose), _state(rows)
         is_empty = changes_nothing(rows, erasure)
@@ -35,14 +37,11 @@ def forget(services: "Services", store: UserStore, choose: Choose, scrub: bool =
         with store.write(create=False) as rows:
             erasure = erasure if _state(rows) == state else _erasure(rows, choose)
             carry_out(rows, erasure, services.now())
-            services.database.owe_scrub()
+            leftovers.owe(services, rows, outcome_of(erasure))
         services.recall.drop(rows.id)
-    outcome = outcome_of(erasure)
-    try:
-        services.files.forget(Erased(store.owner, outcome.sessions, outcome.texts, outcome.redact, outcome.everything))
-    finally:
-        if scrub and not is_empty:
-            services.database.scrub()
+    else:
+        leftovers.forget_in_files(services, store.owner, outcome_of(erasure))
+    leftovers.finish(services, scrub=scrub)
     if not is_empty:
         services.recall.changed(store.owner)
     return erasure

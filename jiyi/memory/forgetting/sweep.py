@@ -58,6 +58,7 @@ def outcome_of(erasure: Erasure) -> Outcome:
     return Outcome(
         redact=erasure.values,
         texts={message.text for message in erasure.messages.values() if message.text.strip()},
+        reworded={before.text: after.text for before, after in erasure.rewordings if before.text != after.text},
         sessions=erasure.sessions,
         everything=erasure.selection.everything,
     )
