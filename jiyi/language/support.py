@@ -3,8 +3,9 @@
 import re
 
 from jiyi.language import mentions
+from jiyi.language.own_words import SET_ASIDE, split_words
 from jiyi.language.redaction import without_marks
-from jiyi.language.statements.clauses import HIDDEN, grammar_of, own_sentences
+from jiyi.language.statements.clauses import grammar_of, meant_sentences
 from jiyi.language.statements.matching import holds
 from jiyi.language.text import fold
 from jiyi.language.words import terms
@@ -47,16 +48,14 @@ def overlap(text: str, other: str) -> float:
 
 
 def _asserted(message: str) -> list[str]:
-    """The clauses before any game or text to work on, less questions and what is only supposed."""
+    """The clauses of the sender's own words, less questions and what is only supposed."""
     found = []
-    for sentence in own_sentences(message):
+    for sentence in meant_sentences(split_words(message).own):
         grammar, kept = grammar_of(sentence), []
-        if holds(grammar.frame, sentence):
-            break
         for clause in mentions.clauses(sentence):
             if holds(grammar.doubt, clause):
                 break
-            if HIDDEN not in clause and not clause.endswith(("?", "？")) and not holds(grammar.question, clause):
+            if SET_ASIDE not in clause and not clause.endswith(("?", "？")) and not holds(grammar.question, clause):
                 kept.append(clause)
         found.append(grammar.comma.join(kept))
     return found

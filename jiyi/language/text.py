@@ -35,6 +35,28 @@ def simplified(text: str) -> str:
     return str(_to_simplified().convert(clean(text))) if _HAN.search(text) else text
 
 
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """A pattern that ignores letter case, compiled when it is first needed."""
+    return re.compile(pattern, re.IGNORECASE)
+
+
+class _Simplified(dict[int, str]):
+    """A table for `str.translate` that fills as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        converted = simplified(chr(code))
+        return self.setdefault(code, converted if len(converted) == 1 else chr(code))
+
+
+_SIMPLIFIED = _Simplified()
+
+
+def plain(text: str) -> str:
+    """`text` in simplified characters, one for one."""
+    return text if text.isascii() else text.translate(_SIMPLIFIED)
+
+
 def fold(text: str) -> str:
     """The form in which texts are compared: no letter case, full-width letters or traditional characters."""
     return simplified(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))

@@ -17,7 +17,8 @@ A statement's key names its slot: a new value under a key replaces the old one a
 
 from dataclasses import replace
 
-from jiyi.language.statements.clauses import LONGEST_MESSAGE, grammar_of
+from jiyi.language.own_words import LONGEST_MESSAGE, split_words
+from jiyi.language.statements.clauses import grammar_of
 from jiyi.language.statements.corrections import corrected
 from jiyi.language.statements.matching import after, holds, starts
 from jiyi.language.statements.reader import read
@@ -30,10 +31,11 @@ __all__ = ["as_statement", "read_statements"]
 
 
 def read_statements(text: str, previous: str = "") -> list[Statement]:
-    """What `text` says that is worth remembering, in order. `previous` is the user's message before it."""
-    found = [finding.statement for finding in read(text)] if may_state_fact(text[:LONGEST_MESSAGE]) else []
+    """What the sender's own words say that is worth remembering, in order. `previous` is their message before."""
+    text = split_words(text).own
+    found = [finding.statement for finding in read(text)] if may_state_fact(text) else []
     keys = {statement.key for statement in found}
-    if "city" in keys and "address" not in keys and holds(grammar_of(text).moved, text[:LONGEST_MESSAGE]):
+    if "city" in keys and "address" not in keys and holds(grammar_of(text).moved, text):
         found.append(replace(next(one for one in found if one.key == "city"), key="address", value="", retracts=True))
     return found or corrected(text, previous)
 
@@ -45,7 +47,8 @@ def as_statement(text: str) -> Statement:
     if len(words) > LONGEST_MESSAGE:
         key = key_words(grammar, words)
         return Statement("note", f"note:{key}", key, text)
-    found = [finding.statement for finding in read(words, about_user=True) if not finding.statement.retracts]
+    own = split_words(words).own
+    found = [finding.statement for finding in read(own, about_user=True) if not finding.statement.retracts]
     if len(found) == 1:
         return replace(found[0], text=text)
     # Text that holds several facts fills no one's slot, but an allergy in it must still reach every prompt.

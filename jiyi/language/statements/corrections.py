@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from jiyi.language.statements.clauses import HIDDEN, grammar_of, own_sentences
+from jiyi.language.own_words import SET_ASIDE, split_words
+from jiyi.language.statements.clauses import grammar_of, meant_sentences
 from jiyi.language.statements.grammar import Grammar
 from jiyi.language.statements.matching import groups, holds, whole
 from jiyi.language.statements.reader import read
@@ -19,12 +20,13 @@ def corrected(text: str, previous: str) -> list[Statement]:
         return []
     if not holds(grammar_of(text).slip, text):
         return []
-    text = " ".join(own_sentences(text)).rstrip("。.!！")
+    text = " ".join(meant_sentences(text)).rstrip("。.!！")
     grammar = grammar_of(text)
     match = whole(grammar.correction, text)
-    if not match or HIDDEN in text:
+    if not match or SET_ASIDE in text:
         return []
     parts = groups(match, text)
+    previous = split_words(previous).own
     said = read(previous)
     wrong = _mistake(grammar, said, parts["v"], parts["old"] or parts["old_after"])
     if not wrong:

@@ -49,10 +49,8 @@ class Grammar:
 
     rewrites: Rewrites
     """Applied to a message first, so that the other patterns meet fewer spellings."""
-    disowned: str
-    """Nothing in this message is meant: a joke, or text that its last words hand over for editing."""
-    frame: str
-    """What follows is a role or a story (the group `role`), or text to work on."""
+    joke: str
+    """Nothing in this message is meant."""
     doubt: str
     """The rest of the sentence is supposed, wished for or reported."""
     question: str

@@ -1,31 +1,11 @@
 """Running the tables' patterns over text in either script. A match's spans hold for the text as it was written."""
 
 import re
-from functools import cache
 
 from jiyi.language.statements.grammar import Rewrites
-from jiyi.language.text import simplified
+from jiyi.language.text import compiled, plain
 
-
-@cache
-def compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
-
-class _Simplified(dict[int, str]):
-    """A table for `str.translate` that fills as characters are met."""
-
-    def __missing__(self, code: int) -> str:
-        converted = simplified(chr(code))
-        return self.setdefault(code, converted if len(converted) == 1 else chr(code))
-
-
-_SIMPLIFIED = _Simplified()
-
-
-def plain(text: str) -> str:
-    """`text` in simplified characters, one for one."""
-    return text if text.isascii() else text.translate(_SIMPLIFIED)
+__all__ = ["after", "before", "compiled", "groups", "holds", "plain", "rewrite", "split", "starts", "whole"]
 
 
 def starts(pattern: str, text: str) -> re.Match[str] | None:

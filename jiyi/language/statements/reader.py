@@ -4,21 +4,22 @@ from dataclasses import replace
 from functools import cache
 from typing import Literal
 
+from jiyi.language.own_words import SET_ASIDE
 from jiyi.language.statements import wording
-from jiyi.language.statements.clauses import HIDDEN, LONGEST_MESSAGE, clauses, grammar_of, own_sentences, run_ons
+from jiyi.language.statements.clauses import clauses, grammar_of, meant_sentences, run_ons
 from jiyi.language.statements.grammar import Grammar, Rule
 from jiyi.language.statements.matching import after, before, compiled, groups, holds, plain, starts, whole
 from jiyi.language.statements.spelling import as_typed
 from jiyi.language.statements.wording import USER, Finding, Person
 
-_LONGEST_CLAUSE = 300  # characters
+_LONGEST_INSTRUCTION = 300  # characters
 
 Request = Literal["note", "instruction"]
 
 
 def read(text: str, *, about_user: bool = False) -> list[Finding]:
-    """All that `text` states. With `about_user`, a clause with no subject is about the user."""
-    return [as_typed(finding, text[:LONGEST_MESSAGE]) for finding in _Reader(about_user).read(text)]
+    """All that `text`, the user's own words, states. With `about_user`, a clause with no subject is about the user."""
+    return [as_typed(finding, text) for finding in _Reader(about_user).read(text)]
 
 
 class _Reader:
@@ -32,14 +33,11 @@ class _Reader:
         self.request: Request | None = None
         self.requested: list[str] = []  # the clauses under the request that no rule read
         self.doubting = False  # the rest of the sentence is not asserted
-        self.stopped = False  # nor is the rest of the message
 
     def read(self, text: str) -> list[Finding]:
-        sentences = own_sentences(text)
+        sentences = meant_sentences(text)
         for sentence in sentences:
             self._sentence(sentence, alone=len(sentences) == 1)
-            if self.stopped:
-                break
         return self.found
 
     def _sentence(self, sentence: str, alone: bool) -> None:
@@ -55,7 +53,7 @@ class _Reader:
         known = len(self.found)
         for clause in parts:
             self._clause(clause)
-            if self.stopped or self.doubting:
+            if self.doubting:
                 self.subject = None
                 break
         self._grant_request()
@@ -65,18 +63,11 @@ class _Reader:
 
     def _clause(self, clause: str) -> None:
         grammar = grammar_of(clause)
-        introduces = clause.endswith((":", "："))
-        if len(clause) > _LONGEST_CLAUSE:
-            # Nobody speaks of themselves at such length without a pause: this was pasted, as is what follows.
-            self.stopped = True
-            return
         clause = self._after_request(grammar, clause.rstrip(":："))
         if not clause:
             return
         unread = self._run_ons(clause)
-        if not self.request:
-            self.stopped |= introduces and bool(unread)
-        elif unread and not _asks(grammar, unread):
+        if self.request and unread and not _asks(grammar, unread):
             self.requested.append(before(grammar.tail, unread))
 
     def _after_request(self, grammar: Grammar, clause: str) -> str:
@@ -100,9 +91,6 @@ class _Reader:
                 unread = clause.find(piece, position)
             else:
                 piece = after(grammar.filler, piece)
-            if frame := holds(grammar.frame, piece):
-                self.stopped = not self.request or bool(frame["role"])
-                return "" if self.stopped else clause[unread:]
             if holds(grammar.doubt, piece) and not starts(grammar.habit, piece):
                 self.doubting = not self.request
                 self.subject = None
@@ -117,7 +105,7 @@ class _Reader:
 
     def _piece(self, grammar: Grammar, piece: str) -> bool:
         """Read one simple clause, and tell whether it was understood."""
-        if HIDDEN in piece or _asks(grammar, piece):
+        if SET_ASIDE in piece or _asks(grammar, piece):
             self.subject = None
             return False
         piece = before(grammar.tail, piece)
@@ -189,7 +177,7 @@ class _Reader:
     def _grant_request(self) -> None:
         """Keep what the user asked to have kept, where no rule read it."""
         requested, self.requested = self.requested, []
-        if not requested or any(HIDDEN in clause for clause in requested):
+        if not requested or any(SET_ASIDE in clause for clause in requested):
             return
         grammar = grammar_of(requested[0])
         text = grammar.comma.join(requested)
@@ -230,4 +218,4 @@ def _by_topic(grammar: Grammar, parts: list[str]) -> list[str]:
             instructions.append(part)
         else:
             instructions[-1] += grammar.comma + part
-    return [text for text in instructions if len(text) <= _LONGEST_CLAUSE]
+    return [text for text in instructions if len(text) <= _LONGEST_INSTRUCTION]

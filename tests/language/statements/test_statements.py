@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jiyi.language.own_words import LONGEST_MESSAGE, split_words
 from jiyi.language.statements import as_statement, read_statements
-from jiyi.language.statements.clauses import LONGEST_MESSAGE, own_sentences
 from jiyi.language.statements.reader import read
 from jiyi.language.statements.triggers import may_state_fact
 from tests.language.statements.cases import TABLES, facts_after, fault, lines
@@ -114,7 +114,7 @@ def test_what_forgetting_looks_for_is_spelt_as_it_was_typed(message, typed):
 
 def test_the_quick_test_turns_away_no_message_that_the_rules_would_read():
     said = {text for line in LINES for text in line.partition(" => ")[0].split(" >> ")}
-    assert [text for text in said if not may_state_fact(text) and read(text)] == []
+    assert [text for text in said if not may_state_fact(text) and read(split_words(text).own)] == []
 
 
 def test_long_notes_that_open_alike_keep_their_own_slots():
@@ -129,7 +129,7 @@ def test_only_the_opening_paragraph_of_a_long_message_is_read():
 
 @pytest.mark.parametrize("unit", ["我", "我喜欢", "i like a, ", '"', " ", "a. "])
 def test_the_rules_see_a_bounded_part_of_any_message(unit):
-    assert len("".join(own_sentences(unit * 200_000))) <= LONGEST_MESSAGE
+    assert len(split_words(unit * 200_000).own) <= LONGEST_MESSAGE
 
 
 def test_a_sentence_cut_by_the_limit_gives_no_fact():

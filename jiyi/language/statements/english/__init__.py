@@ -4,7 +4,6 @@ from jiyi.language.statements.english.rules import RULES
 from jiyi.language.statements.english.words import CITY, FUNCTION_WORD, LANGUAGE, RELATION, SEVERAL, SYNONYMS
 from jiyi.language.statements.grammar import Grammar, one_of
 
-_EDIT = "(?:translate|proofread|rewrite|rephrase|reword|paraphrase|summari[sz]e|edit|polish|correct|fix|improve|check)"
 _SLIP = one_of("sorry oops whoops no wait actually typo correction my_bad my_mistake oh scratch_that")
 _FILLER = one_of(
     """hi_there hey_there hello_there hi hello hey good_morning good_evening well so also and but plus yes yeah yep
@@ -87,23 +86,7 @@ ENGLISH = Grammar(
             lambda items: items[0].replace(", and ", " and ").replace(", or ", " or ").replace(", ", "、"),
         ),
     ),
-    disowned=(
-        r"\b(?:just (?:kidding|joking)|jk|only joking|i am (?:kidding|joking)"
-        rf"|{_EDIT} (?:the (?:text |sentence )?)?above"
-        rf"|(?:{_EDIT} (?:this|that|it)(?: sentence| text)?(?: (?:in)?to \w+| for me| please)*|is (?:this|that)"
-        r"(?: sentence)? (?:grammatically )?correct"
-        r"|how do (?:i|you) say (?:this|that|it) in \w+)[.?!]*$)"
-    ),
-    frame=(
-        r"\b(?:(?P<role>pretend|(?:assume|play|take on) the (?:role|part)|role[- ]?play|act (?:as|like)|imagine"
-        r"|suppose|hypothetical|in character"
-        r"|you are (?:now )?(?:an?|my)\b"
-        r"|let'?s (?:say|play|assume)|(?:write|tell|continue)\b.{0,30}\b(?:story|poem|song|dialogue|monologue|scene)"
-        r"|in (?:this|my|the) (?:story|game|novel)|my character|lyrics)"
-        rf"|translate\b|proofread|re(?:write|phrase|word)\b|paraphrase|{_EDIT} (?:this|these|the|my)\b|the following"
-        r"|how (?:do (?:i|you)|to) say|repeat after"
-        r"|^dear |here is (?:an?|the|my|what|some))"
-    ),
+    joke=r"\b(?:just (?:kidding|joking)|jk|only joking|i am (?:kidding|joking))",
     doubt=(
         r"\b(?:if|unless|wish|whether|assuming|dream(?:t|ed)|in (?:my|a|the) dreams?|^back then|^next \w+$|said|says"
         r"|told|tells|wrote|writes|asked|claims?|thinks"
