@@ -42,6 +42,7 @@ class Statement:
 
     `key` names the slot that it fills: a new value under the same key replaces the old one. `text` says it in the
     user's language. With `retracts`, it only ends the fact under `key` whose value is `value` (any value, if empty).
+    One that is `guessed`, as a name is from "I'm Dana", fills an empty slot and never replaces a value.
     """
 
     kind: FactKind
@@ -49,6 +50,7 @@ class Statement:
     value: Any
     text: str
     retracts: bool = False
+    guessed: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,8 +51,10 @@ _ROLE = (
 )
 _HANDS_OVER = (  # "Translate", "fix this", "I got this email", "what do you make of this?"
     rf"(?:\b(?=[a-z])|^|(?<=[\W请我忙])|把.{{1,30}}){_WORK}|\b(?:edit|polish|correct|fix|improve|check) (?:th\w+|my)\b"
-    rf"|\bthe following|\brepeat after|\bhere(?: is|'s| are) (?:an?|the|my|what|some)\b|(?:{_POINTS}).{{0,12}}?{_TEXT}"
-    rf"|(?:{_POINTS})[^.!?。！？\n]{{0,40}}[?？]|(?:下面|以下|如下)[是这的]|这[段句封篇]|跟我[念读说]"
+    r"|\bthe following|\brepeat after|\bhere(?: is|'s| are) (?:an?|the|my|what|some)\b"
+    rf"|(?:{_POINTS})[\w ]{{0,12}}?{_TEXT}"
+    rf"|\A[^.!?。！？]*(?:{_POINTS})[\w ]{{0,20}}[?？]|\bthis\?|(?:下面|以下|如下)[是这的]|这[段句封篇](?!时间)"
+    "|跟我[念读说]"
     r"|(?<=[a-z]{3}[.?!] )(?=(?:dear|hi|hello)\b)|(?<=[。？])(?=[你您]好)"
 )
 _GOES_ON = r"[,.!?;:，。！？；：\n]\W*(?:\w+ \w+ \w|[^\W\x00-\xff]{4})"
@@ -76,7 +78,10 @@ _LETTER = (
     r"\A(?:dear |尊敬的|亲爱的)|\A(?:hi|hello) (?!there)\w+(?: \w+)?,\n"
     r"|\n(?:(?:\w+ )?(?:regards|wishes|sincerely)|best|cheers|thanks|thank you),\s+(?-i:[A-Z])|\n此致"
 )
-_REPLY = r"\b(?:reply|respond|thoughts)\b|回[复信她他]|[该么]回|^(?!.*(?:\bmy\b|(?<!帮)我)).*(?:\bs?he\b|[他她])"
+_REPLY = (
+    r"\b(?:reply|respond|(?<=\w )answer|thoughts)\b|回[复信她他]|[该么]回"
+    r"|^(?!.*(?:\bmy\b|(?<!帮)我)).*(?:\bs?he\b|[他她])"  # someone who is nobody of the sender's
+)
 _CLOSING_CLAUSE = (  # "…, translate that into French", "… Is this a good bio?"
     rf"(?:{_WORK}|\b(?:edit|polish|correct|fix|improve|check|reply to|respond to) (?=th))"
     r"(?: ?(?:this|that|it)(?: \w+)?(?: (?:in|into|to) \w+| for me| please)*"
@@ -118,7 +123,7 @@ def _closing_request(text: str) -> str:
     """The words at the end that ask about all that comes before them, if there are such."""
     above, _, line = text.rpartition("\n")
     seen = plain(line[:_LONGEST_CLOSING])
-    if above and _search(_ASKS, seen) and _search(f"{_POINTS}|{_TEXT}|{_WORK}|{_REPLY}", seen):
+    if above and _search(_ASKS, seen) and _search(f"{_POINTS}|the {_TEXT}|{_WORK}|{_REPLY}", seen):
         return line if len(line) <= _LONGEST_CLOSING and not _is_kept(seen) else ""
     end = text[-_LONGEST_CLOSING:]
     seen = plain(end)

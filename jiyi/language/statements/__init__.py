@@ -29,14 +29,20 @@ from jiyi.records import Statement
 
 __all__ = ["as_statement", "read_statements"]
 
+_OPENING = 20  # characters
+
 
 def read_statements(text: str, previous: str = "") -> list[Statement]:
     """What the sender's own words say that is worth remembering, in order. `previous` is their message before."""
     text = split_words(text).own
     found = [finding.statement for finding in read(text)] if may_state_fact(text) else []
-    keys = {statement.key for statement in found}
-    if "city" in keys and "address" not in keys and holds(grammar_of(text).moved, text):
-        found.append(replace(next(one for one in found if one.key == "city"), key="address", value="", retracts=True))
+    if any(one.guessed for one in found) and holds(grammar_of(text).slip, text[:_OPENING]):
+        # "Sorry, I'm Dina" is no guess straight after "I'm Dana".
+        mended = {finding.statement.key for finding in read(split_words(previous).own)}
+        found = [replace(one, guessed=one.guessed and one.key not in mended) for one in found]
+    city = next((one for one in found if one.key == "city" and not one.guessed), None)
+    if city and all(one.key != "address" for one in found) and holds(grammar_of(text).moved, text):
+        found.append(replace(city, key="address", value="", retracts=True))
     return found or corrected(text, previous)
 
 
@@ -50,7 +56,7 @@ def as_statement(text: str) -> Statement:
     own = split_words(words).own
     found = [finding.statement for finding in read(own, about_user=True) if not finding.statement.retracts]
     if len(found) == 1:
-        return replace(found[0], text=text)
+        return replace(found[0], text=text, guessed=False)
     # Text that holds several facts fills no one's slot, but an allergy in it must still reach every prompt.
     kept = note(grammar, after(grammar.note_subject, words)).statement
     if any(statement.kind == "safety" for statement in found):

@@ -33,7 +33,7 @@ def corrected(text: str, previous: str) -> list[Statement]:
         return []
     known = [finding.statement for finding in said]
     reread = read(previous.replace(wrong.thing, parts["v"]))
-    right = [finding.statement for finding in reread if finding.statement not in known]
+    right = [replace(finding.statement, guessed=False) for finding in reread if finding.statement not in known]
     if right and all(statement.key != wrong.statement.key for statement in right):
         return [replace(wrong.statement, retracts=True), *right]
     return right

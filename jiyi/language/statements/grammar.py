@@ -13,6 +13,10 @@ from jiyi.records import FactKind
 Rewrites = tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...]
 
 
+NEVER = "(?!)"
+"""A pattern that nothing matches."""
+
+
 def one_of(words: str) -> str:
     """A pattern for any of the alternatives in `words`, longest first. `_` stands for a space inside one."""
     return "(?:" + "|".join(sorted(words.split(), key=len, reverse=True)).replace("_", " ") + ")"
@@ -41,6 +45,8 @@ class Rule:
     each: bool = False
     """`v` may be a list, which gives a fact for each item."""
     retracts: bool = False
+    sure: str = ""
+    """Unless this is found in the clause, the fact is only a guess."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -89,8 +95,10 @@ class Grammar:
     """Opening words that make what follows hold from now on."""
     habit: str
     """An instruction whose own wording says that it is standing."""
-    lone_instruction: str
-    """An instruction that is standing when the message asks for nothing else."""
+    lasting: str
+    """Any word by which a wish holds beyond the next answer."""
+    answering: str
+    """Shows that an instruction is about the assistant's answers, where it has none of the `topics`."""
     directive: str
     """What tells an instruction to the assistant from any other talk of the future."""
     forecast: str

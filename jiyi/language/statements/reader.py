@@ -35,23 +35,19 @@ class _Reader:
         self.doubting = False  # the rest of the sentence is not asserted
 
     def read(self, text: str) -> list[Finding]:
-        sentences = meant_sentences(text)
-        for sentence in sentences:
-            self._sentence(sentence, alone=len(sentences) == 1)
+        for sentence in meant_sentences(text):
+            self._sentence(sentence)
         return self.found
 
-    def _sentence(self, sentence: str, alone: bool) -> None:
+    def _sentence(self, sentence: str) -> None:
         grammar = grammar_of(sentence)
         if holds(grammar.tag_question, sentence):
             return
         self.subject_spoken, self.last_subject, self.doubting = self.about_user, None, False
         if (content := before(grammar.remember_after, sentence)) != sentence:
             sentence, self.request = content, "note"
-        parts = clauses(sentence)
-        if alone and all(whole(grammar.lone_instruction, after(grammar.filler, part)) for part in parts):
-            self.request = "instruction"
         known = len(self.found)
-        for clause in parts:
+        for clause in clauses(sentence):
             self._clause(clause)
             if self.doubting:
                 self.subject = None
@@ -77,18 +73,21 @@ class _Reader:
             self.request, clause = self.request or "note", after(grammar.filler, after(grammar.remember, clause))
         if starts(grammar.standing, clause):
             self.request, clause = "instruction", after(grammar.filler, after(grammar.standing, clause))
-        elif starts(grammar.habit, clause):
+        elif starts(grammar.habit, clause) and not (self.subject_spoken and starts(grammar.adverbs, clause)):
             self.request = "instruction"
         return clause
 
     def _run_ons(self, clause: str) -> str:
         """Read a clause piece by piece, and return the end of it that gave no fact."""
         unread: int | None = 0
+        end = 0
         for position, piece in run_ons(clause):
-            grammar = grammar_of(piece)
+            grammar, joint, end = grammar_of(piece), clause[end:position].strip(), position + len(piece)
             if unread is None:
                 piece = self._after_request(grammar, piece)
                 unread = clause.find(piece, position)
+            elif not (joint or self.subject or position == 0):
+                break  # With no "and" between them, it belongs to the words before: "by the time I am 60".
             else:
                 piece = after(grammar.filler, piece)
             if holds(grammar.doubt, piece) and not starts(grammar.habit, piece):
@@ -138,7 +137,8 @@ class _Reader:
             if parts.get("who"):
                 person = Person(parts["who"], parts.get("v", ""))
             if found := wording.findings(grammar, rule, match, text, person):
-                self.found += found
+                guessed = not holds(rule.sure, piece)
+                self.found += (replace(one, statement=replace(one.statement, guessed=guessed)) for one in found)
                 if rule.key == "name" and person != USER:
                     # Only a name tells one friend from another. Elsewhere it would put two facts in one text.
                     person = replace(person, name=parts["v"] if whole(grammar.several, person.relation) else "")
@@ -183,7 +183,8 @@ class _Reader:
         text = grammar.comma.join(requested)
         directs = holds(grammar.directive, text)
         if self.request == "instruction":
-            if directs and not holds(grammar.forecast, requested[0]):
+            is_aimed = wording.topic_of(grammar, text) or holds(grammar.answering, text)
+            if directs and is_aimed and not holds(grammar.forecast, requested[0]):
                 self.found += (wording.instruction(grammar, part) for part in _by_topic(grammar, requested))
         elif directs and directs.start() == 0 and wording.topic_of(grammar, text):
             self.found.append(wording.instruction(grammar, text))

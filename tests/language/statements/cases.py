@@ -22,7 +22,9 @@ def facts_after(messages):
     facts = {}
     for previous, text in zip(["", *messages], messages, strict=False):
         for statement in read_statements(text, previous):
-            if not statement.retracts:
+            if statement.guessed:
+                facts.setdefault(statement.key, statement)
+            elif not statement.retracts:
                 facts[statement.key] = statement
             elif statement.key in facts and fold(statement.value) in ("", fold(facts[statement.key].value)):
                 del facts[statement.key]

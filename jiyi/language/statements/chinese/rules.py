@@ -17,7 +17,7 @@ from jiyi.language.statements.chinese.words import (
     WORK,
     H,
 )
-from jiyi.language.statements.grammar import Rule
+from jiyi.language.statements.grammar import NEVER, Rule
 
 _LATIN = r"[a-zà-ÿ][a-zà-ÿ'-]{0,20}(?: [a-zà-ÿ'-]{1,20}){0,2}"
 _NAME = rf" ?[“\"「]?(?P<v>{H}{{1,6}}·{H}{{1,8}}|{H}{{1,4}}?|{_LATIN})[”\"」]? ?"
@@ -25,7 +25,7 @@ _LIKELY_NAME = rf" ?(?P<v>{SURNAME}{H}{{1,2}}|[小老阿]{H}|(?P<twice>{H})(?P=t
 _NOT_INTRODUCED = f"{NOT_NAME}|{NOT_INTRODUCTION}|{JOB}$|^{CITY}"
 _WILL_DO = "(?:就好|就行|就可以|就成|即可|好了|吧)了?"
 _REGION = rf"(?:{PROVINCE}(?:省|自治区)?的?(?=..))?"
-_DISTRICT = r"市?(?:的?(?:(?![的很太真挺好是和不比会要吗就时])[\w]){2,10}?)??"
+_DISTRICT = r"市?(?:的?(?:(?![的很太真挺好是和不比会要吗就时一店馆宿站])[\w]){2,10}?)??"
 _KNOWN_CITY = rf" ?(?:美丽的)?{_REGION}(?P<v>{CITY}){_DISTRICT}"
 _ANY_CITY = rf" ?{_REGION}(?P<v>{H}{{2,6}}?|{_LATIN})(?:市(?:{H}{{2,4}}[区县镇])?)?"
 _FOR_LONG = rf"(?:这边|这里)?(?:已经|都|快|有)*(?:(?:{NUMBER}|好?几|很多|半)个?多?[年月]多?半?)?了?"
@@ -79,7 +79,7 @@ _CHOSE = (
     "|定了|改用|定为|定在|(?<=就)定|(?<=们就)[用选按]|(?<=\\w\\w就)[用选])"
 )
 _NOT_CHOICE = (
-    "[你吗]|^[了不的]$|^[权因]|^一|^下来|的那一?[刻天]|的时候|[这那][个样么]|要不要|是否|先?去?(?:睡|吃饭|洗澡|休息)"
+    "[你吗]|^[了不的]$|^[权因是]|^一|^下来|的那一?[刻天]|的时候|[这那][个样么]|要不要|是否|先?去?(?:睡|吃饭|洗澡|休息)"
     "|[今明][天晚]|^在"
 )
 
@@ -87,7 +87,14 @@ _NOT_CHOICE = (
 def _cities(lead: str, text: str, end: str = _FOR_LONG, *, bare: bool = True) -> tuple[Rule, ...]:
     return (
         Rule("identity", "city", f"{lead}(?P<place>{_KNOWN_CITY}){end}", text, bare=bare),
-        Rule("identity", "city", f"{lead}(?P<place>{_ANY_CITY}){end}", text, veto=NOT_PLACE, bare=bare),
+        Rule(
+            "identity",
+            "city",
+            f"{lead}(?P<place>{_ANY_CITY}){end}",
+            text,
+            veto=NOT_PLACE,
+            sure="住在|[居市县]|^[^们]*搬",
+        ),
     )
 
 
@@ -103,12 +110,11 @@ _NAMES = (
         "名字是{v}",
         veto="[了的个你我他她这那不没很太]|秘密|保密|[起取]$",
     ),
-    Rule("identity", "name", f"的?(?:姓名|名字){_LIKELY_NAME}", "名字是{v}", veto=_NOT_INTRODUCED),
+    Rule("identity", "name", f"(?:是|的?(?:姓名|名字)){_LIKELY_NAME}", "名字是{v}", veto=_NOT_INTRODUCED, sure="名"),
     Rule("identity", "name", f"改名(?:字)?(?:叫|为|成)了?{_NAME}了?", "名字是{v}", veto=NOT_NAME),
     Rule("identity", "name", f"名?叫做?{_NAME}", "名字是{v}", veto=NOT_NAME, about="user"),
     Rule("identity", "name", f"名?叫做?{_NAME}", veto=NOT_NAME, about="others"),
     Rule("identity", "name", f"姓.{{1,2}}叫{_NAME}", "名字是{v}", veto=NOT_NAME),
-    Rule("identity", "name", f"是{_LIKELY_NAME}", "名字是{v}", veto=_NOT_INTRODUCED),
     Rule(
         "identity",
         "name",
@@ -120,7 +126,15 @@ _NAMES = (
     ),
     Rule("identity", "name", f"不叫{_NAME}了?", retracts=True),
     Rule("identity", "name", f"请?(?:别|不要)再?叫我{_NAME}了?", about="things", retracts=True),
-    Rule("identity", "name", f"(?:本人|在下){_LIKELY_NAME}", "名字是{v}", veto=_NOT_INTRODUCED, about="things"),
+    Rule(
+        "identity",
+        "name",
+        f"(?:本人|在下){_LIKELY_NAME}",
+        "名字是{v}",
+        veto=_NOT_INTRODUCED,
+        about="things",
+        sure=NEVER,
+    ),
     Rule("identity", "surname", f"姓(?P<v>{SURNAME})"),
     Rule("identity", "nickname:{v}", f"的?(?:小名|昵称|外号|英文名字?|网名)(?:是|叫){_NAME}", veto=NOT_NAME),
 )
@@ -303,7 +317,7 @@ _TASTES = (
     Rule(
         "preference",
         "habit:{v}",
-        r"(?P<v>习惯[^把].{1,5}|每(?:天|晚|周|星期)(?:[一二三四五六日末]|早|晚|[上中下]午|都?[去练跑游打]).{2,16})",
+        r"(?P<v>每(?:天|晚|周|星期)(?:[一二三四五六日末]|早|晚|[上中下]午|都?[去练跑游打]).{2,16})",
         veto="[你这那好累烦想很]",
     ),
     Rule(
@@ -340,7 +354,7 @@ _WORK_RULES = (
     Rule(
         "decision",
         "decision:{topic}",
-        f"(?P<topic>(?:(?![你我那他她没不还]).){{2,10}}?){_DECIDED}(?:决定(?=[用选采改])|敲定"
+        f"(?P<topic>(?:(?![你我那他她没不还把]).){{2,10}}?){_DECIDED}(?:决定(?=[用选采改])|敲定"
         "|(?<![固稳设制规锁绑决确])定[在为]|就定)"
         f"(?:采用|[用选])?{_THING}了?",
         veto=_NOT_CHOICE,

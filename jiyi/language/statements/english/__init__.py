@@ -13,7 +13,7 @@ _FILLER = one_of(
     as(?=_i_am) as_you_know you_should_know(?:_that)? nice_to_meet_you unfortunately sadly in_the_end
     then(?=_i_moved) note(?=$) important"""
 )
-_ANSWERS = "(?:answers|responses|replies|explanations|messages)"
+_ANSWERS = "(?:answers|responses|replies|explanations)"
 _ORDER = one_of(
     """answer reply respond write use keep give(?!_up|_in) be speak talk include add show explain avoid format cite
     provide start end put stop skip make list ask tell address translate send suggest recommend mention apologi[sz]e
@@ -53,11 +53,11 @@ ENGLISH = Grammar(
         (r"'s(?= (?:called|named|allergic|an?|done|ready|not)\b)", " is"),
         (r"\b(is|are|dr|mrs?|ms|st)(?::|(?<!is)(?<!are)\.) ", r"\1 "),
         (r"\b(I am an? (?:(?!who )[\w-]+ ){1,3})who (?=(?:love|like|live|enjoy|hate|prefer)s )", r"\1and "),
-        (r"\b(?:hey|hi|hello),? its (?=\w+(?:$|[,.!]))", "hi, it is "),
         (rf"\b((?:my|our) {RELATION}), ((?-i:[A-Z][a-z]+)), ", r"\1 \2 "),
         (rf"\b((?:have|got) \w+ {RELATION}s?)[,:] (?=(?-i:[A-Z][a-z]+(?: and [A-Z][a-z]+)?)(?:[.!]|$))", r"\1 named "),
         (r"\bI (?:have )?(?:left|quit) (?-i:[A-Z])\w+ and (?:joined|now work at|started at) ", "I work at "),
-        (r"^((?:no|do not use) (?:more )?(?:emojis?|markdown|jargon|bullet points)), please", r"\1 please"),
+        (r"\bdo not (live t?here) any ?more", r"no longer \1"),
+        (r"(?<=[.!?] )(?:but )?(?:remember|do not forget)(?:,| -) ", ""),  # In mid-talk it is a figure of speech.
         (r"^(\w+(?: \w+)?) (?:is|are) (?:something|what) (I am allergic to)(?=[.!]|$)", r"\2 \1"),
         (r"^((?:final )?decision): ", r"\1 is "),
         # An address ends with its city.
@@ -76,7 +76,7 @@ ENGLISH = Grammar(
             r"(?=[\w ]{2,24} now|(?<=now I am in ))",
             r"\1 living in ",
         ),
-        (r"\b(?:can|could|would) you (?:please )?((?:always|never|stop \w+ing) [^.?!]{1,120})\?", r"\1."),
+        (r"\b(?:can|could|would) you (?:please )?((?:always|never) [^.?!]{1,120})\?", r"\1."),
         (r"(?<=now on),? (?:can|could|would) you ([^.?!]{1,120})\?", r", \1."),
         (rf"\b(?=\w{{3,15}}, )({_ADJECTIVE}), (?=(?!{FUNCTION_WORD} |{_ORDER} )[a-z-]+ [a-z])", r"\1 "),
         # The commas of a list end no clause.
@@ -154,26 +154,20 @@ ENGLISH = Grammar(
     ),
     standing=(
         rf"{_POLITE}(?:from (?:now|here) on(?:wards?| out)?|going forward|moving forward|in (?:the )?future|henceforth"
-        r"|(?:for|in) (?:all )?(?:your )?future (?!reference)\w+"
-        r"|for the rest of (?:this|our) \w+)\b"
+        r"|(?:for|in) (?:all )?(?:your )?future (?!reference)\w+)\b"
     ),
     habit=(
         rf"{_POLITE}(?:(?:always|never|do not ever) {_ORDER}\b|{_ORDER}\b.{{1,80}} (?:from (?:now|here) on"
-        r"|going forward"
-        r"|in (?:the )?future$|every time|by default|at all times)"
-        rf"|(?:keep|make|give me|write|format|end|start) (?:\w+ ){{0,3}}{_ANSWERS}|stop (?:using|adding|apologi[sz]ing"
-        r"|saying|asking)|no more (?:emoji|bullet)"
-        rf"|(?:(?:do not|never) )?{_ORDER}\b.{{1,60}} (?:in|of|to) (?:all |any of )?your {_ANSWERS}"
-        r"|(?:whenever|every time|any time|when) (?:you (?:answer|reply|write|give|explain|show)|i ask)\b)"
-        r"|(?:(?:i|the user|user) )?(?:would )?(?:prefers?|likes?|wants?) (?:it when you|you to always"
-        rf"|(?:(?!th[eo]se |the )\w+ ){{1,3}}{_ANSWERS}(?<!your answers)|(?:all (?:of )?)?(?:your |my )?{_ANSWERS} "
-        r"(?!(?:so far|a lot|very much|so much|though|today|here|but|and|too|by the way)\b)\w+)"
+        r"|going forward|(?:in (?:the )?future|every time|at all times)$)"
+        rf"|keep {_ANSWERS}|(?:(?:do not|never) )?{_ORDER}\b.{{0,60}} your {_ANSWERS}"
+        r"|(?:whenever|every time|any time) (?:you (?:answer|reply|write|give|explain|show)|i ask)\b)"
+        r"|(?:(?:i|the user|user) )?(?:(?:would )?prefers?|likes?|(?:would like|wants?)(?= you)) (?:it when you"
+        rf"|you to always|(?:(?!th[eo]se |the |your )\w+ ){{1,3}}{_ANSWERS}|(?:my )?{_ANSWERS} (?:in|to|that|with)\b)"
     ),
-    lone_instruction=(
-        rf"{_POLITE}(?:(?:answer|reply|respond|speak|talk)(?: to me| me)?(?: only)? in {LANGUAGE}|be (?:more )?"
-        r"(?:concise|brief|formal|casual)"
-        r"|(?:do not use|no|avoid) (?:any )?(?:emojis?|markdown|bullet points|jargon)|use (?:metric|imperial|british"
-        r"|american) \w+)(?: only| please)?"
+    lasting=rf"\b(?:always|never|ever|whenever|every|all|future|forward|(?:now|here) on|remember|prefer|{_ANSWERS})\b",
+    answering=(
+        r"\b(?:answer|repl[yi]|respon[ds]|expla|speak|talk|cite|recommend|suggest|apologi|mention|code|you\b"
+        r"|write|word|summar|example|jargon|(?:tell|give|show|ask|address) me\b)"
     ),
     directive=(
         rf"^{_POLITE}(?:(?:always|never|do not|do not ever) )?(?:{_ORDER}|no|whenever|every time|when|if)\b"
@@ -184,17 +178,17 @@ ENGLISH = Grammar(
         "comments": r".*\bcomments?\b.*",
         "translation": r".*\btranslate\b.*",
         "spelling": r"\b(?:british|american|uk|us) (?:english|spelling)",
-        "language": rf"\b{LANGUAGE}\b(?<!plain english)",
+        "language": rf"\b{LANGUAGE}\b(?<!plain english)(?= {FUNCTION_WORD}\b| only| unless|[^ ]|$)",
         "emoji": r"\bemoji",
         "length": r"\b(?:short|brief|concise|succinct|terse|detail|long|verbose|thorough|\w+ (?:words|sentences?)\b)",
-        "format": r"\b(?:bullet|numbered|lists?\b|prose|paragraphs?|tables?\b|markdown|plain text|json)",
+        "format": r"\b(?:bullet|numbered|(?<=use )lists?\b|prose|paragraphs?|tables?\b|markdown|plain text|json)",
         "tone": r"\b(?:formal|informal|casual|friendly|professional|academic|playful|blunt|polite|\w+ tone)",
         "units": r"\b(?:metric|imperial|celsius|fahrenheit|miles|kilomet)",
         "code": r"\b(?:python|java(?:script)?|typescript|golang|rust|kotlin|swift)\b",
     },
     negation=r"\b(?:not|never|no|stop|avoid|less|without|skip)\b",
     moved=r"\b(?:moved|relocated|now|any ?more|no longer)\b",
-    slip=r"\bmeant?\b|make that|should|\bit(?: i|.)?s\b|correction|typo|sorry|\*",
+    slip=r"\bmeant?\b|make that|should|\bit(?: i|.)?s\b|correction|typo|sorry|\*|changed my name",
     correction=(
         rf"(?:{_SLIP}\W+){{0,5}}(?:not (?P<old>[\w ]{{1,30}}), )?(?:i meant(?: to say)?|i mean(?= (?-i:[A-Z]))"
         r"|make that|(?:that|it) should "

@@ -20,7 +20,7 @@ from jiyi.language.statements.english.words import (
     RELATION,
     WORK,
 )
-from jiyi.language.statements.grammar import Rule
+from jiyi.language.statements.grammar import NEVER, Rule
 
 _SO = (
     "(?:(?:also|now|still|currently|actually|really|very|quite|severely|badly|extremely|super|slightly|highly|deathly"
@@ -49,7 +49,7 @@ _RATHER = (
 _NOT_THING = (
     r"^(?:that|this|these|those|it|them|him|her|how|what|when|where|why|which|both|all|either|neither|one|to|not|so"
     r"|being"
-    r"|if|about|of|in|with|my(?:self)?|our|their|his|any(?:thing)?$|everything|much|more|say|admit|ask|bother|think"
+    r"|if|about|of|in|with|my(?:self)?|our|their|his|any(?:thing)?$|everything|something|much|more|say|admit|ask|bother|think"
     r"|know|be|break|tell"
     r"|option|number|idea|version|plan|hearing|seeing|having|a lot|enough|its|better|best|for)\b"
     r"|^(?-i:the [a-z])(?!(?:utdoors|each|cean|ea|ountains|mell|aste|olou?r|old|eat|ain|ym|iano|uitar|heatre|heater)\b)"
@@ -57,9 +57,7 @@ _NOT_THING = (
     r"|right now)\b|\bthat$"
 )
 _JOB = rf"(?P<v>(?:(?!{FUNCTION_WORD} )[\w+#/-]+ ){{0,3}}{JOB})"
-_NOT_JOB = (
-    r"\b(?:bad|terrible|good|great|slow|fast|quick|big|huge|former|aspiring|future|awful|decent|hard|pet|dog|cat)\b"
-)
+_NOT_JOB = r"\b(?:bad|terrible|good|great|slow|fast|big|huge|former|aspiring|future|awful|hard|pet|dog|cat|pretty)\b"
 _EMPLOYER = r"(?P<v>[\w&.'-]+(?: [\w&.'-]+){0,4}?)"
 _PROPER = r"(?-i:[A-Z][\w&.'-]*(?: [A-Z][\w&.'-]*){0,3})"
 _FIRM = f"(?P<employer>{_PROPER})"
@@ -89,7 +87,7 @@ _CHOSE = (
 _WHY = "(?: (?:because|since|as it|over|instead of) .{1,80})?"
 _NOT_CHOICE = (
     r"^(?:it|this|that|them|you|your|up|ask|go to bed|do some|try|give it|get an?|take a (?:break|nap)|call it)\b"
-    r"|\b(?:today|tonight|whether)\b"
+    r"|\b(?:today|tonight|whether)\b|^\w+ it\b"
 )
 _NOT_VERDICT = rf"{_NOT_CHOICE}|^(?!to |that |we )(?-i:[a-z])"
 
@@ -106,6 +104,10 @@ def _allergy(pattern: str, text: str = "Allergic to {v}", *, retracts: bool = Fa
     return Rule("safety", "allergy:{one}", pattern, text, value, veto, bare=True, each=True, retracts=retracts)
 
 
+_CAPITALISED = r" [\"“']?(?-i:[^\W\da-z])\w"
+_CALLED = rf"{_CAPITALISED}| {GIVEN_NAME}$"
+_KNOWN_PLACE = rf"\b{CITY}\b"
+
 _NAMES = (
     Rule("identity", "name", f"{_OWN}name is not {_NAME}", retracts=True),
     Rule("identity", "name", f"(?:please )?(?:do not call|stop calling) me {_NAME}", about="things", retracts=True),
@@ -116,13 +118,15 @@ _NAMES = (
         "name is {v}",
         veto=NOT_NAME,
         bare=True,
+        sure=f"(?:real|new) name|^(?!the |name ).*(?:{_CALLED})",
     ),
     Rule(
         "identity",
         "name",
-        f"(?:(?:{_IS})?(?:called|named)|go(?:es)? by|(?:have )?changed my name to|prefers? to be called) {_NAME}",
+        f"(?:{_IS}(?:called|named)|go(?:es)? by|(?:have )?changed my name to|prefers? to be called) {_NAME}",
         "name is {v}",
         veto=NOT_NAME,
+        sure=f"name|{_CALLED}",
     ),
     Rule(
         "identity",
@@ -133,25 +137,26 @@ _NAMES = (
         "name is {v}",
         veto=NOT_NAME,
         about="things",
+        sure=_CALLED,
     ),
     Rule(
         "identity",
         "name",
-        f"am (?P<v>{_CAPITAL}(?: {_CAPITAL})?|{GIVEN_NAME}|[a-z]{{2,}}[aio])"
-        f"(?: from (?:(?P<hometown>{CITY})|.{{2,30}}))?",
+        f"am (?P<v>{_CAPITAL}(?: {_CAPITAL})?|{GIVEN_NAME})(?: from (?:(?P<hometown>{CITY})|.{{2,30}}))?",
         "name is {v}",
         veto=NOT_NAME,
         about="user",
+        sure=NEVER,
     ),
-    Rule("identity", "name", f"is (?P<v>{_CAPITAL}(?: {_CAPITAL})?)", "name is {v}", veto=NOT_NAME, about="others"),
     Rule(
         "identity",
         "name",
-        f"(?:(?:this|it) is (?=.+ (?:here|speaking)))?(?P<v>{GIVEN_NAME}|(?-i:[A-Z][a-z]{{2,}}a)) (?:here|speaking)",
+        f"is (?P<v>{_CAPITAL}(?: {_CAPITAL})?)",
         "name is {v}",
-        about="things",
+        veto=NOT_NAME,
+        about="others",
+        sure=NEVER,
     ),
-    Rule("identity", "name", f"(?:this|it) is (?P<v>{GIVEN_NAME})", "name is {v}", about="things"),
     Rule(
         "identity",
         "name",
@@ -162,7 +167,7 @@ _NAMES = (
 )
 
 _PLACES = (
-    Rule("identity", "city", f"{_NOT}lives? t?here", value="", retracts=True),
+    Rule("identity", "city", "no longer lives? t?here", value="", retracts=True),
     Rule(
         "identity",
         "city",
@@ -178,6 +183,8 @@ _PLACES = (
         f"(?: and \\w+)? )?(?:in|(?<=based )out of|(?:just )?outside(?: of)?|near) {_PLACE}{_CIRCUMSTANCE}",
         "lives in {v}",
         veto=NOT_PLACE,
+        sure=f"^(?!we are (?:based|located)|.* (?:near|outside|in the) )"
+        f"(?:.*{_CAPITALISED}|.*{_KNOWN_PLACE}|(?-i:i live in ))",
     ),
     Rule("identity", "city", f"(?:have )?left (?P<v>{_CAPITAL}(?: {_CAPITAL})?) for good", retracts=True),
     Rule(
@@ -193,6 +200,7 @@ _PLACES = (
         rf"{_OWN}(?:new )?(?:(?:cell ?|mobile )?phone|mobile|cell|(?=number))(?: ?number)? is "
         rf"(?P<v>[+(\d][\d ()-]{{5,20}}\d)",
         "phone number is {v}",
+        sure="phone|mobile|cell|new",
     ),
     Rule("identity", "email", rf"{_OWN}(?:new )?e-?mail(?: address)? is (?P<v>[\w.+-]+@[\w.-]+)", "email is {v}"),
     Rule(
@@ -202,7 +210,7 @@ _PLACES = (
         "lives in {v}",
         veto=NOT_PLACE,
     ),
-    Rule("identity", "city", f"(?:living|based) in {_PLACE}", "lives in {v}", veto=NOT_PLACE, bare=True),
+    Rule("identity", "city", f"(?:living|based) in {_PLACE}", "lives in {v}", veto=NOT_PLACE, bare=True, sure=NEVER),
     Rule(
         "identity",
         "city",
@@ -211,6 +219,7 @@ _PLACES = (
         "lives in {v}",
         veto=NOT_PLACE,
         bare=True,
+        sure=f"{_KNOWN_PLACE}|^(?!(?:we (?:\\w+ ){{0,2}})?moved ).*{_CAPITALISED}",  # not "We moved to Kafka"
     ),
     Rule(
         "identity",
@@ -218,7 +227,7 @@ _PLACES = (
         f"{_OWN}(?:(?:current |home )?city|home) is {_PLACE}",
         "lives in {v}",
         veto=NOT_PLACE,
-        bare=True,
+        sure=f"{_KNOWN_PLACE}|{_CAPITALISED}",
     ),
     Rule(
         "identity",
@@ -269,8 +278,11 @@ _LIFE = (
         "age",
         f"(?:{_IS}|(?:have )?(?:just )?turned )(?P<v>{NUMBER})(?: years? old| ?yo)?(?: {_AGO})?",
         "is {v} years old",
+        sure=r"turned|year|yo$|\b\d\d$",
     ),
-    Rule("identity", "age", f"(?:aged? )?(?P<v>{NUMBER}(?= years)|\\d\\d)(?: years old)?", "is {v} years old"),
+    Rule(
+        "identity", "age", f"(?:aged? )?(?P<v>{NUMBER}(?= years)|\\d\\d)(?: years old)?", "is {v} years old", sure=NEVER
+    ),
     Rule(
         "identity",
         "birthday",
@@ -313,6 +325,7 @@ _LIFE = (
         f"(?:at|for) {_EMPLOYER}(?: in .{{2,30}})?{_CIRCUMSTANCE}",
         "works at {v}",
         veto=_NOT_EMPLOYER,
+        sure=f"{_CAPITALISED}|job",
     ),
     Rule("identity", "employer", f"{_OWN}(?:employer|company) is (?:called )?(?P<v>{_PROPER})", "works at {v}"),
     Rule(
@@ -476,6 +489,7 @@ _WORK_RULES = (
         "project:{name}:deadline",
         f"(?:the|my|our) deadline (?:for {_THE}{_PROJECT} )?is {_THING}",
         about="things",
+        sure="deadline for | now ",
     ),
     Rule(
         "project",
