@@ -18,6 +18,10 @@ _SOMEONE = re.compile(
     r"\bmy (?:\w+ )?(friend|colleague|coworker|boss|neighbou?r|wife|husband|partner|son|daughter|mother|mum|mom|father"
     r"|dad|sister|brother|roommate|client)\b|(同事|朋友|老板|邻居|室友|老婆|老公|儿子|女儿|妈|爸|姐|妹|哥|弟|客户)"
 )
+_SLOT_WORDS = {
+    "name": re.compile(r"\b(?:name|call|go(?:es)? by|known as)|[名叫称]"),
+    "city": re.compile(r"\b(?:liv(?:e|ing)|resid|mov(?:e|ing)|relocat|settl|based|home)|[住搬居家]|生活"),
+}
 
 
 def supports(message: str, quote: str, fact: str) -> bool:
@@ -39,6 +43,16 @@ def supports(message: str, quote: str, fact: str) -> bool:
         and bool(_NEGATION.search(claim)) == bool(_NEGATION.search(clause))
         and not (whose and whose.start() <= 2 and (whose[1] or whose[2]) not in claim)
     )
+
+
+def names_slot(quote: str, key: str) -> bool:
+    """Whether a quote says that it gives a `name` or a `city`. "I'm in Paris" does not."""
+    return bool(_SLOT_WORDS[key].search(fold(quote)))
+
+
+def is_lasting(message: str) -> bool:
+    """Whether the sender's words ask for something beyond the next answer."""
+    return any(holds(grammar_of(sentence).lasting, sentence) for sentence in _asserted(message))
 
 
 def overlap(text: str, other: str) -> float:

@@ -6,8 +6,7 @@ from datetime import datetime
 from itertools import groupby
 
 from jiyi.language.redaction import mark_for
-from jiyi.language.statements import read_statements
-from jiyi.memory import facts
+from jiyi.memory import facts, speakers
 from jiyi.memory.masking import Masker
 from jiyi.records import Message
 from jiyi.store import Session, UserRows
@@ -17,6 +16,8 @@ Round = tuple[Message, ...]
 
 _RETRY_REACH = 8
 """How many unanswered rounds back a repeated question is taken for a retry."""
+_CORRECTION_REACH = 8
+"""How many rounds of a group chat may lie between a message and its speaker's correction."""
 
 
 def in_rounds(messages: Iterable[Message]) -> list[Round]:
@@ -71,7 +72,7 @@ def open_round(rows: UserRows, name: str, question: Message, masker: Masker, lea
         for earlier in reversed(recent):
             if is_answered(earlier):
                 break
-            if (earlier[0].role, earlier[0].text) == ("user", question.text):
+            if (earlier[0].role, earlier[0].name, earlier[0].text) == ("user", question.name, question.text):
                 return earlier[0]
     return _append(rows, session, [question], last, question.at, learn)[0]
 
@@ -101,6 +102,18 @@ def _last_answer(messages: Sequence[Message]) -> str:
     return messages[-1].text if messages and messages[-1].role == "assistant" else ""
 
 
+def _last_said(
+    rows: UserRows, session: Session, new: Sequence[Message], last_round: Sequence[Message]
+) -> dict[str | None, str]:
+    """Each speaker's latest message, which is the one that they may correct."""
+    earlier = last_round
+    if any(message.name for message in (*new, *last_round) if message.role == "user"):
+        earlier = rows.messages.rounds(session, session.rounds - _CORRECTION_REACH + 1, session.rounds)
+    said = [message for message in earlier if message.role == "user"]
+    speaker = {name: speakers.other_speaker(rows, name) for name in {message.name for message in said}}
+    return {speaker[message.name]: message.text for message in said}
+
+
 def _append(
     rows: UserRows,
     session: Session,
@@ -109,7 +122,7 @@ def _append(
     now: datetime,
     learn: bool,
 ) -> list[Message]:
-    previous = next((message.text for message in last_round if message.role == "user"), "")
+    previous = _last_said(rows, session, messages, last_round) if learn else {}
     rounds, saved = session.rounds, []
     for message in messages:
         rounds += message.role == "user" or rounds == 0
@@ -117,8 +130,8 @@ def _append(
             message = replace(message, text=mark_for(message.text))  # an old copy of what has been forgotten
         saved.append(rows.messages.add(session, rounds, message))
         if message.role == "user" and learn:
-            for statement in read_statements(message.text, previous):
-                facts.learn(rows, statement, message.at, source=saved[-1].id, backdated=message.at != now)
-            previous = message.text
+            speaker = speakers.other_speaker(rows, message.name)
+            facts.learn_from(rows, saved[-1], previous.get(speaker, ""), backdated=message.at != now)
+            previous[speaker] = message.text
     rows.sessions.update(session, rounds=rounds, last_message=message_number(saved[-1].id))
     return saved

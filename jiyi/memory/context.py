@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from jiyi.language.tokens import count_tokens, cut
-from jiyi.memory import extracts, summary, window
+from jiyi.memory import extracts, speakers, summary, window
 from jiyi.memory.archive import Round, in_rounds
 from jiyi.memory.notes import Note, memory_block, note_of, recalled_block
 from jiyi.memory.recall import Recall, selection
@@ -19,6 +19,7 @@ RECALL_TOKENS = 1500
 _FRAMING = 70
 """The tokens of the two blocks' tags, the time, and the frames of the two messages that carry them."""
 _PROFILE_KEYS = ("name", "city")
+_OWNER = "the owner of this chat"
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,13 @@ class Context:
         return blocks + sum(map(window.tokens_of, self.window))
 
     def __str__(self) -> str:
-        lines = "".join(Note(message.role, message.text).line() for message in self.window if message.text)
+        lines = "".join(_spoken(message).line() for message in self.window if message.text)
         parts = (self.memory_block, lines and f"<window>\n{lines}</window>", self.recalled_block.rstrip())
         return "\n".join(part for part in parts if part)
+
+
+def _spoken(message: Message) -> Note:
+    return Note(message.role, message.text, speaker=message.name if message.role == "user" else None)
 
 
 def empty_context(query: str, now: datetime, budget: int) -> Context:
@@ -81,7 +86,9 @@ def build_context(
     query = empty_context(query, now, budget).query
     room = budget - _FRAMING - count_tokens(query)
 
-    notes = [_note(fact) for fact in _standing_facts(current, room)]
+    asker = speakers.other_speaker(rows, asking.name) if asking else None
+    notes = _standing_notes(current, room, asker)
+    notes += [Note("asked by", cut(asker, 20))] if asker else []
     room -= _tokens(notes)
 
     session = rows.sessions.find(name) if name else None
@@ -108,25 +115,35 @@ def build_context(
     return Context(query, now, tuple(notes), tuple(message for whole in kept for message in whole), tuple(recalled))
 
 
-def _standing_facts(current: Sequence[Fact], room: int) -> list[Fact]:
+def _standing_notes(current: Sequence[Fact], room: int, asker: str | None) -> list[Note]:
     """The facts that are shown whatever is asked, in the order stored, so that providers can cache the prompt.
 
     Name, city, safety facts and instructions may take half the room. The rest share a tenth, the newest first.
+    `asker` is the speaker of this turn, if that is not the owner. Of yet other speakers only safety facts are shown.
     """
     newest = sorted(current, key=lambda fact: fact.said_at or fact.since)[::-1]
-    pinned = sorted(filter(_is_pinned, newest), key=lambda fact: fact.kind == "instruction")
+    newest = [fact for fact in newest if fact.kind == "safety" or speakers.split_key(fact)[0] in (None, asker)]
+    pinned = [fact for fact in newest if _is_pinned(fact)]
+    # However many others have allergies, they do not crowd out what this turn's speaker has said.
+    pinned.sort(key=lambda fact: (speakers.split_key(fact)[0] != asker, _is_instruction(fact)))
     others = [fact for fact in newest if not _is_pinned(fact)]
-    chosen = set()
+    chosen = {}
     for group, share in ((pinned, room // 2), (others, room // 10)):
         for fact in group[:200]:
-            if (size := _tokens([_note(fact)])) <= share:
-                chosen.add(fact.id)
+            note = _note(fact, asker)
+            if (size := _tokens([note])) <= share:
+                chosen[fact.id] = note
                 share -= size
-    return [fact for fact in current if fact.id in chosen]
+    return [chosen[fact.id] for fact in current if fact.id in chosen]
 
 
 def _is_pinned(fact: Fact) -> bool:
-    return fact.key in _PROFILE_KEYS or fact.kind in ("safety", "instruction")
+    return speakers.split_key(fact)[1] in _PROFILE_KEYS or fact.kind == "safety" or _is_instruction(fact)
+
+
+def _is_instruction(fact: Fact) -> bool:
+    speaker, key = speakers.split_key(fact)
+    return key.startswith("instruction:") if speaker else fact.kind == "instruction"
 
 
 def _last_rounds(rows: UserRows, session: Session | None, asking: Message | None) -> list[Round]:
@@ -166,8 +183,13 @@ def _whole(kept: list[Round], rounds: list[Round]) -> set[str]:
     return {message.id for whole in kept for message in whole if len(message.text) == lengths[message.id]}
 
 
-def _note(fact: Fact) -> Note:
-    return Note(fact.key, str(fact.value)) if fact.key in _PROFILE_KEYS else Note(fact.kind, fact.text)
+def _note(fact: Fact, asker: str | None) -> Note:
+    """Only the name and the city of whoever is asking are labelled so."""
+    speaker, key = speakers.split_key(fact)
+    if key in _PROFILE_KEYS and speaker == asker:
+        return Note(key, str(fact.value), speaker=speaker)
+    label = "instruction" if _is_instruction(fact) else fact.kind
+    return Note(label, fact.text, speaker=_OWNER if asker and not speaker else None)
 
 
 def _tokens(notes: Sequence[Note]) -> int:

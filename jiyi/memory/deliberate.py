@@ -25,7 +25,7 @@ def record(turn: Turn, content: str, quote: str, temporary: bool) -> Fact:
         proposal = findings.Proposal(content, quote.strip() or turn.question.text)
         if not (source := findings.source_of(proposal, said)):
             raise InputError("The user's words do not bear this out. Quote them, and keep to what they said.")
-        statement = findings.statement_of(proposal)
+        statement = findings.statement_of(rows, proposal, source)
         fact = facts.learn(
             rows,
             replace(statement, kind="working") if temporary else statement,
@@ -34,7 +34,7 @@ def record(turn: Turn, content: str, quote: str, temporary: bool) -> Fact:
             backdated=source.id != turn.question.id,
         )
     if fact is None:
-        raise InputError("The user has had this forgotten.")
+        raise InputError("The user has had this forgotten, or has stated otherwise.")
     return fact
 
 

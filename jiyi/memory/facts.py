@@ -6,11 +6,24 @@ from typing import Any
 
 from jiyi.errors import InputError
 from jiyi.language import cues
+from jiyi.language.statements import as_statement, read_statements
 from jiyi.language.statements.activities import names_activity, other_keys
 from jiyi.language.text import fold
 from jiyi.language.words import terms
-from jiyi.records import Fact, Statement
+from jiyi.memory import speakers
+from jiyi.records import Fact, Message, Statement
 from jiyi.store import UserRows
+
+
+def learn_from(rows: UserRows, message: Message, previous: str, *, backdated: bool) -> None:
+    """Keep what the rules find in a stored message, as its speaker's. `previous` is that speaker's message before."""
+    has_moved = False
+    for stated in read_statements(message.text, previous):
+        if stated.key == "address" and stated.retracts and not stated.value and not has_moved:
+            continue  # To name the same city again ends no address.
+        statement = speakers.attributed(rows, stated, message.name)
+        fact = learn(rows, statement, message.at, source=message.id, backdated=backdated)
+        has_moved |= stated.key == "city" and fact is not None and (stated.retracts or fact.source == message.id)
 
 
 def learn(
@@ -29,6 +42,8 @@ def learn(
     if versions:
         statement = replace(statement, key=versions[0].key)
     current = next((fact for fact in versions if fact.until is None), None)
+    if statement.guessed and current and not _same(statement.value, current.value):
+        return None
     if backdated and any(_last_word(fact) > at for fact in versions):
         return _file_in_history(rows, statement, at, source, versions)
     if statement.retracts:
@@ -50,19 +65,30 @@ def find(rows: UserRows, id: str) -> Fact:
 
 
 def correct(rows: UserRows, old: Fact, statement: Statement, at: datetime) -> Fact:
-    """Words that the rules cannot place take the old fact's slot. "Cork" for "Lives in Leeds" is the new city."""
-    if statement.key.startswith("note:") and not old.key.startswith("preference:"):
-        is_bare = len(terms(statement.text)) <= 5 and str(old.value) in old.text and old.value != old.text
-        is_bare = is_bare and not set(terms(old.text)).difference(terms(str(old.value))) & set(terms(statement.text))
-        if is_bare and old.kind in ("identity", "person"):
-            statement = Statement(old.kind, old.key, statement.text, old.text.replace(str(old.value), statement.text))
-        elif old.kind not in ("identity", "person"):
-            statement = replace(statement, kind=old.kind, key=old.key)
+    """Put a statement in a fact's place. Another speaker's fact stays theirs."""
+    if speaker := speakers.split_key(old)[0]:
+        name = old.text.partition(": ")[0]
+        own = as_statement(speakers.without_name(statement.text, name))
+        statement = speakers.about(speaker, _in_place_of(speakers.unattributed(old), own), name)
+    else:
+        statement = _in_place_of(old, statement)
     if old.until is None:
         _retire(rows, old, at)
     fact = learn(rows, statement, at)
     assert fact is not None
     return fact
+
+
+def _in_place_of(old: Fact, statement: Statement) -> Statement:
+    """Words that the rules cannot place take the old fact's slot. "Cork" for "Lives in Leeds" is the new city."""
+    if not statement.key.startswith("note:") or old.key.startswith("preference:"):
+        return statement
+    if old.kind not in ("identity", "person"):
+        return replace(statement, kind=old.kind, key=old.key)
+    is_bare = len(terms(statement.text)) <= 5 and str(old.value) in old.text and old.value != old.text
+    if is_bare and not set(terms(old.text)).difference(terms(str(old.value))) & set(terms(statement.text)):
+        return Statement(old.kind, old.key, statement.text, old.text.replace(str(old.value), statement.text))
+    return statement
 
 
 def is_buried(rows: UserRows, statement: Statement, said_at: datetime | None = None) -> bool:

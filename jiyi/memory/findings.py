@@ -6,9 +6,9 @@ from typing import Any, cast, get_args
 
 from jiyi.language.reasoning import without_reasoning
 from jiyi.language.statements import as_statement, read_statements
-from jiyi.language.support import overlap, supports
+from jiyi.language.support import is_lasting, names_slot, overlap, supports
 from jiyi.language.text import fold
-from jiyi.memory import facts
+from jiyi.memory import facts, speakers
 from jiyi.records import Fact, FactKind, Message, Statement
 from jiyi.store import UserRows
 from jiyi.store.messages import message_number
@@ -16,6 +16,7 @@ from jiyi.store.messages import message_number
 _MOST = 12
 _LONGEST_REPLY = 20_000
 _SAME = 0.7
+_PROFILE_KEYS = ("name", "city")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,33 +60,52 @@ def apply(rows: UserRows, proposals: Iterable[Proposal], said: Sequence[Message]
     for proposal in list(proposals)[:_MOST]:
         if source := source_of(proposal, said):
             replaced = next((fact for fact in known if fact.id == proposal.replaces), None)
-            statement, held = statement_of(proposal, replaced), rows.facts.all(history=True)
+            statement, held = statement_of(rows, proposal, source, replaced), rows.facts.all(history=True)
             if not any(_settles(fact, statement, source) for fact in held):
                 facts.learn(rows, statement, source.at, source=source.id, backdated=True)
 
 
 def source_of(proposal: Proposal, said: Iterable[Message]) -> Message | None:
-    """The user's latest message that bears the proposal out."""
-    own = [message for message in said if message.role == "user"]
-    return next((message for message in own[::-1] if _bears_out(message.text, proposal)), None)
+    """The latest message, of the user's or another speaker's, that bears the proposal out."""
+    spoken = [message for message in said if message.role == "user"]
+    return next((message for message in spoken[::-1] if _bears_out(message.text, _as_said(proposal, message))), None)
 
 
-def statement_of(proposal: Proposal, replaced: Fact | None = None) -> Statement:
+def statement_of(rows: UserRows, proposal: Proposal, source: Message, replaced: Fact | None = None) -> Statement:
+    """The proposal as a fact about whoever said `source`. It replaces no one else's."""
+    proposal = _as_said(proposal, source)
+    statement = _placed(proposal)
+    if statement.key in _PROFILE_KEYS:
+        is_stated = any(read.key == statement.key and not read.guessed for read in read_statements(source.text))
+        statement = replace(statement, guessed=not (is_stated or names_slot(proposal.quote, statement.key)))
+    # Name, city and likes have values of a fixed form, and an allergy is not for a model to retire.
+    if replaced and replaced.kind != "safety" and statement.key.startswith("note:"):
+        speaker, key = speakers.split_key(replaced)
+        if speaker == speakers.other_speaker(rows, source.name) and key.startswith(("note:", "decision:", "project:")):
+            statement = replace(statement, key=key)
+    return speakers.attributed(rows, statement, source.name)
+
+
+def _as_said(proposal: Proposal, source: Message) -> Proposal:
+    """A model names the speaker, whose own words do not."""
+    fact = speakers.without_name(proposal.fact, source.name)
+    quote = proposal.quote if proposal.quote in source.text else speakers.without_name(proposal.quote, source.name)
+    return replace(proposal, fact=fact, quote=quote)
+
+
+def _placed(proposal: Proposal) -> Statement:
     """In the slot that the rules give its words, if they know one, so that it meets the facts that they make."""
     statement = replace(as_statement(proposal.fact), retracts=False)
     if not statement.key.startswith("note:"):
         return statement
     kind = cast(FactKind, proposal.kind) if proposal.kind in get_args(FactKind) else statement.kind
     value = proposal.value if proposal.value and fold(proposal.value) in fold(proposal.quote) else statement.value
-    # Name, city and likes have values of a fixed form, and an allergy is not for a model to retire.
-    if replaced and replaced.key.startswith(("note:", "decision:", "project:")) and replaced.kind != "safety":
-        return Statement(kind, replaced.key, value, statement.text)
     return Statement(kind, statement.key, value, statement.text)
 
 
 def _bears_out(text: str, proposal: Proposal) -> bool:
     """Where the rules read a message so, the words may differ: "Name is Dana" for "I'm Dana"."""
-    if supports(text, proposal.quote, proposal.fact):
+    if supports(text, proposal.quote, proposal.fact) and (_placed(proposal).kind != "instruction" or is_lasting(text)):
         return True
     read = (statement for statement in read_statements(text) if not statement.retracts)
     return any(fold(statement.text) == fold(proposal.fact).rstrip(".。") for statement in read)
@@ -93,6 +113,8 @@ def _bears_out(text: str, proposal: Proposal) -> bool:
 
 def _settles(fact: Fact, statement: Statement, source: Message) -> bool:
     """Whether the rules have read this already, or something since."""
+    if speakers.split_key(fact)[0] != speakers.split_key(statement)[0]:
+        return False
     if fact.key == statement.key and message_number(fact.source or "") >= message_number(source.id):
         return True
     if fact.source == source.id:

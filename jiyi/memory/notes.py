@@ -22,7 +22,8 @@ _RECALLED = re.compile(r'<recalled now="([^"< ]+)[^"<]*">\n([^<]*)</recalled>\n\
 class Note:
     """One quoted line.
 
-    In the system message `label` is `name` or `city` (and `text` the value), a fact's kind, or `summary`.
+    In the system message `label` is `name` or `city` (and `text` the value), a fact's kind, `summary`, or in a
+    group chat `asked by`.
     Among the recalled lines it is `fact`, `user` or `assistant`.
     """
 

@@ -124,8 +124,9 @@ def _question(work: _Work, tokens: int) -> str:
     batch = work.batch
     data = summary.as_data(batch.session.summary, batch.messages, tokens) if batch else {}
     shown = {message.id for message in batch.messages} if batch else set()
-    if others := [message.text for message in work.said if message.id not in shown and message.text]:
-        data["user_also_said"] = [cut(text, max(tokens // 2 // len(others), 20)) for text in others]
+    if others := [message for message in work.said if message.id not in shown and message.text]:
+        entries = (summary.as_entry(message, max(tokens // 2 // len(others), 20)) for message in others)
+        data["user_also_said"] = [entry if "speaker" in entry else entry["user"] for entry in entries]
     if work.known:
         data["known_facts"] = {fact.id: cut(fact.text, 30) for fact in work.known[-(tokens // 60) :]}
     return json.dumps(data, ensure_ascii=False)

@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from jiyi.errors import ModelError
+from jiyi.language.own_words import split_words
 from jiyi.language.prompts import prompt
 from jiyi.language.text import clean
 from jiyi.language.tokens import cut
 from jiyi.memory import extracts, findings, window
 from jiyi.memory.archive import is_answered
+from jiyi.memory.speakers import speaker_of
 from jiyi.records import Message
 from jiyi.store import Session, UserRows, UserStore
 
@@ -53,7 +55,16 @@ def as_data(summary: str, messages: Sequence[Message], tokens: int = CALL_TOKENS
     """What a model is given to merge."""
     spoken = [message for message in messages if message.role != "tool" and message.text]
     each = max(tokens // max(len(spoken), 1), 20)
-    return {"summary": summary, "new_rounds": [{message.role: cut(message.text, each)} for message in spoken]}
+    return {"summary": summary, "new_rounds": [as_entry(message, each) for message in spoken]}
+
+
+def as_entry(message: Message, tokens: int) -> dict[str, str]:
+    """One message for a model: with its speaker in a group chat, and without what a client added to it."""
+    if message.role != "user":
+        return {message.role: cut(message.text, tokens)}
+    words = split_words(message.text)
+    speaker = {"speaker": message.name} if message.name and speaker_of(message.name) else {}
+    return {**speaker, "user": cut(message.text if words.has_pasted else words.own, tokens)}
 
 
 def write(summary: str, messages: Sequence[Message], writer: Writer | None) -> str:
