@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 
 from jiyi.language.statements import read_statements
-from jiyi.memory import facts
+from jiyi.memory import facts, speakers
 from jiyi.memory.transfer.batches import Added, Step
 from jiyi.memory.user import UserMemory
 from jiyi.records import Statement
@@ -34,13 +34,16 @@ def overtaken(user: UserMemory) -> list[Step]:
     for some in batches(numbers, 200):
         with user._read() as rows:  # No read stays open for long, since forgetting waits for it.
             messages = rows.messages.get(f"m{number}" for number in some).values()
-        found += [
-            (message.at, statement)
+        ending = [
+            (message, statement)
             for message in messages
             if message.role == "user" and message.at > oldest
             for statement in read_statements(message.text)
-            if statement.retracts and said.get(statement.key, message.at) < message.at
+            if statement.retracts
         ]
+        with user._read() as rows:
+            dated = [(message.at, speakers.attributed(rows, statement, message.name)) for message, statement in ending]
+        found += [(at, statement) for at, statement in dated if said.get(statement.key, at) < at]
     steps: list[Step] = [partial(_retract, *pair) for pair in sorted(found, key=lambda pair: pair[0])]
     return [*steps, lambda rows, _: Transfers(rows).note(settled)]
 
