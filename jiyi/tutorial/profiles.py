@@ -26,7 +26,7 @@ def update_user_profile_from_conversation(
     for statement in read_statements(checked_text(last_human, "last_human", empty=True)):
         if statement.key in ("name", "city"):
             if not statement.retracts:
-                updated[statement.key] = statement.value
+                updated[statement.key] = (statement.guessed and updated[statement.key]) or statement.value
             elif _ends(statement, updated[statement.key]):
                 updated[statement.key] = None
         elif statement.key.startswith(PREFERENCE):

@@ -17,7 +17,7 @@ def read_profile(prompt: Prompt) -> dict[str, str]:
     for previous, text in zip(["", *texts], texts, strict=False):
         for found in read_statements(text, previous):
             if found.key in SLOTS and not found.retracts:
-                profile[found.key] = str(found.value)
+                profile[found.key] = (found.guessed and profile.get(found.key)) or str(found.value)
             elif found.key in profile and (not found.value or fold(str(found.value)) == fold(profile[found.key])):
                 del profile[found.key]
     return profile | {note.label: note.text for note in prompt.memory if note.label in SLOTS and note.text}
