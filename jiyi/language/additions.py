@@ -100,7 +100,7 @@ def as_typed(text: str) -> str:
         return text[wrapped[0].content].strip()
     if not outside:
         return ""
-    has_material = bool(blocks or re.search(f"(?i){_MATERIAL}", outside[0][:300]))
+    has_material = bool((blocks and stretches[0]) or re.search(f"(?i){_MATERIAL}", outside[0][:300]))
     if is_template and has_material and len(asked := _ASKED.split(outside[-1])) > 1:
         words, _, cue = asked[-1].rpartition("\n")
         return words.strip() if _ANSWER_CUE.fullmatch(cue) else asked[-1]
