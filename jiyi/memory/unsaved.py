@@ -1,7 +1,6 @@
 """Turns that were answered while the store could not be written. They wait in this process, and are saved in order."""
 
 import logging
-import os
 import threading
 import weakref
 from collections import deque
@@ -9,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from jiyi.errors import StoreError
+from jiyi.forks import renewed_in_child
 from jiyi.store import Owner
 
 log = logging.getLogger("jiyi")
@@ -21,7 +21,7 @@ RETRY_SECONDS = 2.0
 class Unsaved:
     def __init__(self) -> None:
         self._reset()
-        _queues.add(self)
+        renewed_in_child(self, Unsaved._reset)  # The parent saves its own turns.
 
     def _reset(self) -> None:
         self._turns: dict[Owner, deque[tuple[int, Callable[[], object]]]] = {}
@@ -87,9 +87,3 @@ class Unsaved:
             if self._timer is threading.current_thread():  # else it has been closed
                 self._timer = None
                 self._retry_later()
-
-
-_queues: weakref.WeakSet[Unsaved] = weakref.WeakSet()
-
-if hasattr(os, "register_at_fork"):  # The parent saves its own turns.
-    os.register_at_fork(after_in_child=lambda: [vars(Unsaved)["_reset"](queue) for queue in _queues])

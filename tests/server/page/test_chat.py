@@ -189,5 +189,5 @@ def test_a_yes_approves_only_the_call_on_screen(open_tab, model, user, how):
 
     tab.page.route(re.compile("/api/(chat|confirm)"), after_another_tab, times=1)
     tab.button("Confirm").click() if how == "pressed" else tab.send("yes")
-    expect(tab.page.locator("main")).to_contain_text("not the calls" if how == "pressed" else "no longer waiting")
+    expect(tab.page.locator("#main")).to_contain_text("not the calls" if how == "pressed" else "no longer waiting")
     assert sent == []
