@@ -102,4 +102,7 @@ class Batches(Generic[T]):
         return [checked_text(part, empty=True) for part in (*parts, text[start:])]
 
     def _masked_statement(self, statement: Statement) -> Statement:
-        return self._masker.statement(replace(statement, text=self._masked(statement.text), key=clean(statement.key)))
+        known = len(self._masker.found)
+        masked = self._masker.statement(replace(statement, text=clean(statement.text), key=clean(statement.key)))
+        self.report.masked += len(self._masker.found) - known
+        return masked
