@@ -1,24 +1,18 @@
 """Taking secrets out of what is about to be stored."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from jiyi.language.notices import notice
-from jiyi.language.secrets import Secret, mask
-from jiyi.language.secrets.spans import MARKS
+from jiyi.language.secrets import Secret, mask, without, without_echoes
 from jiyi.language.text import Language
 from jiyi.records import Message, Statement
 
-_SHORTEST_ECHO = 4
-_MOST_ECHOES = 64
-
 
 class Masker:
-    """Masks one batch, such as a turn. A secret found in one part is masked wherever later parts repeat it."""
+    """Masks one batch, such as a turn. A distinctive secret in one part is masked where later parts repeat it."""
 
     def __init__(self, on: bool) -> None:
         self._on = on
@@ -29,12 +23,8 @@ class Masker:
         if not self._on:
             return text
         masked = mask(text, previous)
-        text = masked.text
         self.found |= dict.fromkeys(masked.found)
-        for secret in islice(reversed(self.found), _MOST_ECHOES):
-            if len(secret.value) >= _SHORTEST_ECHO and secret.value in text:
-                text = _without(secret, text)
-        return text
+        return without_echoes(masked.text, self.found)
 
     def within(self, data: Any) -> Any:
         """The same for JSON data, in which a key may say what its value is."""
@@ -62,14 +52,20 @@ class Masker:
         return masked
 
     def statement(self, statement: Statement) -> Statement:
-        """The text goes first, since only it says what the key and the value are."""
-        text = self.text(statement.text)
+        """Only the text says what the key and the value are, so they lose whatever secret it has."""
+        if not self._on:
+            return statement
+        name, _, shown = statement.text.partition(": ")
+        is_field = shown == str(statement.value)  # of a profile, whose value is as literal as one in JSON
+        own = mask(json.dumps({name: shown}) if is_field else statement.text).found
+        self.found |= dict.fromkeys(own)
+        text = self.text(f"{name}: {without(shown, own)}" if is_field else statement.text)
         if not self.found:
             return statement
-        key = statement.key
-        for secret in self.found:  # Keys are in lower case.
-            key = key.replace(secret.value.casefold(), MARKS[secret.kind])
-        return replace(statement, text=text, key=self.text(key), value=self.within(statement.value))
+        key = without(statement.key, [replace(one, value=one.value.casefold()) for one in own])  # in lower case
+        is_plain = isinstance(statement.value, str | int) and without(str(statement.value), own) != str(statement.value)
+        value = without(str(statement.value), own) if is_plain else statement.value
+        return replace(statement, text=text, key=self.text(key), value=self.within(value))
 
     def warnings(self, language: Language) -> list[str]:
         kinds = dict.fromkeys(notice(secret.kind, language) for secret in self.found)
@@ -80,13 +76,6 @@ class Masker:
             return {name: self._echoes(value) for name, value in data.items()}
         if isinstance(data, list):
             return [self._echoes(value) for value in data]
-        if isinstance(data, int) and (masked := self.text(str(data))) != str(data):
-            return masked if any(secret.value == str(data) for secret in self.found) else data
-        return self.text(data) if isinstance(data, str) else data
-
-
-def _without(secret: Secret, text: str) -> str:
-    """A short secret may be a part of an innocent word or number. A mark is never marked again."""
-    edge = "[A-Za-z0-9]" if len(secret.value) < 8 else "(?!)"
-    pattern = rf"(\[masked [a-z ]+\])|(?<!{edge}){re.escape(secret.value)}(?!{edge})"
-    return re.sub(pattern, lambda match: match[1] or MARKS[secret.kind], text)
+        if isinstance(data, str | int) and (masked := without_echoes(str(data), self.found)) != str(data):
+            return masked
+        return data

@@ -94,6 +94,11 @@ def test_secrets_are_masked_and_counted_once(memory, tmp_path, name):
     assert SECRET.lower().encode() not in stored_bytes(tmp_path / "store").lower()
 
 
+def test_a_profiles_password_is_masked_though_it_is_a_plain_word(memory, tmp_path):
+    assert load(memory, {"city": "York", "preferences": {"password": "marzipan"}}).masked == 1
+    assert b"marzipan" not in stored_bytes(tmp_path / "store")
+
+
 def test_secrets_are_masked_in_every_part_of_a_backup(memory, tmp_path):
     at, call = "2024-01-01T00:00:00Z", {"id": "1", "name": "log_in", "args": {"key": SECRET}}
     message = {"type": "message", "session": "s", "round": 1, "at": at, "text": SECRET, "name": SECRET}

@@ -2,17 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Reversible
 from dataclasses import dataclass
+from itertools import islice
+from urllib.parse import unquote_plus
 
+from jiyi.language.redaction import without_marks
 from jiyi.language.secrets import labelled, numbers, shapes
 from jiyi.language.secrets.spans import MARKS, Kind, Span, view_of
 from jiyi.language.secrets.triggers import may_hold_secret
 
-__all__ = ["Masked", "Secret", "mask"]
+__all__ = ["Masked", "Secret", "holds_mask", "mask", "without", "without_echoes"]
 
 _JSON_VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*')
-_MOST_ECHOED = 16  # values; each costs a pass over the text
+_MOST_ECHOED = 64  # values; each costs a pass over the text
 _MOST_PASSES = 4
 _DEEPEST_JSON = 6  # strings within strings
 
@@ -24,6 +27,14 @@ class Secret:
 
     def __repr__(self) -> str:
         return f"Secret({self.kind!r}, ...)"  # The value must not reach a log or a traceback.
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether it can only be this secret wherever it stands, unlike "postgres", 2024, 100000 or 123456."""
+        value = self.value
+        if value.isdigit():
+            return len(value) >= 6 and len(set(value)) > 2 and value not in "01234567890"
+        return len(value) >= (16 if re.fullmatch(r"(?:[^\W\d]|[ '-])+", value) else 6)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +51,29 @@ def mask(text: str, previous: str = "") -> Masked:
     return Masked(_masked(text, found), tuple(dict.fromkeys(found)) if found else ())
 
 
+def without_echoes(text: str, secrets: Reversible[Secret]) -> str:
+    """`text` with a mark wherever it repeats a distinctive one of the latest `secrets`."""
+    latest = islice(reversed(secrets), _MOST_ECHOED)
+    return without(text, (one for one in latest if one.value in text and one.is_distinctive))
+
+
+def without(text: str, secrets: Iterable[Secret]) -> str:
+    """`text` with a mark for each of `secrets`, except inside a longer word or number, or inside a mark."""
+    for secret in sorted(secrets, key=lambda secret: -len(secret.value)):
+        if secret.value in text:
+            edge = "[A-Za-z0-9]" if len(secret.value) < 16 else "(?!)"
+            pattern = rf"(?:(?<!{edge})|(?<=\\[nrt])){re.escape(secret.value)}(?!{edge})"
+            places = re.finditer(pattern, without_marks(text))
+            text = _replaced(text, [Span(*place.span(), secret.kind) for place in places], [])
+    return text
+
+
+def holds_mask(data: object) -> bool:
+    """Whether a mark of masking or of forgetting stands at any depth of `data`, also as a URL would spell it."""
+    written = unquote_plus(str(data))
+    return without_marks(written) != written
+
+
 def _masked(text: str, found: list[Secret], depth: int = 0) -> str:
     # A mark changes what stands beside its neighbours, which may show one of them to be a secret too.
     for _ in range(_MOST_PASSES):
@@ -51,7 +85,9 @@ def _masked(text: str, found: list[Secret], depth: int = 0) -> str:
         else:
             view = view_of(text)
             spans = [*shapes.find(view), *numbers.find(view), *labelled.find(view)]
-            text = _replaced(text, [*spans, *_echoes(view, spans)], found)
+            known = len(found)
+            text = _replaced(text, spans, found)
+            text = without_echoes(text, found[known:])
         if text == before:
             break
     return text
@@ -71,15 +107,6 @@ def _replaced(text: str, spans: list[Span], found: list[Secret]) -> str:
         pieces += [text[end : span.start], span.quote, MARKS[span.kind], span.quote]
         end = span.end
     return "".join(pieces) + text[end:]
-
-
-def _echoes(view: str, spans: list[Span]) -> Iterator[Span]:
-    """Where a secret is said again with no label. Plain words are left: elsewhere they mean themselves."""
-    kinds = {view[span.start : span.end]: span.kind for span in reversed(spans)}
-    distinctive = [value for value in kinds if 6 <= len(value) <= 200 and not value.isalpha()]
-    for value in distinctive[:_MOST_ECHOED]:
-        for match in re.finditer(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", view):
-            yield Span(*match.span(), kinds[value])
 
 
 def _is_json(text: str) -> bool:
@@ -104,8 +131,8 @@ def _masked_json(text: str, found: list[Secret], depth: int) -> str:
         if kind := labelled.field_kind(label, value) or numbers.field_kind(label, value):
             found.append(Secret(kind, value))
             return f'"{MARKS[kind]}"'
-        if label and value.isdigit():
-            return match[0]  # It was judged with its name, which may call it an order number.
+        if value.isdigit():
+            return match[0]  # It was judged by its name: unnamed, it is one number among many.
         masked = _masked(value, found, depth + 1)
         return match[0] if masked == value else json.dumps(masked, ensure_ascii=match[0].isascii())
 

@@ -1,187 +1,148 @@
-"""Secrets that the text itself calls a password or a key."""
+"""Secrets that the text itself calls a password or a key. A label is never enough: the value must look like one."""
 
-import re
 from collections.abc import Iterator
-from functools import cache
+from typing import cast
 
-from jiyi.language.secrets import chinese, english
+from jiyi.language.secrets import chinese, english, values
 from jiyi.language.secrets.spans import Kind, Span, view_of
-from jiyi.language.secrets.values import Tie, fills_field, is_ordinary, is_placeholder, looks_secret, trimmed, value_at
-from jiyi.language.statements.matching import compiled, holds, whole
+from jiyi.language.secrets.values import Label
+from jiyi.language.statements.matching import compiled, holds
 from jiyi.language.text import sentences
 
 
-@cache
 def _either(table: str) -> str:
-    return f"(?:{getattr(english, table)}|{getattr(chinese, table)})"
+    return f"(?:{getattr(chinese, table)}|{getattr(english, table)})"
 
 
-_KINDS: dict[str, Kind] = {"password": "password", "weak": "password", "key": "key", "weak_key": "key", "cvv": "card"}
-_LABEL = "|".join(f"(?P<{group}>{_either(group.upper())})" for group in _KINDS)
-_ASSIGNS = r"(?:(?P<quote>\\{0,7}[\"'])\]? {0,3}(?:=>|[:=]) {0,3}|=|>(?=[^<\s]{1,128}</)| {0,3}:?= {1,3}(?=[\"']))(?!=)"
-_LEAD = r"[ \t]{0,8}(?:\r?\n\s{0,8}(?![^\n]{0,40}[:=]))?"
-_LINKS = (
-    (_ASSIGNS, Tie.ASSIGNED),
-    (
-        rf"\*{{0,2}} ?(?:[(（][^()（）\n]{{1,30}}[)）] ?)?(?:{_either('STATES')}(?: ?[:,，]| -+ )?|[:=](?:\*\* )?"
-        rf"|[=-]>){_LEAD}",
-        Tie.STATED,
-    ),
-    (rf"{chinese.BESIDE}", Tie.STATED),
-    (rf"{_either('RETURNS_TO')}[: ]{{0,3}}", Tie.BESIDE),
-    (rf"(?:{english.BESIDE}|\s{{0,4}}[-—,，?？|(（←-⯿\ufe0f\U0001f300-\U0001faff]{{0,2}}\s{{0,4}})", Tie.BESIDE),
+_KINDS: dict[Label, Kind] = {"password": "password", "pin": "password", "key": "key", "cvv": "card"}
+_LABEL = "|".join(f"(?P<{label}>{_either(label.upper())})" for label in _KINDS)
+_CLAUSE_END = _either("CLAUSE_END")
+
+# From a label to its value.
+_ASIDE = r"(?: ?[(（][^()（）\n]{1,30}[)）]|, [a-z ]{1,30},(?= (?:is|was) ))?"
+_ASSIGNS = r"(?:\\{0,7}[\"']\]?|\*\*)? {0,3}(?:=>|:=|[:=](?!=))(?:\*\* )? {0,8}|>(?=[^<\s]{1,128}</)"
+_STATES = rf"{_ASIDE}(?:{_either('STATES')}[:，]?|:) {{0,3}}(?:\r?\n(?=\S{{4,64}}$))?"
+_FAR = rf"[^\n\0]{{0,30}}?{_either('HANDS_OVER')}(?=[!-~]{{6}})"
+
+_QUOTED = (
+    r"[bru]?(?P<quote>\\{0,7}[\"'`])(?P<a>(?:(?!(?P=quote)).){1,400})(?P=quote)(?![a-z0-9])"
+    r"|[“‘「『【](?P<b>[^\n”'」』】]{1,200})[”'」』】]|\*\*(?P<c>[^\s*]{1,200})\*\*"
 )
-_BEFORE_LABEL = rf"(?<![!-~])(?P<v>[!-~]{{4,128}}+|[\"“「'][^\n]{{1,60}}?[\"”」']){_either('NAMES_IT')}$"
-_LATIN = re.compile("[a-zA-Z]")
-_VALUE_SIGN = re.compile("[!-~¡-ӿ“‘「『【《]")
-"""A secret that stands apart from its label holds one of these."""
-_REACH = 160  # characters
-_SHORT_CODE = r"(?:\d\d){2,4}(?!\w)"
-_NEAR = 80
+_NEXT_FIELD = r"[&;,][a-z_ ]{2,24}[=:]|</"
+_LETTER = rf"(?:(?!{_NEXT_FIELD})[!#-\[\]-_a-~À-ɏ]|\\(?![\"nrtu]))"
+_BARE = rf"\d{{1,4}}(?: \d{{1,4}}){{1,7}}(?![\w/:-])|{_LETTER}{{1,130}}+"  # enough to judge a value by
+# A plain word is a value where no sentence or program could have it: PASSWORD=letmein, 密码是woshimima.
+_LONE_WORD = (
+    r"(?-i:(?<=[A-Z]=)[a-z][a-zA-Z-]{3,63}(?![^\r\n])"
+    r"|(?:(?<=[码令][是为:])|(?<=[码令][是为:] ))[a-zA-Z][a-zA-Z-]{5,63}(?=$|[\n，。；！]))"
+)
+_BEFORE_LABEL = rf"(?<![!-~])(?=[!-~“「])(?:[\"“「][^\n\"”」]{{1,60}}[\"”」]|[!-~]{{4,64}}+){_either('NAMES_IT')}$"
+_REACH = 100  # characters
 _LONGEST_ANSWER = 200
 
 
 def find(view: str) -> Iterator[Span]:
+    logins = {login.end(): login.start() for login in compiled(_either("LOGIN")).finditer(view)}
+    yield from filter(None, (_value(view, end, "password") for end in logins))
+    taken = {at for end, start in logins.items() for at in range(start, end)}
     end = 0
-    logins: set[int] = set()
-    for login in compiled(_either("LOGIN")).finditer(view):
-        if place := value_at(view, login.end(), Tie.BESIDE, "password"):
-            logins.update(range(*login.span()))
-            yield Span(*place, "password")
-    for label in compiled(_LABEL).finditer(view):
-        if label.start() < end or label.start() in logins:
+    for match in compiled(_LABEL).finditer(view):
+        if match.start() < end or match.start() in taken:
             continue
-        kind = _KINDS[str(label.lastgroup)]
-        span = _after(view, label, kind)
-        if not span and not _VALUE_SIGN.search(view, max(label.start() - _REACH, 0), label.end() + _REACH):
-            continue
-        if not span and (earlier := _before(view, label, kind)):
-            yield earlier
-        elif not span and label.lastgroup in ("password", "key"):
-            span = _set_apart(view, label, kind)
+        label = cast(Label, match.lastgroup)
+        span = _after(view, match.end(), label) or _before(view, *match.span(), label)
         while span:
             yield span
-            end, span = span.end, _next(view, span)
+            end, link = span.end, compiled(rf"[\"'”」]?{_either('ANOTHER')}").match(view, span.end)
+            span = link and _whole_clause(view, link.end(), label)
 
 
 def field_kind(name: str, value: str) -> Kind | None:
     """The kind of secret that a JSON field holds, by its name."""
-    label = holds(f"(?:{_LABEL})$", view_of(name[-40:])) if name else None
-    if not label:
-        return None
-    kind, value = _KINDS[str(label.lastgroup)], view_of(value)
-    if str(label.lastgroup).startswith("weak") and not _fits_weak_label(value, kind):
-        return None
-    return kind if fills_field(value, kind) else None
+    match = holds(f"(?:{_LABEL})$", view_of(name[-40:])) if name else None
+    label = match and cast(Label, match.lastgroup)
+    return _KINDS[label] if label and values.is_literal_secret(view_of(value), label) else None
 
 
 def answer(text: str, previous: str) -> list[Span]:
     """The secret in a short reply to a request for one."""
-    if len(text) > _LONGEST_ANSWER:
+    if len(text) > _LONGEST_ANSWER or not (label := _asked_for(view_of(previous[-3 * _REACH :]))):
         return []
-    question = _last_request(view_of(previous[-2 * _REACH :]))
-    labels = [label for label in compiled(_LABEL).finditer(question) if _is_asked_for(question, label)]
-    if not labels:
-        return []
-    view, kind = view_of(text), _KINDS[str(labels[-1].lastgroup)]
+    view = view_of(text)
     opening = compiled(rf"(?:{_either('ANSWER_OPENING')}|[\s,，.。:!！])*+").match(view)
-    start = opening.end() if opening else 0
-    place = value_at(view, start, Tie.STATED, kind)
-    if not place:
-        return []
-    value = view[slice(*place)]
-    is_all = not view[place[1] :].strip(" \n.。!！\"'”」") and not holds(chinese.NOT_ANSWER, value)
-    return [Span(*place, kind)] if is_all or looks_secret(value, kind) else []
+    span = _whole_clause(view, opening.end() if opening else 0, label)
+    return [span] if span else []
 
 
-def _last_request(message: str) -> str:
-    """The sentence that a reply answers: the last question, or else the whole message."""
-    asked = [sentence for sentence in sentences(message) if sentence.endswith(("?", "？"))]
-    return asked[-1] if asked else message
-
-
-def _is_asked_for(question: str, label: re.Match[str]) -> bool:
-    before = question[: label.start()]
-    if compiled(_either("COMPOUND")).match(question, label.end()) or holds(f"{_either('DECLINES')}$", before):
-        return False
-    return bool(holds(f"{_either('ASKS')}$", before) or compiled(_either("ASKS_AFTER")).match(question, label.end()))
-
-
-def _after(view: str, label: re.Match[str], kind: Kind) -> Span | None:
-    before = view[max(label.start() - 40, 0) : label.start()]
-    is_weak = str(label.lastgroup).startswith("weak")
-    links: tuple[tuple[str, Tie], ...] = _LINKS
-    is_english = bool(_LATIN.search(before))
-    if is_english and holds(f"{english.SETS}$", before):
-        links = ((english.SET_TO, Tie.STATED), *links)
-    for pattern, tie in links:
-        if not (link := compiled(pattern).match(view, label.end())):
-            continue
-        if tie == Tie.STATED and is_english and holds(f"{english.ANY_ONE}$", before):
-            tie = Tie.BESIDE
-        elif tie == Tie.STATED and link[0].strip() in (":", "=") and _is_setting(view, before, link.end()):
-            tie = Tie.ASSIGNED
-        place = value_at(view, link.end(), tie, kind)
-        if place and (not is_weak or _fits_weak_label(view[slice(*place)], kind)):
-            is_json_number = place[0] == link.end() and ":" in link[0] and view[slice(*place)].isdigit()
-            return Span(*place, kind, (link.groupdict().get("quote") or "") if is_json_number else "")
+def _asked_for(message: str) -> Label | None:
+    """What the message's last question asks for, or else the message as a whole."""
+    request = next((one for one in reversed(list(sentences(message))) if one.endswith(("?", "？"))), message)
+    for match in compiled(_LABEL).finditer(request):
+        before, after = request[: match.start()], request[match.end() :]
+        is_asked = holds(f"{_either('ASKS')}$", before) and compiled(_CLAUSE_END).match(after)
+        if is_asked or compiled(chinese.ASKS_AFTER).match(after):
+            return cast(Label, match.lastgroup)
     return None
 
 
-def _set_apart(view: str, label: re.Match[str], kind: Kind) -> Span | None:
-    """Whatever the words between, a clause near a label that is only a string of letters and digits is the secret."""
-    if compiled(_either("COMPOUND")).match(view, label.end()):
-        return None
-    for opening in compiled(_either("HANDS_OVER")).finditer(view, label.end(), label.end() + _NEAR):
-        between = view[label.end() : opening.start()]
-        if "\0" in between or holds(_either("SOMETHING_ELSE") + "$", between[-30:]):
-            return None
-        if place := value_at(view, opening.end(), Tie.BESIDE, kind):
-            is_clause = compiled(rf"[\"'”」啊呀哦啦哈吧]?(?!{chinese.SUBJECT_OF})(?:{english.CLAUSE_END})").match(
-                view, place[1]
-            )
-            is_other_number = view[slice(*place)].isdigit() and not compiled(_SHORT_CODE).match(view, place[0])
-            return Span(*place, kind) if is_clause and not is_other_number else None
-    return None
-
-
-def _is_setting(view: str, before: str, start: int) -> bool:
-    """A line that holds only a name and one word, as in YAML."""
-    word = compiled(r"([a-z]{1,40})[ \t]*(?:[\r\n]|$)").match(view, start)
-    return bool(word and not is_ordinary(word[1]) and holds(r"(?:^|\n)[ \t-]*[\w.]*$", before))
-
-
-def _fits_weak_label(value: str, kind: Kind) -> bool:
-    """Words such as "pin" and "key" mostly mean something else, so the value must speak for itself."""
-    if kind == "key":
-        return bool(re.fullmatch(r"(?=.*\d)(?=.*[a-zA-Z])[\w+/=.-]{10,}", value)) and not holds(r"\.[a-z]{2,4}$", value)
-    return looks_secret(value, kind) and not whole(r"(?:gpio|pin|[a-z])\d{1,2}|[a-z-]*[=<>]*v?\d+(?:\.\d+)+", value)
-
-
-def _before(view: str, label: re.Match[str], kind: Kind) -> Span | None:
-    """As in "abc123 is my password"."""
-    window = max(label.start() - _REACH, 0)
-    if not compiled(f"{_either('NAMES_IT')}$").search(view, max(label.start() - 50, 0), label.start()):
-        return None
-    match = compiled(_BEFORE_LABEL).search(view, window, label.start())
-    if not match or compiled(_either("COMPOUND")).match(view, label.end()):
-        return None
-    start, value = match.start("v"), match["v"]
-    if value[0] in "\"“「'`":
-        start, value = start + 1, value[1:].rstrip(",")[:-1]
-        fits = fills_field(value, kind)
+def _after(view: str, start: int, label: Label) -> Span | None:
+    """The value of a label that ends at `start`. The looser the link, the more is asked of the value."""
+    if link := compiled(_ASSIGNS).match(view, start):
+        span = _value(view, link.end(), label, is_stated=True)
+        if span and span.start == link.end():
+            value = view[span.start : span.end]
+            if view[start - 1].isascii() and values.is_variable(value, label, spaced=link[0].endswith("= ")):
+                return None
+            if value.isdigit() and (quote := compiled(r"(\\*\") *:").match(link[0])):
+                return span._replace(quote=quote[1])
+        return span
+    if (link := compiled(_STATES).match(view, start)) and (span := _value(view, link.end(), label, is_stated=True)):
+        return span
+    if (link := compiled(chinese.RETURNS_TO).match(view, start)) and not view[start - 1].isascii():
+        span = _value(view, link.end(), label)
     else:
-        value = trimmed(value)
-        opens = compiled(english.WORD_OPENING).search(view, window, start)
-        is_word = kind == "password" and opens and value.isalpha() and not is_ordinary(value)
-        fits = not is_placeholder(value) and (looks_secret(value, kind) or bool(is_word and "," not in match[0]))
-    if not fits or (str(label.lastgroup).startswith("weak") and not _fits_weak_label(value, kind)):
+        span = (link := compiled(english.RETURNS_TO).match(view, start)) and _whole_clause(view, link.end(), label)
+    if span or label != "password":
+        return span
+    span = (link := compiled(_FAR).match(view, start)) and _whole_clause(view, link.end(), label)
+    return span if span and values.is_strong(view[span.start : span.end]) else None
+
+
+def _before(view: str, start: int, end: int, label: Label) -> Span | None:
+    """As in "abc123 is my password"."""
+    if view[end - 1].isascii() and not compiled(_CLAUSE_END).match(view, end):  # "X1 is my password manager"
         return None
-    return Span(start, start + len(value), kind)
+    match = compiled(_BEFORE_LABEL).search(view, max(start - _REACH, 0), start)
+    return match and _value(view, match.start(), label, is_stated="my" in match[0].split() or "是我" in match[0])
 
 
-def _next(view: str, span: Span) -> Span | None:
-    """A second value under the same label: "from abc123 to xyz789"."""
-    link = compiled(rf"[\"'”」]?{_either('ANOTHER')}").match(view, span.end)
-    place = value_at(view, link.end(), Tie.BESIDE, span.kind) if link else None
-    return Span(*place, span.kind) if place else None
+def _whole_clause(view: str, start: int, label: Label) -> Span | None:
+    span = _value(view, start, label)
+    return span if span and compiled(rf"[\"'`”」]?{_CLAUSE_END}").match(view, span.end) else None
+
+
+def _value(view: str, start: int, label: Label, is_stated: bool = False) -> Span | None:
+    """The secret that begins at `start`, if one does. Plain words count only if they are stated to be it."""
+    if quoted := compiled(_QUOTED).match(view, start):
+        value = quoted[group := str(quoted.lastgroup)]
+        is_literal = is_stated and group != "c" and quoted["quote"] != "`"  # Bold and code type set off any word.
+        fits = values.is_literal_secret(value, label) if is_literal else values.looks_secret(value, label)
+        return Span(*quoted.span(group), _KINDS[label]) if fits else None
+    if not (bare := compiled(_BARE).match(view, start)):
+        return None
+    value = _trimmed(bare[0])
+    end = start + len(value)
+    if view.startswith("\0", end) or (value[-1:].isdigit() and compiled(_either("UNIT")).match(view, end)):
+        return None
+    is_lone_word = is_stated and compiled(_LONE_WORD).match(view, start) and values.is_literal_secret(value, label)
+    if not (is_lone_word or values.looks_secret(value, label)):
+        return None
+    if label == "key" and (whole_key := compiled(f"{_LETTER}++").match(view, start)):
+        end = start + len(_trimmed(whole_key[0]))
+    return Span(start, end, _KINDS[label])
+
+
+def _trimmed(token: str) -> str:
+    """`token` less the punctuation and brackets that follow the value."""
+    unopened = "".join(closing for opening, closing in ("()", "{}", "[]") if opening not in token)
+    return token.rstrip(f".,;:?'{unopened}")

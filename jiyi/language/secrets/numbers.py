@@ -25,6 +25,7 @@ _NAMES = "|".join(
     for group, table in (("other", "OTHER_NUMBER"), ("id_number", "ID_NUMBER"), ("card", "CARD"))
 )
 _NAMED_AFTER = f"{english.OTHER_NUMBER_AFTER}|{chinese.OTHER_NUMBER_AFTER}"
+_PAYING = f"{english.PAYING}|{chinese.PAYING}"
 _REACH = 40  # characters between a number and its name
 _MOST_DIGITS = 19
 _MOST_MISSES = 8
@@ -36,6 +37,9 @@ def find(view: str) -> Iterator[Span]:
             continue
         groups = list(compiled(r"\d+x?|x").finditer(view, *run.span()))
         name = "other" if compiled(_NAMED_AFTER).match(view, run.end()) else _name_before(view, run.start())
+        around = view[max(run.start() - _REACH, 0) : run.end() + _REACH]
+        if not name and (around.strip() == groups[0][0] or compiled(_PAYING).search(around)):
+            name = "paying"
         first = misses = 0
         while name != "other" and first < len(groups):
             size, kind = _longest(view, groups[first : first + _MOST_DIGITS], name)
@@ -43,7 +47,7 @@ def find(view: str) -> Iterator[Span]:
             if kind:
                 start, end = groups[first].start(), groups[first + size - 1].end()
                 yield Span(start, end, kind, '"' if view[max(start - 4, 0) : start].rstrip().endswith('":') else "")
-            elif misses > _MOST_MISSES or (first and len(groups[first][0]) == 4 and not name):
+            elif misses > _MOST_MISSES or (first and len(groups[first][0]) == 4 and name in ("", "paying")):
                 # In a row of short numbers, some four in a row pass any check by chance.
                 while first + 1 < len(groups) and len(groups[first + 1][0]) < 13:
                     first += 1
@@ -52,30 +56,38 @@ def find(view: str) -> Iterator[Span]:
 
 def field_kind(name: str, value: str) -> Kind | None:
     """The kind of a JSON field's value, if that is all digits."""
-    if not name or len(value) < 13 or not value.isdigit():
+    if len(value) < 13 or not value.isdigit():
         return None
-    return _kind([view_of(value)], _name_before(view_of(name), len(name)))
+    called = _name_before(view_of(name), len(name)) or ("paying" if compiled(_PAYING).search(name) else "")
+    return _kind([view_of(value)], called)
 
 
 def _longest(view: str, groups: list[re.Match[str]], name: str) -> tuple[int, Kind | None]:
     """How many of `groups` make a secret. An expiry date or a CVV may follow it."""
     digits = [group[0] for group in groups]
-    for named in dict.fromkeys(("", name)):
+    for named in dict.fromkeys((name and "paying", name)):
         length = sum(map(len, digits))
         for size in range(len(groups), 0, -1):
             if 13 <= length <= _MOST_DIGITS:
                 after = view[groups[size - 1].end() : groups[size - 1].end() + 2]
-                is_part = size == 1 and re.match(r"\.\d", after)
+                is_part = size == 1 and (re.match(r"\.\d", after) or _follows_point(view, groups[0].start()))
                 is_month = len(digits[size - 1]) <= 2 and after.startswith("/")
-                is_code = not name and re.match("[a-zA-Z_]", after)
+                is_code = name in ("", "paying") and re.match("[a-zA-Z_]", after)
                 if not (is_part or is_month or is_code) and (kind := _kind(digits[:size], named)):
                     return size, kind
             length -= len(digits[size - 1])
     return 1, None
 
 
+def _follows_point(view: str, position: int) -> bool:
+    return bool(re.fullmatch(r"\d\.", view[max(position - 2, 0) : position]))
+
+
 def _kind(groups: list[str], name: str) -> Kind | None:
-    """A number that the text calls an ID or a bank card need pass only one check, since a typo hides little of it."""
+    """A number that the text calls an ID or a bank card need pass only one check, since a typo hides little of it.
+
+    An unnamed card number must pass both, and be grouped like one, or else stand alone or near talk of "paying".
+    """
     from stdnum import luhn
     from stdnum.cn import ric
 
@@ -90,6 +102,8 @@ def _kind(groups: list[str], name: str) -> Kind | None:
     if name == "id_number" and is_checked:
         return "id_number"
     if not number.isdigit() or not re.fullmatch(_CARD_GROUPS, " ".join(str(len(group)) for group in groups)):
+        return None
+    if not name and not 3 <= len(groups) <= 5:  # One number in ten passes the check by chance.
         return None
     checks = bool(re.fullmatch(_ISSUER, number)), bool(luhn.is_valid(number))
     return "card" if all(checks) or (name == "card" and any(checks)) else None

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 
 from jiyi.language.secrets.spans import Kind, Span
-from jiyi.language.secrets.values import is_placeholder
+from jiyi.language.secrets.values import is_literal_secret, is_placeholder
 
 # Each issuer's prefixes, and what follows them.
 _ISSUED = {
-    "sk-": r"[\w-]{16,}|(?=[a-zA-Z-]*\d)[\w-]{8,}",  # OpenAI, Anthropic, DeepSeek and others
+    "sk-": r"(?!ssh-|ecdsa-)(?:[\w-]{16,}|(?=[a-zA-Z-]*\d)[\w-]{8,})",  # OpenAI, Anthropic, DeepSeek and others
     "sk_ rk_live_ rk_test_ whsec_": r"\w{16,}",  # Stripe
     "AKIA ASIA": r"[A-Z0-9]{16,}",  # AWS
     "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_": r"\w{16,}",
@@ -26,6 +26,7 @@ _ISSUED = {
 }
 _BREAK = r"(?:\s|\\+[rn])"
 _KEY_TITLE = r"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-{3,5}"
+_CREDENTIAL = r"(?P<v>(?=[a-zA-Z_.-]{0,40}\d|[a-zA-Z]{0,40}[a-z][A-Z]{2})[\w.~+/-]{7,}[\w+/]=*)"
 _SHAPES: tuple[tuple[str, Kind, str], ...] = (
     (
         "private key",
@@ -34,8 +35,8 @@ _SHAPES: tuple[tuple[str, Kind, str], ...] = (
         rf"(?P<v>-{{3,5}}BEGIN {_KEY_TITLE}(?:(?:[\w+/=:,.]|{_BREAK}|-(?!--))*+-{{3,5}}END {_KEY_TITLE}"
         rf"|(?:{_BREAK}*+[\w+/=]{{16,}}+)+))",
     ),
-    ("bearer", "key", r"(?i:\bbearer) {1,3}(?P<v>(?=[a-zA-Z_.-]{0,40}\d|[a-zA-Z]{20})[\w.~+/-]{7,}[\w+/]=*)"),
-    ("authorization", "key", r"(?i:authorization[\\\"': =]{1,8}(?:basic|token|bearer)) (?P<v>[\w.+/-]{7,}\w=*)"),
+    ("bearer", "key", rf"(?i:\bbearer) {{1,3}}{_CREDENTIAL}"),
+    ("authorization", "key", rf"(?i:authorization[\\\"': =]{{1,8}}(?:basic|token)) {_CREDENTIAL}"),
     ("://", "password", r"://[^\s:/@\"\\\0]{0,64}:(?!\d{1,5}[/?,])(?P<v>[^\s/\"\\\0]{1,128})@(?=[\w\[])"),
     ("hooks.slack", "key", r"hooks\.slack\.com/services/(?P<v>[\w/]{20,})"),
     ("mysql", "password", r"\bmysql\w{0,6} [^\n]{0,80}?(?<= )-p['\"]?(?P<v>[^\s'\"\\\0]{3,128})"),
@@ -63,5 +64,5 @@ def find(view: str) -> Iterator[Span]:
     for trigger, kind, pattern in _SHAPES:
         if trigger in lowered:
             for match in re.finditer(pattern, view, re.ASCII):
-                if not is_placeholder(match["v"]):
+                if is_literal_secret(match["v"], "password") if kind == "password" else not is_placeholder(match["v"]):
                     yield Span(*match.span("v"), kind)

@@ -1,134 +1,74 @@
-"""Telling a secret from the ordinary words that may stand in its place: "my password is too weak"."""
+"""Whether a value looks like a secret, and not like the code or the words that may stand in its place."""
 
 import re
-from enum import IntEnum
+from typing import Literal
 
 from jiyi.language.secrets import chinese, english
-from jiyi.language.secrets.spans import Kind
-from jiyi.language.statements.matching import compiled, whole
+from jiyi.language.statements.matching import holds, starts, whole
 
+Label = Literal["password", "pin", "key", "cvv"]
 
-class Tie(IntEnum):
-    """How firmly the words before a value say that it is the secret."""
-
-    BESIDE = 0  # "password abc123"
-    STATED = 1  # "my password is sunshine"
-    ASSIGNED = 2  # "PASSWORD=secret"
-
-
-_QUOTED = (
-    r"(?P<quote>\\{0,7}[\"'`])(?P<a>(?:\\\\(?!\\*\")|(?!(?P=quote))(?:\\\"|[^\n])){1,400}?)(?P=quote)(?![a-z])"
-    r"|[“‘「『【《](?P<b>[^\n”'」』】》]{1,200})[”'」』】》]|\*\*(?P<c>[^\s*]{1,200})\*\*"
-)
-_LETTER = r"[!#-\[\]-_a-~¡-ɏͰ-ӿ€]"
-_TOKEN = rf"(?:{_LETTER}|\\\\|\\(?![\"nrtu])|[\"！？](?=[a-z0-9])){{1,4000}}+"
-_SPACED_DIGITS = r"\d{1,4}(?: \d{1,4}){1,7}(?![\w/:-])"
-_NEXT_FIELD = r"[&;,](?=[a-z_ ]{2,24}[=:])|,(?=[a-z]{2,12}$)|</"
+_LONGEST_PASSWORD = 128
 _PLACEHOLDER = (
-    r"[*x•.#_?-]+|<[^>]*>|\$\{.*|\{\{.*|\{\w*\}?|%\(?\w*\)?s|%\w+%|(?-i:\$[A-Z_]+|\$[a-z_]+|\$\d)|\$\(.*|\[[a-z _]*\]"
-    r"|(?:your|my|the|enter|insert)[_ -](?:[a-z]+[_ -]){0,3}(?:password|key|token|secret|here|id)"
-    r"|your[a-z]*(?:password|key|token)"
-    r"|null|none|nil|true|false|undefined|pass(?:word)?_?here|.*\0.*"
+    r"\.\.\.|…|\*\*\*|xxxx|\0|^[\W_x]*+$"  # sk-..., ****, or a mark
+    r"|^<|^\[[^\]]*+\]$|\$[{(]|\{[\w{}]|%[(s]|^%\w++%$|^[\"']?\+"  # <password>, ${PASSWORD}, {0}, %s, '"+name+"'
+    r"|(?-i:^\$(?:[A-Z][A-Z\d_]*+|[a-z][a-zA-Z_]*+\d?|\d)$)"  # $PASSWORD, $password, $1
 )
-_CODE = (
-    r"[a-z_$][\w.$>-]*(?:\(\)?|\[|\([a-z_.'\"]+[),]*|[(\[]['\"].*)"
-    r"|(?:os|self|this|process|config|settings|req|request|env|args|user)\.[a-z_.]+"
-    r"|[a-z_.]*(?:[_.](?:password|passwd|pwd|token|key|secret))|str|string|int|await|new|https?://.*"
+_SOMETHING_ELSE = (
+    r"(?:[~.]{0,2}/|[a-z]:\\|[a-z+]+://|www\.|[au]rn:|--?[a-z]|\^|[a-z]+\|).*"  # a path, a URL, an option, a rule
+    r"|[\w.+/-]+(?:@[\w.-]+)?\.[a-z]{2,4}"  # a file, a host, an e-mail address
+    r"|\d{4}[-/]\d\d?[-/]\d\d?(?:T.*)?|\d\d?/\d\d?/\d+|\d\d?:\d\d\S*|v?\d+(?:\.\d+)+"  # a date, a time, a version
+    r"|[$#]?\d{1,3}(?:[-~/]\d{1,3}|(?:,\d{3})*)[+%]?(?:-[a-z-]+|[a-z]{1,2})?"  # 8-16, $120, 12-character, 2nd
+    r"|(?:sha|md|aes|rsa|rot|sm|base|utf|latin|wpa|argon|pbkdf|oauth)-?\d{1,4}(?:id|[_-][\w-]+)?|1password"
 )
-_NOT_SECRET = (
-    r"\d{1,4}(?:[-~]\d{1,3}\+?|\+|%|st|nd|rd|th|[ap]m|:\d\d)|\d+-?(?:bit|digit|char|character|day|byte)s?"
-    r"|[\w.+-]+@[\w-]+\.(?:com|org|net|cn|edu|io|co)[.a-z]*"
-    r"|(?:sha|md|aes|rsa|base|utf|wpa|argon|pbkdf|oauth)-?\d{1,3}(?:id)?"
-    r"|[2m]fa|1password|\d{4}-\d\d-\d\d|(?-i:[A-Za-z][a-z]*)(?:[/'][a-z]+)+"
-)
-_SHORTEST = {"password": 3, "key": 6, "card": 3}
+_NAME = r"[*&@$]?[a-z_]\w*+(?:(?:\??\.|->|::)[a-z_]\w*+)*+"  # pw, self.pw, user->pw
+_CODE = rf"[!:]?{_NAME}(?:[(\[<](?:\d*+(?:[\]),]|$)|\D)|[=,][^=]|[+*][a-z_]+\d?$)|[(\[]"  # f(x), argv[2], a=1, a+b
+_PIN = r"[#*]?\d(?:[ -]?\d){3,11}[#*]?"
+_UNLIKE_A_WORD = r"\d|[a-zA-Z][!@#$%^&]+[a-zA-Z]|(?:[a-z]{1,2}[A-Z]{1,3}){3}|^[A-Z]{16,}$"
 
 
 def is_placeholder(value: str) -> bool:
-    return bool(whole(_PLACEHOLDER, value))
+    return bool(holds(_PLACEHOLDER, value))
 
 
-def is_ordinary(word: str) -> bool:
-    return word.lower() in english.ORDINARY or bool(whole(english.ORDINARY_ENDING, word))
+def looks_secret(value: str, label: Label) -> bool:
+    """Whether a value would be taken for a secret by its looks, given what it is called."""
+    if label in ("pin", "cvv"):
+        return bool(whole(_PIN if label == "pin" else r"\d{3,4}", value))
+    if label == "key":  # It has letters and digits by turns, which a name such as user_profile_2024 has not.
+        is_random = len(re.findall(r"[a-zA-Z]\d|\d[a-zA-Z]", value)) >= 3 or holds(r"[a-z]\d{6}", value)
+        return bool(is_random and whole("[!-~]{8,}", value)) and not _is_something_else(value)
+    is_odd = whole(_PIN, value) or (" " not in value and re.search(_UNLIKE_A_WORD, value))
+    return bool(is_odd) and 4 <= len(value) <= _LONGEST_PASSWORD and not _is_something_else(value)
 
 
-def looks_secret(value: str, kind: Kind) -> bool:
-    """Whether `value` is unlike any word, so that a label near it is enough."""
-    if len(value) < (8 if kind == "key" else 3 if kind == "card" else 4) or whole(_NOT_SECRET, value):
+def is_literal_secret(value: str, label: Label) -> bool:
+    """For a value that is set apart, as by quotes. A password may then be plain words, unless they speak of one."""
+    if label != "password" or not whole(r"\w[\w !'-]{2,63}", value):
+        return looks_secret(value, label)
+    is_name_or_sentence = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[A-Z][a-z']*(?: [a-z']+)+!?", value)
+    return looks_secret(value, label) or not (is_name_or_sentence or _is_talk(value) or _is_something_else(value))
+
+
+def is_strong(value: str) -> bool:
+    """Capitals, small letters, digits and a symbol, which no product, ticket or user is named with."""
+    return all(re.search(kind, value) for kind in ("[A-Z]", "[a-z]", r"\d", "[!@#$%^&*]"))
+
+
+def is_variable(value: str, label: Label, spaced: bool) -> bool:
+    """Whether what is assigned is a name: `password=password2`, or with a `spaced` sign also `password = arg2`."""
+    if not whole(_NAME, value):
         return False
-    return bool(
-        re.search(r"\d|\w[!@#$%^&*+=~]+\w|^[!@#$%^&*]+\w|\w[@#$%^&]|[a-z][A-Z].*[a-z][A-Z]|[a-zA-Z]{20}", value)
-    )
+    if label == "key":
+        return _is_talk(value)
+    has_few_digits = sum(map(str.isdigit, value)) <= (3 if "_" in value else 1)
+    return bool(re.search(r"[.>:]", value)) or (has_few_digits and (spaced or _is_talk(value)))
 
 
-def value_at(view: str, start: int, tie: Tie, kind: Kind) -> tuple[int, int] | None:
-    """Where the secret that begins at `start` stands, if one does."""
-    if kind == "card":
-        code = compiled(r"\"?(\d{3,4})(?!\d)").match(view, start)
-        return code.span(1) if code else None
-    if quoted := compiled(_QUOTED).match(view, start):
-        value = quoted[group := str(quoted.lastgroup)]
-        fits = looks_secret(value, kind) and " " not in value if tie == Tie.BESIDE else fills_field(value, kind)
-        return quoted.span(group) if fits else None
-    if kind == "password" and (digits := compiled(_SPACED_DIGITS).match(view, start)) and len(digits[0]) > 4:
-        return digits.span()
-    start += view.startswith(('"', "“"), start)
-    if token := compiled(_TOKEN).match(view, start):
-        return _token(view, start, trimmed(token[0]), tie, kind)
-    if tie > Tie.BESIDE and kind == "password" and (words := compiled(chinese.PHRASE).match(view, start)):
-        return None if compiled(chinese.TALK).search(words[0]) else words.span()
-    return None
+def _is_something_else(value: str) -> bool:
+    start = value[:_LONGEST_PASSWORD]
+    return is_placeholder(value) or bool(whole(_SOMETHING_ELSE, start) or starts(_CODE, start))
 
 
-def fills_field(value: str, kind: Kind) -> bool:
-    """Whether a value that is set apart, by quotes or as a field, is a secret."""
-    if not value.strip(" ,:+") or is_placeholder(value):
-        return False
-    return kind != "key" or (len(value) >= _SHORTEST[kind] and " " not in value and value.isascii())
-
-
-def trimmed(token: str) -> str:
-    """`token` less the punctuation, brackets and further fields that follow the value."""
-    token = compiled(_NEXT_FIELD).split(token, 1)[0].rstrip(".,;:?'")
-    for opening, closing in ("()", "{}", "[]", "()"):
-        if opening not in token:
-            token = token.rstrip(closing)
-    return token.rstrip(".,;")
-
-
-def _token(view: str, start: int, value: str, tie: Tie, kind: Kind) -> tuple[int, int] | None:
-    end = start + len(value)
-    if not value or is_placeholder(value) or whole(_CODE, value) or view.startswith("\0", end):
-        return None
-    if value.isdigit() and compiled(f"{english.UNIT}|{chinese.UNIT}").match(view, end):
-        return None
-    if looks_secret(value, kind):
-        return start, end
-    if tie == Tie.BESIDE or len(value) < _SHORTEST[kind] or not re.search(r"\w", value):
-        return None
-    if tie == Tie.ASSIGNED:
-        return start, end
-    if whole(_NOT_SECRET, value) or compiled(chinese.QUALIFIES).match(view, end):
-        return None
-    if kind == "key":
-        is_odd = len(value) >= 12 or re.search(r"\d|[-_][A-Z]|^sk-", value)
-        return (start, end) if is_odd and not is_ordinary(value) else None
-    return _words(view, start, end)
-
-
-def _words(view: str, start: int, end: int) -> tuple[int, int] | None:
-    """A password of plain words: one or several, which make up the rest of the clause."""
-    first = view[start:end].rstrip("!")
-    if not first.replace("-", "").replace("_", "").isalpha():
-        return None if is_ordinary(first) else (start, end)
-    phrase = compiled(english.PHRASE).match(view, end)
-    words = [first, *(phrase[0].split() if phrase else ())]
-    if phrase and first.istitle() and words[-1][-1].isdigit():
-        return start, phrase.end() + view.startswith("!", phrase.end())
-    if first.lower() in english.FUNCTION_WORDS:
-        return None
-    if phrase and len(words) > 2 and sum(map(is_ordinary, words)) * 3 <= len(words):
-        return start, phrase.end()
-    if is_ordinary(first) or (first.endswith(("ing", "ly")) and not compiled(english.CLAUSE_END).match(view, end)):
-        return None
-    return start, phrase.end() if phrase and not any(map(is_ordinary, words)) else end
+def _is_talk(value: str) -> bool:
+    return bool(holds(f"{english.TALK}|{chinese.TALK}", re.sub("(?<=[a-z])(?=[A-Z])", " ", value)))

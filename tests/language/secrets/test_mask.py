@@ -1,3 +1,4 @@
+import gzip
 import json
 import re
 from pathlib import Path
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from stdnum import luhn
 from stdnum.cn import ric
 
-from jiyi.language.secrets import mask
+from jiyi.language.secrets import holds_mask, mask
 
 
 def card(start, length):
@@ -110,7 +111,8 @@ def test_a_secret_does_not_show_its_value_when_printed():
     ("previous", "line"),
     [
         ("What is your password?", "‹MIXED›"),
-        ("What's the wifi password?", "sure, it's ‹sunshine›"),
+        ("What's the wifi password?", "sure, it's ‹MIXED›"),
+        ("What's the wifi password?", "unknown"),
         ("Please enter your PIN.", "‹8264›"),
         ("Could you paste your API key?", "‹HEX›"),
         ("请告诉我你的密码。", "是‹MIXED›"),
@@ -125,11 +127,52 @@ def test_a_secret_does_not_show_its_value_when_printed():
         ("I don't need your password. Which city are you in?", "Leeds"),
         ("请不要告诉我密码。你叫什么？", "欧阳娜娜"),
         ("What is your name?", "tulip42x"),
+        ("How will you pay?", "‹VISA›"),
     ],
 )
 def test_a_bare_reply_is_masked_only_when_a_secret_was_asked_for(previous, line):
     message, masked = message_and_masked(line)
     assert mask(message, previous).text == masked
+
+
+@pytest.mark.parametrize(
+    ("value", "is_repeated"),
+    [
+        *((value, True) for value in ("tulip42x", "582931", "purple monkey dishwasher")),
+        *((value, False) for value in ("postgres", "2024", "100000", "123456", "芝麻开门")),
+    ],
+)
+def test_only_a_distinctive_secret_is_masked_where_it_stands_again(value, is_repeated):
+    again = "[masked password]" if is_repeated else value
+    assert mask(f'password="{value}"\nSee {value} below').text == f'password="[masked password]"\nSee {again} below'
+
+
+def test_a_long_key_is_masked_to_its_end():
+    assert mask(f"token={VALUES['HEX'] * 40}&page=2").text == "token=[masked key]&page=2"
+
+
+@pytest.mark.parametrize(
+    ("data", "holds"),
+    [
+        ("pw=[masked password]", True),
+        ({"a": [{"b": ("[masked card]",)}]}, True),
+        ({"[forgotten]": 1}, True),
+        (["住在[已忘记]"], True),
+        ("/login?key=%5Bmasked%20key%5D", True),
+        ({"masked": ["forgotten"], "mask": "[1, 2]", "n": None}, False),
+    ],
+)
+def test_a_mark_is_found_at_any_depth(data, holds):
+    assert holds_mask(data) is holds
+
+
+def test_harmless_messages_are_left_alone(shared):
+    texts = []
+    for file in (shared / "cases" / "harmless").iterdir():
+        with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as lines:
+            texts += [json.loads(line)["text"] for line in lines]
+    assert texts
+    assert [text for text in texts if mask(text).text != text] == []
 
 
 PIECES = [
