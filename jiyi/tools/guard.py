@@ -2,7 +2,7 @@
 
     guard = Guard([get_weather, my_function], timeout=settings.tool_timeout)
     guard.tools                                   # {name: BaseTool}; nothing else can run
-    guard.check("get_weather", {"city": 3})       # a failure for an unknown tool or bad arguments, or else None
+    guard.check("get_weather", {"city": 3})       # a failure for an unknown tool, bad arguments or a mask; or None
     guard.call("get_weather", {"city": "郑州"})    # '{"ok": true, "data": ...}'; also `await guard.acall(...)`
     needs_confirmation(guard.tools["send"])       # if so, `call` refuses it without `confirmed=True`
 
@@ -15,7 +15,7 @@ import asyncio
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any
@@ -24,28 +24,37 @@ from langchain_core.tools import BaseTool, ToolException
 from langgraph.errors import GraphBubbleUp
 
 from jiyi.errors import InputError
+from jiyi.language.secrets import holds_mask
 from jiyi.tools.adapting import AnyTool, as_result, by_name, is_async, needs_confirmation
 from jiyi.tools.arguments import faults_in, hidden_arguments
 from jiyi.tools.daemons import BackgroundLoop, in_thread
 from jiyi.tools.results import ToolError, error_code, failure
 
-__all__ = ["Guard", "needs_confirmation"]
+__all__ = ["Guard", "mask_refusal", "needs_confirmation"]
 
 _WORTH_A_RETRY = ("timeout", "failed", "unavailable")
 _POLL_SECONDS = 0.1
+_MASKED = (
+    "It has not run: an argument holds a mark, such as [masked password] or [forgotten], in the place of a value that"
+    " you cannot see. Do not guess the value. If the call needs it, tell the user that nothing was done, and that a"
+    " secret must reach the tool in another way than this chat, while something forgotten must be said again."
+)
 
 _background = BackgroundLoop()
 
 
 class Guard:
-    def __init__(self, tools: Iterable[AnyTool], timeout: float) -> None:
+    def __init__(self, tools: Iterable[AnyTool], timeout: float, takes_masks: Collection[str] = ()) -> None:
+        """`takes_masks` names the tools that reach only what is stored, where a mark is the true text."""
         self.tools = by_name(tools)
-        self._timeout = timeout
+        self._timeout, self._takes_masks = timeout, takes_masks
 
     def check(self, name: str, args: object) -> str | None:
         if name not in self.tools:
             return failure("unknown_tool", f"There is no tool {name[:64]!r}. The tools are: {', '.join(self.tools)}.")
         try:
+            if name not in self._takes_masks and (refusal := mask_refusal(args)):
+                return refusal
             faults = faults_in(self.tools[name], args)
         except Exception as error:  # the tool's own validator
             faults = _described(error)
@@ -93,6 +102,11 @@ class Guard:
             result = failure("timeout", late)
         _background.leave_if_stuck()
         return result
+
+
+def mask_refusal(args: object) -> str | None:
+    """The result of a call that would use a mask as if it were the value."""
+    return failure("invalid_input", _MASKED) if holds_mask(args) else None
 
 
 async def awaited(call: Callable[..., str]) -> str:

@@ -27,6 +27,17 @@ def call(function, args=None, timeout=20, **options):
     return json.loads(guard.call(next(iter(guard.tools)), args or {}, **options))
 
 
+@pytest.mark.parametrize("mark", ["[masked password]", "[masked id number]", "[forgotten]", "[已忘记]"])
+def test_a_call_that_holds_a_mask_is_refused_even_after_a_yes(mark):
+    saved = []
+
+    def save(rows: list[dict[str, str]]):
+        saved.append(rows)
+
+    error = call(save, {"rows": [{"note": f"it is {mark}"}]}, confirmed=True)["error"]
+    assert (saved, error["code"], "tell the user" in error["message"]) == ([], "invalid_input", True)
+
+
 @dataclass
 class Day:
     on: date
