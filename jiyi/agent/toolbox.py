@@ -63,7 +63,8 @@ class Toolbox:
             helpers[FIND_TOOLS].description += f" The tools: {cut(', '.join(self.given), _NAMES_TOKENS)}"
         else:
             del helpers[FIND_TOOLS]
-        self.guard = Guard([*self.given.values(), *self.own.values(), *helpers.values()], memory.settings.tool_timeout)
+        ours = self.own | helpers
+        self.guard = Guard([*self.given.values(), *ours.values()], memory.settings.tool_timeout, takes_masks=ours)
         self.confirmations = Confirmations()
         self.confirms = any(map(needs_confirmation, self.guard.tools.values()))
         self.page_tokens = max(budget // 4, _SMALLEST_PAGE)

@@ -8,11 +8,12 @@ from functools import partial
 from typing import Any
 
 from jiyi.errors import ModelError
+from jiyi.language.secrets import holds_mask
 from jiyi.memory.tasks.records import Plan, Status, Step
 from jiyi.memory.tasks.task import Task
 from jiyi.plans.drafts import Refused
 from jiyi.plans.planner import Planner
-from jiyi.plans.step_arguments import arguments, is_masked
+from jiyi.plans.step_arguments import arguments
 from jiyi.plans.tree import Tree
 from jiyi.tools.daemons import in_thread
 from jiyi.tools.guard import Guard, needs_confirmation
@@ -110,7 +111,7 @@ class Execution:
         except LookupError as error:
             self._save(_failed(step, "invalid_input", f"Its arguments name an earlier result, but {error}."))
             return None
-        if step.tool and is_masked(args):
+        if step.tool and holds_mask(args):
             self._save(_failed(step, "masked", "It was not run: it needs a secret, and secrets are not kept."))
             return None
         return args

@@ -1,10 +1,9 @@
 """A step's arguments, with earlier results in them."""
 
-import json
 from collections.abc import Collection
 from typing import Any
 
-from jiyi.language.redaction import without_marks
+from jiyi.language.secrets import holds_mask
 from jiyi.memory.tasks.records import Plan, Step
 from jiyi.plans.references import INPUTS, filled, part
 from jiyi.plans.tree import Tree
@@ -20,11 +19,6 @@ def arguments(plan: Plan, step: Step) -> dict[str, Any]:
     return dict(filled(step.args, lookup))
 
 
-def is_masked(args: dict[str, Any]) -> bool:
-    written = json.dumps(args, ensure_ascii=False)
-    return without_marks(written) != written
-
-
 def step_for(plan: Plan, tool: str, args: dict[str, Any], asked_in: str, taken: Collection[str]) -> Step | None:
     """The step that a confirmed call was held for, if it is still waiting. Its stored arguments may be masked."""
     waiting = [s for s in Tree(plan.steps).ready() if s.tool == tool and asked_in in s.held and s.id not in taken]
@@ -36,5 +30,5 @@ def step_for(plan: Plan, tool: str, args: dict[str, Any], asked_in: str, taken: 
             stored = None
         if stored == args:
             return step
-        unsure += [step] if stored is None or is_masked(stored) else []
+        unsure += [step] if stored is None or holds_mask(stored) else []
     return unsure[0] if unsure else None

@@ -65,9 +65,38 @@ def test_the_json_files_are_masked_as_they_are_taken_in(tmp_path):
     assert [name for name in holding if not name.endswith(".bak")] == []
 
 
-def test_a_short_secret_is_not_masked_inside_other_words(user):
-    say(user, "My PIN is 1234", answer="1234 is weak. Order 512345 has shipped.")
-    assert user.messages("s")[1].text == "[masked password] is weak. Order 512345 has shipped."
+def test_a_secret_is_masked_in_the_answer_only_if_it_is_distinctive(user):
+    say(user, 'My PIN is 582931 and password="postgres"', answer="582931 is fine for postgres. Order 15829310 left.")
+    assert [message.text for message in user.messages("s")] == [
+        'My PIN is [masked password] and password="[masked password]"',
+        "[masked password] is fine for postgres. Order 15829310 left.",
+    ]
+
+
+@pytest.mark.parametrize("field", [{"password": "marzipan"}, {"pin": 8264}, {"note": "my PIN is 8264"}])
+def test_a_profiles_secret_is_masked_though_it_is_not_distinctive(user, field):
+    user.set_profile(field | {"born": "8264 BC"})
+    (fact,) = (fact for fact in user.facts() if "born" not in fact.text)
+    assert fact.text.endswith("[masked password]") and fact.value.endswith("[masked password]")
+    assert user.profile()["born"] == "8264 BC"
+
+
+def test_code_reaches_the_model_and_the_store_as_it_was_written(model, memory, agent):
+    code = "def __init__(self, password: str):\n    self.password = password"
+    assert agent.ask(code, user="u").warnings == []
+    assert code in model.prompt() and memory.user("u").messages()[0].text == code
+
+
+def test_no_tool_is_given_a_mask_but_memory_may_be_searched_for_one(model, memory):
+    written = []
+
+    def write_file(lines: list[str]) -> str:
+        """Write a file."""
+        written.append(lines)
+
+    model.script += [call("write_file", lines=["KEY=[masked key]"]), call("retrieve_from_memory", query="[masked key]")]
+    reply = Agent(memory, tools=[write_file]).ask(f"Put {KEY} in my file")
+    assert (written, [json.loads(made.result)["ok"] for made in reply.tool_calls]) == ([], [False, True])
 
 
 def test_it_can_be_turned_off(tmp_path):

@@ -109,3 +109,9 @@ def test_a_damaged_plan_in_an_export_is_skipped(model, worker, memory, tmp_path,
     next(record for record in data["records"] if record["type"] == "plan")["steps"][0] |= change
     with Memory(tmp_path / "second") as second:
         assert load(second, json.dumps(data).encode()).skipped == {"malformed": 1}
+
+
+@pytest.mark.parametrize("mark", ["[masked key]", "[forgotten]"])
+def test_a_plan_that_copies_a_mask_is_sent_back_to_the_model(model, worker, desk, mark):
+    model.script += [plan(step("a", key=mark)), plan(step("b"))]
+    assert (worker.ask(JOB).plan.status, desk.looked_up) == ("done", ["b"])
