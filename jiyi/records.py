@@ -10,6 +10,9 @@ FactKind = Literal[
     "identity", "person", "preference", "instruction", "safety", "project", "decision", "note", "working"
 ]
 
+DISCARDED = "discarded"
+"""The `tool_call_id` of an assistant's message that the user has turned down, as by having it regenerated."""
+
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
@@ -34,6 +37,11 @@ class Message:
     id: str = ""
     session: str = ""
     round: int = 0
+
+    @property
+    def is_discarded(self) -> bool:
+        """Such a message stays in the archive, but is never recalled, summarised or shown to a model."""
+        return self.role == "assistant" and self.tool_call_id == DISCARDED
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,6 +37,18 @@ def is_answered(messages: Sequence[Message]) -> bool:
     return any(message.role == "assistant" for message in messages)
 
 
+def standing(messages: Iterable[Message]) -> list[Message]:
+    """Stored messages less the discarded answers and their tool results. A round left with no answer goes whole."""
+    kept = []
+    for whole in in_rounds(messages):
+        left, is_discarded = [], False
+        for message in whole:
+            is_discarded = is_discarded if message.role == "tool" else message.is_discarded
+            left += [] if is_discarded else [message]
+        kept += left if is_answered(left) or not is_answered(whole) else []
+    return kept
+
+
 def append(
     rows: UserRows, name: str, messages: Sequence[Message], now: datetime, masker: Masker, learn: bool = True
 ) -> list[Message]:

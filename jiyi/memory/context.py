@@ -7,7 +7,7 @@ from functools import cached_property
 
 from jiyi.language.tokens import count_tokens, cut
 from jiyi.memory import extracts, speakers, summary, window
-from jiyi.memory.archive import Round, in_rounds
+from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.notes import Note, memory_block, note_of, recalled_block
 from jiyi.memory.recall import Recall, selection
 from jiyi.records import Fact, Hit, Message
@@ -149,7 +149,7 @@ def _is_instruction(fact: Fact) -> bool:
 def _last_rounds(rows: UserRows, session: Session | None, asking: Message | None) -> list[Round]:
     if session is None:
         return []
-    messages = rows.messages.rounds(session, session.rounds - window.ROUNDS, session.rounds)
+    messages = standing(rows.messages.rounds(session, session.rounds - window.ROUNDS, session.rounds))
     return in_rounds(message for message in messages if not asking or message.round != asking.round)[-window.ROUNDS :]
 
 

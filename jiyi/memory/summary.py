@@ -53,7 +53,7 @@ def next_batch(rows: UserRows, session: Session) -> Batch | None:
 
 def as_data(summary: str, messages: Sequence[Message], tokens: int = CALL_TOKENS) -> dict[str, object]:
     """What a model is given to merge."""
-    spoken = [message for message in messages if message.role != "tool" and message.text]
+    spoken = [message for message in messages if message.role != "tool" and message.text and not message.is_discarded]
     each = max(tokens // max(len(spoken), 1), 20)
     return {"summary": summary, "new_rounds": [as_entry(message, each) for message in spoken]}
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import BigInteger, Column, Index, LargeBinary, Table, bindparam, delete, exists, insert, select, union
 
+from jiyi.records import DISCARDED
 from jiyi.store.columns import Id, digest_number, row_number
 from jiyi.store.database import Database
 from jiyi.store.schema import facts, messages, metadata, users
@@ -36,7 +37,7 @@ vectors = Table(  # each is a message's or a fact's
     sqlite_autoincrement=True,
 )
 
-SEARCHABLE = (messages.c.role != "tool") & (messages.c.text != "")
+SEARCHABLE = (messages.c.role != "tool") & (messages.c.text != "") & messages.c.tool_call_id.is_distinct_from(DISCARDED)
 
 _v = vectors.c
 _STAMPED = _v.stamp == bindparam("stamp")

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from jiyi.records import Message, ToolCall
+from jiyi.records import DISCARDED, Message, ToolCall
 from jiyi.store.columns import digest_number, row_number
 from jiyi.store.derived import SEARCHABLE, Derived, analyses
 from jiyi.store.schema import fingerprints, messages, sessions
@@ -115,6 +115,9 @@ class Messages(Scope):
     def reword(self, message: Message) -> None:
         Derived(self._connection, self._user_id).delete([message.id])
         self._run(_UPDATE, message=message_number(message.id), **_wording(message))
+
+    def set_discarded(self, id: str, is_discarded: bool) -> None:
+        self._run(_UPDATE, message=message_number(id), tool_call_id=DISCARDED if is_discarded else None)
 
     def delete(self, ids: Iterable[str]) -> None:
         ids = list(ids)

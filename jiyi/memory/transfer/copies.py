@@ -80,7 +80,8 @@ def _is_blanked_from(blanked: str, whole: str) -> bool:
 
 def _moment(message: Message) -> int:
     """What forgetting leaves as it is."""
-    return hash((message.session, message.at.timestamp(), message.role, message.tool_call_id))
+    call_id = None if message.is_discarded else message.tool_call_id  # It may have been discarded since the export.
+    return hash((message.session, message.at.timestamp(), message.role, call_id))
 
 
 def _likeness(message: Message) -> int:
