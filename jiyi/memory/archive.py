@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import groupby
 
+from jiyi.language.own_words import split_words
 from jiyi.language.redaction import mark_for
 from jiyi.memory import facts, speakers
 from jiyi.memory.masking import Masker
@@ -18,6 +20,8 @@ _RETRY_REACH = 8
 """How many unanswered rounds back a repeated question is taken for a retry."""
 _CORRECTION_REACH = 8
 """How many rounds of a group chat may lie between a message and its speaker's correction."""
+_IS_GROUP = "\0"
+"""The fingerprint of a session that has heard a speaker's name. No message holds a NUL."""
 
 
 def in_rounds(messages: Iterable[Message]) -> list[Round]:
@@ -35,6 +39,13 @@ def in_turns(messages: Iterable[Message]) -> list[Round]:
 
 def is_answered(messages: Sequence[Message]) -> bool:
     return any(message.role == "assistant" for message in messages)
+
+
+def gist(text: str, name: str | None) -> str:
+    """What a user's message is known by when it comes again: its speaker, and its words less a client's additions."""
+    words = split_words(text)
+    said = words.own if words.own and not words.has_pasted else text
+    return f"{name}\0{said}" if name else said
 
 
 def standing(messages: Iterable[Message]) -> list[Message]:
@@ -67,7 +78,7 @@ def unheard(rows: UserRows, name: str, earlier: Sequence[Sequence[Message]], mas
     new: list[Message] = []
     for position in reversed(range(len(earlier))):
         whole = masker.messages(earlier[position], _last_answer(earlier[position - 1] if position else ()))
-        if session and rows.messages.has_heard(session, whole[0].text):
+        if session and _has_heard(rows, session, whole[0]):
             break
         if not any(rows.graves.holds(message.text) for message in whole if message.text):
             new[:0] = whole
@@ -86,6 +97,8 @@ def open_round(rows: UserRows, name: str, question: Message, masker: Masker, lea
                 break
             if (earlier[0].role, earlier[0].name, earlier[0].text) == ("user", question.name, question.text):
                 return earlier[0]
+    if (words := gist(question.text, None)) != question.text and not question.name:
+        rows.messages.hear(session, words)  # The client may send it again without what it added.
     return _append(rows, session, [question], last, question.at, learn)[0]
 
 
@@ -108,6 +121,13 @@ def close_round(
     saved = [rows.messages.add(session, question.round, reply) for reply in replies]
     rows.sessions.update(session, rounds=rounds, last_message=message_number(saved[-1].id))
     return question
+
+
+def _has_heard(rows: UserRows, session: Session, message: Message) -> bool:
+    heard = partial(rows.messages.has_heard, session)
+    if message.name and heard(_IS_GROUP):
+        return heard(gist(message.text, message.name))
+    return heard(message.text) or heard(gist(message.text, None))
 
 
 def _last_answer(messages: Sequence[Message]) -> str:
@@ -141,6 +161,9 @@ def _append(
         if message.at != now and rows.epoch and rows.graves.holds(message.text, message.at):
             message = replace(message, text=mark_for(message.text))  # an old copy of what has been forgotten
         saved.append(rows.messages.add(session, rounds, message))
+        if message.role == "user" and message.name:
+            rows.messages.hear(session, _IS_GROUP)
+            rows.messages.hear(session, gist(message.text, message.name))
         if message.role == "user" and learn:
             speaker = speakers.other_speaker(rows, message.name)
             facts.learn_from(rows, saved[-1], previous.get(speaker, ""), backdated=message.at != now)

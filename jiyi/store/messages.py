@@ -73,9 +73,13 @@ class Messages(Scope):
             tool_call_id=message.tool_call_id,
             **_wording(message),
         )
-        if message.role == "user" and not self.has_heard(session, message.text):
-            self._insert(_HEAR, session_id=session.id, digest=digest_number(message.text))
+        if message.role == "user":
+            self.hear(session, message.text)
         return replace(message, id=f"m{number}", session=session.name or "", round=round_number)
+
+    def hear(self, session: Session, text: str) -> None:
+        if not self.has_heard(session, text):
+            self._insert(_HEAR, session_id=session.id, digest=digest_number(text))
 
     def has_heard(self, session: Session, text: str) -> bool:
         """Whether the user ever said this in the session, even if it has been forgotten since."""
