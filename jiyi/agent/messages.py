@@ -17,17 +17,23 @@ def spoken_text(message: BaseMessage) -> str:
     return without_reasoning(text) if isinstance(message, AIMessage) else text
 
 
+def is_inserted(message: BaseMessage) -> bool:
+    """Whether middleware wrote it in the user's role, as SummarizationMiddleware does. LangChain marks such."""
+    return isinstance(message, HumanMessage) and bool(message.additional_kwargs.get("lc_source"))
+
+
 def last_question(messages: Sequence[BaseMessage]) -> int:
     """The position of the user's last message, or -1."""
-    return next((i for i in reversed(range(len(messages))) if isinstance(messages[i], HumanMessage)), -1)
+    said = (i for i in reversed(range(len(messages))) if isinstance(messages[i], HumanMessage))
+    return next((i for i in said if not is_inserted(messages[i])), -1)
 
 
 def to_archive(messages: Iterable[BaseMessage], at: datetime) -> list[Message]:
-    """System messages are the developer's, not the conversation's, and are left out."""
+    """System messages and inserted ones are a program's, not the conversation's, and are left out."""
     records = []
     for message in messages:
         text, name = spoken_text(message), message.name and clean(message.name)
-        if isinstance(message, HumanMessage):
+        if isinstance(message, HumanMessage) and not is_inserted(message):
             records.append(Message("user", text[:MAX_CHARACTERS], at, name))
         elif isinstance(message, AIMessage):
             calls = tuple(ToolCall(call["id"] or "", call["name"], call["args"]) for call in message.tool_calls)
@@ -37,9 +43,14 @@ def to_archive(messages: Iterable[BaseMessage], at: datetime) -> list[Message]:
     return records
 
 
+def with_speaker(text: str, name: str | None) -> str:
+    """Providers allow few characters in `name`, so a speaker's name goes in the text."""
+    return f"{clean(name)}: {text}" if name else text
+
+
 def from_archive(message: Message) -> AnyMessage:
-    if message.role == "user":  # Providers allow few characters in `name`, so a speaker's name goes in the text.
-        return HumanMessage(f"{message.name}: {message.text}" if message.name else message.text)
+    if message.role == "user":
+        return HumanMessage(with_speaker(message.text, message.name))
     if message.role == "tool":
         return ToolMessage(message.text, tool_call_id=message.tool_call_id)
     calls = [{"id": call.id, "name": call.name, "args": call.args} for call in message.tool_calls]

@@ -17,12 +17,15 @@ from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime, get_runtime
 
+from jiyi.agent.hosted import HostedRun, ProgramRun, open_question
 from jiyi.agent.memory_tools import memory_tools
-from jiyi.agent.messages import last_question, spoken_text
+from jiyi.agent.messages import is_inserted, last_question, spoken_text
 from jiyi.agent.models import ModelGuard
 from jiyi.agent.run import Run
 from jiyi.agent.tool_loop import Outcome
 from jiyi.errors import InputError
+from jiyi.language.own_words import split_words
+from jiyi.language.text import clean
 from jiyi.memory import Memory
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.intake import checked_count
@@ -38,15 +41,14 @@ _MOST_RUNS = 4096
 _calling: ContextVar[Turn] = ContextVar("calling")
 """The turn whose tool is running."""
 
-_Key = tuple[object, object, str | None]
-
 
 class MemoryMiddleware(AgentMiddleware):
     """Saves each turn, and gives the model the profile, the summary, the window and what is recalled.
 
     The run's `configurable` names the user (`user_id`) and the session (`thread_id`). With no `user_id`, the session
     is its own user. With `incognito`, the turn is not stored. The graph's state is never changed, so a checkpointer
-    holds nothing that was recalled.
+    holds nothing that was recalled. What a program wrote in the user's role, such as another middleware's summary or
+    a sub-agent's task, is not stored.
     """
 
     def __init__(self, memory: Memory, *, budget: int | None = None, mode: Mode | None = None) -> None:
@@ -58,13 +60,15 @@ class MemoryMiddleware(AgentMiddleware):
             raise InputError(f"mode must be 'auto', 'agent' or 'both', not {mode!r:.40}.")
         self.mode = mode or memory.settings.mode
         self.tools = [] if self.mode == "auto" else [*memory_tools(_calling.get, alone=self.mode == "agent")]
-        self._runs: OrderedDict[_Key, Run] = OrderedDict()
+        self._runs: OrderedDict[tuple[object, str | None], HostedRun] = OrderedDict()
         self._lock = threading.Lock()
 
     def wrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
         run = self._run(request.state["messages"], request.model)
+        if isinstance(run, ProgramRun):
+            return handler(self._without_own_tools(run.prepare(request)))
         if answer := run.begin(request.messages):
             return ModelResponse([AIMessage(answer)])
         while True:
@@ -80,7 +84,9 @@ class MemoryMiddleware(AgentMiddleware):
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        run = self._run(request.state["messages"], request.model)
+        run = await self._arun(request.state["messages"], request.model)
+        if isinstance(run, ProgramRun):
+            return await handler(self._without_own_tools(await asyncio.to_thread(run.prepare, request)))
         if answer := await asyncio.to_thread(run.begin, request.messages):
             return ModelResponse([AIMessage(answer)])
         while True:
@@ -109,40 +115,68 @@ class MemoryMiddleware(AgentMiddleware):
     async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[None]) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)
 
+    async def _arun(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
+        """Only a run whose question has been summarised away may have to read the store."""
+        if last_question(messages) < 0:
+            return await asyncio.to_thread(self._run, messages, model)
+        return self._run(messages, model)
+
     def _run(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
-        key = _key(messages)
+        """The run that the state's messages belong to. It takes note of them, since they may be rewritten later."""
+        configurable, at = get_config().get("configurable", {}), last_question(messages)
+        # A sub-agent inherits its caller's user and thread, and may be handed the very same question.
+        place = configurable.get("user_id"), configurable.get("thread_id"), _is_sub_agent(configurable)
         with self._lock:
-            if run := self._runs.get(key):
-                return run
-            user_id, session, _ = key
-            incognito = bool(get_config().get("configurable", {}).get("incognito"))
-            if user_id is None and session is None:
-                raise InputError(
-                    "MemoryMiddleware needs to know who is speaking. Pass"
-                    " {'configurable': {'user_id': ..., 'thread_id': ...}} as the run's config."
-                )
-            session = DEFAULT_SESSION if session is None else str(session)
-            user = self.memory.guest(session) if user_id is None else self.memory.user(str(user_id))
-            question = messages[last_question(messages)]
-            attached = not isinstance(question.content, str) and bool(question.content)
-            turn = Turn(
-                user,
-                session,
-                spoken_text(question),
-                wordless=attached,
-                mode=self.mode,
-                incognito=incognito,
-                resent=True,
+            if at >= 0:
+                run = self._runs.get((place, messages[at].id))
+            else:
+                run = next((run for key, run in self._runs.items() if key[0] == place and run.has_seen(messages)), None)
+        if run is None:
+            run = self._start(messages, model, configurable)
+            with self._lock:
+                run = self._runs.setdefault((place, run.asked.id), run)
+                run.key = place, run.asked.id
+                if len(self._runs) > _MOST_RUNS:
+                    self._runs.popitem(last=False)
+        run.see(messages)
+        return run
+
+    def _start(
+        self, messages: Sequence[AnyMessage], model: BaseChatModel | None, configurable: dict[str, Any]
+    ) -> HostedRun:
+        at, summary = last_question(messages), next(filter(is_inserted, messages), None)
+        if at < 0 and summary is None:
+            raise InputError("MemoryMiddleware needs a user message among the run's messages.")
+        user_id, session = configurable.get("user_id"), configurable.get("thread_id")
+        if user_id is None and session is None:
+            raise InputError(
+                "MemoryMiddleware needs to know who is speaking. Pass"
+                " {'configurable': {'user_id': ..., 'thread_id': ...}} as the run's config."
             )
-            run = self._runs[key] = Run(turn, self.budget, ModelGuard(model).writer if model else None)
-            if len(self._runs) > _MOST_RUNS:
-                self._runs.popitem(last=False)
-            return run
+        session = DEFAULT_SESSION if session is None else str(session)
+        user = self.memory.guest(session) if user_id is None else self.memory.user(str(user_id))
+        incognito, is_delegated = bool(configurable.get("incognito")), _is_sub_agent(configurable)
+        question = messages[at] if at >= 0 else None if incognito or is_delegated else open_question(user, session)
+        if question is None or is_delegated or split_words(spoken_text(question)).by_program:
+            return ProgramRun(user, session, question or messages[0], self.budget, is_informed=is_delegated)
+        turn = Turn(
+            user,
+            session,
+            spoken_text(question),
+            wordless=at < 0 or (not isinstance(question.content, str) and bool(question.content)),
+            mode=self.mode,
+            incognito=incognito,
+            resent=True,
+            name=question.name and clean(question.name),
+        )
+        return HostedRun(turn, question, self.budget, ModelGuard(model).writer if model else None)
 
     def _fitted(self, request: ModelRequest) -> ModelRequest:
         """A model that cannot call tools still gets the rest of the memory."""
-        if type(request.model).bind_tools is not BaseChatModel.bind_tools:
-            return request
+        can_call = type(request.model).bind_tools is not BaseChatModel.bind_tools
+        return request if can_call else self._without_own_tools(request)
+
+    def _without_own_tools(self, request: ModelRequest) -> ModelRequest:
         return request.override(tools=[tool for tool in request.tools if not any(tool is own for own in self.tools)])
 
     def _shrink_or_raise(self, run: Run, error: Exception, request: ModelRequest, sent: ModelRequest) -> None:
@@ -154,7 +188,7 @@ class MemoryMiddleware(AgentMiddleware):
 
     def _finish(self, run: Run, messages: Sequence[AnyMessage], error: Exception | None = None) -> None:
         with self._lock:
-            self._runs.pop(_key(messages), None)
+            self._runs.pop(cast(HostedRun, run).key, None)
         for warning in run.finish(messages, error).warnings:
             log.warning("%s", warning)
 
@@ -185,9 +219,7 @@ class AgentMemory(MemoryMiddleware):
         run.finish(messages, error)
 
 
-def _key(messages: Sequence[AnyMessage]) -> _Key:
-    at = last_question(messages)
-    if at < 0:
-        raise InputError("MemoryMiddleware needs a user message among the run's messages.")
-    configurable = get_config().get("configurable", {})
-    return configurable.get("user_id"), configurable.get("thread_id"), messages[at].id
+def _is_sub_agent(configurable: dict[str, Any]) -> bool:
+    """Whether a tool started this run, so that its "user" is the model which called that tool."""
+    *callers, _ = str(configurable.get("checkpoint_ns", "")).split("|")
+    return any(caller.startswith("tools:") for caller in callers)

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from jiyi.agent.messages import from_archive, spoken_text, to_archive
+from jiyi.agent.messages import from_archive, is_inserted, spoken_text, to_archive, with_speaker
 from jiyi.language.prompts import prompt
 from jiyi.language.tokens import count_tokens, cut
 from jiyi.memory import Context, window
@@ -36,12 +36,14 @@ def conversation(context: Context, question: AnyMessage, steps: Sequence[AnyMess
     """
     earlier = context.window
     steps = [step for step in steps if not isinstance(step, SystemMessage)]
+    # Another middleware's summary of the first steps joins the question, since two user messages may not meet.
+    summary = spoken_text(steps.pop(0)) if steps and is_inserted(steps[0]) else ""
     if steps:
-        room = budget - context.tokens + sum(map(window.tokens_of, earlier))
+        room = budget - count_tokens(summary) - context.tokens + sum(map(window.tokens_of, earlier))
         steps = _cut_results(steps, room * 2 // 3 if earlier else room, context.now)
         room -= _tokens(steps, context.now)
         earlier = tuple(message for whole in window.fit(in_rounds(earlier), room, budget) for message in whole)
-    return [*alternating([*map(from_archive, earlier), _enriched(question, context)]), *steps]
+    return [*alternating([*map(from_archive, earlier), _enriched(question, context, summary)]), *steps]
 
 
 def alternating(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
@@ -73,8 +75,8 @@ def _paired(messages: Sequence[AnyMessage]) -> Iterable[AnyMessage]:
             yield message
 
 
-def _enriched(question: AnyMessage, context: Context) -> HumanMessage:
-    text = context.recalled_block + context.query
+def _enriched(question: AnyMessage, context: Context, summary: str = "") -> HumanMessage:
+    text = context.recalled_block + with_speaker(context.query, question.name) + (summary and f"\n\n{summary}")
     if isinstance(question.content, str):
         return HumanMessage(text)
     attached = [part for part in question.content if isinstance(part, dict) and "text" not in part]
