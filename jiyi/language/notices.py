@@ -5,6 +5,10 @@ from jiyi.language.text import Language
 _NOTICES: dict[str, dict[Language, str]] = {
     "not_saved": {"en": "Nothing was saved from this turn.", "zh": "本轮对话没有保存 (nothing was saved)。"},
     "answer_not_saved": {"en": "The answer was not saved.", "zh": "这条回答没有保存 (the answer was not saved)。"},
+    "repeats_forgotten": {
+        "en": "Nothing was saved from this turn, since it repeats what has been forgotten.",
+        "zh": "本轮对话重复了已经忘记的内容，所以没有保存 (nothing was saved)。",
+    },
     "not_recalled": {"en": "This answer was given without memory.", "zh": "这条回答没有用到记忆。"},
     "masked": {
         "en": "For your safety, this was masked and not stored: {}.",
