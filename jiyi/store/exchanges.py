@@ -60,6 +60,7 @@ _SELECT = (
 )
 _BY_QUESTION = _SELECT.where(_c.question == bindparam("question"))
 _BY_HISTORY = _BY_QUESTION.where(_c.history == bindparam("history"))
+_BY_POINT = _SELECT.where(_c.history == bindparam("history"))
 _BY_ANSWER = _SELECT.where(_c.answer == bindparam("answer"))
 _INSERT = insert(exchanges)
 _UPDATE = update(exchanges).where(owned(exchanges), _c.id == bindparam("exchange"))
@@ -90,6 +91,10 @@ class Exchanges(Scope):
         return (
             found if len(found) < _CANDIDATES else found + self._known(_BY_HISTORY, question=question, history=history)
         )
+
+    def following(self, history: int) -> list[Known]:
+        """The latest that were asked after that history. No index leads to them, so this is for the rare turn."""
+        return self._known(_BY_POINT, history=history)
 
     def answering(self, answer: int) -> list[Known]:
         return self._known(_BY_ANSWER, answer=answer) if answer else []

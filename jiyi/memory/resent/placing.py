@@ -1,11 +1,18 @@
 """Where in the store a resent conversation goes on."""
 
+import re
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
+from jiyi.language.own_words import split_words
+from jiyi.language.redaction import MARKS
+from jiyi.language.secrets import mask
 from jiyi.memory import window
-from jiyi.memory.archive import Round, in_rounds
+from jiyi.memory.archive import Round, gist, in_rounds
 from jiyi.memory.forgetting import requests
+from jiyi.memory.resent import attempts, quoting
+from jiyi.memory.resent.attempts import Marks
 from jiyi.memory.resent.transcript import Sent, Transcript, answer_digest
 from jiyi.memory.user import UserMemory
 from jiyi.records import Message
@@ -13,6 +20,10 @@ from jiyi.store import UserRows
 from jiyi.store.database import retried
 from jiyi.store.exchanges import Exchange, Exchanges, Known
 from jiyi.store.messages import message_number
+
+_TIME = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
+_REOPENING = timedelta(minutes=15)
+"""Within this time, the same opening words with another answer are taken for a regeneration."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +35,18 @@ class Place:
     """The rounds of the history that the store lacks."""
     asked: Message | None = None
     """The question as it is stored, if this call is a retry, a regeneration or the follow-up to a tool call."""
+    is_intact: bool = False
+    """Nothing of `asked` has been forgotten, so the client's copy of it may be used."""
     is_forgotten: bool = False
-    """The question was stored once and has been forgotten, so it is not stored again."""
+    """The question or its steps so far were stored once and have been forgotten, so they are not stored again."""
+    quotes_forgotten: bool = False
+    """The question is new, but quotes a message that has been forgotten."""
     borrowed: tuple[str, ...] = ()
     """The ids of the questions, in other sessions, that this conversation began with."""
+    marks: Marks = field(default_factory=dict)
+    """The earlier answers that the history has gone on with, or has left behind."""
+    replaced: Marks = field(default_factory=dict)
+    """The same for the earlier replies to this question. They are undone if no new answer comes."""
 
 
 def new_place(session: str | None) -> Place:
@@ -41,6 +60,15 @@ def place(user: UserMemory, transcript: Transcript, session: str | None) -> Plac
         return _Search(rows, transcript, session).place()
 
 
+@retried
+def is_about_a_chat(user: UserMemory, transcript: Transcript) -> bool:
+    """Whether the call has no history of its own, and quotes one of the user's chats."""
+    if len(transcript.rounds) > 1:
+        return False
+    with user._read() as rows:
+        return quoting.quotes_known_chat(rows, transcript.current.messages[0])
+
+
 class _Search:
     def __init__(self, rows: UserRows, transcript: Transcript, session: str | None) -> None:
         self._rows, self._transcript, self._is_named = rows, transcript, session is not None
@@ -48,12 +76,28 @@ class _Search:
         self._fresh = new_place(session)
         self._named = rows.sessions.find(session) if session else None
         self._last = len(transcript.rounds) - 1
+        self._renamed = {sent.verbatim: sent.question for sent in transcript.rounds if sent.verbatim != sent.question}
 
     def place(self) -> Place:
         position, parent = self._parent()
-        if again := self._again(goes_on=bool(parent and parent.is_last and position == self._last - 1)):
-            return again
-        unheard = tuple(sent.messages for sent in self._transcript.rounds[position + 1 : -1])
+        follows = parent if position == self._last - 1 else None
+        marks = self._chosen(position, parent) if parent else {}
+        if again := self._again(goes_on=bool(follows and follows.is_last)):
+            return replace(again, marks=marks)
+        if follows and not follows.is_last:
+            marks |= self._edited_away(follows)
+        return replace(self._next(position, parent), marks=marks, quotes_forgotten=self._quotes_forgotten())
+
+    def _may_store(self, sent: Sent) -> bool:
+        text = sent.messages[0].text
+        return not (split_words(text).by_program or quoting.quotes_forgotten(self._rows, text))
+
+    def _quotes_forgotten(self) -> bool:
+        return quoting.quotes_forgotten(self._rows, self._transcript.current.messages[0].text)
+
+    def _next(self, position: int, parent: Known | None) -> Place:
+        """The place of a new question."""
+        unheard = tuple(sent.messages for sent in self._transcript.rounds[position + 1 : -1] if self._may_store(sent))
         if parent is None and self._transcript.opening and not (self._named and self._named.rounds):
             unheard = (self._transcript.opening, *unheard)
         if parent is None or self._is_named:
@@ -74,7 +118,7 @@ class _Search:
     def _again(self, *, goes_on: bool) -> Place | None:
         """The place of a question that has been asked before, at this very point of this conversation."""
         sent = self._transcript.current
-        is_follow_up = any(message.role == "tool" for message in sent.messages)
+        is_follow_up = len(sent.messages) > 1  # Tool results, or an answer to be continued.
         if not is_follow_up and requests.may_ask(sent.messages[0].text):  # Only code may answer a request to forget.
             return None
         for known in self._like(self._last):
@@ -88,22 +132,114 @@ class _Search:
                 # Regenerated. Opening words, though, may open any number of conversations.
                 or (same_point and self._last > 0 and not goes_on)
             ):
-                found = Place(asked.session, asked=asked) if asked else replace(self._fresh, is_forgotten=True)
+                found = self._resumed(asked)
+                if asked and found.is_intact and not is_follow_up and self._has_other_material(asked):
+                    if not known.is_last:
+                        return None
+                    # It gets a round of its own, so that the archive holds what the new answer was given from.
+                    found = Place(asked.session, replaced=found.replaced, quotes_forgotten=self._quotes_forgotten())
                 return replace(found, borrowed=tuple(exchange.borrowed))
         return None
+
+    def _resumed(self, asked: Message | None) -> Place:
+        if asked is None:
+            return replace(self._fresh, is_forgotten=True)
+        steps = self._transcript.current.messages[1:]
+        if any(self._rows.graves.holds(step.text, asked.at) for step in steps if step.text):
+            return Place(asked.session, asked=asked, is_forgotten=True)
+        replaced = attempts.keeping(self._round(asked.id), steps)
+        is_intact = not any(mark in asked.text for mark in MARKS.values())
+        return Place(asked.session, asked=asked, is_intact=is_intact, replaced=replaced)
+
+    def _has_other_material(self, asked: Message) -> bool:
+        """Whether more than the time has changed in what came with the typed words."""
+        said = self._transcript.current.messages[0].text
+        readings = (_TIME.sub("", text) for text in (said, mask(said).text))
+        return gist(said, None) != said.strip() and _TIME.sub("", asked.text) not in readings
 
     def _has_changed(self, asked: Message) -> bool:
         """Whether part of it has been forgotten, so that the same words now are said anew."""
         said = self._transcript.current.messages[0].text
         return asked.text != said and self._rows.graves.holds(said)
 
+    def _chosen(self, position: int, parent: Known) -> Marks:
+        """Within the window, let those answers stand that the history holds."""
+        borrowed = parent.exchange.borrowed if parent.exchange.round < window.ROUNDS else []
+        stored = [*map(self._round, borrowed), *self._window(parent)]
+        contested = {whole[0].id: whole for whole in stored if attempts.is_contested(whole)}
+        marks = self._rivals_of(parent, is_contested=f"m{parent.exchange.message_id}" in contested)
+        unmatched = {whole[0].id for whole in stored if whole}
+        for earlier in range(position, max(position - window.ROUNDS, -1), -1):
+            if unmatched.isdisjoint(contested):
+                break
+            ids = (f"m{known.exchange.message_id}" for known in self._like(earlier))
+            unmatched.discard(number := next((one for one in ids if one in unmatched), ""))
+            if number in contested and (sent := self._transcript.rounds[earlier]).answer:
+                marks |= attempts.keeping(contested[number], sent.messages)
+        return marks
+
+    def _rivals_of(self, parent: Known, *, is_contested: bool) -> Marks:
+        """Discard the answers that were given at the parent's point in other rounds, and never gone on with."""
+        exchange = parent.exchange
+        if exchange.history and not is_contested:
+            return {}
+        if not (own := self._round(f"m{exchange.message_id}")):
+            return {}
+        if exchange.history:
+            return self._left(exchange.history, self._before(parent), own[0].name, parent)
+        # A regenerated first answer cannot be told from a new conversation until one of the two goes on.
+        marks: Marks = {}
+        for known in self._within(self._exchanges.asking(exchange.question, 0)):
+            other = known.exchange
+            is_rival = not other.history and other.message_id != exchange.message_id and other.answer != exchange.answer
+            if is_rival and (known.is_last or other.session_id == exchange.session_id):
+                whole = self._round(f"m{other.message_id}")
+                if whole and abs(whole[0].at - own[0].at) <= _REOPENING:
+                    marks |= attempts.keeping(whole, ())
+        return marks
+
+    def _edited_away(self, parent: Known) -> Marks:
+        """Discard the answer to the question in whose place this one is asked."""
+        sent = self._transcript.current
+        return self._left(sent.history, f"m{parent.exchange.message_id}", sent.messages[0].name, parent)
+
+    def _left(self, history: int, before: str, speaker: str | None, parent: Known) -> Marks:
+        """Discard the answers to what a speaker asked after `before`, in each branch that ended with them."""
+        marks: Marks = {}
+        for known in self._within(self._exchanges.following(history)) if history else ():
+            other = known.exchange
+            if known.is_last and other.message_id != parent.exchange.message_id:
+                whole = self._round(f"m{other.message_id}")
+                if whole and whole[0].name == speaker and (self._is_named or self._before(known) == before):
+                    marks |= attempts.keeping(whole, ())
+        return marks
+
+    def _before(self, known: Known) -> str:
+        """The id of the question before that one."""
+        return (*self._up_to(known)[-2:-1], "")[0]
+
+    def _round(self, question: str) -> Round:
+        """Empty if the question has been forgotten."""
+        asked = self._rows.messages.get([question]).get(question)
+        session = asked and self._rows.sessions.find(asked.session)
+        return tuple(self._rows.messages.rounds(session, asked.round, asked.round)) if asked and session else ()
+
     def _like(self, position: int) -> list[Known]:
         """The stored rounds that this one may be, the likeliest first."""
         sent, trail = self._transcript.rounds[position], self._transcript.trail(position)
         found = self._exchanges.asking(sent.question, sent.history)
+        found += self._exchanges.asking(sent.verbatim, sent.history) if sent.verbatim != sent.question else []
         found += self._exchanges.answering(sent.answer) if sent.is_telling else []
+        found = list(map(self._up_to_date, found)) if self._renamed else found
         scored = [(score, known) for known in self._within(found) if (score := _likeness(sent, trail, known.exchange))]
         return [known for _, known in sorted(scored, key=lambda pair: (pair[0], pair[1].is_last), reverse=True)]
+
+    def _up_to_date(self, known: Known) -> Known:
+        """An earlier release knew each question by its whole text, and not by its speaker."""
+        exchange = known.exchange
+        trail = [[self._renamed.get(question, question), answer] for question, answer in exchange.trail]
+        question = self._renamed.get(exchange.question, exchange.question)
+        return replace(known, exchange=replace(exchange, question=question, trail=trail))
 
     def _within(self, found: list[Known]) -> list[Known]:
         if not self._is_named:
@@ -111,11 +247,15 @@ class _Search:
         return [known for known in found if self._named and known.exchange.session_id == self._named.id]
 
     def _up_to(self, known: Known) -> tuple[str, ...]:
+        own = [whole[0].id for whole in self._window(known)]
+        return tuple([*known.exchange.borrowed, *own][-window.ROUNDS :])
+
+    def _window(self, known: Known) -> list[Round]:
+        """The last rounds of its session, up to and with that one."""
         exchange = known.exchange
         session = self._rows.sessions.find(known.session) if known.session else None
         said = self._rows.messages.rounds(session, exchange.round - window.ROUNDS, exchange.round) if session else []
-        own = [whole[0].id for whole in in_rounds(said) if message_number(whole[0].id) <= exchange.message_id]
-        return tuple([*exchange.borrowed, *own][-window.ROUNDS :])
+        return [whole for whole in in_rounds(said) if message_number(whole[0].id) <= exchange.message_id]
 
 
 def _likeness(sent: Sent, trail: list[list[int]], exchange: Exchange) -> tuple[bool, bool, bool, int] | None:

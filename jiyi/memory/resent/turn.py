@@ -6,9 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from jiyi.errors import StoreError
+from jiyi.language.notices import notice
 from jiyi.memory import summary, window
-from jiyi.memory.archive import Round, in_rounds
+from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.context import Context
+from jiyi.memory.resent import attempts
 from jiyi.memory.resent.placing import Place
 from jiyi.memory.resent.transcript import Transcript, answer_digest
 from jiyi.memory.turn import Turn
@@ -22,12 +24,24 @@ from jiyi.store.messages import message_number
 
 class ResentTurn(Turn):
     def __init__(self, user: UserMemory, transcript: Transcript, place: Place) -> None:
-        text = transcript.current.messages[0].text
+        said = transcript.current.messages[0]
         # The client's tools take the place of memory's own, so what to keep and recall is never left to the model.
         mode: Mode | None = "auto" if user._services.settings.mode == "agent" else None
-        super().__init__(user, place.session, text, wordless=True, mode=mode, incognito=place.is_forgotten, resent=True)
+        unkept = place.is_forgotten or place.quotes_forgotten
+        super().__init__(
+            user,
+            place.session,
+            said.text,
+            wordless=True,
+            mode=mode,
+            incognito=unkept,
+            resent=True,
+            name=said.name,
+        )
         self._transcript, self._place = transcript, place
         self._exchange = self._answer_digest = 0
+        if unkept:
+            self._problems["save"] = notice("repeats_forgotten", self.language)
 
     @property
     def asking(self) -> str:
@@ -36,7 +50,10 @@ class ResentTurn(Turn):
 
     def begin(self) -> None:
         """Save the question, unless it was saved by an earlier call."""
+        self._mark(self._place.marks | self._place.replaced)
         if self._place.asked:
+            if self._place.is_intact:  # What the client adds to it, such as the time, may have changed.
+                self._query = self._masker.text(self.question.text, self._transcript.prompting)
             self.resume(self._place.asked)
         elif not self._place.is_forgotten:
             self.save_question(self._place.unheard)
@@ -56,7 +73,7 @@ class ResentTurn(Turn):
         elif self.question.round <= window.ROUNDS:
             rounds = self._borrowed() + rounds
         room = budget - context.tokens + sum(map(window.tokens_of, context.window))
-        kept = [message for whole in window.fit(list(map(_last_attempt, rounds)), room, budget) for message in whole]
+        kept = [message for whole in window.fit(rounds, room, budget) for message in whole]
         shown = {message.id for message in kept} - {message.id for message in context.window}
         recalled = [hit for hit in context.recalled if hit.id not in shown and not self._is_later(hit.id, hit.session)]
         if self._context is not None:
@@ -66,7 +83,16 @@ class ResentTurn(Turn):
     def finish(self, answer: Message | None, trace: dict[str, Any], writer: summary.Writer | None) -> None:
         """Save the answer, after the tool results that led to it. A turn that failed has none."""
         self._answer_digest = answer_digest([answer] if answer else [])
-        self.save_answer([*self._transcript.current.messages[1:], answer] if answer else [], trace, writer)
+        if not self.incognito:
+            self.save_answer([*self._transcript.current.messages[1:], answer] if answer else [], trace, writer)
+        if answer is None:
+            self._mark({number: not is_discarded for number, is_discarded in self._place.replaced.items()})
+
+    def _mark(self, marks: attempts.Marks) -> None:
+        if marks:
+            with suppress(StoreError):  # The next call's history says the same again.
+                self._store.change(lambda rows: attempts.apply(rows, marks), create=False, durable=False)
+                self._services.changed(self._store.owner)
 
     def _close(
         self, rows: UserRows, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None
@@ -82,10 +108,10 @@ class ResentTurn(Turn):
         """Each follow-up resends the calls and results that earlier ones have stored."""
         session = rows.sessions.find(self.session) if self._place.asked else None
         stored = rows.messages.rounds(session, self.question.round, self.question.round) if session else []
-        marks = [mark for mark in map(_mark, stored) if mark]
+        steps = [_step(message) for message in standing(stored)[1:]]
         start = 0
-        while start < len(replies) - 1 and (mark := _mark(replies[start])) in marks:
-            marks.remove(mark)  # Some providers use the same call id in every step.
+        while start < len(replies) - 1 and (step := _step(replies[start])) in steps:
+            steps.remove(step)  # Some providers use the same call id in every step.
             start += 1
         return replies[start:]
 
@@ -112,7 +138,8 @@ class ResentTurn(Turn):
                 found = rows.messages.get(self._place.borrowed)
                 asked = [found[number] for number in self._place.borrowed if number in found]
                 homes = ((rows.sessions.find(question.session), question.round) for question in asked)
-                return [tuple(rows.messages.rounds(home, number, number)) for home, number in homes if home]
+                rounds = (standing(rows.messages.rounds(home, number, number)) for home, number in homes if home)
+                return [tuple(whole) for whole in rounds if whole]
         return []
 
     def _is_later(self, number: str, session: str | None) -> bool:
@@ -120,11 +147,5 @@ class ResentTurn(Turn):
         return session == self.session and 0 < message_number(self.question.id) < message_number(number)
 
 
-def _mark(message: Message) -> tuple[str | None, ...]:
+def _step(message: Message) -> tuple[str | None, ...]:
     return (message.tool_call_id,) if message.role == "tool" else tuple(f"> {call.id}" for call in message.tool_calls)
-
-
-def _last_attempt(whole: Round) -> Round:
-    """A round that was regenerated holds every answer. Only the last goes into a prompt."""
-    ends = [i for i, message in enumerate(whole[:-1]) if message.role == "assistant" and not message.tool_calls]
-    return (whole[0], *whole[ends[-1] + 1 :]) if ends and ends[-1] else whole

@@ -4,6 +4,7 @@ import json
 import secrets
 import time
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -24,7 +25,9 @@ def offline_answer(body: Completion, now: datetime) -> AIMessage:
         raise InputError("The offline model needs a message whose role is `user`.")
     functions = (tool.get("function") for tool in body.tools or () if getattr(body, "tool_choice", None) != "none")
     names = [str(function.get("name")) for function in functions if isinstance(function, dict)]
-    messages = [SystemMessage(body.instructions), *(from_archive(message.record(now)) for message in body.said)]
+    # A name ahead of the text would hide the recalled lines from it.
+    said = (from_archive(replace(message.record(now), name=None)) for message in body.said)
+    messages = [SystemMessage(body.instructions), *said]
     return OfflineModel().invoke(messages, tool_names=names)
 
 

@@ -9,12 +9,13 @@ from langchain_core.messages import HumanMessage, convert_to_openai_messages
 from pydantic import BaseModel, ConfigDict, Field
 
 from jiyi.agent import prompt
-from jiyi.agent.messages import from_archive
+from jiyi.agent.messages import from_archive, with_speaker
+from jiyi.language.own_words import split_words
 from jiyi.language.reasoning import without_reasoning
 from jiyi.language.text import clean
 from jiyi.memory import Context
 from jiyi.memory.intake import MAX_CHARACTERS, text_of
-from jiyi.records import Message, ToolCall
+from jiyi.records import Hit, Message, ToolCall
 
 _INSTRUCTING = ("system", "developer")
 
@@ -81,6 +82,15 @@ class Completion(Open):
         return max((i for i, message in enumerate(self.said) if message.role == "user"), default=None)
 
     @property
+    def is_programs(self) -> bool:
+        """Whether the call itself shows that no person has spoken, as when a client wants a chat summarised."""
+        if (at := self.question_at) is None:
+            return True
+        last = self.said[-1]
+        instructs_last = self.messages[-1].role in _INSTRUCTING and last.role == "assistant" and not last.tool_calls
+        return instructs_last or split_words(self.said[at].text).by_program
+
+    @property
     def instructions(self) -> str:
         return "\n\n".join(message.text for message in self.messages if message.role in _INSTRUCTING)
 
@@ -93,6 +103,9 @@ def with_memory(body: Completion, context: Context, asking: str) -> list[dict[st
     system = {"role": role, "content": prompt.system_message(body.instructions, context).content}
     shaped = prompt.alternating([*map(from_archive, context.window), HumanMessage(prompt.GAP)])[:-1]
     earlier = _reattached(convert_to_openai_messages(shaped), said[:at])
+    lines: tuple[Message | Hit, ...] = (*context.window, *context.recalled)
+    if any(line.name for line in lines if line.role == "user") or any(note.speaker for note in context.notes):
+        asking = with_speaker(asking, said[at].name)  # Many models are never shown the `name` field.
     question = said[at].as_sent() | {"content": _content(context.recalled_block + asking, said[at])}
     return [system, *earlier, question, *(step.as_sent() for step in said[at + 1 :])]
 
@@ -101,7 +114,8 @@ def _reattached(window: list[dict[str, Any]], history: Sequence[ChatMessage]) ->
     """Pictures are not stored. A message that the store still holds word for word gets the client's back."""
     sent = [message for message in history if message.role == "user"]
     for shown in reversed(window):
-        alike = (i for i in reversed(range(len(sent))) if (sent[i].text or prompt.GAP) == shown["content"])
+        texts = ((i, with_speaker(sent[i].text, sent[i].name) or prompt.GAP) for i in reversed(range(len(sent))))
+        alike = (i for i, text in texts if text == shown["content"])
         if shown["role"] == "user" and (position := next(alike, None)) is not None:
             shown["content"] = _content(shown["content"], sent[position])
             del sent[position:]

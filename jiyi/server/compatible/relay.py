@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -16,7 +16,7 @@ from jiyi.language.prompts import prompt as wording
 from jiyi.language.tokens import count_tokens
 from jiyi.memory import UserMemory, traces
 from jiyi.memory.context import SMALLEST_BUDGET
-from jiyi.memory.resent import Place, ResentTurn, Transcript, new_place, place
+from jiyi.memory.resent import Place, ResentTurn, Transcript, is_about_a_chat, new_place, place
 from jiyi.server.compatible.answers import Overheard
 from jiyi.server.compatible.local import local_reply, offline_answer
 from jiyi.server.compatible.messages import Completion, with_memory
@@ -43,11 +43,11 @@ class Relay:
 
     async def run(self, session: str | None) -> None:
         try:
-            if self._body.question_at is None:  # There is no turn to remember.
+            if not (read := await asyncio.to_thread(self._read, session)):  # There is no turn to remember.
                 await self._answer()
                 return
-            async with self._placed(session) as (transcript, where):
-                await asyncio.to_thread(self._begin, transcript, where)
+            async with self._placed(*read, session) as where:
+                await asyncio.to_thread(self._begin, read[0], where)
                 await self._answer()
         except Exception as error:
             if self.response.done():
@@ -58,20 +58,25 @@ class Relay:
             self._events.put_nowait(None)
 
     @asynccontextmanager
-    async def _placed(self, session: str | None) -> AsyncIterator[tuple[Transcript, Place]]:
+    async def _placed(self, transcript: Transcript, where: Place, session: str | None) -> AsyncIterator[Place]:
         """Wait for the session's turn. A turn ahead of this one may have moved the conversation, so look again."""
-        transcript, where = await asyncio.to_thread(self._read, session)
         while True:
             async with self._state.order.turn(self._user._store.owner, where.session):
                 found = where if where.is_new else await asyncio.to_thread(self._place, transcript, session)
                 if found.session == where.session:
-                    yield transcript, found
+                    yield found
                     return
             where = found
 
-    def _read(self, session: str | None) -> tuple[Transcript, Place]:
+    def _read(self, session: str | None) -> tuple[Transcript, Place] | None:
+        """None for a program's own call, which is passed on as it came."""
+        if self._body.is_programs:
+            return None
         now = self._user._services.now()
         transcript = Transcript([message.record(now) for message in self._body.said])
+        with suppress(StoreError):
+            if not self._body.tools and is_about_a_chat(self._user, transcript):
+                return None
         return transcript, new_place(session) if session else self._place(transcript, None)
 
     def _place(self, transcript: Transcript, session: str | None) -> Place:
