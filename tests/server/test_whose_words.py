@@ -6,9 +6,10 @@ from contextlib import suppress
 import openai
 import pytest
 
+from jiyi import Agent, Memory
 from jiyi.memory.resent import transcript
 from tests.loopback.model import NAME, call, refusal
-from tests.server.serving import Chat, everything_in
+from tests.server.serving import Chat, everything_in, serving
 
 either = pytest.mark.parametrize("session", [None, "s"])
 TOOLS = [{"type": "function", "function": {"name": "look_up", "parameters": {"type": "object"}}}]
@@ -116,6 +117,18 @@ def test_a_new_envelope_brings_no_forgotten_value_back(model, client, user, enve
     chat.messages[2]["content"] = "I live in Zhengzhou."
     chat.say("And now?")
     assert "Zhengzhou" not in json.dumps([model.turns[2:], everything_in(user)])
+
+
+def test_a_regeneration_shows_nothing_forgotten_where_only_the_store_is_masked(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("JIYI_MASK_SECRETS", "stored")
+    with Memory(tmp_path / "unmasked") as memory, serving(Agent(memory)) as served:
+        chat = Chat(served.openai(served.key_of("ming")))
+        chat.say("Hi")
+        chat.say("I live in Zhengzhou.")
+        memory.user("ming").forget(about="Zhengzhou")
+        chat.messages.pop()
+        chat.send()
+    assert "Zhengzhou" not in model.prompt()
 
 
 def test_a_conversation_that_an_earlier_release_knew_by_its_whole_text_goes_on(model, client, user, monkeypatch):

@@ -52,8 +52,9 @@ class ResentTurn(Turn):
         """Save the question, unless it was saved by an earlier call."""
         self._mark(self._place.marks | self._place.replaced)
         if self._place.asked:
-            if self._place.is_intact:  # What the client adds to it, such as the time, may have changed.
-                self._query = self._masker.text(self.question.text, self._transcript.prompting)
+            # The client's copy has its latest additions, such as the time, but also whatever has been forgotten.
+            copy = self._query or self._masker.text(self.question.text, self._transcript.prompting)
+            self._query = copy if self._place.is_intact else None
             self.resume(self._place.asked)
         elif not self._place.is_forgotten:
             self.save_question(self._place.unheard)
