@@ -220,3 +220,14 @@ def test_an_export_keeps_which_answer_stands(model, served, client, user, tmp_pa
     export(served.memory, tmp_path / "ming.jsonl", user="ming")
     import_file(served.memory, tmp_path / "ming.jsonl", user="copy")
     assert birds_in([hit.text for hit in served.memory.user("copy").search("call the boat")]) == ["Plover"]
+
+
+def test_an_export_from_before_a_regeneration_adds_nothing(model, served, client, user, tmp_path):
+    chat = opened(client)
+    tries(model, chat, [named("Heron")])
+    export(served.memory, tmp_path / "ming.jsonl", user="ming")
+    chat.messages.pop()
+    chat.send()
+    before = everything_in(user)
+    import_file(served.memory, tmp_path / "ming.jsonl", user="ming")
+    assert everything_in(user) == before
