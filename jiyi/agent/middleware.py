@@ -12,7 +12,7 @@ from typing import Any, cast, get_args
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime, get_runtime
@@ -32,6 +32,7 @@ from jiyi.memory.intake import checked_count
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.settings import Mode
+from jiyi.tools.guard import mask_refusal
 
 log = logging.getLogger("jiyi")
 
@@ -101,13 +102,13 @@ class MemoryMiddleware(AgentMiddleware):
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]) -> Outcome:
         with self._timing(request):
-            return handler(request)
+            return self._refusal(request) or handler(request)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Outcome]]
     ) -> Outcome:
         with self._timing(request):
-            return await handler(request)
+            return self._refusal(request) or await handler(request)
 
     def after_agent(self, state: AgentState[Any], runtime: Runtime[None]) -> None:
         self._finish(self._run(state["messages"], None), state["messages"])
@@ -179,6 +180,13 @@ class MemoryMiddleware(AgentMiddleware):
     def _without_own_tools(self, request: ModelRequest) -> ModelRequest:
         return request.override(tools=[tool for tool in request.tools if not any(tool is own for own in self.tools)])
 
+    def _refusal(self, request: ToolCallRequest) -> ToolMessage | None:
+        """A host's tool would take a mask for the value. Memory's own reach only stored text, which has masks."""
+        call = request.tool_call
+        if any(request.tool is own for own in self.tools) or not (refusal := mask_refusal(call["args"])):
+            return None
+        return ToolMessage(refusal, name=call["name"], tool_call_id=call["id"], status="error")
+
     def _shrink_or_raise(self, run: Run, error: Exception, request: ModelRequest, sent: ModelRequest) -> None:
         if isinstance(error, GraphBubbleUp):
             raise error
@@ -214,6 +222,9 @@ class AgentMemory(MemoryMiddleware):
 
     def _run(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
         return cast(Run, get_runtime().context)
+
+    def _refusal(self, request: ToolCallRequest) -> None:
+        """The agent's guard makes this check."""
 
     def _finish(self, run: Run, messages: Sequence[AnyMessage], error: Exception | None = None) -> None:
         run.finish(messages, error)

@@ -9,6 +9,10 @@ _NOTICES: dict[str, dict[Language, str]] = {
         "en": "Nothing was saved from this turn, since it repeats what has been forgotten.",
         "zh": "本轮对话重复了已经忘记的内容，所以没有保存 (nothing was saved)。",
     },
+    "call_withheld": {
+        "en": "No tool was run, since a call needed a value that is masked or forgotten.",
+        "zh": "没有运行任何工具，因为调用需要的内容已被遮盖或忘记。",
+    },
     "not_recalled": {"en": "This answer was given without memory.", "zh": "这条回答没有用到记忆。"},
     "masked": {
         "en": "For your safety, this was masked and not stored: {}.",

@@ -157,3 +157,18 @@ def test_a_message_that_comes_again_without_its_envelope_is_stored_once(agent, u
         send("invoke", graph, *history, f"{text}\n<system_reminder>It is 10:0{minute}.</system_reminder>")
         history += [("user", text), ("assistant", "OK.")]
     assert len(texts(user)) == 6
+
+
+@either_way
+def test_a_hosts_tool_does_not_run_with_a_mask_in_its_arguments(model, agent, user, way):
+    def write(lines: list[str]) -> str:
+        """Write a file."""
+        written.append(lines)
+        return "written"
+
+    written = []
+    model.script += [call("write", lines=["password=[masked password]"]), call("write", lines=["debug=1"])]
+    graph = create_agent(agent.model, [write], middleware=[MemoryMiddleware(agent.memory)])
+    refused = send(way, graph, "Save it: my password is hunter2xyz!")[2]
+    assert written == [["debug=1"]]
+    assert refused.status == "error" and "has not run" in model.prompt(1)

@@ -136,6 +136,19 @@ def test_a_secret_reaches_neither_the_store_nor_the_model(model, served, client)
 
 
 @both_ways
+@pytest.mark.parametrize("preamble", [None, "One moment."])
+def test_a_tool_call_with_a_mask_in_it_never_reaches_the_client(model, served, client, stream, preamble):
+    model.script += [Say(preamble, [("look_up", {"login": ["ming", "[masked password]"]})]), call("look_up", q="help")]
+    chat = Chat(client, stream=stream, tools=TOOLS)
+    answer = chat.say("Log in. My password is hunter2xyz!")
+    assert "No tool was run" in answer and "tool_calls" not in chat.messages[-1]
+    chat.say("Then look up the help page.")
+    assert json.loads(chat.messages[-1]["tool_calls"][0]["function"]["arguments"]) == {"q": "help"}
+    (stored,) = everything_in(served.memory.user("ming"))
+    assert stored[1:] == [answer, "Then look up the help page.", ""]
+
+
+@both_ways
 def test_with_no_model_configured_the_offline_model_answers(client, stream):
     Chat(client, stream=stream).say("我住在郑州。")
     assert "郑州" in Chat(client, stream=stream).say("我住在哪里？")

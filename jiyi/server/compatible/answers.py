@@ -20,6 +20,14 @@ class Overheard:
         self._pieces: list[str] = []
         self._calls: dict[object, dict[str, Any]] = {}
 
+    @property
+    def has_calls(self) -> bool:
+        return bool(self._calls)
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
     def hear(self, data: bytes) -> None:
         """A completion, or one event's data."""
         if data.strip() == b"[DONE]":
@@ -39,7 +47,7 @@ class Overheard:
         """None unless it came whole, and says something."""
         if self.has_ended and not self.has_failed:
             with suppress(*_MISSHAPEN):
-                fields = {"role": "assistant", "content": "".join(self._pieces), "tool_calls": [*self._calls.values()]}
+                fields = {"role": "assistant", "content": self.text, "tool_calls": [*self._calls.values()]}
                 message = ChatMessage.model_validate(fields).record(at)
                 return message if message.text or message.tool_calls else None
         return None

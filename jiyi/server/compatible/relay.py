@@ -12,7 +12,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from jiyi.errors import StoreError
+from jiyi.language.notices import notice
 from jiyi.language.prompts import prompt as wording
+from jiyi.language.secrets import holds_mask
 from jiyi.language.tokens import count_tokens
 from jiyi.memory import UserMemory, traces
 from jiyi.memory.context import SMALLEST_BUDGET
@@ -38,6 +40,8 @@ class Relay:
         self._events: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._heard = Overheard()
         self._turn: ResentTurn | None = None
+        self._has_masks = False
+        """Whether the model has tools and was shown a mask, which it may put in a call."""
         self._trace: dict[str, Any] = {"recalled": [], "steps": []}
         self._started = self._asked = time.perf_counter()
 
@@ -96,6 +100,7 @@ class Relay:
                 max(self._state.settings.budget - count_tokens(wording("memory")), SMALLEST_BUDGET) + own
             )
             self._sent["messages"] = with_memory(self._body, context, turn.asking)
+            self._has_masks = bool(self._body.tools) and holds_mask(self._sent["messages"])
             self._trace["recalled"] = traces.named(context.recalled)
             self._trace["context"] = traces.measured(context, _ms_since(started))
 
@@ -127,8 +132,11 @@ class Relay:
                 yield reply
 
     async def _pass_on(self, reply: Reply) -> bytes:
-        """Return the end, which is held back until the answer is saved: a client that has it has been remembered."""
-        heard, held = self._heard, b""
+        """Return the end, which is held back until the answer is saved: a client that has it has been remembered.
+
+        Tool calls that may hold a mask are held back too, until they can be read whole.
+        """
+        heard, held, passed = self._heard, b"", []
         if reply.is_stream:
             self.response.set_result(Events(drained(self._events), self._headers(reply)))
         try:
@@ -137,16 +145,33 @@ class Relay:
                 heard.has_failed |= reply.status >= 300
                 if heard.has_failed and self._upstream:
                     part = self._upstream.without_key(part)
-                if heard.has_ended or not reply.is_stream:
+                if heard.has_ended or not reply.is_stream or (self._has_masks and heard.has_calls):
                     held += part
                 else:
                     self._events.put_nowait(part)
+                    passed.append(part)
         except HTTPException:
             if not heard.has_ended:
                 raise
         if reply.is_stream and not (heard.has_ended or heard.has_failed):
             raise HTTPException(502, "The model broke off before its answer ended. Ask again.")
+        if self._turn and self._has_masks:
+            answer = heard.answer(self._turn.now())
+            if answer and holds_mask([call.args for call in answer.tool_calls]):
+                return await self._withheld(notice("call_withheld", self._turn.language), reply, passed)
         return held
+
+    async def _withheld(self, why: str, reply: Reply, passed: list[bytes]) -> bytes:
+        """The end of the answer in the place of its calls, whose masks the client's tools would take for values."""
+        body = self._body.model_copy(update={"stream": reply.is_stream})
+        self._heard = Overheard()
+        for part in passed:
+            self._heard.hear(data_of(part))
+        text = f"\n\n{why}" if self._heard.text else why
+        parts = [part async for part in local_reply(body, AIMessage(text), self._sent["model"]).parts]
+        for part in parts:
+            self._heard.hear(data_of(part) if reply.is_stream else part)
+        return b"".join(parts)
 
     async def _save(self, failure: str) -> None:
         """`failure` goes into the trace if there is no answer."""
