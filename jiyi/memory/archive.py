@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from itertools import groupby
 
-from jiyi.language.own_words import split_words
+from jiyi.language.additions import as_typed
 from jiyi.language.redaction import mark_for
 from jiyi.memory import facts, speakers
 from jiyi.memory.masking import Masker
@@ -43,8 +43,7 @@ def is_answered(messages: Sequence[Message]) -> bool:
 
 def gist(text: str, name: str | None) -> str:
     """What a user's message is known by when it comes again: its speaker, and its words less a client's additions."""
-    words = split_words(text)
-    said = words.own if words.own and not words.has_pasted else text
+    said = as_typed(text.strip()) or text
     return f"{name}\0{said}" if name else said
 
 

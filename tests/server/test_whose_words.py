@@ -72,7 +72,7 @@ ENVELOPES = {
 @pytest.mark.parametrize("envelope", ENVELOPES.values(), ids=ENVELOPES)
 @pytest.mark.parametrize("in_history", ["kept", "dropped", "renewed"])
 def test_a_conversation_in_changing_envelopes_stays_one(model, client, user, session, envelope, in_history):
-    chat, texts = Chat(client, session), ["One", "go on", "go on", "Four"]
+    chat, texts = Chat(client, session), ["Translate this: I am here, you are there.", "go on", "go on", "Four"]
     for number, text in enumerate(texts):
         for earlier, said in zip(chat.messages[::2] if in_history != "kept" else (), texts, strict=False):
             earlier["content"] = said if in_history == "dropped" else envelope(said, number)
