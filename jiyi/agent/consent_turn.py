@@ -7,7 +7,6 @@ from langchain_core.messages import AIMessage
 
 from jiyi.agent.tool_steps import gist, new_id, own_step, signature, spelled
 from jiyi.errors import StoreError
-from jiyi.language.secrets.spans import MARKS
 from jiyi.language.tool_notices import NOTICES
 from jiyi.memory import confirmations
 from jiyi.memory.confirmations import Confirmations, Fate, Settled
@@ -22,10 +21,6 @@ _NOT_HELD = (
     " memory is down). Tell the user so."
 )
 _ERASURE_WAITS = "It has not run: the user is being asked about an erasure. Tell them to ask for this again afterwards."
-_MASKED = (
-    "It has not run: an argument holds a mask in place of a secret, and you cannot see the secret. Tell the user to"
-    " give the secret to the tool in another way."
-)
 
 
 class ConsentTurn:
@@ -116,8 +111,6 @@ class ConsentTurn:
         mine = signature(call.name, call.args)
         if any(signature(ran.name, ran.args) == mine for ran in self._settled.approved):
             return failure("repeated", "This call has just run, and runs only once. Use its result.")
-        if any(mark in mine for mark in MARKS.values()):
-            return failure("invalid_input", _MASKED)
         with self._turn.holding:
             if len(self.pending) < len(self._turn.pending):
                 return failure("unavailable", _ERASURE_WAITS)

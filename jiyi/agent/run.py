@@ -80,6 +80,8 @@ class Run:
         """Save the question, once. Return memory's own answer, if it has one and so no model is to be asked."""
         if self._earlier is None:
             self._earlier = in_turns(to_archive(messages[: last_question(messages)], self.turn.question.at))
+            asked = [whole[0].text for whole in self._earlier if whole[0].role == "user"]
+            self.turn.follows = asked[-1] if asked else None
             self.turn.save_question(self._earlier)
         return self.turn.answer
 

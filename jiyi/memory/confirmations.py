@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from jiyi.errors import InputError
 from jiyi.language.text import Language, clean
 from jiyi.language.tokens import cut
+from jiyi.memory.archive import gist
 from jiyi.memory.speakers import other_speaker
 from jiyi.records import ToolCall
 from jiyi.store import UserRows
@@ -90,6 +91,8 @@ def fate_of(rows: UserRows, call: Pending, turn: "Turn") -> Fate | None:
         return "passed_over"
     asker = rows.messages.get([f"m{call.message_id}"]).get(f"m{call.message_id}")
     if not asker or other_speaker(rows, asker.name) != other_speaker(rows, turn.question.name):
+        return "passed_over"
+    if turn.follows is not None and gist(turn.masked(turn.follows), None) != gist(asker.text, None):
         return "passed_over"
     if not turn.consent:
         return "declined"

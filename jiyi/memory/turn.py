@@ -64,6 +64,8 @@ class Turn:
         self.consent = None if words.has_pasted or words.by_program else read_yes_no(words.own)
         """True if the user's own words are a plain yes, and False if they are a plain no."""
         self.approves = approves
+        self.follows: str | None = None
+        """The user's message before this one, where the caller keeps a history. A yes answers only that."""
         self.pending: list[Pending] = []
         """What this turn has put to wait for a yes."""
         self.has_asked = False

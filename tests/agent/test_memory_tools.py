@@ -4,6 +4,7 @@ import json
 import pytest
 from langchain.agents import create_agent
 from langchain_core.language_models.fake_chat_models import FakeListChatModel
+from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
 from jiyi import Agent, JiyiError, MemoryMiddleware
@@ -109,6 +110,30 @@ def test_a_checkpointer_brings_back_neither_what_was_forgotten_nor_an_incognito_
     ask("Hello")
     assert files_holding(tmp_path, "Leeds") == files_holding(tmp_path, "jazz") == []
     assert "Leeds" not in model.prompt() and "jazz" not in model.prompt()
+
+
+def test_a_yes_in_a_history_that_never_saw_the_question_erases_nothing(model, memory):
+    ask = own_agent(memory)
+    history = ask("I like tea.")
+    ask(*history, "Forget everything about me")
+    ask(*history, "yes")
+    assert memory.user("u").facts()
+
+
+def test_in_a_group_chat_a_speaker_erases_and_confirms_only_their_own(model, memory):
+    ask = own_agent(memory)
+
+    def says(name, *texts):
+        return [ask(HumanMessage(text, name=name)) for text in texts][-1][-1].text
+
+    says("Ann", "I live in Ghent.", "I like tea.")
+    says("Bob", "I live in Ghent.", "Forget where I live", "Forget tea", "yes", "Forget everything", "yes")
+    assert "Ann: Likes tea" in says("Ann", "Forget tea")
+    says("Bob", "yes")
+    assert [fact.text for fact in memory.user("u").facts()] == ["Ann: Lives in Ghent", "Ann: Likes tea"]
+    assert memory.user("u").messages("t")[0].text == "I live in Ghent."
+    says("Ann", "Forget tea", "yes")
+    assert [fact.text for fact in memory.user("u").facts()] == ["Ann: Lives in Ghent"]
 
 
 def test_a_resent_history_brings_nothing_back_in_any_session(model, memory, tmp_path):

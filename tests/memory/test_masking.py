@@ -116,3 +116,16 @@ def test_the_report_of_the_checks_is_masked():
     scenario = Scenario.model_validate({"name": "key", "session_id": "s", "steps": [{"input": f"My key is {KEY}"}]})
     (case,) = run_scenarios([scenario], Settings.from_env())
     assert case["steps"][0]["input"] == "My key is [masked key]"
+
+
+def test_with_masking_of_what_is_stored_the_model_and_tools_get_the_secret(model, monkeypatch, tmp_path):
+    def log_in(password: str) -> str:
+        """Log in."""
+        return f"welcome, {password}"
+
+    monkeypatch.setenv("JIYI_MASK_SECRETS", "stored")
+    model.script += [call("log_in", password="tulip42x!"), "You are in with tulip42x!"]
+    with Memory(tmp_path / "store") as memory:
+        reply = Agent(memory, tools=[log_in]).ask("Log me in, my password is tulip42x!")
+    assert "tulip42x" in model.prompt(0) and "welcome" in reply.tool_calls[0].result
+    assert files_holding(tmp_path, "tulip42x") == []

@@ -227,3 +227,24 @@ def test_forgotten_words_that_the_user_says_anew_among_others_are_stored(model, 
     user.forget(everything=True)
     Chat(client).say(text)
     assert everything_in(user) == [[text, "OK."]]
+
+
+@pytest.mark.parametrize("session", [None, "named"])
+def test_a_yes_erases_only_what_its_own_history_was_asked(model, client, memory, session):
+    def turn(*history):
+        headers = {"X-Jiyi-Session": session} if session else {}
+        answer = client.chat.completions.create(model="jiyi", messages=history, extra_headers=headers)
+        return [*history, {"role": "assistant", "content": answer.choices[0].message.content}]
+
+    def said(text):
+        return {"role": "user", "content": text}
+
+    told = turn(said("I like tea and jazz."))
+    first_tab = turn(*told, said("Forget tea"))
+    second_tab = turn(*first_tab, said("Forget jazz"))
+    turn(*first_tab, said("yes"))
+    assert len(memory.user("ming").facts()) == 2
+    done = turn(*turn(*second_tab, said("Forget jazz")), said("yes"))
+    assert [fact.text for fact in memory.user("ming").facts()] == ["Likes tea"]
+    turn(*done, said("Thanks"))
+    assert "jazz" not in model.prompt() and memory.user("ming").search("jazz") == []

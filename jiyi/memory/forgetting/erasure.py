@@ -23,7 +23,7 @@ from jiyi.language.support import overlap
 from jiyi.language.text import fold
 from jiyi.memory.forgetting.selection import Holdings, Selection, moment
 from jiyi.memory.forgetting.values import is_qualified, told_by, told_in, values_of
-from jiyi.memory.speakers import other_speaker, split_key
+from jiyi.memory.speakers import split_key, unattributed
 from jiyi.records import Fact, Forgotten, Item, Message
 from jiyi.store import Transfers
 
@@ -119,7 +119,7 @@ class Erasure:
             if message.id in self.messages or not value.finds(message.text):
                 continue
             stated = (one for one in read_statements(message.text) if one.key in (key, *other_keys(key)))
-            if other_speaker(self._held.rows, message.name) == speaker and any(
+            if self._held.speaker(message.name) == speaker and any(
                 retracting or (not one.retracts and fold(str(one.value)) == fold(str(fact.value))) for one in stated
             ):
                 yield message
@@ -165,7 +165,7 @@ class Erasure:
         sharing = [
             Told(fact.text, frozenset(values_of(fact)))
             for fact in self._kept
-            if split_key(fact)[1] in keys
+            if (split_key(fact)[1] in keys and split_key(fact)[0] == self._held.speaker(message.name))
             or (fact.source == message.id and span in _stating(message.text, fact, Redactor(values_of(fact))))
         ]
         if not sharing:
@@ -279,6 +279,6 @@ def _stating(text: str, fact: Fact, value: Redactor) -> list[Span]:
     holding = [(a, b) for a, b in spans if any(start < b and a < end for start, end in found)]
     if any(not any(a <= start and end <= b for a, b in holding) for start, end in found):
         return holding  # The value itself runs over several clauses.
-    likeness = {span: overlap(fact.text, text[slice(*span)]) for span in holding or spans}
+    likeness = {span: overlap(unattributed(fact).text, text[slice(*span)]) for span in holding or spans}
     best = max(likeness.values(), default=0)
     return [span for span, share in likeness.items() if share == best and (holding or best)]

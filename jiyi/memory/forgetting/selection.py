@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from jiyi.errors import InputError
+from jiyi.memory.speakers import other_speaker
 from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.messages import message_number
@@ -38,6 +39,8 @@ class Holdings:
     def __init__(self, rows: UserRows) -> None:
         self.rows = rows
         self.facts = rows.facts.all(history=True)
+        self.speaker = cache(partial(other_speaker, rows))
+        """Takes a message's `name`. None is the owner."""
 
     @cached_property
     def messages(self) -> dict[str, Message]:

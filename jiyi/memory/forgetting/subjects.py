@@ -12,7 +12,7 @@ from jiyi.language.statements.activities import other_keys
 from jiyi.language.text import fold
 from jiyi.memory.forgetting.selection import Holdings, Selection
 from jiyi.memory.forgetting.values import is_personal, values_of
-from jiyi.memory.speakers import other_speaker, split_key
+from jiyi.memory.speakers import split_key, unattributed
 from jiyi.records import Fact, Message
 
 _MOST_REREAD = 2000
@@ -42,15 +42,15 @@ class Finder:
     def __init__(self, held: Holdings, session: str = "", name: str | None = None, asking: str = "") -> None:
         """`asking` is the id of the request, if that is stored."""
         self._held, self._session, self._asking = held, session, asking
-        self._speaker = other_speaker(held.rows, name)
-        self._facts = [fact for fact in held.facts if split_key(fact)[0] == self._speaker]
+        self._speaker = held.speaker(name)
+        self._facts = [unattributed(fact) for fact in held.facts if split_key(fact)[0] == self._speaker]
 
     def find(self, request: ForgetRequest) -> Found | None:
         if request.scope in ("everything", "session"):
             return self._all(request)
         if request.scope != "subject":
             return self._last(request)
-        named = [fact for fact in self._facts if _names(request, split_key(fact)[1])]
+        named = [fact for fact in self._facts if _names(request, fact.key)]
         if named and not request.is_wide:
             older = [fact for fact in named if fact.source != self._asking]
             return Found(_of(older or named), request.is_own and _is_one_each(request, named))
@@ -76,7 +76,7 @@ class Finder:
             return None
         words, stated = split_words(last.text), read_statements(last.text)
         keys = {statement.key for statement in stated}
-        facts = [fact for fact in self._facts if fact.source == last.id or split_key(fact)[1] in keys]
+        facts = [fact for fact in self._facts if fact.source == last.id or fact.key in keys]
         facts = [fact for fact in facts if fact.until is None]
         if request.scope == "last fact":
             said_more = sum(not _is_small_talk(clause) for clause in mentions.clauses(words.own)) > 1
@@ -105,7 +105,7 @@ class Finder:
         exact = [fact for fact in self._facts if fold(subject) in map(fold, values_of(fact))]
         if exact and not request.is_wide:
             return Found(_of(exact), self._is_only_a_detail(subject, exact))
-        facts = [*named, *(f for f in self._facts if mentions.names(subject, f"{split_key(f)[1]} {f.text}"))]
+        facts = [*named, *(f for f in self._facts if mentions.names(subject, f"{f.key} {f.text}"))]
         if request.is_own and not request.is_wide:  # "My job" is not my wife's.
             facts = [fact for fact in facts if fact.kind != "person" or mentions.names(subject, fact.key.split(":")[1])]
         sources = set() if request.is_wide else {fact.source for fact in facts}
@@ -123,7 +123,7 @@ class Finder:
         """Whether the word is the speaker's own city, name or number, and has come up in no other way."""
         if len({fact.key for fact in facts}) > 1 or facts[0].kind != "identity" or not is_personal(facts[0]):
             return False
-        finds, key = Redactor([word]).finds, split_key(facts[0])[1]
+        finds, key = Redactor([word]).finds, facts[0].key
         others = (one for one in self._said() if finds(one.text) and one.id != self._asking)
         return all(any(statement.key == key for statement in read_statements(one.text)) for one in others)
 
@@ -131,7 +131,7 @@ class Finder:
         return [message for message in self._held.said if self._is_own(message)]
 
     def _is_own(self, message: Message) -> bool:
-        return other_speaker(self._held.rows, message.name) == self._speaker
+        return self._held.speaker(message.name) == self._speaker
 
 
 def _names(request: ForgetRequest, key: str) -> bool:
@@ -141,7 +141,7 @@ def _names(request: ForgetRequest, key: str) -> bool:
 
 def _is_one_each(request: ForgetRequest, facts: list[Fact]) -> bool:
     """ "My allergy" is not plain if there are two, nor "that I live in Cork" if the city is Leeds."""
-    keys = {split_key(fact)[1] for fact in facts}
+    keys = {fact.key for fact in facts}
     values = {fold(str(fact.value)) for fact in facts}
     return all(fold(str(one.value)) in values for one in request.statements) and all(
         sum(f"{key}:".startswith(f"{slot}:") for key in keys) <= 1 for slot in request.keys

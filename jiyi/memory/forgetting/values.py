@@ -1,13 +1,11 @@
 """The words that give a fact or a clause away."""
 
-from dataclasses import replace
-
 from jiyi.language import mentions
 from jiyi.language.city_names import other_names
 from jiyi.language.echoes import Told
 from jiyi.language.statements.activities import names_activity, other_keys
 from jiyi.memory.files.profiles import subjects
-from jiyi.memory.speakers import split_key
+from jiyi.memory.speakers import unattributed
 from jiyi.records import Fact, Statement
 
 _NAMES = ("name", "nickname", "surname")
@@ -18,7 +16,7 @@ _PROSE = ("note", "working", "instruction", "decision")
 
 def values_of(fact: Fact | Statement) -> set[str]:
     """What a fact is about, in the forms in which it may be repeated."""
-    fact = replace(fact, key=split_key(fact)[1])
+    fact = unattributed(fact) if isinstance(fact, Fact) else fact
     parts = fact.key.split(":")
     if "preference" in parts[:-1] and fact.kind == "person":
         return {parts[-1]}
@@ -49,6 +47,7 @@ def is_qualified(fact: Fact) -> bool:
 
 def told_by(fact: Fact, clauses: set[str], extra: set[str]) -> Told:
     """`clauses` stated the fact, and `extra` are more words for its value."""
+    fact = unattributed(fact)
     is_private = fact.kind == "safety" or is_personal(fact)
     words = _words(fact.text) if fact.kind in _PROSE else set()
     numbers = {word for word in mentions.particulars(fact.text) if any(map(str.isdigit, word))}

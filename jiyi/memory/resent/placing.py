@@ -41,6 +41,8 @@ class Place:
     """The question or its steps so far were stored once and have been forgotten, so they are not stored again."""
     quotes_forgotten: bool = False
     """The question is new, but quotes a message that has been forgotten."""
+    is_behind: bool = False
+    """The session has gone on since the history's last round, as in another tab."""
     borrowed: tuple[str, ...] = ()
     """The ids of the questions, in other sessions, that this conversation began with."""
     marks: Marks = field(default_factory=dict)
@@ -56,6 +58,7 @@ def new_place(session: str | None) -> Place:
 @retried
 def place(user: UserMemory, transcript: Transcript, session: str | None) -> Place:
     """Without a `session`, a conversation keeps its own, and one that branches off from another gets a new one."""
+    user._services.unsaved.save(user._store.owner)  # Or its rounds would be stored twice, once from the history.
     with user._read() as rows:
         return _Search(rows, transcript, session).place()
 
@@ -101,7 +104,7 @@ class _Search:
         if parent is None and self._transcript.opening and not (self._named and self._named.rounds):
             unheard = (self._transcript.opening, *unheard)
         if parent is None or self._is_named:
-            return replace(self._fresh, unheard=unheard)
+            return replace(self._fresh, unheard=unheard, is_behind=bool(parent and not parent.is_last))
         if parent.session and parent.is_last:
             return Place(parent.session, unheard=unheard, borrowed=tuple(parent.exchange.borrowed))
         return replace(self._fresh, unheard=unheard, borrowed=self._up_to(parent))

@@ -37,6 +37,7 @@ class ResentTurn(Turn):
             incognito=unkept,
             resent=True,
             name=said.name,
+            approves=frozenset() if place.is_behind else None,
         )
         self._transcript, self._place = transcript, place
         self._exchange = self._answer_digest = 0

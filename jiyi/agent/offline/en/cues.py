@@ -102,6 +102,7 @@ CUES = {
     "about you": r"\b(?:who|what) are you\W*$|\byour name\b|\bwhat can you do\b|\b(?:which|what) model are you"
     r"|\bare you (?:an? )?(?:ai|bot|robot|human|real|chatgpt|gpt)|^help\W*$|\bintroduce yourself",
     "unsaying": r"(?<!n't )(?<!not )(?<!i )\b(?:forget|erase|delete|remove|wipe)\b|\bnever told\b"
+    r"|\btake (?:it |that )?back\b"
     r"|(?:n't|not|stop) (?:\w+ ){0,3}(?:remember|keep|stor|sav)",
     "forget": rf"^{_OPENING}*(?:(?:can|could) you (?:please )?)?(?:forget|delete|erase|wipe)\b",
     "reminder": r"\b(?:remind me (?:to|at|in|on|tomorrow)|wake me|set (?:an? |my )?(?:alarm|timer|reminder)"
