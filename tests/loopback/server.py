@@ -4,7 +4,9 @@ import json
 import socket
 import sys
 import threading
+import weakref
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -58,6 +60,21 @@ def dead_url():
 
 class _Http(ThreadingHTTPServer):
     request_queue_size = 256
+
+    def __init__(self, *args):
+        self._connections = weakref.WeakSet()
+        super().__init__(*args)
+
+    def process_request(self, request, client_address):
+        self._connections.add(request)
+        super().process_request(request, client_address)
+
+    def server_close(self):
+        """Clients outlive a test, and a kept connection must not lead here once another server has this port."""
+        for connection in list(self._connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        super().server_close()
 
     def handle_error(self, request, client_address):
         """A client may drop a kept connection at any time, and the traceback would land in a later test's output."""
