@@ -18,10 +18,13 @@ ONLY_WAY = " No fact is kept unless you call this."
 _RETRIEVE = "Search all that the user has said before, when the prompt lacks it. Returns dated lines, or none."
 _FORGET = (
     "Use when the user wants you to forget something about them; not to edit a text, an order or anything else."
-    ' subject: such as "my address", "I like tea", "everything about Marcus", "what I just said", "this conversation"'
-    ' or "everything", in their language. It erases nothing: they are shown what would go, and asked.'
+    ' subject: the stored fact or the clause that they once said, quoted; or "everything about NAME", "this'
+    ' conversation" or "everything". It erases nothing: they are shown what would go, and asked.'
 )
-_ASKED = "Nothing is erased yet. A question that shows what would go is added to your answer: do not ask it yourself."
+_ASKED = (
+    "Nothing is erased yet. A question that shows what would go will follow your answer, so answer only the rest of"
+    " their message, or say in a few words that you need their yes."
+)
 
 
 @cache

@@ -52,7 +52,8 @@ def propose_erasure(turn: Turn, subject: str) -> None:
     is_asked = turn.forgetting.propose(read_subject(checked_text(subject, "The subject")[:_LONGEST_SUBJECT]))
     if is_asked is None:
         raise InputError(
-            "Nothing was erased: memory holds nothing by those words. Try the user's exact words, or say so."
+            "Nothing was erased: memory holds nothing in those words. Quote the clause in which the user first said it."
+            " If you can find none, tell them so."
         )
     if not is_asked:
         raise InputError(
