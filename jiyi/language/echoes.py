@@ -7,20 +7,25 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from jiyi.language import mentions
-from jiyi.language.redaction import Redactor, Span
+from jiyi.language.redaction import Redactor, Span, without_marks
 from jiyi.language.support import overlap
 from jiyi.language.text import fold
 from jiyi.language.words import terms
 
-_REPEATS = 0.6
-"""The share of a statement's words that a sentence and its question must hold to repeat it."""
+Sort = Literal["word", "name", "place", "private"]
+
+_OF_FRAME, _OF_WHOLE = 0.5, 0.6
+"""The share of a statement's words that a sentence and its question must hold to repeat it: beside a value, or else."""
 _REACH = 300  # characters of a sentence, to either side
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`")
 _SENTENCE_END = re.compile(r"[。！？!?；;\n]|\.(?!\w)")
 _TO_USER = re.compile(r"\b(?:your?|user)\b|[你您]|用户")
 _LIKES = re.compile(r"\b(?:lov|enjoy|ador|hat|dislik)(?:es?|s)?\b|\b(?:fan|fond|favou?rite)\b")
+_AT = re.compile(r"(?i)(?:\b(?:in|at|near|from|around) |在)$")
+_CALLED = re.compile("[好叫]$")
 _IDENTIFIER = re.compile(r"(?a).*@.*|(?:\D{0,2}\d){7,}|(?=.*[A-Za-z])(?=(?:.*\d){3})[\w-]{6,}")
 
 
@@ -35,12 +40,18 @@ class Told:
     """Its other words, which give it away only in a sentence that repeats it."""
     quotes: frozenset[str] = frozenset()
     """Whole clauses of it, which give it away wherever they stand."""
-    is_private: bool = False
-    """Its values give it away however ordinary they look, as an illness does, or a name in Chinese."""
+    sort: Sort = "word"
+    """What its values are. That says where one gives it away with no more of the statement beside it."""
 
     @cached_property
     def by_value(self) -> Redactor:
         return Redactor(self.values)
+
+    @cached_property
+    def frame(self) -> str:
+        """The statement less its values: "Lives in"."""
+        rest = without_marks(self.by_value(self.text))
+        return rest if terms(rest) else self.text
 
     @cached_property
     def by_word(self) -> Redactor:
@@ -93,12 +104,13 @@ class Echoes(Redactor):
         question: str = "",
         answered: Collection[Told] = (),
         spelling: Iterable[str] = (),
+        nearby: Collection[Told] = (),
     ) -> None:
-        """`question` is what is left of it. The things `answered` were told in that very question.
-
-        The words in `spelling` go in any sense.
+        """`question` is what is left of it. The things `answered` were told in that very question, or looked up
+        for it, and those `nearby` in its session. The words in `spelling` go in any sense.
         """
         super().__init__(spelling)
+        self._nearby = nearby
         self._told, self._bystanders, self._question, self._answered = list(told), bystanders, question, answered
 
     def spans(self, text: str) -> Iterator[Span]:
@@ -112,22 +124,42 @@ class Echoes(Redactor):
         is_answer = told in self._answered
 
         def is_code(span: Span) -> bool:
-            return any(start <= span[0] < end for start, end in code)
+            before, after = text[max(span[0] - 2, 0) : span[0]], text[span[1] : span[1] + 2]
+            is_joined = re.search(r"(?a)\w[._/]$", before) or re.match(r"(?a)_\w|\(", after)
+            return bool(is_joined) or any(start <= span[0] < end for start, end in code)
 
         yield from told.by_quote.spans(text)
         yield from told.by_identifier.spans(text)
         for span in told.by_value.spans(text):
-            word = text[slice(*span)]
-            is_telling = _is_telling(told, word)
-            if self._is_ordinary_use(told, text, span) or (is_code(span) and not is_telling):
+            if self._is_ordinary_use(told, text, span) or (is_code(span) and not (is_answer and told.sort != "word")):
                 continue
-            if is_answer or (is_telling and not self._is_asked(word)) or self._repeats(told, text, span):
+            is_telling = self._is_telling(told, text, span) and not self._is_asked(text[slice(*span)])
+            if is_answer or is_telling or self._repeats(told.frame, _OF_FRAME, text, span):
                 yield span
         for span in told.by_word.spans(text):
             if is_code(span) or self._is_asked(text[slice(*span)]):
                 continue
-            if is_answer or (self._repeats(told, text, span) and self._gives_away(told, text, span)):
+            if is_answer or (self._repeats(told.text, _OF_WHOLE, text, span) and self._gives_away(told, text, span)):
                 yield span
+
+    def _is_telling(self, told: Told, text: str, span: Span) -> bool:
+        """Whether the word gives the thing away alone. One character, a short round number or a weekday never does."""
+        word, (before, after) = text[slice(*span)], _sentence(text, span)
+        digits = sum(map(str.isdigit, word))
+        if digits >= 5 or (digits and digits == len(word.replace(",", ""))):
+            return digits >= 5 or (told.sort != "word" and digits >= 3 and not word.endswith("0"))
+        if told.sort == "word" or len(word) == 1 or mentions.is_date_word(word):
+            return False
+        if told.sort == "private" or (word == text and not self._question.strip()):
+            return True
+        if re.search(r"\w [A-Z][a-z]+ $", before) or re.match(" [A-Z][a-z]", after):  # Jack London, Ben Nevis
+            return False
+        is_set_off = bool(before.strip() or after.strip()) and not (before.rstrip()[-1:] + after.lstrip()[:1]).strip(
+            ",，:： "
+        )
+        if told.sort == "name":  # Two Chinese characters, such as 高兴, are often a word as well.
+            return word.isascii() or len(word) > 2 or is_set_off or bool(_CALLED.search(before))
+        return is_set_off or bool(_AT.search(before)) or (told in self._nearby and not before.strip())
 
     def _gives_away(self, told: Told, text: str, span: Span) -> bool:
         """Whether what the sentence adds to its question is taken from the thing told, and not one word by chance."""
@@ -147,28 +179,20 @@ class Echoes(Redactor):
         opens = not any(map(str.isalnum, _sentence(text, span)[0])) and re.match(r" \w", text[span[1] : span[1] + 2])
         return word.islower() or bool(opens and word.lower() in self._bystanders.ordinary)
 
-    def _repeats(self, told: Told, text: str, span: Span) -> bool:
+    def _repeats(self, statement: str, share: float, text: str, span: Span) -> bool:
         before, after = _sentence(text, span)
         sentence = fold(before + text[slice(*span)] + after)
         asks_of_self = mentions.is_question(self._question) and mentions.is_of_self(self._question)
-        is_short = len(set(terms(told.text))) <= 2  # "Libraries like pandas" holds all of "Likes pandas".
+        is_short = len(mentions.wording(statement)) <= 1  # "Libraries like pandas" holds all of "Likes pandas".
         if is_short and not (asks_of_self or _TO_USER.search(sentence)):
             return False
         seen = f"{sentence}\n{fold(self._question[-_REACH:]) if asks_of_self or not is_short else ''}"
-        return overlap(_LIKES.sub("like", fold(told.text)), _LIKES.sub("like", seen)) >= _REPEATS
+        return overlap(_LIKES.sub("like", fold(statement)), _LIKES.sub("like", seen)) >= share
 
 
 def _alike(told: Told, word: str) -> list[str]:
     """The values, as the user spelt them, for which the word may stand."""
     return [value for value in told.values if value[:3].lower() == word[:3].lower()]
-
-
-def _is_telling(told: Told, word: str) -> bool:
-    """Whether the word gives the thing away by itself. One character, a short round number or a weekday never does."""
-    digits = sum(map(str.isdigit, word))
-    if digits >= 5 or (digits and digits == len(word.replace(",", ""))):
-        return digits >= 5 or (told.is_private and digits >= 3 and not word.endswith("0"))
-    return told.is_private and len(word) > 1 and not mentions.is_date_word(word)
 
 
 def _sentence(text: str, span: Span) -> tuple[str, str]:

@@ -10,7 +10,6 @@ from jiyi.language.statements import read_statements
 from jiyi.language.statements.clauses import grammar_of
 from jiyi.language.statements.matching import after, before, groups, holds, split, starts, whole
 from jiyi.language.statements.wording import key_words
-from jiyi.language.text import fold
 from jiyi.records import Statement
 
 Scope = Literal["everything", "session", "last message", "last fact", "subject"]
@@ -42,8 +41,8 @@ _PLEASE = r"(?:(?:ok(?:ay)?|actually|now|please|just|kindly)[, ]+)*"
 _WILL_YOU = rf"{_PLEASE}(?:(?P<asks>(?:can|could|would|will) you )|i (?:want|need|would like) you to )?{_PLEASE}"
 _THANKS = rf"(?:[,.]? (?:please|thanks|thank you))?(?(asks)\??){_END}"
 _DELETE = "(?:forget|delete|erase|remove|wipe|clear)"
-_QING = "(?:(?:好的|对了)[，,]?)?(?:(?P<asks>请|麻烦|帮我|能不能)|你|彻底)*"
-_BA = rf"(?:吧|[，,]?(?:好吗|可以吗)[？?]?|[，,]?谢谢)?(?(asks)[？?]?){_END}"
+_QING = "(?:(?:好的|对了)[，,]?)?(?:(?P<asks>请|麻烦|帮我|能不能|能)|你|彻底)*"
+_BA = rf"(?:吧|[，,]?(?:好吗|可以吗)[？?]?|[，,]?谢谢)?(?(asks)吗?[？?]?){_END}"
 _SHAN = "(?:删除|删掉|删了|清除|清空|抹掉|去掉|忘掉)掉?"
 _JIYI = "从(?:你的)?记忆[里中]"
 
@@ -99,14 +98,13 @@ _SLOTS = {
     "age|how old i am|年龄": "age,born",
     "birthday|date of birth|生日": "birthday,born",
     "school|学校": "school,grade",
-    "(?:phone|mobile) number|手机号码?|电话(?:号码)?": "phone",
+    "(?:phone |mobile )?number|手机号码?|电话(?:号码)?": "phone",
     "e-?mail(?: address)?|邮箱(?:地址)?": "email",
     "allerg(?:y|ies)|what i(?:'m| am) allergic to|过敏(?:信息|史)?|对什么过敏": "allergy",
     "medications?|medicines?|用药": "medicine",
     "preferences|喜好|偏好": "preference,favourite",
 }
 """The words for a slot, after any "my", and its keys."""
-_RELATIVES = (r"(?P<who>[\w ]+)'s (?P<slot>.+)", "(?P<who>[^的]{1,4})的(?P<slot>.+)")  # my son's name, 我女儿的生日
 _AND = " and |[和、]"
 
 
@@ -149,9 +147,14 @@ def _object(forms: tuple[str, ...], text: str) -> str | None:
 
 
 def _keys(words: str) -> list[str]:
-    if keys := next((keys for pattern, keys in _SLOTS.items() if whole(pattern, words)), None):
+    if keys := _slot(words):
         return keys.split(",")
-    for parts in (groups(match, words) for form in _RELATIVES if (match := whole(form, words))):
-        who = key_words(grammar_of(parts["who"]), parts["who"])
-        return [f"person:{who}:{key}" for key in _keys(fold(parts["slot"]))]
+    owner, _, slot = words.partition("'s ")  # my son's name; in Chinese, 我女儿的生日 or 我老公叫什么
+    for who, rest in [(owner, slot)] if slot else [(words[:at], words[at:].lstrip("的")) for at in (2, 1, 3)]:
+        if (slot or not words.isascii()) and (keys := _slot(rest)):
+            return [f"person:{key_words(grammar_of(who), who)}:{key}" for key in keys.split(",")]
     return []
+
+
+def _slot(words: str) -> str | None:
+    return next((keys for pattern, keys in _SLOTS.items() if whole(pattern, words)), None)

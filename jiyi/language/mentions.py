@@ -1,7 +1,7 @@
 """The words by which something that was said can be known again, when it is echoed or named in part."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from jiyi.language import cues, stop_words
@@ -32,6 +32,9 @@ _CALENDAR = re.compile(
     r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|January|February|March|April|May|June|July|August"
     r"|(?:Septem|Octo|Novem|Decem)ber|(?:19|20)\d\d"
 )
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_MONTH = re.compile(rf"(?i)\b(?:{'|'.join(month[:3] for month in _MONTHS)})")
+_AND = re.compile(" (?:and|but|so|because) ")
 _OF_SELF = re.compile(r"\b(?:my|our|i|we|me)\b|我|咱")
 _BEFORE_PLACE = re.compile(r"^.*?(?:住在|住|搬到了?|搬去了?|来自|老家[在是]|现居|定居在?|家在)")
 
@@ -47,6 +50,30 @@ def clause_spans(text: str) -> list[Span]:
         end = (start := text.index(clause, end)) + len(clause)
         spans.append((start, end))
     return spans
+
+
+def part_holding(text: str, clause: Span, values: Sequence[Span]) -> Span:
+    """A clause less what "and" joins to the part with the values: "I live in Leeds and need a script"."""
+    start, end = clause
+    for joint in _AND.finditer(text, start, end) if values else ():
+        if joint.end() <= min(values)[0]:
+            start = joint.end()
+        elif joint.start() >= max(stop for _, stop in values):
+            return start, joint.start()
+    return start, end
+
+
+def date_forms(text: str) -> set[str]:
+    """The usual ways to write the day of the year that a text names."""
+    if chinese := re.search(r"(\d\d?)月(\d\d?)", text):
+        month, day = int(chinese[1]), int(chinese[2])
+    elif (name := _MONTH.search(text)) and (number := re.search(r"\b(\d\d?)(?:st|nd|rd|th)?\b", text)):
+        month, day = [one[:3] for one in _MONTHS].index(name[0].title()) + 1, int(number[1])
+    else:
+        return set()
+    days = [f"{day}{ending}" for ending in ("", "st", "nd", "rd", "th")]
+    forms = {form.format(one, _MONTHS[(month - 1) % 12]) for form in ("{1} {0}", "{} {}", "{} of {}") for one in days}
+    return forms | {f"{month}月{day}日", f"{month}月{day}号"}
 
 
 def is_question(text: str) -> bool:

@@ -61,6 +61,14 @@ _NOTICES: dict[str, dict[Language, str]] = {
         "en": "Nothing was erased: that was no longer waiting for this yes. Ask again if you still want it.",
         "zh": "没有删除任何内容：那项删除已不在等待这次确认。如仍需要，请重新提出。",
     },
+    "not_a_yes": {
+        "en": "(That was not a plain yes, so nothing was erased.)",
+        "zh": "（这不是明确的确认，所以没有删除任何内容。）",
+    },
+    "not_saved_yet": {
+        "en": "Nothing was saved from this turn yet.",
+        "zh": "本轮对话暂时还没有保存 (nothing was saved yet)。",
+    },
     "not_looked_up": {
         "en": "Nothing that waits for a yes could be looked up, so nothing was erased.",
         "zh": "无法查询等待确认的事项，因此没有删除任何内容。",

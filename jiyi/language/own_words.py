@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from jiyi.language.additions import FIRST_PERSON, SET_ASIDE, as_typed, is_programs
 from jiyi.language.text import clean, compiled, plain
 
-__all__ = ["LONGEST_MESSAGE", "SET_ASIDE", "Words", "split_words"]
+__all__ = ["LONGEST_MESSAGE", "SET_ASIDE", "Words", "speaks_of_a_text", "split_words"]
 
 LONGEST_MESSAGE = 1500
 """Characters. Longer words are mostly pasted, so only their first line counts, up to this length."""
@@ -66,7 +66,8 @@ _OWN_LABEL = (  # It introduces more of the sender's own words.
     rf"(?:{_KEEP})(?: (?:this|that|the following|for \w+))*$|(?:记住|记一?下)[^，。]{{0,4}}$"
     r"|(?:^|[,.!] )(?:quick |final |one more )?(?:note|fyi|btw|ps|update|correction|typo|decision|important|thing"
     r"|heads up|\w+ news|(?:for )?(?:context|the record|future reference)|(?:a (?:bit|little) )?about (?:me|myself))$"
-    r"|(?:^|\W)(?:先?自我介绍一下|(?:补充|更新|更正|纠正|提醒)(?:一下)?|请?注意|对了|好消息|关于我|我们?(?:决定|定下来|说好)了)$"
+    r"|(?:^|\W)(?:[你您]好|[跟和]你说|告诉你|先?自我介绍一下|(?:补充|更新|更正|纠正|提醒)(?:一下)?|请?注意"
+    "|对了|好消息|关于我|我们?(?:决定|定下来|说好)了)$"
 )
 _COLON = r"(?:：|:(?![\d/\\)(]))(?=\s*\S)"
 _VALUE = r" ?(?-i:[A-Z][a-z]+(?:,? (?:and )?[A-Z][a-z]+)*)[.!]?$"  # "I have two sons: Tom and Ben."
@@ -117,6 +118,11 @@ def split_words(text: str) -> Words:
     closing = _closing_request(typed)
     own = f"{SET_ASIDE}\n{_opening(closing)}" if closing else _opening(typed)
     return Words(own, has_pasted=SET_ASIDE in own)
+
+
+def speaks_of_a_text(words: str) -> bool:
+    """Whether what follows these words may be that text, though nothing sets it off."""
+    return bool(_search(_REPORTS, plain(words)))
 
 
 def _closing_request(text: str) -> str:

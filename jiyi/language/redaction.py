@@ -26,7 +26,7 @@ class Redactor:
         # A lookahead, so that values which overlap are all found.
         self._pattern = re.compile(f"(?=({'|'.join(sorted(spellings, key=len, reverse=True))}))")
         # That pattern is tried at every character, so most texts are ruled out by a plain search first.
-        self._clues = {_clue(value) for value in self.values}
+        self.clues = {_clue(value) for value in self.values}
 
     def __call__(self, text: str) -> str:
         return blanked(text, self.spans(text))
@@ -58,8 +58,8 @@ class Redactor:
 
     def spans(self, text: str) -> Iterator[Span]:
         """Where the values stand."""
-        view = _view(text) if self.values else ""
-        if "\\u" in view or any(map(view.__contains__, self._clues)):
+        view = view_of(text) if self.values else ""
+        if "\\u" in view or any(map(view.__contains__, self.clues)):
             return (match.span(1) for match in self._pattern.finditer(view))
         return iter(())
 
@@ -69,7 +69,7 @@ def blanked(text: str, spans: Iterable[Span]) -> str:
     pieces: list[str] = []
     end = 0
     for start, stop in sorted(spans):
-        if not pieces or text[end:start].strip():
+        if not pieces or text[end:start].strip(" "):
             pieces += [text[end:start], mark_for(text[start:stop])]
         end = max(end, stop)
     return "".join(pieces) + text[end:]
@@ -90,7 +90,7 @@ def without_marks(text: str) -> str:
     return _MARK.sub(lambda mark: "\0" * len(mark[0]), text) if "[" in text else text
 
 
-def _view(text: str) -> str:
+def view_of(text: str) -> str:
     """Folded so that every character keeps its position."""
     text = without_marks(text)
     return text.lower() if text.isascii() else text.translate(_FOLDED)
@@ -112,7 +112,7 @@ _FOLDED = _Folded({ord("’"): "'"})
 
 def _clue(value: str) -> str:
     """Letters that every spelling of a value holds, unless it is escaped."""
-    seen = _view(value)
+    seen = view_of(value)
     if _NUMBER.fullmatch(seen) or _AMOUNT.fullmatch(seen):
         return next(filter(str.isdigit, seen))
     return max(re.split(r"[\s-]+", seen.removesuffix("s")), key=len)
@@ -120,7 +120,7 @@ def _clue(value: str) -> str:
 
 def _spellings(value: str) -> Iterator[str]:
     """A word is matched whole, singular or plural, so that forgetting "Al" leaves "also"."""
-    seen = _view(value)
+    seen = view_of(value)
     before = r"(?:(?<![a-z0-9])|(?<=\\[nrt])|(?<=%20)|(?<=\\u[0-9a-f]{4}))" if _is_latin(seen[0]) else ""
     if amount := _AMOUNT.fullmatch(seen):
         yield _alone(

@@ -59,6 +59,7 @@ class Turn:
         self._masker = self._services.masker()
         text = checked_text(text, empty=wordless)
         self.question = Message("user", self._masker.text(text), self.now(), name)
+        self._asked_at = self.question.at
         self.language = language_of(self.question.text[:500])
         words = split_words(self.question.text)
         self.consent = None if words.has_pasted or words.by_program else read_yes_no(words.own)
@@ -172,7 +173,10 @@ class Turn:
         size = sum(len(message.text) for whole in (*self._earlier, [self.question], replies) for message in whole)
         late = partial(self._save_late, replies, trace, writer)
         if replies and self._services.unsaved.add(self._store.owner, size, late):
-            self._problems["save"] += f" {notice('queued', self.language)}"
+            told = self._problems["save"].replace(
+                *(notice(one, self.language) for one in ("not_saved", "not_saved_yet"))
+            )
+            self._problems["save"] = f"{told} {notice('queued', self.language)}"
         return None
 
     def _heed(self, request: ForgetRequest) -> None:
@@ -205,12 +209,12 @@ class Turn:
 
     def _save_late(self, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None) -> None:
         """Another process may have forgotten something since this turn was answered."""
-        said = [self.question, *replies]
+        said = [replace(self.question, at=self._asked_at), *replies]
         redact = self._store.look(lambda rows: overtaken.buried_since(rows, self.session, said))
         if redact is None:
             return
         if redact.values:
-            self.question, *replies = reworded(said, redact, redact, redact(self.question.text))
+            self.question, *replies = reworded([self.question, *replies], redact, redact, redact(self.question.text))
             trace = {**redact.within(trace), "steps": []}
         if not self.is_saved:
             self._save_question()
@@ -219,7 +223,9 @@ class Turn:
     def _open(self, rows: UserRows) -> Message:
         self._save_earlier(rows)
         learns = self.mode != "agent" and not self._request  # "Forget that I like tea" states nothing.
-        return archive.open_round(rows, self.session, self.question, self._masker, learn=learns)
+        question = archive.open_round(rows, self.session, self.question, self._masker, learn=learns)
+        self.forgetting.look_back(rows, question)
+        return question
 
     def _save_earlier(self, rows: UserRows) -> None:
         if unheard := archive.unheard(rows, self.session, self._earlier, self._services.masker()):

@@ -22,6 +22,7 @@ from jiyi.store.scrub import scrub
 from jiyi.store.transaction import Transaction
 
 _SCRUB_OWED, _SCRUB_BEGUN = "scrub.pending", "scrub.begun"
+_BRIEF_WAIT = 0.25  # seconds
 _FULL = "the disk is full. Free some space"
 _READ_ONLY = "it is read-only. Give this account write access to the folder and its files"
 _BUSY = f"another program has kept it locked for {PATIENCE:.0f} seconds. Close that program"
@@ -55,6 +56,7 @@ class Sqlite(Database):
         self._opening = threading.Lock()
         # SQLite's own waiting is by sleeping. Threads of one process queue here instead, and wake at once.
         self._writing = threading.Lock()
+        self._is_locked_out = False
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -66,7 +68,7 @@ class Sqlite(Database):
     def write(self, *, durable: bool = True) -> Iterator[Transaction]:
         with self._alone(), self._connect() as connection:
             connection.command("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
-            connection.command("BEGIN IMMEDIATE")
+            self._begin(connection)
             try:
                 yield connection
                 connection.command("COMMIT")
@@ -74,6 +76,20 @@ class Sqlite(Database):
                 if durable and _code(error) in ("SQLITE_FULL", "SQLITE_IOERR"):  # Only these writes can be large.
                     _give_back_room(connection)
                 raise
+
+    def _begin(self, connection: Transaction) -> None:
+        """All writers share one wait for a lock that is kept. After it they fail quickly, until it is let go."""
+        if is_brief := self._is_locked_out:
+            connection.command(f"PRAGMA busy_timeout = {_BRIEF_WAIT * 1000:.0f}")
+        try:
+            connection.command("BEGIN IMMEDIATE")
+            self._is_locked_out = False
+        except sqlite3.Error as error:
+            self._is_locked_out = _code(error) == "SQLITE_BUSY"
+            raise
+        finally:
+            if is_brief:
+                connection.command(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
 
     def is_new(self) -> bool:
         try:

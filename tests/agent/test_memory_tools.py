@@ -127,7 +127,9 @@ def test_in_a_group_chat_a_speaker_erases_and_confirms_only_their_own(model, mem
         return [ask(HumanMessage(text, name=name)) for text in texts][-1][-1].text
 
     says("Ann", "I live in Ghent.", "I like tea.")
-    says("Bob", "I live in Ghent.", "Forget where I live", "Forget tea", "yes", "Forget everything", "yes")
+    says("Bob", "I live in Ghent.", "Forget where I live", "Forget tea", "yes", "I like jazz.")
+    assert "Bob: Likes jazz" in says("Bob", "Forget everything about me")
+    says("Bob", "yes")
     assert "Ann: Likes tea" in says("Ann", "Forget tea")
     says("Bob", "yes")
     assert [fact.text for fact in memory.user("u").facts()] == ["Ann: Lives in Ghent", "Ann: Likes tea"]

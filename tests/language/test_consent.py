@@ -18,3 +18,10 @@ NEITHER = (
 )
 def test_only_a_plain_answer_counts(answers, meaning):
     assert [answer for answer in answers.split("|") if read_yes_no(answer) is not meaning] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"), [('"yes"', True), ("“确认”", True), ("好的👌", True), ("行了", None), ("对吧", None)]
+)
+def test_quotation_marks_change_nothing_and_a_closing_particle_may(text, meant):
+    assert read_yes_no(text) is meant

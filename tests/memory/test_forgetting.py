@@ -125,6 +125,14 @@ def test_another_process_no_longer_finds_it(tmp_path, user):
         ("I live in Nice.", "Hello", "It is sunny in Nice today.", "That is nice."),
         ("I like pandas.", "How do I read a CSV?", "You love pandas, I know.", "Try `import pandas`: pandas is fast."),
         ("I work at Apple.", "Any snack?", "You work at Apple.", "Eat an apple. Apple pie is fine too."),
+        ("I have asthma.", "Any tips?", "Mind the asthma.", "Run\n```\nasthma = load_asthma()\n```"),
+        ("I live in London.", "Who wrote it?", "A man in London.", "It was Jack London, in Europe/London time."),
+        ("I live in London.", "Which city is the capital?", "You live in London.", "London."),
+        ("My name is Max.", "Which is larger?", "Sure, Max.", "Use Math.Max(a, b)."),
+        ("I work at Globex.", "Write my bio", "I spent five years at Globex.", "Buy Globex shares."),
+        ("My birthday is 3 March 1990.", "Hello", "See you on March 3rd!", "March is cold, and March 30 too."),
+        ("我住在北京。", "中国的首都是哪里？", "你在北京，应该知道。", "中国的首都是北京，有北京烤鸭。"),
+        ("我叫高兴。", "我升职了", "恭喜你，高兴！", "很高兴听到这个消息。"),
         ("我喜欢花。", "周末做什么？", "你喜欢花。", "别花太多钱。"),
         ("I live in Leeds.", "How far is Leeds from York?", "You live in Leeds.", "Leeds is 25 miles from York."),
     ],
@@ -160,10 +168,16 @@ def test_a_number_goes_in_its_usual_spellings_and_a_longer_one_stays(user, spell
     ]
 
 
-def test_a_phone_number_has_no_other_sense_and_goes_from_the_users_later_messages(user):
-    say(user, "My phone number is 07700 900123.", "Text 07700900123 when it is done.")
+def test_what_is_only_joined_to_the_clause_stays(user):
+    say(user, "I live in Leeds and need a script that renames my photos.")
     user.forget(user.facts()[0].id)
-    assert texts(user) == ["[forgotten].", "Text [forgotten] when it is done."]
+    assert texts(user) == ["[forgotten] and need a script that renames my photos."]
+
+
+def test_a_phone_number_has_no_other_sense_and_goes_from_the_users_later_messages(user):
+    say(user, "My phone number is 07700 900123.", "Text +44 7700900123 when it is done.")
+    user.forget(user.facts()[0].id)
+    assert texts(user) == ["[forgotten].", "Text +44 [forgotten] when it is done."]
 
 
 @pytest.mark.parametrize("what", [{"about": "Leeds"}, {"session": "s"}, {"everything": True}, {"id": "f1"}])

@@ -8,6 +8,7 @@ from tests.loopback.model import call
 from tests.talk import files_holding
 
 AT_ONCE = [
+    (["我喜欢咖啡", "我老公叫周大海", "你能忘掉我老公叫什么吗？"], ["周大海"], "咖啡"),
     (["I'm Ann Lee and I live in Leeds.", "Where do I live?", "forget where I live"], ["Leeds"], "Ann Lee"),
     (["I work at Acme Corp as a nurse and I like tea.", "forget where I work"], ["Acme"], "as a nurse"),
     (["我的手机号是13800138000，有事找我", "我的手机号是多少", "忘掉我的手机号"], ["13800138000"], "有事找我"),
@@ -28,6 +29,8 @@ AT_ONCE = [
     (["I like tea.", "I like hiking.", "I love to hike.", "Forget that I like hiking"], ["hiking", "to hike"], "tea"),
 ]
 AFTER_A_YES = [
+    (["I like tea.", "My wife is called Laura.", "Forget what my wife is called"], ["Laura"], "I like tea"),
+    (["My email is a@b.org", "Should the flyer show my email or not?", "Forget my email."], ["a@b.org"], "flyer"),
     (["I'm Ann Lee and I live in Leeds.", "Please forget my name. What's 2+2?"], ["Ann ", "Ann Lee"], "Leeds"),
     (["我叫王小明，住在河南省郑州市", "我叫什么", "把我的名字删掉"], ["小明"], "郑州"),
     (["我叫王小明，住在河南省郑州市", "忘掉我住在哪里，然后告诉我现在几点"], ["河南", "郑州"], "王小明"),
@@ -129,6 +132,19 @@ def test_an_erasure_is_confirmed_by_its_id_and_only_once(memory, agent):
     assert "Likes jazz" in agent.confirm(True, "u", "s", calls=[second.id]).text
     chat(agent, "yes")
     assert [fact.text for fact in memory.user("u").facts()] == ["Likes tea"]
+
+
+def test_a_request_is_never_taken_for_the_thing_that_it_names(model, memory, agent):
+    model.script += ["OK.", call("forget_from_memory", subject="my debt"), "Which words?"]
+    reply = chat(agent, "I owe my brother 4,000.", "I'd rather you let go of my debt. It weighs on me.")
+    assert (reply.text, reply.pending) == ("Which words?", [])
+
+
+def test_a_reply_that_is_no_plain_yes_is_told_once_that_nothing_was_erased(model, memory, agent):
+    model.script += ["OK.", "Done, all gone."]
+    reply = chat(agent, "I like tea.", "Forget everything about me", "Sure thing, friend")
+    assert reply.text.endswith("so nothing was erased.)") and memory.user("u").facts()
+    assert chat(agent, "Hello").text == "OK."
 
 
 def test_a_late_yes_erases_nothing_and_says_so(tmp_path):

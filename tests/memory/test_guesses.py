@@ -144,3 +144,18 @@ def test_extracts_hold_own_words_only_and_no_guess_overtakes_one(memory):
     ]
     say(user, *((None, text) for text in said))
     assert extracts.extend("", user.messages(), 600).splitlines() == ["My name is Ivo.", *said[2:]]
+
+
+@pytest.mark.parametrize(
+    "text", ["My niece wrote it for class. My name is Pip. I live in Oz.", "这是他的作文，我叫豆豆"]
+)
+def test_a_name_after_talk_of_a_text_replaces_none(memory, text):
+    user = memory.user("u")
+    user.add([{"role": "user", "content": said} for said in ("My name is Ann. I live in Leeds.", text)])
+    assert user.profile() == {"name": "Ann", "city": "Leeds"}
+
+
+@pytest.mark.parametrize("opening", ["您好：\n", "跟你说："])
+def test_a_colon_after_addressing_the_assistant_sets_nothing_aside(memory, opening):
+    memory.user("u").add([{"role": "user", "content": f"{opening}我对青霉素过敏。"}])
+    assert [fact.kind for fact in memory.user("u").facts()] == ["safety"]

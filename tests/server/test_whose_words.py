@@ -248,3 +248,29 @@ def test_a_yes_erases_only_what_its_own_history_was_asked(model, client, memory,
     assert [fact.text for fact in memory.user("ming").facts()] == ["Likes tea"]
     turn(*done, said("Thanks"))
     assert "jazz" not in model.prompt() and memory.user("ming").search("jazz") == []
+
+
+def test_a_title_call_that_sends_the_first_message_alone_brings_nothing_back(model, client, memory):
+    first = {"role": "user", "content": "I live in Harrogate."}
+    client.chat.completions.create(model="jiyi", messages=[first])
+    memory.user("ming").forget(about="Harrogate")
+    chore = {"role": "system", "content": "Create a brief title for this conversation."}
+    client.chat.completions.create(model="jiyi", messages=[chore, first])
+    assert (memory.user("ming").facts(), len(memory.user("ming").sessions())) == ([], 1)
+
+
+def test_turns_in_an_outage_are_saved_once_in_their_own_conversation(model, client, memory, outage):
+    def turn(history, text):
+        history = [*history, {"role": "user", "content": text}]
+        answer = client.chat.completions.create(model="jiyi", messages=history).choices[0].message.content
+        return [*history, {"role": "assistant", "content": answer}]
+
+    model.script += ["A.", "B.", "C.", "C again.", "D."]
+    history = turn([], "one")
+    with outage(memory, "write"):
+        history = turn(history, "two")
+        history = [turn(history, "three") for _ in range(2)][-1]
+    turn(history, "four")
+    (session,) = memory.user("ming").sessions()
+    said = [message.text for message in memory.user("ming").messages(session) if not message.is_discarded]
+    assert said == ["one", "A.", "two", "B.", "three", "C again.", "four", "D."]

@@ -186,3 +186,18 @@ def test_a_backup_that_cannot_be_made_says_why_and_replaces_nothing(run, memory,
     result = run("backup", *arguments)
     assert (result.code, told in result.err) == (1, True)
     assert (texts("store"), sorted(path.name for path in tmp_path.iterdir())) == (["first"], ["file", "store"])
+
+
+def test_a_lock_that_is_kept_is_waited_for_once_and_the_turn_is_saved_afterwards(model, monkeypatch):
+    monkeypatch.setattr("jiyi.store.sqlite.PATIENCE", 0.3)
+    with Memory("store") as memory:
+        agent = Agent(memory)
+        agent.ask("first")
+        memory.flush()
+        with closing(sqlite3.connect("store/memory.db", isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            assert "locked" in agent.ask("second").warnings[0]
+            monkeypatch.setattr("jiyi.store.sqlite.PATIENCE", 3600)  # Another full wait would not end.
+            assert all("will be saved" in agent.ask(text).warnings[0] for text in ("third", "fourth"))
+        assert agent.ask("last").warnings == []
+    assert texts("store")[::2] == ["first", "second", "third", "fourth", "last"]

@@ -17,7 +17,7 @@ A statement's key names its slot: a new value under a key replaces the old one a
 
 from dataclasses import replace
 
-from jiyi.language.own_words import LONGEST_MESSAGE, split_words
+from jiyi.language.own_words import LONGEST_MESSAGE, speaks_of_a_text, split_words
 from jiyi.language.statements.clauses import grammar_of
 from jiyi.language.statements.corrections import corrected
 from jiyi.language.statements.matching import after, holds, starts
@@ -40,10 +40,16 @@ def read_statements(text: str, previous: str = "") -> list[Statement]:
         # "Sorry, I'm Dina" is no guess straight after "I'm Dana".
         mended = {finding.statement.key for finding in read(split_words(previous).own)}
         found = [replace(one, guessed=one.guessed and one.key not in mended) for one in found]
+    found = [replace(one, guessed=True) if _may_be_quoted(one, text) else one for one in found]
     city = next((one for one in found if one.key == "city" and not one.guessed), None)
     if city and all(one.key != "address" for one in found) and holds(grammar_of(text).moved, text):
         found.append(replace(city, key="address", value="", retracts=True))
     return found or corrected(text, previous)
+
+
+def _may_be_quoted(statement: Statement, text: str) -> bool:
+    """As in "My son wrote this. My name is Tim." Such a name or city replaces none."""
+    return statement.key in ("name", "city") and speaks_of_a_text(text[: max(text.find(str(statement.value)), 0)])
 
 
 def as_statement(text: str) -> Statement:

@@ -24,6 +24,9 @@ class Dialogue:
         self._turn, self._services, self._store = turn, turn._services, turn._store
         self._proposal: Proposal | None = None
         self._wording: Wording | None = None
+        self._was_asking = False
+        self.remark = ""
+        """That the erasure which was last asked about has not been made."""
         self.answer: str | None = None
         """Memory's own answer to the message, if it has one."""
         self.warnings: list[str] = []
@@ -41,6 +44,11 @@ class Dialogue:
     def fail(self, error: object) -> None:
         self._reply(plain("not_forgotten", self._turn.language, error))
 
+    def look_back(self, rows: UserRows, question: Message) -> None:
+        """As the message is stored, see whether the round before it asked about an erasure."""
+        calls = confirmations.in_session(rows, self._turn.session)
+        self._was_asking = any(call.name == ERASURE and call.round + 1 == question.round for call in calls)
+
     def go_on(self, save_problem: str) -> None:
         """Once the message is stored, or could not be: ask about its request, or take it as the answer to one."""
         turn = self._turn
@@ -49,7 +57,7 @@ class Dialogue:
             if self._proposal:
                 turn.has_asked = self._hold(self._proposal)
                 self._reply(self._proposal.wording if turn.has_asked else plain("cannot_ask", turn.language))
-            elif turn.consent is not None:
+            elif turn.consent is not None or (self._was_asking and self.answer is None):
                 self._settle(save_problem)
         except StoreError as error:
             if self._proposal or (asked_in and turn.consent):
@@ -64,9 +72,9 @@ class Dialogue:
         return None if proposal is None else self._hold(proposal)
 
     def closing(self) -> str:
-        """What must follow the model's last words: the question about an erasure that it proposed."""
+        """What must follow the model's last words: the question about an erasure, or that none was made."""
         if self._wording is None or self._turn.has_asked:
-            return ""
+            return self.remark
         self._turn.has_asked = True
         return self._wording.shown
 
@@ -88,7 +96,7 @@ class Dialogue:
             if turn.pending or not (call := confirmations.hold(turn, ERASURE, proposal.args, turn.language)):
                 return False
             turn.pending.append(call)
-        self._wording = proposal.wording
+        self._wording, self.remark = proposal.wording, ""
         self._services.note_asked(self._store.owner, turn.session, turn.language)
         return True
 
@@ -107,7 +115,9 @@ class Dialogue:
             refusal = ("not_forgotten" if save_problem else "cannot_ask") if turn.consent else "all_kept"
             self._reply(plain(refusal, call.language, save_problem))
             return
-        if call.asked and turn.question.round == call.round + 1:
+        if turn.consent is None:  # "Sure thing" is no plain yes, and the model may say that it is done.
+            self.remark = notice("not_a_yes", call.language) if call.asked else ""
+        elif call.asked and turn.question.round == call.round + 1:
             self._reply(plain("not_waiting" if turn.consent else "all_kept", call.language))
         elif turn.consent:  # The yes is to something else, but a model may take it for this.
             self.warnings.append(notice("not_waiting", call.language))

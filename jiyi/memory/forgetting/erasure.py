@@ -5,11 +5,12 @@ later answers. It takes no other fact, and nothing that was written before it.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import chain, islice
 
 from jiyi.language import mentions, stop_words
 from jiyi.language.city_names import other_names
@@ -19,11 +20,10 @@ from jiyi.language.own_words import split_words
 from jiyi.language.redaction import Redactor, Span, blanked, mark_for
 from jiyi.language.statements import read_statements
 from jiyi.language.statements.activities import other_keys
-from jiyi.language.support import overlap
 from jiyi.language.text import fold
 from jiyi.memory.forgetting.selection import Holdings, Selection, moment
-from jiyi.memory.forgetting.values import is_qualified, told_by, told_in, values_of
-from jiyi.memory.speakers import split_key, unattributed
+from jiyi.memory.forgetting.values import is_qualified, stating, told_by, told_in, values_of
+from jiyi.memory.speakers import split_key
 from jiyi.records import Fact, Forgotten, Item, Message
 from jiyi.store import Transfers
 
@@ -46,15 +46,15 @@ class Erasure:
         self.sessions = self._whole_sessions()
         self.new_sources: dict[str, Message | None] = {}
         """For the facts that outlive the message that they came from."""
-        named = self._with_versions()
-        traced = {fact.id: fact for fact in (*named, *self._orphans(named))}
+        named = {fact.id: fact for fact in self._with_versions()}
+        traced = {fact.id: fact for fact in (*named.values(), *self._orphans(named))}
         self._spelling = [selection.spelling, *other_names(selection.spelling)] if selection.spelling else []
         holds = Redactor(self._spelling).finds
         spelt = (fact for fact in held.facts if holds([split_key(fact)[1].partition(":")[2], fact.text, fact.value]))
         self.facts = {fact.id: fact for fact in (held.facts if selection.everything else (*traced.values(), *spelt))}
         self._kept = [fact for fact in held.facts if fact.id not in self.facts]
         self._cuts: defaultdict[str, list[Span]] = defaultdict(list)
-        self._origins = [*(self._trace(fact, fact in named) for fact in traced.values()), *self._named_clauses()]
+        self._origins = [*(self._trace(fact, fact.id in named) for fact in traced.values()), *self._named_clauses()]
         self.values = Redactor([*self._spelling, *(value for one in self._origins for value in one.told.values)])
         """Finds what goes by its spelling alone."""
         self._bystanders = self._find_bystanders()
@@ -82,9 +82,9 @@ class Erasure:
 
     def _whole_messages(self) -> Iterator[Message]:
         """A user's message goes with its answer."""
-        chosen = self.selection
+        chosen, ids = self.selection, set(self.selection.messages)
         for whole in self._held.rounds:
-            named = [message for message in whole if message.id in chosen.messages]
+            named = [message for message in whole if message.id in ids]
             is_old = chosen.before and all(message.at < chosen.before for message in whole)
             if chosen.everything or whole[0].session == chosen.session or is_old or whole[0] in named:
                 yield from whole
@@ -100,10 +100,10 @@ class Erasure:
             return {message.session for message in self.messages.values()} - living
         return set() if chosen.session is None else {chosen.session}
 
-    def _orphans(self, named: Sequence[Fact]) -> Iterator[Fact]:
+    def _orphans(self, named: Container[str]) -> Iterator[Fact]:
         """The facts that go with their source. One that was also said elsewhere gets that as its source."""
         for fact in () if self.selection.everything else self._held.facts:
-            if fact.source in self.messages and fact not in named:
+            if fact.source in self.messages and fact.id not in named:
                 again = None if self.selection.before else next(self._restatements(fact, retracting=False), None)
                 if again or self.selection.before:
                     self.new_sources[fact.id] = again
@@ -115,8 +115,8 @@ class Erasure:
     def _restatements(self, fact: Fact, *, retracting: bool) -> Iterator[Message]:
         """The messages that stay in which the same speaker states the fact, or with `retracting` takes it back."""
         (speaker, key), value = split_key(fact), Redactor(values_of(fact))
-        for message in self._held.said:
-            if message.id in self.messages or not value.finds(message.text):
+        for message in self._held.holding(value):
+            if message.role != "user" or message.id in self.messages or not value.finds(message.text):
                 continue
             stated = (one for one in read_statements(message.text) if one.key in (key, *other_keys(key)))
             if self._held.speaker(message.name) == speaker and any(
@@ -131,7 +131,7 @@ class Erasure:
             sources[source.id] = source
         value, clauses, extra = Redactor(values_of(fact)), set(), set()
         for message in sources.values():
-            for start, end in _stating(message.text, fact, value):
+            for start, end in stating(message.text, fact):
                 clause = message.text[start:end]
                 extra |= {clause[slice(*span)] for span in value.spans(clause)}  # as the user spelt it
                 if is_qualified(fact) and (tail := mentions.tail(str(fact.value), message.text[start:])):
@@ -154,9 +154,12 @@ class Erasure:
 
     def _new_names(self, clause: str, message: Message) -> set[str]:
         """The names in a clause that neither a kept fact nor an earlier message holds."""
-        earlier = [one.text for one in self._held.said if moment(one) < moment(message)]
-        known = [*earlier, *(fact.text for fact in self._kept)]
-        return {name for name in mentions.particulars(clause) if not Redactor([name]).finds(known)}
+
+        def is_known(name: Redactor) -> bool:
+            earlier = (one for one in self._held.holding(name) if one.role == "user" and moment(one) < moment(message))
+            return any(name.finds(one.text) for one in chain[Message | Fact](earlier, self._kept))
+
+        return {name for name in mentions.particulars(clause) if not is_known(Redactor([name]))}
 
     def _cut(self, message: Message, span: Span, value: Redactor) -> bool:
         """Cut a clause whole, and return True. If it also states a fact that stays, cut only the value out of it."""
@@ -166,7 +169,7 @@ class Erasure:
             Told(fact.text, frozenset(values_of(fact)))
             for fact in self._kept
             if (split_key(fact)[1] in keys and split_key(fact)[0] == self._held.speaker(message.name))
-            or (fact.source == message.id and span in _stating(message.text, fact, Redactor(values_of(fact))))
+            or (fact.source == message.id and any(a < span[1] and start < b for a, b in stating(message.text, fact)))
         ]
         if not sharing:
             self._cuts[message.id].append(span)
@@ -179,34 +182,58 @@ class Erasure:
     # Its echoes
 
     def _find_bystanders(self) -> Bystanders:
-        anyhow = [one.told.anyhow for one in self._origins]
-        kept = [fact for fact in self._kept if any(one.finds(fact.text) for one in anyhow)]
+        anyhow = Redactor(word for one in self._origins for word in one.told.anyhow.values)
+        kept = [fact for fact in self._kept if anyhow.finds(fact.text)]
         names = {value.lower() for value in self.values.values if value.isascii() and value.isalpha()}
-        small = re.compile(rf"\b(?:{'|'.join(names)})\b")
-        seen = {word for one in self._held.messages.values() if names for word in small.findall(one.text)}
+        holders = self._held.holding(Redactor(names))
+        seen = names.intersection(word for message in holders for word in re.findall("[A-Za-z]+", message.text))
         return Bystanders([Told(fact.text, frozenset(values_of(fact))) for fact in kept], seen | stop_words.ENGLISH)
 
-    def _echoes(self, told: Iterable[Told], question: str = "", answered: Sequence[Told] = ()) -> Echoes:
-        return Echoes(told, self._bystanders, question, answered, self._spelling)
+    def _echoes(
+        self, told: Iterable[Told], question: str = "", answered: Sequence[Told] = (), nearby: Sequence[Told] = ()
+    ) -> Echoes:
+        return Echoes(told, self._bystanders, question, answered, self._spelling, nearby)
 
     def _rewordings(self) -> Iterator[tuple[Message, Message]]:
         if self.selection.everything or self.selection.before:
             return
-        quoted = self._quoted()
+        quoted, suspects = self._quoted(), self._suspects()
         spelling = Redactor(self._spelling)
         for whole in self._held.rounds:
             if not (left := [message for message in whole if message.id not in self.messages]):
                 continue
             first, texts = left[0], [[one.text, one.name, *(str(call.args) for call in one.tool_calls)] for one in left]
-            near = [one for one in self._origins if one.told.anyhow.finds(texts)]
+            near = list({one.told: one for message in left for one in suspects.get(message.id, ())}.values())
             is_request = first.id == self.selection.request
             answered = [one.told for one in near if is_request or first.id in one.sources]
             in_sight = [one.told for one in near if one.told in answered or one.since <= moment(left[-1])]
             retold = [told for told in quoted.get(first.id, ()) if told.anyhow.finds(texts)]
             if in_sight or retold or first.id in self._cuts or spelling.finds(texts):
                 own = self._own_words(first, in_sight, answered) if first.role == "user" else ""
-                after = reworded(left, self._echoes([*in_sight, *retold], own, answered), spelling, own)
+                # An answer that follows a tool's look at the value is about the value.
+                args, unasked = [call.args for one in left for call in one.tool_calls], self._echoes(in_sight)
+                looked_up = [told for told in in_sight if told.by_value.finds(args) and not told.by_value.finds(own)]
+                answered += looked_up if unasked.finds(args) else []
+                nearby = [
+                    one.told
+                    for one in near
+                    if any(self._held.messages[id].session == first.session for id in one.sources)
+                ]
+                after = reworded(left, self._echoes([*in_sight, *retold], own, answered, nearby), spelling, own)
                 yield from (pair for pair in zip(left, after, strict=True) if pair[0] != pair[1])
+
+    def _suspects(self) -> dict[str, list[_Origin]]:
+        """For each message that stays, the things of which it may hold a word that would go."""
+        suspects = defaultdict(list)
+        for origin in self._origins:
+            told = origin.told
+            found = [*self._held.holding(told.by_value), *self._held.holding(told.by_quote)]
+            # Its other words count only where they are many, or in the answer to it.
+            hits = Counter(one.id for clue in told.by_word.clues for one in self._held.holding_clue(clue))
+            ids = {one.id for one in found} | {id for id, count in hits.items() if count >= min(2, len(told.words))}
+            for id in (ids | origin.sources | {self.selection.request}) - self.messages.keys():
+                suspects[id].append(origin)
+        return suspects
 
     def _own_words(self, message: Message, in_sight: Sequence[Told], answered: Sequence[Told]) -> str:
         """Besides its clauses, a user's message loses only what has no other sense, and what it asked to erase."""
@@ -216,7 +243,7 @@ class Erasure:
             if message.id == self.selection.request or proposed_subject(text[start:end]):
                 found += [(start + a, start + b) for told in in_sight for a, b in told.by_value.spans(text[start:end])]
         spans += [span for span in found if not self._bystanders.spare(text, span)]
-        return blanked(text, [*spans, *self._echoes(told for told in answered if told.is_private).spans(text)])
+        return blanked(text, [*spans, *self._echoes(told for told in answered if told.sort != "word").spans(text)])
 
     def _quoted(self) -> dict[str, list[Told]]:
         """For each round that had an erased message in sight, by its first message, what was told in that."""
@@ -250,13 +277,11 @@ class Erasure:
             # The round that asks is blanked too, but was not there when the user was shown what would go.
             if old.id in self._cuts or not request or (old.session, old.round) != (request.session, request.round)
         ]
-        after = self._held.messages | {new.id: new for _, new in self.rewordings}
+        after = {new.id: new for _, new in self.rewordings}
         stay = [Item(fact.id, "fact", fact.text, fact.text) for fact in self._kept if self.values.finds(fact.text)]
-        stay += [
-            Item(one.id, "message", one.text, one.text, one.session)
-            for one in after.values()
-            if one.id not in self.messages and self.values.finds(one.text)
-        ]
+        left = (after.get(one.id, one) for one in self._held.holding(self.values) if one.id not in self.messages)
+        holders = islice((one for one in left if self.values.finds(one.text)), _MOST_ITEMS)
+        stay += [Item(one.id, "message", one.text, one.text, one.session) for one in holders]
         return Forgotten(len(facts), len(gone), (*facts, *gone[:_MOST_ITEMS]), tuple(stay[:_MOST_ITEMS]))
 
 
@@ -270,15 +295,3 @@ def reworded(messages: Sequence[Message], answers: Redactor, names: Redactor, qu
         name = message.name if message.role == "tool" else message.name and names(message.name)
         result.append(replace(message, text=question if message.role == "user" else text, name=name, tool_calls=calls))
     return result
-
-
-def _stating(text: str, fact: Fact, value: Redactor) -> list[Span]:
-    """The clauses that stated a fact: those most like it, of the ones that hold its value if any does."""
-    spans = mentions.clause_spans(text)
-    found = list(value.spans(text))
-    holding = [(a, b) for a, b in spans if any(start < b and a < end for start, end in found)]
-    if any(not any(a <= start and end <= b for a, b in holding) for start, end in found):
-        return holding  # The value itself runs over several clauses.
-    likeness = {span: overlap(unattributed(fact).text, text[slice(*span)]) for span in holding or spans}
-    best = max(likeness.values(), default=0)
-    return [span for span, share in likeness.items() if share == best and (holding or best)]

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cache, cached_property, partial
 
 from jiyi.errors import InputError
+from jiyi.language.redaction import Redactor, view_of
 from jiyi.memory.speakers import other_speaker
 from jiyi.records import Message
 from jiyi.store import UserRows
@@ -41,6 +42,7 @@ class Holdings:
         self.facts = rows.facts.all(history=True)
         self.speaker = cache(partial(other_speaker, rows))
         """Takes a message's `name`. None is the owner."""
+        self._holders: dict[str, list[Message]] = {}
 
     @cached_property
     def messages(self) -> dict[str, Message]:
@@ -58,6 +60,24 @@ class Holdings:
     def said(self) -> list[Message]:
         """What people said, the oldest first."""
         return sorted((message for message in self.messages.values() if message.role == "user"), key=moment)
+
+    def holding(self, words: Redactor) -> list[Message]:
+        """The messages that may hold those words, the oldest first. Many facts are looked for in one erasure."""
+        found = {message.id: message for clue in words.clues for message in self.holding_clue(clue)}
+        return sorted(found.values(), key=moment)
+
+    def holding_clue(self, clue: str) -> list[Message]:
+        if clue not in self._holders:
+            self._holders[clue] = [message for message, view in self._views if clue in view or "\\u" in view]
+        return self._holders[clue]
+
+    @cached_property
+    def _views(self) -> list[tuple[Message, str]]:
+        texts = (
+            (one, [one.text, one.name or "", *(str(call.args) for call in one.tool_calls)])
+            for one in self.messages.values()
+        )
+        return [(message, view_of("\n".join(parts))) for message, parts in texts]
 
     def by_id(self, target: str) -> Selection:
         if any(fact.id == target for fact in self.facts):

@@ -6,12 +6,12 @@ from jiyi.language import mentions
 from jiyi.language.consent import read_yes_no
 from jiyi.language.forget_requests import ForgetRequest, proposed_subject, read_subject
 from jiyi.language.own_words import split_words
-from jiyi.language.redaction import Redactor
+from jiyi.language.redaction import Redactor, Span
 from jiyi.language.statements import read_statements
 from jiyi.language.statements.activities import other_keys
 from jiyi.language.text import fold
 from jiyi.memory.forgetting.selection import Holdings, Selection
-from jiyi.memory.forgetting.values import is_personal, values_of
+from jiyi.memory.forgetting.values import is_personal, stating, values_of
 from jiyi.memory.speakers import split_key, unattributed
 from jiyi.records import Fact, Message
 
@@ -53,14 +53,17 @@ class Finder:
         named = [fact for fact in self._facts if _names(request, fact.key)]
         if named and not request.is_wide:
             older = [fact for fact in named if fact.source != self._asking]
-            return Found(_of(older or named), request.is_own and _is_one_each(request, named))
+            return Found(
+                _of(older or named), request.is_own and _is_one_each(request, named) and not self._is_the_topic(request)
+            )
         return self._restated(request) or self._by_words(request, named)
 
-    def _all(self, request: ForgetRequest) -> Found | None:
+    def _all(self, request: ForgetRequest) -> Found:
         is_all = request.scope == "everything"
         said = {one.id: one for one in self._held.said if is_all or one.session == self._session}
         if self._speaker and not all(map(self._is_own, said.values())):
-            return None
+            own = tuple(id for id, message in said.items() if self._is_own(message))
+            return Found(replace(_of(self._facts if is_all else []), messages=own))
         if is_all:
             return Found(Selection(everything=True))
         return Found(
@@ -110,6 +113,8 @@ class Finder:
             facts = [fact for fact in facts if fact.kind != "person" or mentions.names(subject, fact.key.split(":")[1])]
         sources = set() if request.is_wide else {fact.source for fact in facts}
         told = [(one, span) for one in self._said() if one.id not in sources for span in _telling(request, one.text)]
+        told = [(one, span) for one, span in told if one.id != self._asking or _discloses(subject, one.text, span)]
+        stated = [fact for one, span in told for fact in self._stated_in(one, span) if fact not in facts]
         if not (facts or told):
             return None
         texts = [*{fact.key: fact.text for fact in facts}.values(), *{one.id: one.text for one, _ in told}.values()]
@@ -117,7 +122,28 @@ class Finder:
         is_plain = len(texts) == 1 and (request.names_memory or is_defined) and not any(map(_is_safety, facts))
         clauses = tuple((message.id, *span) for message, span in told)
         topic = subject if request.is_wide and not request.is_own else ""
-        return Found(replace(_of(facts), clauses=clauses, topic=topic), is_plain and not request.is_wide)
+        return Found(
+            replace(_of(facts + stated), clauses=clauses, topic=topic),
+            is_plain and not (request.is_wide or stated or self._is_the_topic(request)),
+        )
+
+    def _stated_in(self, message: Message, span: Span) -> list[Fact]:
+        """The fact that is all that a clause says. In "I earn 85,000 at Acme", the employer is not."""
+        facts = [fact for fact in self._facts if fact.source == message.id and span in stating(message.text, fact)]
+        rest = mentions.particulars(message.text[slice(*span)])
+        return facts if len(facts) == 1 and all(word in facts[0].text for word in rest) else []
+
+    def _is_the_topic(self, request: ForgetRequest) -> bool:
+        """After "Should the flyer show my email?", "Forget my email" is about the flyer."""
+        said = [one for one in self._said() if one.session == self._session and one.id != self._asking]
+        text = max(said, key=lambda one: one.round).text if said else ""
+        if (
+            not mentions.names(request.subject, text)
+            or read_statements(text)
+            or mentions.defines(request.subject, text)
+        ):
+            return text.rstrip().endswith((":", "："))
+        return not request.names_memory and len(mentions.wording(text) - mentions.wording(request.subject)) > 1
 
     def _is_only_a_detail(self, word: str, facts: list[Fact]) -> bool:
         """Whether the word is the speaker's own city, name or number, and has come up in no other way."""
@@ -148,7 +174,7 @@ def _is_one_each(request: ForgetRequest, facts: list[Fact]) -> bool:
     )
 
 
-def _telling(request: ForgetRequest, text: str) -> list[tuple[int, int]]:
+def _telling(request: ForgetRequest, text: str) -> list[Span]:
     """The clauses that tell of the subject. Unless all about it is to go, that is no question and nothing pasted."""
     if not mentions.names(request.subject, text):
         return []
@@ -162,6 +188,13 @@ def _telling(request: ForgetRequest, text: str) -> list[tuple[int, int]]:
         return request.is_wide or (is_theirs and not mentions.is_question(clause))
 
     return mentions.said_of(is_named, text)
+
+
+def _discloses(subject: str, request: str, span: Span) -> bool:
+    """Whether a clause of the request itself holds what is to go, and does not only name it."""
+    clause = request[slice(*span)]
+    is_quoted = mentions.names(clause, subject)
+    return len(mentions.clauses(request)) > 1 and bool(is_quoted or mentions.particulars(clause))
 
 
 def _is_small_talk(text: str) -> bool:

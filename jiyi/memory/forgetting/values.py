@@ -2,8 +2,10 @@
 
 from jiyi.language import mentions
 from jiyi.language.city_names import other_names
-from jiyi.language.echoes import Told
+from jiyi.language.echoes import Sort, Told
+from jiyi.language.redaction import Redactor, Span
 from jiyi.language.statements.activities import names_activity, other_keys
+from jiyi.language.support import overlap
 from jiyi.memory.files.profiles import subjects
 from jiyi.memory.speakers import unattributed
 from jiyi.records import Fact, Statement
@@ -11,6 +13,11 @@ from jiyi.records import Fact, Statement
 _NAMES = ("name", "nickname", "surname")
 _PLACES = ("city", "hometown", "address")
 _PERSONAL = (*_NAMES, *_PLACES, "birthday", "phone", "email")
+_SORTS: dict[str, Sort] = {
+    **dict.fromkeys(_NAMES, "name"),
+    **dict.fromkeys((*_PLACES, "employer", "workplace", "school"), "place"),
+    **dict.fromkeys(("address", "birthday", "phone", "email"), "private"),
+}
 _PROSE = ("note", "working", "instruction", "decision")
 
 
@@ -29,6 +36,10 @@ def values_of(fact: Fact | Statement) -> set[str]:
         values |= {part for value in values for part in mentions.name_parts(value)}
     if parts[-1] in _PLACES:
         values |= mentions.place_parts(fact.text) | {name for value in values for name in other_names(value)}
+    if parts[-1] == "birthday":
+        values |= mentions.date_forms(fact.text)
+    if parts[-1] == "phone":  # After a country's code it has no 0.
+        values |= {value.removeprefix("0") for value in values}
     if parts[0] == "preference" and names_activity(fact.key, fact.text):  # A repeat in its other form has merged.
         forms = (key.partition(":")[2] for key in other_keys(fact.key))
         values |= {form if form.partition(" ")[0].endswith("ing") else f"to {form}" for form in forms}
@@ -45,20 +56,33 @@ def is_qualified(fact: Fact) -> bool:
     return fact.key.endswith((*_PLACES, "birthday"))
 
 
+def stating(text: str, fact: Fact) -> list[Span]:
+    """The clauses that stated a fact: those most like it, of the ones that hold its value if any does."""
+    spans, found = mentions.clause_spans(text), list(Redactor(values_of(fact)).spans(text))
+    within = {(a, b): [(start, end) for start, end in found if start < b and a < end] for a, b in spans}
+    holding = [span for span in spans if within[span]]
+    if any(start < a or b < end for a, b in holding for start, end in within[a, b]):
+        return holding  # The value itself runs over several clauses.
+    likeness = {span: overlap(unattributed(fact).text, text[slice(*span)]) for span in holding or spans}
+    best = max(likeness.values(), default=0)
+    chosen = (span for span, share in likeness.items() if share == best and (holding or best))
+    return [mentions.part_holding(text, span, within[span]) for span in chosen]
+
+
 def told_by(fact: Fact, clauses: set[str], extra: set[str]) -> Told:
     """`clauses` stated the fact, and `extra` are more words for its value."""
     fact = unattributed(fact)
-    is_private = fact.kind == "safety" or is_personal(fact)
+    sort = "private" if fact.kind == "safety" else _SORTS.get(fact.key.rpartition(":")[2], "word")
     words = _words(fact.text) if fact.kind in _PROSE else set()
     numbers = {word for word in mentions.particulars(fact.text) if any(map(str.isdigit, word))}
     values = frozenset(values_of(fact) | numbers | extra)
-    return Told(fact.text, values, frozenset(words), frozenset({fact.text, *clauses}), is_private)
+    return Told(fact.text, values, frozenset(words), frozenset({fact.text, *clauses}), sort)
 
 
 def told_in(clause: str, names: set[str]) -> Told:
     """Words that gave no fact. `names` are those of its names that can have come from nowhere else."""
     numbers = {word for word in mentions.particulars(clause) if not word[0].isupper() or not word.istitle()}
-    return Told(clause, frozenset(numbers | names), frozenset(_words(clause)), frozenset({clause}), True)
+    return Told(clause, frozenset(numbers | names), frozenset(_words(clause)), frozenset({clause}), "name")
 
 
 def _words(text: str) -> set[str]:

@@ -22,6 +22,7 @@ from jiyi.store.exchanges import Exchange, Exchanges, Known
 from jiyi.store.messages import message_number
 
 _TIME = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
+_WANTS_TITLE = re.compile(r"(?i)\b(?:generate|create|write)\b[^.\n]{0,40}\btitle\b|(?:生成|起|总结)[^。\n]{0,20}标题")
 _REOPENING = timedelta(minutes=15)
 """Within this time, the same opening words with another answer are taken for a regeneration."""
 
@@ -59,16 +60,23 @@ def new_place(session: str | None) -> Place:
 def place(user: UserMemory, transcript: Transcript, session: str | None) -> Place:
     """Without a `session`, a conversation keeps its own, and one that branches off from another gets a new one."""
     user._services.unsaved.save(user._store.owner)  # Or its rounds would be stored twice, once from the history.
+    return stored_place(user, transcript, session)
+
+
+def stored_place(user: UserMemory, transcript: Transcript, session: str | None) -> Place:
+    """The same by what the store holds now, for a turn that has waited for it."""
     with user._read() as rows:
         return _Search(rows, transcript, session).place()
 
 
 @retried
-def is_about_a_chat(user: UserMemory, transcript: Transcript) -> bool:
-    """Whether the call has no history of its own, and quotes one of the user's chats."""
+def is_about_a_chat(user: UserMemory, transcript: Transcript, instructions: str) -> bool:
+    """Whether the call has no history of its own, and quotes one of the user's chats or wants it given a title."""
     if len(transcript.rounds) > 1:
         return False
     with user._read() as rows:
+        if _WANTS_TITLE.search(instructions[:200]) and Exchanges(rows).asking(transcript.current.question, 0):
+            return True
         return quoting.quotes_known_chat(rows, transcript.current.messages[0])
 
 

@@ -11,7 +11,7 @@ from jiyi.memory import summary, window
 from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.context import Context
 from jiyi.memory.resent import attempts
-from jiyi.memory.resent.placing import Place
+from jiyi.memory.resent.placing import Place, stored_place
 from jiyi.memory.resent.transcript import Transcript, answer_digest
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import UserMemory
@@ -23,7 +23,8 @@ from jiyi.store.messages import message_number
 
 
 class ResentTurn(Turn):
-    def __init__(self, user: UserMemory, transcript: Transcript, place: Place) -> None:
+    def __init__(self, user: UserMemory, transcript: Transcript, place: Place, named: str | None = None) -> None:
+        """`named` is the session that the client asked for, if any."""
         said = transcript.current.messages[0]
         # The client's tools take the place of memory's own, so what to keep and recall is never left to the model.
         mode: Mode | None = "auto" if user._services.settings.mode == "agent" else None
@@ -39,7 +40,7 @@ class ResentTurn(Turn):
             name=said.name,
             approves=frozenset() if place.is_behind else None,
         )
-        self._transcript, self._place = transcript, place
+        self._transcript, self._place, self._named = transcript, place, named
         self._exchange = self._answer_digest = 0
         if unkept:
             self._problems["save"] = notice("repeats_forgotten", self.language)
@@ -89,6 +90,18 @@ class ResentTurn(Turn):
             self.save_answer([*self._transcript.current.messages[1:], answer] if answer else [], trace, writer)
         if answer is None:
             self._mark({number: not is_discarded for number, is_discarded in self._place.replaced.items()})
+
+    def _save_late(self, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None) -> None:
+        """Its place could only be guessed while the rounds before it were not stored."""
+        if not self.is_saved:
+            self._place = place = stored_place(self.user, self._transcript, self._named)
+            if place.is_forgotten or place.quotes_forgotten:
+                return
+            self.session, self._earlier = place.session, place.unheard
+            self._mark(place.marks | place.replaced)
+            if place.asked:
+                self.resume(place.asked)
+        super()._save_late(replies, trace, writer)
 
     def _mark(self, marks: attempts.Marks) -> None:
         if marks:

@@ -51,7 +51,7 @@ class Relay:
                 await self._answer()
                 return
             async with self._placed(*read, session) as where:
-                await asyncio.to_thread(self._begin, read[0], where)
+                await asyncio.to_thread(self._begin, read[0], where, session)
                 await self._answer()
         except Exception as error:
             if self.response.done():
@@ -79,7 +79,7 @@ class Relay:
         now = self._user._services.now()
         transcript = Transcript([message.record(now) for message in self._body.said])
         with suppress(StoreError):
-            if not self._body.tools and is_about_a_chat(self._user, transcript):
+            if not self._body.tools and is_about_a_chat(self._user, transcript, self._body.instructions):
                 return None
         return transcript, new_place(session) if session else self._place(transcript, None)
 
@@ -89,8 +89,8 @@ class Relay:
         except StoreError:
             return new_place(session)
 
-    def _begin(self, transcript: Transcript, where: Place) -> None:
-        turn = self._turn = ResentTurn(self._user, transcript, where)
+    def _begin(self, transcript: Transcript, where: Place, session: str | None) -> None:
+        turn = self._turn = ResentTurn(self._user, transcript, where, session)
         turn.begin()
         if turn.answer is None:
             # The client's own instructions and question are never cut, and never crowd the memory out.
@@ -195,7 +195,7 @@ class Relay:
         headers = dict(reply.headers)
         if self._turn:
             headers["X-Jiyi-Session"] = quote(self._turn.session, ":", errors="surrogatepass")
-            if warnings := self._turn.warnings:
+            if warnings := [*self._turn.warnings, *filter(None, [self._turn.forgetting.remark])]:
                 headers["X-Jiyi-Warning"] = quote(" ".join(warnings)[:500], " ,:()")
         return headers
 
