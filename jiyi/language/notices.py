@@ -61,6 +61,10 @@ _NOTICES: dict[str, dict[Language, str]] = {
         "en": "Nothing was erased: that was no longer waiting for this yes. Ask again if you still want it.",
         "zh": "没有删除任何内容：那项删除已不在等待这次确认。如仍需要，请重新提出。",
     },
+    "too_many": {
+        "en": "Nothing was erased: that names more than {} things. Name less, or forget a whole conversation.",
+        "zh": "没有删除任何内容：涉及的内容超过 {} 条。请说得具体些，或者忘掉整段对话。",
+    },
     "not_a_yes": {
         "en": "(That was not a plain yes, so nothing was erased.)",
         "zh": "（这不是明确的确认，所以没有删除任何内容。）",

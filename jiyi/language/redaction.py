@@ -22,11 +22,11 @@ Span = tuple[int, int]
 class Redactor:
     def __init__(self, values: Iterable[str]) -> None:
         self.values = frozenset(value.strip() for value in values if without_marks(value).strip())
-        spellings = {spelling for value in self.values for spelling in _spellings(value)}
-        # A lookahead, so that values which overlap are all found.
-        self._pattern = re.compile(f"(?=({'|'.join(sorted(spellings, key=len, reverse=True))}))")
-        # That pattern is tried at every character, so most texts are ruled out by a plain search first.
-        self.clues = {_clue(value) for value in self.values}
+        # A pattern is tried at every character, so most texts are ruled out by a plain search first.
+        self.clues: dict[str, list[str]] = {}
+        for value in self.values:
+            self.clues.setdefault(_clue(value), []).append(value)
+        self._patterns: dict[str, re.Pattern[str]] = {}
 
     def __call__(self, text: str) -> str:
         return blanked(text, self.spans(text))
@@ -57,11 +57,17 @@ class Redactor:
         return isinstance(data, list | tuple) and any(map(self.finds, data))
 
     def spans(self, text: str) -> Iterator[Span]:
-        """Where the values stand."""
+        """Where the values stand, in no order."""
         view = view_of(text) if self.values else ""
-        if "\\u" in view or any(map(view.__contains__, self.clues)):
-            return (match.span(1) for match in self._pattern.finditer(view))
-        return iter(())
+        for clue in self.clues if "\\u" in view else filter(view.__contains__, self.clues):
+            yield from (match.span(1) for match in self._pattern(clue).finditer(view))
+
+    def _pattern(self, clue: str) -> re.Pattern[str]:
+        if clue not in self._patterns:
+            spellings = {spelling for value in self.clues[clue] for spelling in _spellings(value)}
+            # A lookahead, so that values which overlap are all found.
+            self._patterns[clue] = re.compile(f"(?=({'|'.join(sorted(spellings, key=len, reverse=True))}))")
+        return self._patterns[clue]
 
 
 def blanked(text: str, spans: Iterable[Span]) -> str:

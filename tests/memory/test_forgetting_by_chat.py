@@ -147,6 +147,12 @@ def test_a_reply_that_is_no_plain_yes_is_told_once_that_nothing_was_erased(model
     assert chat(agent, "Hello").text == "OK."
 
 
+def test_a_subject_that_names_too_much_is_refused(memory, agent, monkeypatch):
+    monkeypatch.setattr("jiyi.memory.forgetting.subjects.MOST_NAMED", 2)
+    reply = chat(agent, *(f"The attic holds box {n}." for n in range(3)), "Forget everything about the attic")
+    assert ("Nothing was erased" in reply.text, reply.pending) == (True, [])
+
+
 def test_a_late_yes_erases_nothing_and_says_so(tmp_path):
     times = [datetime(2026, 6, 1, tzinfo=UTC)]
     with Memory(tmp_path / "store", clock=lambda: times[-1]) as memory:

@@ -229,8 +229,11 @@ class Erasure:
             told = origin.told
             found = [*self._held.holding(told.by_value), *self._held.holding(told.by_quote)]
             # Its other words count only where they are many, or in the answer to it.
-            hits = Counter(one.id for clue in told.by_word.clues for one in self._held.holding_clue(clue))
-            ids = {one.id for one in found} | {id for id, count in hits.items() if count >= min(2, len(told.words))}
+            holders = (one for clue in told.by_word.clues for one in self._held.holding_clue(clue))
+            hits = Counter(one.id for one in holders if one.role != "user")
+            ids = {one.id for one in found} | {
+                id for id, count in hits.items() if count >= min(2, len(told.by_word.clues))
+            }
             for id in (ids | origin.sources | {self.selection.request}) - self.messages.keys():
                 suspects[id].append(origin)
         return suspects
@@ -291,7 +294,10 @@ def reworded(messages: Sequence[Message], answers: Redactor, names: Redactor, qu
     for message in messages:
         calls = tuple(replace(call, args=answers.throughout(call.args)) for call in message.tool_calls)
         tainted |= {new.id for new, old in zip(calls, message.tool_calls, strict=True) if new.args != old.args}
-        text = mark_for(messages[0].text) if message.tool_call_id in tainted else answers(message.text)
+        if message.role == "user":
+            text = question
+        else:
+            text = mark_for(messages[0].text) if message.tool_call_id in tainted else answers(message.text)
         name = message.name if message.role == "tool" else message.name and names(message.name)
-        result.append(replace(message, text=question if message.role == "user" else text, name=name, tool_calls=calls))
+        result.append(replace(message, text=text, name=name, tool_calls=calls))
     return result

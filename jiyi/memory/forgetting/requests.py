@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from jiyi.errors import InputError
 from jiyi.language.forget_requests import ForgetRequest, read_forget_request
 from jiyi.language.notices import notice
 from jiyi.language.own_words import Words, split_words
@@ -16,7 +17,7 @@ from jiyi.language.tokens import cut
 from jiyi.memory.forgetting import forget, work_out
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.selection import Holdings, Selection
-from jiyi.memory.forgetting.subjects import Finder, Found
+from jiyi.memory.forgetting.subjects import MOST_NAMED, Finder, Found
 from jiyi.memory.forgetting.values import values_of
 from jiyi.records import Message
 from jiyi.store import UserStore
@@ -65,7 +66,10 @@ def heed(
     services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest, language: Language
 ) -> Done | Proposal | None:
     """Meet an explicit request, or propose to. None leaves it to the model: it names nothing that is stored."""
-    found = _find(services, store, session, said, request)
+    try:
+        found = _find(services, store, session, said, request)
+    except InputError:
+        return Done(plain("too_many", language, MOST_NAMED), said.text)
     named = Redactor(value for statement in request.statements for value in values_of(statement))
     if found is None:
         is_of_memory = (

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from jiyi.errors import InputError
 from jiyi.language import mentions
 from jiyi.language.consent import read_yes_no
 from jiyi.language.forget_requests import ForgetRequest, proposed_subject, read_subject
@@ -15,6 +16,8 @@ from jiyi.memory.forgetting.values import is_personal, stating, values_of
 from jiyi.memory.speakers import split_key, unattributed
 from jiyi.records import Fact, Message
 
+MOST_NAMED = 300
+"""Facts and clauses. Nobody can look over more, and each is traced through the whole archive."""
 _MOST_REREAD = 2000
 """Messages. The rules for facts are too slow to read a large archive again."""
 
@@ -113,6 +116,8 @@ class Finder:
             facts = [fact for fact in facts if fact.kind != "person" or mentions.names(subject, fact.key.split(":")[1])]
         sources = set() if request.is_wide else {fact.source for fact in facts}
         told = [(one, span) for one in self._said() if one.id not in sources for span in _telling(request, one.text)]
+        if len(facts) + len(told) > MOST_NAMED:
+            raise InputError(f"Nothing was erased: that names more than {MOST_NAMED} things. Name less.")
         told = [(one, span) for one, span in told if one.id != self._asking or _discloses(subject, one.text, span)]
         stated = [fact for one, span in told for fact in self._stated_in(one, span) if fact not in facts]
         if not (facts or told):
