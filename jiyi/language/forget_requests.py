@@ -132,9 +132,9 @@ def read_subject(words: str) -> ForgetRequest:
     matter = after(_LEAD, before(_MATTER, words))
     subject = after(_MINE, matter).strip("\"'“”「」 ")
     is_own = bool(starts(f"{_MINE}|(?:\\w+ ){{0,2}}i\\b", matter))
-    slots = [_keys(after(_MINE, part)) for _, part in split(_AND, subject)]
+    statements = () if _slot(subject) else tuple(read_statements(matter))
+    slots = [] if statements else [_keys(after(_MINE, part)) for _, part in split(_AND, subject)]
     keys = tuple(key for slot in slots for key in slot) if all(slots) else ()
-    statements = () if keys else tuple(read_statements(matter))
     return ForgetRequest("subject", subject, keys, statements, is_own, bool(wide), bool(holds(_MATTER, words)))
 
 

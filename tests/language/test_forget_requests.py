@@ -14,6 +14,7 @@ from jiyi.language.forget_requests import proposed_subject, read_forget_request
         ("Delete my phone number from your memory.", "phone"),
         ("Forget my daughter’s name", "person:daughter:name"),
         ("Forget that I'm allergic to eggs.", "allergy:egg"),
+        ("忘掉我对芒果过敏", "allergy:芒果"),
         ("请忘记我的年龄", "age"),
         ("把我的生日忘了吧", "birthday"),
         ("請把我女兒的名字忘掉", "person:daughter:name"),
