@@ -173,9 +173,8 @@ class Turn:
         size = sum(len(message.text) for whole in (*self._earlier, [self.question], replies) for message in whole)
         late = partial(self._save_late, replies, trace, writer)
         if replies and self._services.unsaved.add(self._store.owner, size, late):
-            told = self._problems["save"].replace(
-                *(notice(one, self.language) for one in ("not_saved", "not_saved_yet"))
-            )
+            lost, delayed = notice("not_saved", self.language), notice("not_saved_yet", self.language)
+            told = self._problems["save"].replace(lost, delayed)
             self._problems["save"] = f"{told} {notice('queued', self.language)}"
         return None
 
