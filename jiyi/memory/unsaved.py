@@ -67,7 +67,8 @@ class Unsaved:
 
     def close(self) -> None:
         if not self.save_all():
-            log.warning("The store is still down, so %d turns are not saved.", sum(map(len, self._turns.values())))
+            lost = sum(map(len, self._turns.values()))
+            log.warning("The store is still down. Answered turns that are not saved: %d.", lost)
         with self._lock:
             if self._timer:
                 self._timer.cancel()
