@@ -177,3 +177,10 @@ class Confirmations:
 def drop(turn: "Turn", calls: list[Pending]) -> None:
     with turn._store.write(create=False, durable=False) as rows:
         PendingCalls(rows).delete(calls)
+
+
+@retried
+def withdraw(turn: "Turn") -> None:
+    """The turn's question did not reach the user, so no yes can be to it."""
+    with turn._store.write(create=False) as rows:
+        PendingCalls(rows).mark_asked(turn.pending, asked=False)

@@ -68,9 +68,9 @@ class PendingCalls(Scope):
     def add(self, **columns: Any) -> Pending:
         return Pending(self._insert(_INSERT, started=False, asked=False, **columns), **columns)
 
-    def mark_asked(self, calls: list[Pending]) -> None:
+    def mark_asked(self, calls: list[Pending], asked: bool = True) -> None:
         for call in calls:
-            self._run(_UPDATE, call=call.id, asked=True)
+            self._run(_UPDATE, call=call.id, asked=asked)
 
     def all(self) -> list[Pending]:
         return [Pending(*row) for row in self._run(_ALL)]

@@ -4,6 +4,7 @@ import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 from langchain_core.tools import tool
 from sqlalchemy import select
@@ -250,6 +251,54 @@ def test_a_yes_that_is_sent_twice_does_not_approve_what_the_first_leads_to(model
         second.result()
         ming.post(f"/api/{path}", json=yes | {"calls": shown})
     assert sent == ["tea"]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("path", ["confirm", "chat"])
+@pytest.mark.parametrize("by_id", [False, True])
+def test_a_yes_resent_after_a_time_out_does_not_approve_what_its_lost_reply_asked(model, memory, path, stream, by_id):
+    sent, gave_up = [], threading.Event()
+
+    @tool
+    def order(item: str) -> str:
+        """Order something."""
+        sent.append(item)
+        gave_up.wait(30)
+        return "ordered"
+
+    order.metadata = {"confirm": True}
+    model.script += [call("order", item="tea"), call("order", item="piano")]
+    with serving(Agent(memory, tools=[order])) as served:
+        ming = served.as_user("ming")
+        shown = [made["id"] for made in ok(ming.post("/api/chat", json={"text": "Order tea."}))["pending"]]
+        yes = ({"approve": True} if path == "confirm" else {"text": "yes"}) | ({"calls": shown} if by_id else {})
+        with pytest.raises(httpx.ReadTimeout):
+            ming.post(f"/api/{path}", json=yes | {"stream": stream}, timeout=httpx.Timeout(30, read=0.2))
+        until(lambda: sent)
+        ok(ming.get("/health"))  # By now the server has seen the first connection close.
+        gave_up.set()
+        until(lambda: not list(tickets_in(memory)))
+        waiting = [made["args"] for made in ok(ming.get("/api/pending"))["items"]]
+        ming.post(f"/api/{path}", json=yes)
+    assert (sent, waiting) == (["tea"], [{"item": "piano"}] if by_id else [])
+
+
+def test_a_client_that_reads_each_question_can_say_yes_to_each_without_ids(model, memory):
+    sent = []
+
+    @tool
+    def order(item: str) -> str:
+        """Order something."""
+        sent.append(item)
+        return "ordered"
+
+    order.metadata = {"confirm": True}
+    model.script += [call("order", item="tea"), call("order", item="cake")]
+    with serving(Agent(memory, tools=[order])) as served:
+        ming = served.as_user("ming")
+        for text in ("Order tea, then cake.", "yes", "yes"):
+            ok(ming.post("/api/chat", json={"text": text}))
+    assert sent == ["tea", "cake"]
 
 
 def tickets_in(memory):

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from pydantic import TypeAdapter
 
 from jiyi.agent.plan_turn import PlanTurn
@@ -51,26 +51,27 @@ _ANSWER = TypeAdapter(Answer)
 
 
 @router.post("/chat", response_model=Answer, responses=STREAMED)
-async def chat(state: Shared, user: User, body: bodies.Chat) -> Answer | Events:
+async def chat(request: Request, state: Shared, user: User, body: bodies.Chat) -> Answer | Events:
     """One turn. With `stream`, `text` and `tool` events come as it goes, and the last event is `reply` or `error`."""
     checked_text(body.text)
     calls = checked_calls(body.calls)
-    if calls is None and read_yes_no(body.text):
+    bare_yes = request if calls is None and read_yes_no(body.text) else None
+    if bare_yes is not None:
         calls = await _waiting_now(user, body.session)
 
     def start() -> PlanTurn:
         return state.agent._start(body.text, user, body.session, body.incognito, None, calls)
 
     left = asyncio.get_running_loop().create_future() if body.stoppable else None
-    return await ChatTurn(state, user, body, start, body.incognito, left).respond()
+    return await ChatTurn(state, user, body, start, body.incognito, left, bare_yes).respond()
 
 
 @router.post("/confirm", response_model=Answer, responses=STREAMED)
-async def confirm(state: Shared, user: User, body: bodies.Confirmation) -> Answer | Events:
+async def confirm(request: Request, state: Shared, user: User, body: bodies.Confirmation) -> Answer | Events:
     """Say yes or no to the session's pending calls. It is a turn, and is answered as one."""
     calls = await _waiting_now(user, body.session) if body.calls is None else body.calls
     start = partial(state.agent._confirming, body.approve, user, body.session, calls)
-    return await ChatTurn(state, user, body, start).respond()
+    return await ChatTurn(state, user, body, start, bare_yes=request if body.calls is None else None).respond()
 
 
 async def _waiting_now(user: UserMemory, session: str) -> frozenset[str]:
@@ -98,6 +99,8 @@ class ChatTurn:
     incognito: bool = False
     left: asyncio.Future[None] | None = None
     """For a turn that stops with its stream: done when the client has left."""
+    bare_yes: Request | None = None
+    """The request, if it answers a question and names no calls."""
 
     async def respond(self) -> Answer | Events:
         if self.user.is_guest and self.body.session != self.user.id:
@@ -124,10 +127,15 @@ class ChatTurn:
         session = self.body.session
         async with nullcontext() if self.incognito else self.state.order.turn(self.user._store.owner, session):
             # Only this part is ever cancelled, so the turn's place in line is always given back.
-            replying = asyncio.create_task(self._reply(await asyncio.to_thread(self.start), emit))
+            turn = await asyncio.to_thread(self.start)
+            replying = asyncio.create_task(self._reply(turn, emit))
             if self.left:
                 self.left.add_done_callback(lambda _: replying.cancel())
             reply = await replying
+            if reply.pending and self.bare_yes is not None and await self.bare_yes.is_disconnected():
+                # A client that gave up may send its yes again, and nothing would tell that from a yes to these.
+                with suppress(StoreError):
+                    await asyncio.to_thread(confirmations.withdraw, turn.run.turn)
         recalled = await asyncio.to_thread(self._recalled, reply) if reply.recalled else []
         return Answer(reply.text, session, recalled, reply.tool_calls, reply.pending, reply.plan, reply.warnings)
 
