@@ -18,6 +18,7 @@ from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 
 from jiyi import Agent, JiyiError, Memory, Settings
 from jiyi.language import words
+from jiyi.memory.forgetting import selection
 from jiyi.server.upstream import Upstream
 from jiyi.store import fork_gate
 from jiyi.tools.daemons import BackgroundLoop
@@ -221,6 +222,31 @@ def test_children_forked_amid_turns_forgets_and_background_work_all_finish(tmp_p
             done.set()
             worker.join()
         assert [message.text for message in memory.user("child").messages("s")].count("hello") == 12
+
+
+def test_a_forget_that_is_being_worked_out_holds_up_no_other_users(memory, monkeypatch):
+    """A lock that it held for all users would also be taken for ever in a child forked meanwhile."""
+    for user in ("slow", "quick"):
+        say(memory.user(user), "I live in Leeds.")
+    memory.flush()
+    inside, may_end, view_of = threading.Event(), threading.Event(), selection.view_of
+
+    def slowly(text):
+        if threading.current_thread().name.startswith("slow") and not inside.is_set():
+            inside.set()
+            assert may_end.wait(20)
+        return view_of(text)
+
+    def preview(user):
+        return memory.user(user).forget(about="Leeds", dry_run=True).facts
+
+    monkeypatch.setattr(selection, "view_of", slowly)
+    with ThreadPoolExecutor(1, "slow") as pool:
+        slow = pool.submit(preview, "slow")
+        assert inside.wait(20)
+        assert preview("quick") == 1
+        may_end.set()
+        assert slow.result() == 1
 
 
 def test_a_child_can_index_words_though_a_thread_of_its_parent_was_doing_so():

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import threading
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -17,6 +16,7 @@ from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime, get_runtime
 
+from jiyi import forks
 from jiyi.agent.hosted import HostedRun, ProgramRun, open_question
 from jiyi.agent.memory_tools import memory_tools
 from jiyi.agent.messages import is_inserted, last_question, spoken_text
@@ -62,7 +62,7 @@ class MemoryMiddleware(AgentMiddleware):
         self.mode = mode or memory.settings.mode
         self.tools = [] if self.mode == "auto" else [*memory_tools(_calling.get, alone=self.mode == "agent")]
         self._runs: OrderedDict[tuple[object, str | None], HostedRun] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
 
     def wrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]

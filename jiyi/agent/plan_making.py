@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from jiyi.agent.plan_inputs import joined, means_home, remembered, said_in
 from jiyi.agent.run import Run
 from jiyi.errors import StoreError
+from jiyi.forks import cached_property
 from jiyi.language.plan_requests import clauses, gives_nothing, is_request, leaves_it_open
 from jiyi.language.tokens import cut
 from jiyi.memory import Context

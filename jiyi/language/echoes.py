@@ -6,9 +6,9 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
+from jiyi.forks import cached_property
 from jiyi.language import mentions
 from jiyi.language.redaction import Redactor, Span, without_marks
 from jiyi.language.support import overlap

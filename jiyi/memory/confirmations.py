@@ -5,12 +5,12 @@ message of the same speaker, and only if the question reached them.
 """
 
 import json
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal
 
+from jiyi import forks
 from jiyi.errors import InputError
 from jiyi.language.text import Language, clean
 from jiyi.language.tokens import cut
@@ -117,7 +117,7 @@ class Confirmations:
     def __init__(self) -> None:
         # Arguments that hold a secret never reach the store, and do not outlive the process.
         self._unmasked: dict[int, tuple[datetime, dict[str, Any]]] = {}
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
 
     def hold(self, turn: "Turn", name: str, args: dict[str, Any], language: Language) -> Pending | None:
         stored = json.loads(clean(json.dumps(turn._masker.within(args), ensure_ascii=False)))

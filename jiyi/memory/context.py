@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
+from jiyi.forks import cached_property
 from jiyi.language.tokens import count_tokens, cut
 from jiyi.memory import extracts, speakers, summary, window
 from jiyi.memory.archive import Round, in_rounds, standing

@@ -1,10 +1,10 @@
 """Loading a session's window as a list, and saving such a list into an archive that only grows."""
 
-import threading
 import zlib
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from jiyi import forks
 from jiyi.memory import UserMemory, window
 from jiyi.memory.files import history_entries
 from jiyi.records import Message
@@ -13,7 +13,7 @@ from jiyi.tutorial.messages import SUMMARY_MARK, Entry, History, serialize_histo
 _REACH = 1000
 """How many rounds others may add between a load and its save before the loaded ones are no longer recognised."""
 
-_saving = threading.Lock()
+_saving = forks.Lock()
 
 
 def load(user: UserMemory, session: str) -> list[dict[str, str]]:

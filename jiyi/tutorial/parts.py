@@ -3,7 +3,6 @@
 import contextlib
 import operator
 import os
-import threading
 import weakref
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
+from jiyi import forks
 from jiyi.agent.agent import Agent
 from jiyi.errors import InputError, StoreError
 from jiyi.memory import Memory
@@ -69,7 +69,7 @@ class _Latest(Generic[T]):
 
     def __init__(self) -> None:
         self._held: tuple[tuple[object, ...], T] | None = None
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
 
     def get(self, build: Callable[[], T], *sources: object) -> T:
         with self._lock:
@@ -84,7 +84,7 @@ class Parts:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
         self._memory: Memory | None = None
         self._store = ""
         self._database: Path | None = None

@@ -1,7 +1,6 @@
 """Answers to questions about the user, and about what was said."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from jiyi.agent.offline.clauses import Clause, clauses
 from jiyi.agent.offline.evidence import Line, assistant_lines, user_lines
@@ -12,6 +11,7 @@ from jiyi.agent.offline.prompt import Prompt
 from jiyi.agent.offline.question import Question, read_question
 from jiyi.agent.offline.reading import ME, Owner, read
 from jiyi.agent.offline.selection import select
+from jiyi.forks import cached_property
 from jiyi.language.statements import read_statements
 from jiyi.language.tokens import cut
 

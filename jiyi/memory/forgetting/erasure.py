@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 from itertools import chain, islice
 
+from jiyi.forks import cached_property
 from jiyi.language import mentions, stop_words
 from jiyi.language.city_names import other_names
 from jiyi.language.echoes import Bystanders, Echoes, Told

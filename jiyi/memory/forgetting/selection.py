@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cache, partial
 
 from jiyi.errors import InputError
+from jiyi.forks import cached_property
 from jiyi.language.redaction import Redactor, view_of
 from jiyi.memory.speakers import other_speaker
 from jiyi.records import Message

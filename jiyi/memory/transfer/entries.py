@@ -7,11 +7,11 @@ import json
 import re
 from collections.abc import Callable
 from datetime import datetime
-from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
+from jiyi.forks import cached_property
 from jiyi.language.text import clean
 from jiyi.memory.intake import checked_id, checked_time
 from jiyi.memory.tasks.records import Plan, from_json, is_tree
@@ -81,7 +81,7 @@ class FactEntry(BaseModel):
 
 
 class PlanEntry(BaseModel):
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", ignored_types=(cached_property,))
 
     id: str
     session: Name

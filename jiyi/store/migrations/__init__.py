@@ -1,16 +1,16 @@
 """Bringing a store up to today's schema. Migrations are only ever appended."""
 
-import threading
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
+from jiyi import forks
 from jiyi.errors import StoreError
 
 REVISION = max(file.name[:4] for file in Path(__file__).with_name("versions").glob("[0-9]*.py"))
 """The newest migration. Knowing it here spares an up-to-date store the import of Alembic."""
 
-_alembic = threading.Lock()
+_alembic = forks.Lock()
 """Alembic keeps the running migration in module globals."""
 
 
