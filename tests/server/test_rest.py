@@ -224,18 +224,23 @@ def test_a_dry_run_lists_what_would_go_and_erases_nothing(ming):
     assert ok(ming.get("/api/profile")) == {"city": "Leeds"}
 
 
-@pytest.mark.parametrize("path", ["confirm", "chat"])
-def test_a_yes_that_is_sent_twice_does_not_approve_what_the_first_leads_to(model, memory, path):
-    sent, arrived = [], threading.Event()
-
+def risky_order(sent, held_until=None):
     @tool
     def order(item: str) -> str:
         """Order something."""
         sent.append(item)
-        arrived.wait(30)
+        if held_until:
+            held_until.wait(30)
         return "ordered"
 
     order.metadata = {"confirm": True}
+    return order
+
+
+@pytest.mark.parametrize("path", ["confirm", "chat"])
+def test_a_yes_that_is_sent_twice_does_not_approve_what_the_first_leads_to(model, memory, path):
+    sent, arrived = [], threading.Event()
+    order = risky_order(sent, held_until=arrived)
     model.script += [call("order", item="tea"), call("order", item="piano")]
     yes = {"approve": True} if path == "confirm" else {"text": "yes"}
     with serving(Agent(memory, tools=[order])) as served, ThreadPoolExecutor(2) as pool:
@@ -258,15 +263,7 @@ def test_a_yes_that_is_sent_twice_does_not_approve_what_the_first_leads_to(model
 @pytest.mark.parametrize("by_id", [False, True])
 def test_a_yes_resent_after_a_time_out_does_not_approve_what_its_lost_reply_asked(model, memory, path, stream, by_id):
     sent, gave_up = [], threading.Event()
-
-    @tool
-    def order(item: str) -> str:
-        """Order something."""
-        sent.append(item)
-        gave_up.wait(30)
-        return "ordered"
-
-    order.metadata = {"confirm": True}
+    order = risky_order(sent, held_until=gave_up)
     model.script += [call("order", item="tea"), call("order", item="piano")]
     with serving(Agent(memory, tools=[order])) as served:
         ming = served.as_user("ming")
@@ -285,14 +282,7 @@ def test_a_yes_resent_after_a_time_out_does_not_approve_what_its_lost_reply_aske
 
 def test_a_client_that_reads_each_question_can_say_yes_to_each_without_ids(model, memory):
     sent = []
-
-    @tool
-    def order(item: str) -> str:
-        """Order something."""
-        sent.append(item)
-        return "ordered"
-
-    order.metadata = {"confirm": True}
+    order = risky_order(sent)
     model.script += [call("order", item="tea"), call("order", item="cake")]
     with serving(Agent(memory, tools=[order])) as served:
         ming = served.as_user("ming")
