@@ -10,8 +10,8 @@ from pathlib import Path
 from dotenv.parser import Binding, parse_stream
 
 from jiyi.errors import InputError
-from jiyi.language.decoding import decode
 from jiyi.settings import Settings, variables
+from jiyi.text.decoding import decode
 
 log = logging.getLogger("jiyi")
 

@@ -17,10 +17,10 @@ import pytest
 from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 
 from jiyi import Agent, JiyiError, Memory, Settings
-from jiyi.language import words
 from jiyi.memory.forgetting import selection
 from jiyi.server.upstream import Upstream
 from jiyi.store import fork_gate
+from jiyi.text import words
 from jiyi.tools.daemons import BackgroundLoop
 from jiyi.tools.web import Body, Web
 from tests.loopback.embeddings import Endpoint

@@ -11,7 +11,7 @@ import pytest
 from langchain_core.embeddings import Embeddings
 
 from jiyi import Agent, Memory
-from jiyi.language.tokens import count_tokens
+from jiyi.text.tokens import count_tokens
 from tests.loopback.model import Say, refusal
 from tests.talk import say
 

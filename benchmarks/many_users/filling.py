@@ -13,7 +13,7 @@ import psycopg
 
 from jiyi import Memory
 from jiyi.memory.embeddings.foreign import ForeignEmbedder
-from jiyi.memory.ranking import analyse
+from jiyi.memory.ranking.analysis import analyse
 from jiyi.memory.recall.cache import analysis_stamp
 from jiyi.memory.recall.models import Stamped
 from jiyi.records import Message

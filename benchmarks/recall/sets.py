@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from jiyi.memory.embeddings import Embedder, Embedding
-from jiyi.memory.ranking import Index, Query, analyse
+from jiyi.memory.ranking.analysis import analyse
+from jiyi.memory.ranking.index import Index
+from jiyi.memory.ranking.query import Query
 from jiyi.memory.ranking.signals import Mode
 from jiyi.records import Message
 

@@ -20,9 +20,6 @@ from jiyi.agent.streaming import AsyncStream, Listener, Stream
 from jiyi.agent.tool_turn import ToolTurn
 from jiyi.agent.toolbox import Toolbox
 from jiyi.errors import InputError
-from jiyi.language.plan_notices import NOTICES as PLAN_NOTICES
-from jiyi.language.prompts import prompt as wording
-from jiyi.language.tool_notices import NOTICES
 from jiyi.memory import Memory, UserMemory, confirmations
 from jiyi.memory.confirmations import checked_calls
 from jiyi.memory.intake import checked_id
@@ -30,6 +27,9 @@ from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.plans import get_plan
 from jiyi.settings import Mode
+from jiyi.text.plan_notices import NOTICES as PLAN_NOTICES
+from jiyi.text.prompts import prompt as wording
+from jiyi.text.tool_notices import NOTICES
 from jiyi.tools import builtin_tools
 
 DEFAULT_USER = "default"

@@ -17,8 +17,8 @@ from jiyi.agent.tool_steps import calls_made, findings, own_step
 from jiyi.agent.tool_turn import ToolTurn
 from jiyi.agent.toolbox import Toolbox
 from jiyi.errors import ModelError
-from jiyi.language.tool_notices import NOTICES
 from jiyi.records import ToolCall
+from jiyi.text.tool_notices import NOTICES
 
 
 class AgentTools(ToolLoop):

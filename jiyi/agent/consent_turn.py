@@ -7,12 +7,12 @@ from langchain_core.messages import AIMessage
 
 from jiyi.agent.tool_steps import gist, new_id, own_step, signature, spelled
 from jiyi.errors import StoreError
-from jiyi.language.tool_notices import NOTICES
 from jiyi.memory import confirmations
 from jiyi.memory.confirmations import Confirmations, Fate, Settled
 from jiyi.memory.turn import Turn
 from jiyi.records import ToolCall
 from jiyi.store.pending import ERASURE, Pending
+from jiyi.text.tool_notices import NOTICES
 from jiyi.tools.results import error_code, failure
 
 _HELD = "It has not run. The user is being asked, and only a yes as their next message runs it."

@@ -5,10 +5,9 @@ from datetime import datetime
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 
-from jiyi.language.reasoning import without_reasoning
-from jiyi.language.text import clean
 from jiyi.memory.intake import MAX_CHARACTERS, text_of
 from jiyi.records import Message, ToolCall
+from jiyi.text import clean, without_reasoning
 
 
 def spoken_text(message: BaseMessage) -> str:

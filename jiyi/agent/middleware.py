@@ -24,14 +24,14 @@ from jiyi.agent.models import ModelGuard
 from jiyi.agent.run import Run
 from jiyi.agent.tool_loop import Outcome
 from jiyi.errors import InputError
-from jiyi.language.own_words import split_words
-from jiyi.language.text import clean
 from jiyi.memory import Memory
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.intake import checked_count
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.settings import Mode
+from jiyi.text import clean
+from jiyi.text.own_words import split_words
 from jiyi.tools.guard import mask_refusal
 
 log = logging.getLogger("jiyi")

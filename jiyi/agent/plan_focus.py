@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from jiyi.language.consent import read_yes_no
-from jiyi.language.plan_requests import Cue, is_small_talk, read_cue
-from jiyi.language.words import terms
 from jiyi.memory.archive import in_rounds, is_answered
 from jiyi.memory.tasks.records import OPEN, Plan
 from jiyi.memory.tasks.state import list_plans
 from jiyi.memory.turn import Turn
+from jiyi.plans.requests import Cue, is_small_talk, read_cue
 from jiyi.records import Message
+from jiyi.text.consent import read_yes_no
+from jiyi.text.words import terms
 
 Focus = Literal["plan", "progress", "nothing", "other"]
 

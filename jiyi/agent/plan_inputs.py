@@ -10,14 +10,13 @@ from jiyi.agent.offline.lexicon import has
 from jiyi.agent.offline.number_requests import money_in
 from jiyi.agent.offline.numerals import with_digits
 from jiyi.agent.offline.place_requests import places_named
-from jiyi.language.currencies import currency_code
-from jiyi.language.places import is_region
-from jiyi.language.plan_requests import ASIDE, LONGEST_REQUEST
-from jiyi.language.statements.matching import holds
-from jiyi.language.text import fold
-from jiyi.language.zones import find_zone
+from jiyi.plans.requests import ASIDE, LONGEST_REQUEST
 from jiyi.plans.templates import Input, Kind
 from jiyi.records import Fact, Message
+from jiyi.text import fold
+from jiyi.text.currencies import currency_code
+from jiyi.text.grammar import holds
+from jiyi.text.places import find_zone, is_region
 
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,9})?")
 

@@ -9,14 +9,14 @@ from jiyi.agent.plan_inputs import joined, means_home, remembered, said_in
 from jiyi.agent.run import Run
 from jiyi.errors import StoreError
 from jiyi.forks import cached_property
-from jiyi.language.plan_requests import clauses, gives_nothing, is_request, leaves_it_open
-from jiyi.language.tokens import cut
 from jiyi.memory import Context
 from jiyi.memory.notes import note_of
 from jiyi.memory.summary import Writer
 from jiyi.memory.tasks.records import Goal, Missing, Plan, Step
 from jiyi.plans.planner import Planner
+from jiyi.plans.requests import clauses, gives_nothing, is_request, leaves_it_open
 from jiyi.plans.templates import Template
+from jiyi.text.tokens import cut
 from jiyi.tools.guard import Guard
 from jiyi.tools.picking import Picker
 

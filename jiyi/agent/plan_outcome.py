@@ -10,13 +10,13 @@ from jiyi.agent.plan_calls import PlanCalls
 from jiyi.agent.run import Run
 from jiyi.agent.tool_steps import own_step
 from jiyi.errors import StoreError
-from jiyi.language.plan_notices import NOTICES
-from jiyi.language.prompts import prompt
 from jiyi.memory.context import Context
 from jiyi.memory.tasks.records import Plan
 from jiyi.memory.tasks.task import Task
 from jiyi.plans.telling import quoted
 from jiyi.records import Hit
+from jiyi.text.plan_notices import NOTICES
+from jiyi.text.prompts import prompt
 
 _NOTE_TOKENS = 400
 _RESUMABLE = ("asking", "confirming", "paused")

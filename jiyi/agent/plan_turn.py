@@ -12,9 +12,9 @@ from jiyi.agent.plan_work import PlanWork
 from jiyi.agent.planning import PlanKit, Planning
 from jiyi.agent.run import Run
 from jiyi.errors import InputError, StoreError
-from jiyi.language.plan_notices import NOTICES
-from jiyi.language.plan_requests import is_multi_step, read_cue
 from jiyi.memory.tasks.state import get_plan, list_plans, open_plan
+from jiyi.plans.requests import is_multi_step, read_cue
+from jiyi.text.plan_notices import NOTICES
 
 _AWAITING = 100
 """How many plans are searched for the one that a yes belongs to."""

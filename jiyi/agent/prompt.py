@@ -9,10 +9,10 @@ from datetime import datetime
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from jiyi.agent.messages import from_archive, is_inserted, spoken_text, to_archive, with_speaker
-from jiyi.language.prompts import prompt
-from jiyi.language.tokens import count_tokens, cut
 from jiyi.memory import Context, window
 from jiyi.memory.archive import in_rounds
+from jiyi.text.prompts import prompt
+from jiyi.text.tokens import count_tokens, cut
 
 GAP = "…"
 """Stands for a message that is missing, such as the answer to a turn that failed."""

@@ -14,8 +14,6 @@ from jiyi.agent.messages import last_question, spoken_text, to_archive
 from jiyi.agent.tool_steps import OWN, calls_made
 from jiyi.agent.tool_turn import ToolTurn
 from jiyi.errors import JiyiError
-from jiyi.language.prompts import prompt as wording
-from jiyi.language.tokens import count_tokens, cut
 from jiyi.memory import Context, traces, window
 from jiyi.memory.archive import Round, in_turns
 from jiyi.memory.confirmations import as_call
@@ -25,6 +23,8 @@ from jiyi.memory.turn import Turn
 from jiyi.plans import Plan
 from jiyi.plans.telling import traced
 from jiyi.records import Hit, Message, ToolCall
+from jiyi.text.prompts import prompt as wording
+from jiyi.text.tokens import count_tokens, cut
 
 if TYPE_CHECKING:
     from jiyi.agent.streaming import Listener

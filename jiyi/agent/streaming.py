@@ -12,10 +12,9 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.outputs import ChatGenerationChunk
 
 from jiyi.agent.run import Reply
-from jiyi.language.reasoning import ReasoningFilter
-from jiyi.language.text import clean
 from jiyi.plans import Plan
 from jiyi.records import ToolCall
+from jiyi.text import ReasoningFilter, clean
 
 T = TypeVar("T")
 

@@ -16,9 +16,9 @@ from langgraph.types import Command
 
 from jiyi.agent.messages import last_question, spoken_text
 from jiyi.agent.tool_steps import calls_made, findings, new_id, signature
-from jiyi.language.text import language_of
-from jiyi.language.tool_notices import NOTICES
 from jiyi.settings import Settings
+from jiyi.text import language_of
+from jiyi.text.tool_notices import NOTICES
 from jiyi.tools.guard import Guard, awaited
 from jiyi.tools.results import error_code, failure
 

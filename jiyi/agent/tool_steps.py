@@ -8,8 +8,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from jiyi.agent.messages import spoken_text
-from jiyi.language.tokens import cut
 from jiyi.records import ToolCall
+from jiyi.text.tokens import cut
 from jiyi.tools.paging import as_text
 from jiyi.tools.results import in_shape, parsed
 

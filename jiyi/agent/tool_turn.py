@@ -8,9 +8,9 @@ from langchain_core.messages import AIMessage, AnyMessage
 from jiyi.agent.consent_turn import ConsentTurn
 from jiyi.agent.tool_steps import calls_made, gist, own_step
 from jiyi.agent.toolbox import FIND_TOOLS, READ_MORE, Toolbox
-from jiyi.language.tokens import cut
 from jiyi.memory.turn import Turn
 from jiyi.records import Message, ToolCall
+from jiyi.text.tokens import cut
 from jiyi.tools.guard import needs_confirmation
 from jiyi.tools.paging import Pages
 from jiyi.tools.results import error_code

@@ -11,10 +11,10 @@ from langchain_core.tools import BaseTool
 from langgraph.runtime import get_runtime
 
 from jiyi.errors import InputError
-from jiyi.language.tokens import cut
 from jiyi.memory import Memory
 from jiyi.memory.confirmations import Confirmations
 from jiyi.store.pending import ERASURE
+from jiyi.text.tokens import cut
 from jiyi.tools.adapting import AnyTool, by_name
 from jiyi.tools.guard import Guard, needs_confirmation
 from jiyi.tools.picking import MOST_UNPICKED, Embedder, Picker

@@ -12,9 +12,9 @@ from jiyi.agent.models import ModelGuard, configured_model
 from jiyi.agent.prompt import system_message
 from jiyi.bench.sets import Clock, History, Question, scratch_memory
 from jiyi.errors import InputError
-from jiyi.language.prompts import prompt
-from jiyi.language.tokens import cut
 from jiyi.settings import Settings
+from jiyi.text.prompts import prompt
+from jiyi.text.tokens import cut
 
 _EVIDENCE_TOKENS = 4000
 _VERDICT = re.compile(r"^\W*(correct|wrong)\W*$", re.IGNORECASE)

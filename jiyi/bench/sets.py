@@ -15,9 +15,9 @@ from typing import Any, Literal, Self
 from pydantic import AwareDatetime, BaseModel, Field, NonNegativeInt, ValidationError, model_validator
 
 from jiyi.errors import InputError
-from jiyi.language.decoding import decode
 from jiyi.memory import Memory, UserMemory
 from jiyi.settings import Settings
+from jiyi.text.decoding import decode
 
 _MAX_BYTES = 500 * 2**20
 

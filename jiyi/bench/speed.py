@@ -16,7 +16,7 @@ from jiyi.bench.sets import History, Question, scratch_memory
 from jiyi.errors import InputError, JiyiError
 from jiyi.memory import Memory, embeddings
 from jiyi.memory.embeddings import Embedder
-from jiyi.memory.ranking import analyse
+from jiyi.memory.ranking.analysis import analyse
 from jiyi.memory.recall.cache import analysis_stamp
 from jiyi.memory.recall.models import Stamped, local_name
 from jiyi.settings import Settings

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from jiyi.cli.terminal import can_show
-from jiyi.language.text import Language
+from jiyi.text import Language
 
 T = TypeVar("T")
 

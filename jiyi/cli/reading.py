@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import BinaryIO
 
 from jiyi.errors import InputError
-from jiyi.language.decoding import decode
-from jiyi.language.text import clean
 from jiyi.memory.intake import MAX_CHARACTERS
+from jiyi.text import clean
+from jiyi.text.decoding import decode
 
 _MAX_BYTES = 4 * (MAX_CHARACTERS + 3)
 """The longest message in the widest encoding, with a byte order mark and a line end."""

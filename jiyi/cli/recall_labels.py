@@ -1,7 +1,7 @@
 """What `jiyi fetch` and `jiyi bench` say, in each language."""
 
 from jiyi.cli.labels import in_locale
-from jiyi.language.text import Language
+from jiyi.text import Language
 
 LABELS: dict[Language, dict[str, str]] = {
     "en": {

@@ -1,7 +1,7 @@
 """What `jiyi import` and `jiyi export` say, in each language."""
 
 from jiyi.cli.labels import in_locale
-from jiyi.language.text import Language
+from jiyi.text import Language
 
 _NAMES = {
     "chatgpt": "ChatGPT",

@@ -2,6 +2,6 @@
 
 from jiyi.formats.exporting import export
 from jiyi.formats.importing import ImportStoppedError, import_file
-from jiyi.memory.transfer import Report
+from jiyi.memory.transfer.report import Report
 
 __all__ = ["ImportStoppedError", "Report", "export", "import_file"]

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from jiyi.formats.cursor import Cursor
 from jiyi.formats.reading import Arrival, Reading, Shelf
 from jiyi.formats.shapes import field_of
-from jiyi.memory.transfer import Reason, Said
+from jiyi.memory.transfer.arrivals import Said
+from jiyi.memory.transfer.report import Reason
 from jiyi.records import Role
 
 _DETAILS = ("id", "conversation_id", "create_time", "current_node", "is_do_not_remember")

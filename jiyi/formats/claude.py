@@ -8,7 +8,7 @@ from jiyi.formats.cursor import Cursor
 from jiyi.formats.reading import Arrival, Reading, Shelf
 from jiyi.formats.shapes import field_of
 from jiyi.memory.intake import text_of
-from jiyi.memory.transfer import Said
+from jiyi.memory.transfer.arrivals import Said
 from jiyi.records import Role
 
 _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}

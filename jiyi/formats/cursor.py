@@ -11,7 +11,7 @@ import ijson
 from jiyi.errors import InputError
 from jiyi.formats.sources import Source
 from jiyi.formats.transcoding import as_utf8
-from jiyi.language.decoding import MAX_NESTING
+from jiyi.text.decoding import MAX_NESTING
 
 MAX_RECORD_BYTES = 32 * 2**20
 MAX_RECORD_VALUES = 1_000_000

@@ -13,7 +13,7 @@ from jiyi.errors import InputError
 from jiyi.formats.sources import File
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.files.disk import put_in_place
-from jiyi.memory.transfer import dump
+from jiyi.memory.transfer.dumping import dump
 from jiyi.store.database import FILE_NAME
 
 VERSION = 1

@@ -6,11 +6,11 @@ from typing import Any
 
 from jiyi.formats.reading import Arrival, Reading
 from jiyi.formats.shapes import ROLES, field_of, message_parts
+from jiyi.memory.facts.profile import statements_of
 from jiyi.memory.files.history import SUMMARY_MARK
 from jiyi.memory.files.keys import session_of, user_of
 from jiyi.memory.files.profiles import flat_part
-from jiyi.memory.profile import statements_of
-from jiyi.memory.transfer import Noted, Said
+from jiyi.memory.transfer.arrivals import Noted, Said
 from jiyi.records import Role
 from jiyi.store.transfers import receipt
 

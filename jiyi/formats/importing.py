@@ -11,7 +11,10 @@ from jiyi.formats.recognising import EmptyFileError, Layout, recognise
 from jiyi.formats.sources import File, Source, UnknownFileError, name_of, opened
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.intake import checked_id
-from jiyi.memory.transfer import Arrivals, Recovery, Report, Restoration
+from jiyi.memory.transfer.arrivals import Arrivals
+from jiyi.memory.transfer.recovering import Recovery
+from jiyi.memory.transfer.report import Report
+from jiyi.memory.transfer.restoring import Restoration
 from jiyi.store import Owner
 
 Progress = Callable[[int, int, Report], None]

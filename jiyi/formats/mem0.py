@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jiyi.formats.reading import Arrival, Reading
 from jiyi.formats.shapes import field_of
-from jiyi.memory.transfer import Said
+from jiyi.memory.transfer.arrivals import Said
 from jiyi.store import Owner
 
 

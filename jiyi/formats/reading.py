@@ -13,7 +13,8 @@ from jiyi.formats.cursor import Cursor, walk
 from jiyi.formats.recognising import Layout
 from jiyi.formats.sources import Source
 from jiyi.memory.intake import checked_time
-from jiyi.memory.transfer import Noted, Reason, Report, Said
+from jiyi.memory.transfer.arrivals import Noted, Said
+from jiyi.memory.transfer.report import Reason, Report
 from jiyi.store import Owner
 
 DEFAULT_OWNER = Owner("default")

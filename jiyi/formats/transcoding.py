@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from jiyi.errors import InputError
-from jiyi.language.decoding import encoding_of
+from jiyi.text.decoding import encoding_of
 
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))")
 _LONGEST_ESCAPE = 12

@@ -6,13 +6,14 @@ from datetime import datetime
 from functools import partial
 from itertools import groupby
 
-from jiyi.language.additions import as_typed
-from jiyi.language.redaction import mark_for
-from jiyi.memory import facts, speakers
-from jiyi.memory.masking import Masker
+from jiyi.memory import facts
+from jiyi.memory.facts import speakers
+from jiyi.memory.secrets import Masker
 from jiyi.records import Message
 from jiyi.store import Session, UserRows
 from jiyi.store.messages import message_number
+from jiyi.text.additions import as_typed
+from jiyi.text.redaction import mark_for
 
 Round = tuple[Message, ...]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from jiyi.memory import expiry
+from jiyi.memory.facts import expiry
 from jiyi.memory.forgetting import Selection, forget, leftovers
 from jiyi.store import Owner, Transfers, UserStore
 from jiyi.store.directory import everyone

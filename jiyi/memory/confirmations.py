@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from jiyi import forks
 from jiyi.errors import InputError
-from jiyi.language.text import Language, clean
-from jiyi.language.tokens import cut
 from jiyi.memory.archive import gist
-from jiyi.memory.speakers import other_speaker
+from jiyi.memory.facts.speakers import other_speaker
 from jiyi.records import ToolCall
 from jiyi.store import UserRows
 from jiyi.store.database import retried
 from jiyi.store.messages import message_number
 from jiyi.store.pending import ERASURE, Pending, PendingCalls
+from jiyi.text import Language, clean
+from jiyi.text.tokens import cut
 
 if TYPE_CHECKING:
     from jiyi.memory.turn import Turn

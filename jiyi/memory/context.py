@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from jiyi.forks import cached_property
-from jiyi.language.tokens import count_tokens, cut
-from jiyi.memory import extracts, speakers, summary, window
+from jiyi.memory import summary, window
 from jiyi.memory.archive import Round, in_rounds, standing
+from jiyi.memory.facts import speakers
 from jiyi.memory.notes import Note, memory_block, note_of, recalled_block
-from jiyi.memory.recall import Recall, selection
+from jiyi.memory.recall import selection
+from jiyi.memory.recall.search import Recall
 from jiyi.records import Fact, Hit, Message
 from jiyi.store import Session, UserRows
+from jiyi.text.tokens import count_tokens, cut
 
 SMALLEST_BUDGET = 100
 RECALL_TOKENS = 1500
@@ -163,7 +165,7 @@ def _summary(
     if last_gone > session.summarised:
         gap = rows.messages.rounds(session, max(session.summarised, last_gone - summary.BACKLOG) + 1, last_gone)
         unasked = (message for message in gap if not asking or message.id != asking.id)
-        text = extracts.extend("", unasked, max(room - _tokens(lines), room // 3))
+        text = summary.extend("", unasked, max(room - _tokens(lines), room // 3))
         bridge = [Note("summary", line) for line in text.splitlines()]
     room -= _tokens(bridge)
     fitting = []

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from jiyi.errors import InputError
-from jiyi.language.forget_requests import read_subject
-from jiyi.language.tokens import cut
-from jiyi.memory import facts, findings, window
+from jiyi.memory import facts, window
+from jiyi.memory.facts import findings
+from jiyi.memory.forgetting.requests import read_subject
 from jiyi.memory.intake import checked_text
 from jiyi.memory.turn import Turn
 from jiyi.records import Fact
+from jiyi.text.tokens import cut
 
 _LONGEST_SUBJECT = 200
 _HITS = 8

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from jiyi.errors import InputError
-from jiyi.language.text import clean
 from jiyi.records import Message, Role
+from jiyi.text import clean
 
 MAX_CHARACTERS = 200_000
 

@@ -8,14 +8,15 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from jiyi.errors import ModelError, PromptTooLongError
-from jiyi.language.prompts import prompt
-from jiyi.language.text import clean
-from jiyi.language.tokens import cut
-from jiyi.memory import findings, summary, window
+from jiyi.memory import summary, window
+from jiyi.memory.facts import findings
 from jiyi.memory.summary import EVERY, Batch, Writer
 from jiyi.records import Fact, Message
 from jiyi.store import Session, UserRows, UserStore
 from jiyi.store.reviews import Review
+from jiyi.text import clean
+from jiyi.text.prompts import prompt
+from jiyi.text.tokens import cut
 
 if TYPE_CHECKING:
     from jiyi.memory.services import Services

@@ -4,16 +4,16 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from jiyi.language.text import Language
 from jiyi.memory.cleaning import clean
-from jiyi.memory.files import JsonFiles
+from jiyi.memory.files.keeper import JsonFiles
 from jiyi.memory.forgetting import leftovers
 from jiyi.memory.later import Lane
-from jiyi.memory.masking import Masker
-from jiyi.memory.recall import Recall
+from jiyi.memory.recall.search import Recall
+from jiyi.memory.secrets import Masker
 from jiyi.memory.unsaved import Unsaved
 from jiyi.settings import Settings
 from jiyi.store import Database, Owner
+from jiyi.text import Language
 
 Clock = Callable[[], datetime]
 

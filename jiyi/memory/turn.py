@@ -12,22 +12,23 @@ from functools import partial
 from typing import Any
 
 from jiyi.errors import StoreError
-from jiyi.language.consent import read_yes_no
-from jiyi.language.forget_requests import ForgetRequest
-from jiyi.language.notices import notice
-from jiyi.language.own_words import split_words
-from jiyi.language.text import language_of
-from jiyi.memory import archive, expiry, review, summary, traces
+from jiyi.memory import archive, review, summary, traces
 from jiyi.memory.context import Context, build_context, empty_context
-from jiyi.memory.forgetting import overtaken, requests
+from jiyi.memory.facts import expiry
+from jiyi.memory.forgetting import heeding, overtaken
 from jiyi.memory.forgetting.dialogue import Dialogue
 from jiyi.memory.forgetting.erasure import reworded
+from jiyi.memory.forgetting.requests import ForgetRequest
 from jiyi.memory.intake import checked_id, checked_text
 from jiyi.memory.user import UserMemory
 from jiyi.records import Fact, Hit, Message
 from jiyi.settings import Mode
 from jiyi.store import UserRows
 from jiyi.store.pending import Pending, PendingCalls
+from jiyi.text import language_of
+from jiyi.text.consent import read_yes_no
+from jiyi.text.notices import notice
+from jiyi.text.own_words import split_words
 
 _PLAIN_TRACE = {"recalled", "steps", "context", "ms"}
 """With no tool calls, these parts of a trace hold only ids and figures."""
@@ -73,7 +74,7 @@ class Turn:
         """Whether its answer shows that, and asks."""
         self.holding = threading.Lock()
         """Held while `pending` is looked at and added to, since a turn's tools run side by side."""
-        self._request = requests.request_in(words)
+        self._request = heeding.request_in(words)
         self.forgetting = Dialogue(self)
         self._query = text if self._services.settings.mask_secrets == "stored" else None
         self._keeps, self._begun, self._resumed = not (incognito or words.by_program), False, False

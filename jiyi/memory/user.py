@@ -8,13 +8,14 @@ from datetime import datetime
 from typing import Any, get_args
 
 from jiyi.errors import InputError
-from jiyi.language.statements import as_statement
-from jiyi.memory import archive, expiry, facts, profile, summary
+from jiyi.memory import archive, facts, summary
 from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context
+from jiyi.memory.facts import expiry, profile
+from jiyi.memory.facts.statements import as_statement
 from jiyi.memory.forgetting import Holdings, Selection, forget, subjects, work_out
 from jiyi.memory.intake import checked_count, checked_id, checked_message, checked_text, checked_time
-from jiyi.memory.masking import Masker
 from jiyi.memory.recall.search import Explanation, Found
+from jiyi.memory.secrets import Masker
 from jiyi.memory.services import Services
 from jiyi.memory.traces import latest_traces
 from jiyi.records import Fact, FactKind, Forgotten, Hit, HitKind, Message, Statement, Trace

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jiyi.language.tokens import count_tokens, cut
 from jiyi.memory.archive import Round
 from jiyi.records import Message
+from jiyi.text.tokens import count_tokens, cut
 
 ROUNDS = 8
 FRAME = 5

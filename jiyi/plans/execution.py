@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from jiyi.errors import ModelError
-from jiyi.language.secrets import holds_mask
+from jiyi.memory.secrets import holds_mask
 from jiyi.memory.tasks.records import Plan, Status, Step
 from jiyi.memory.tasks.task import Task
 from jiyi.plans.drafts import Refused

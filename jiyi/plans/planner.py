@@ -9,14 +9,14 @@ from typing import Annotated, Any, TypeVar
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BeforeValidator, Field, ValidationError
 
-from jiyi.language.prompts import prompt
-from jiyi.language.text import clean
-from jiyi.language.tokens import cut
 from jiyi.memory.summary import Writer
 from jiyi.memory.tasks.records import Goal, Missing, Plan, Step
 from jiyi.plans.drafts import MAX_STEPS, DraftStep, Lenient, Refused, Texts, build, first_fault
 from jiyi.plans.references import as_words
 from jiyi.plans.tree import Tree
+from jiyi.text import clean
+from jiyi.text.prompts import prompt
+from jiyi.text.tokens import cut
 from jiyi.tools.guard import Guard
 from jiyi.tools.results import parsed
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from jiyi.language.secrets import holds_mask
+from jiyi.memory.secrets import holds_mask
 from jiyi.memory.tasks.records import Plan, Step
 from jiyi.plans.references import INPUTS, filled, part
 from jiyi.plans.tree import Tree

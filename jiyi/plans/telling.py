@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jiyi.language.plan_notices import MARKS, NOTICES
-from jiyi.language.text import Language
-from jiyi.language.tokens import cut
 from jiyi.memory.notes import Note
 from jiyi.memory.tasks.records import Plan, Step
 from jiyi.plans.references import as_words
 from jiyi.plans.tree import Tree
+from jiyi.text import Language
+from jiyi.text.plan_notices import MARKS, NOTICES
+from jiyi.text.tokens import cut
 
 _TITLE_TOKENS = 60
 _RESULT_TOKENS = 80

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
-from jiyi.language.text import clean
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.intake import MAX_CHARACTERS
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.records import FactKind, HitKind
+from jiyi.text import clean
 
 BATCH_CHARACTERS = 500_000
 """A batch is one transaction, for which other writers wait."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Dialect, Integer, Text, TypeDecorator
 
-from jiyi.language.text import clean
+from jiyi.text import clean
 
 Id = BigInteger().with_variant(Integer, "sqlite")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, bindparam, delete, false, insert, select, update
 
-from jiyi.language.text import Language
 from jiyi.store.columns import Id, Instant, Json
 from jiyi.store.schema import metadata
 from jiyi.store.scope import Scope, listed, owned
 from jiyi.store.users import UserRows
+from jiyi.text import Language
 
 ERASURE = "forget_from_memory"
 """The `name` of an erasure. It is that of memory's own tool, which no other tool may have."""

@@ -10,14 +10,13 @@ from langchain_core.tools import BaseTool, StructuredTool
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from jiyi.language.text import clean
 from jiyi.settings import Settings
+from jiyi.text import clean
 from jiyi.tools import calculator
 from jiyi.tools.clock import Clock, current_time
 from jiyi.tools.currency import convert
-from jiyi.tools.open_meteo import OpenMeteo
 from jiyi.tools.results import failure, result_of
-from jiyi.tools.weather import weather
+from jiyi.tools.weather import OpenMeteo, weather
 from jiyi.tools.web import Web
 
 MAX_NAME = 100

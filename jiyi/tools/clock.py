@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from datetime import datetime, tzinfo
 
-from jiyi.language.zones import find_zone, means_local, spans_zones, without_time_words
-from jiyi.tools.open_meteo import CREDIT, OpenMeteo
+from jiyi.text.places import find_zone, means_local, spans_zones, without_time_words
 from jiyi.tools.results import Data, ToolError
+from jiyi.tools.weather import CREDIT, OpenMeteo
 
 Clock = Callable[[], datetime]
 

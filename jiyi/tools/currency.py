@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field, RootModel
 
-from jiyi.language.currencies import currency_code
+from jiyi.text.currencies import currency_code
 from jiyi.tools.results import Data, ToolError
 from jiyi.tools.web import Body, Web
 

@@ -24,7 +24,7 @@ from langchain_core.tools import BaseTool, ToolException
 from langgraph.errors import GraphBubbleUp
 
 from jiyi.errors import InputError
-from jiyi.language.secrets import holds_mask
+from jiyi.memory.secrets import holds_mask
 from jiyi.tools.adapting import AnyTool, as_result, by_name, is_async, needs_confirmation
 from jiyi.tools.arguments import faults_in, hidden_arguments
 from jiyi.tools.daemons import BackgroundLoop, in_thread

@@ -5,7 +5,7 @@ import re
 import uuid
 from bisect import bisect_right
 
-from jiyi.language.tokens import count_tokens
+from jiyi.text.tokens import count_tokens
 from jiyi.tools.results import dump, failure
 
 _CHARACTERS_PER_TOKEN = 5  # more than any text has

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from jiyi.errors import JiyiError
-from jiyi.language.text import clean
+from jiyi.text import clean
 
 ErrorCode = Literal[
     "invalid_input",

@@ -5,11 +5,11 @@ from copy import deepcopy
 from typing import Any
 
 from jiyi.errors import InputError
-from jiyi.language.statements import read_statements
-from jiyi.language.text import fold
+from jiyi.memory.facts.profile import PREFERENCE
+from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.intake import checked_text
-from jiyi.memory.profile import PREFERENCE
 from jiyi.records import Statement
+from jiyi.text import fold
 
 
 def completed(profile: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import pytest
 
 from jiyi import Agent, JiyiError, Memory
 from jiyi.agent.offline import OfflineModel
-from jiyi.language.tokens import count_tokens
+from jiyi.text.tokens import count_tokens
 from tests.loopback.model import Say, call
 
 WHO = {"user": "u", "session": "s"}

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from jiyi import Agent, JiyiError, Memory
-from jiyi.language.tokens import count_tokens
+from jiyi.text.tokens import count_tokens
 from tests.loopback.model import Say, call, refusal
 from tests.loopback.server import Response, dead_url
 from tests.talk import files_holding, say

@@ -13,7 +13,7 @@ from langgraph.types import Command
 
 from jiyi import MemoryMiddleware
 from jiyi.agent import middleware
-from jiyi.language.own_words import Words
+from jiyi.text.own_words import Words
 from tests.loopback.model import call
 
 CONFIG = {"configurable": {"user_id": "u", "thread_id": "s"}}

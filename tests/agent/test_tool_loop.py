@@ -9,8 +9,8 @@ from langchain_core.tools import StructuredTool, tool
 from benchmarks.tool_picking.__main__ import catalogue
 from jiyi import Agent, JiyiError, Memory
 from jiyi.agent.tool_loop import MAX_STEPS
-from jiyi.language.tokens import count_tokens
 from jiyi.settings import Settings
+from jiyi.text.tokens import count_tokens
 from jiyi.tools.results import success
 from tests.loopback.model import Say, call
 

@@ -1,6 +1,6 @@
 import pytest
 
-from jiyi.language.consent import read_yes_no
+from jiyi.text.consent import read_yes_no
 
 YES = (
     "yes|Yes please|confirm|go ahead|Yes, I'm sure.|OK!|y|yes, delete everything|确认|是的|好的|确定删除|確認刪除"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jiyi.language.dates import periods, without_dates
+from jiyi.text.dates import periods, without_dates
 
 WEDNESDAY = date(2025, 6, 18)
 

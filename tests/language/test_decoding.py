@@ -3,8 +3,8 @@ import json
 import pytest
 
 from jiyi.errors import InputError
-from jiyi.language import decoding
-from jiyi.language.decoding import decode, read_json
+from jiyi.text import decoding
+from jiyi.text.decoding import decode, read_json
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 CHINESE = '{"name": "小明", "city": "郑州", "note": "今天天气怎么样？😀"}\r\n'

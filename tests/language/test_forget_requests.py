@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jiyi.language.forget_requests import proposed_subject, read_forget_request
+from jiyi.memory.forgetting.requests import proposed_subject, read_forget_request
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from jiyi.language import recall_cues
-from jiyi.language.text import fold
+from jiyi.memory.recall import cues
+from jiyi.text import fold
 
 
 @pytest.mark.parametrize(
@@ -15,15 +15,15 @@ from jiyi.language.text import fold
     ],
 )
 def test_a_query_is_known_by_what_it_asks(cue, yes, no):
-    place = list(recall_cues.ASKS).index(cue)
-    assert [bool(recall_cues.count(recall_cues.ASKS, fold(text))[place]) for text in (yes, no)] == [True, False]
+    place = list(cues.ASKS).index(cue)
+    assert [bool(cues.count(cues.ASKS, fold(text))[place]) for text in (yes, no)] == [True, False]
 
 
 @pytest.mark.parametrize("text", ["Thanks!", "ok, thank you so much", "好的，謝謝！", "哈哈哈", "👍", ""])
 def test_pleasantries_are_small_talk(text):
-    assert recall_cues.is_small_talk(fold(text))
+    assert cues.is_small_talk(fold(text))
 
 
 @pytest.mark.parametrize("text", ["Thanks, and my address?", "Thanksgiving", "好吃的", "42", "and there?"])
 def test_anything_more_is_not_small_talk(text):
-    assert not recall_cues.is_small_talk(fold(text))
+    assert not cues.is_small_talk(fold(text))

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jiyi.language.reasoning import ReasoningFilter, without_reasoning
-from jiyi.language.text import clean, fold, language_of, sentences
-from jiyi.language.tokens import count_tokens, cut
+from jiyi.text import ReasoningFilter, clean, fold, language_of, sentences, without_reasoning
+from jiyi.text.tokens import count_tokens, cut
 
 
 def test_cleaning_drops_nul_replaces_a_lone_surrogate_and_joins_a_pair():

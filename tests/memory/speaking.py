@@ -1,6 +1,6 @@
 """Speaking to a memory under a name, and proposing facts to it as a model would."""
 
-from jiyi.memory import findings
+from jiyi.memory.facts import findings
 
 
 def say(user, *spoken):

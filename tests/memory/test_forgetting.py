@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jiyi import JiyiError, Memory
-from jiyi.language.statements import read_statements
+from jiyi.memory.facts.statements import read_statements
 from tests.talk import files_holding, say
 
 

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from jiyi.memory import extracts
-from jiyi.memory.findings import Proposal
+from jiyi.memory import summary
+from jiyi.memory.facts.findings import Proposal
 from tests.memory.speaking import propose, say, texts
 
 KNOWN = (
@@ -143,7 +143,7 @@ def test_extracts_hold_own_words_only_and_no_guess_overtakes_one(memory):
         "Next step: call the plumber tomorrow.",
     ]
     say(user, *((None, text) for text in said))
-    assert extracts.extend("", user.messages(), 600).splitlines() == ["My name is Ivo.", *said[2:]]
+    assert summary.extend("", user.messages(), 600).splitlines() == ["My name is Ivo.", *said[2:]]
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from jiyi.memory import extracts, summary
-from jiyi.memory.findings import Proposal
+from jiyi.memory import summary
+from jiyi.memory.facts.findings import Proposal
 from jiyi.memory.turn import Turn
 from jiyi.records import Message
 from tests.memory.speaking import propose, say, texts
@@ -81,6 +81,6 @@ def test_a_summary_keeps_its_speakers():
     at = datetime(2031, 4, 5, tzinfo=UTC)
     spoken = [("Ann", "I live in Ghent."), ("Bob", "I live in Oslo."), ("Ann", "I moved to Rome.")]
     first, second, third = (Message("user", text, at, name) for name, text in spoken)
-    written = extracts.extend(extracts.extend("", [first, second], 600), [third], 600)
+    written = summary.extend(summary.extend("", [first, second], 600), [third], 600)
     assert written == "(Bob) I live in Oslo.\n(Ann) I moved to Rome."
     assert summary.as_data("", [first])["new_rounds"] == [{"speaker": "Ann", "user": "I live in Ghent."}]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from jiyi.language.plan_requests import is_multi_step, read_cue
+from jiyi.plans.requests import is_multi_step, read_cue
 
 
 def labelled(*headings):

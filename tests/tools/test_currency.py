@@ -1,7 +1,7 @@
 import pytest
 from currency_converter import CurrencyConverter
 
-from jiyi.language.currencies import currency_code, find_currencies
+from jiyi.text.currencies import currency_code, find_currencies
 from tests.loopback.server import Response
 
 

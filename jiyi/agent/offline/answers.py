@@ -12,8 +12,8 @@ from jiyi.agent.offline.question import Question, read_question
 from jiyi.agent.offline.reading import ME, Owner, read
 from jiyi.agent.offline.selection import select
 from jiyi.forks import cached_property
-from jiyi.language.statements import read_statements
-from jiyi.language.tokens import cut
+from jiyi.memory.facts.statements import read_statements
+from jiyi.text.tokens import cut
 
 _MOST_QUESTIONS = 5
 _PROFILE_NOTES = 6

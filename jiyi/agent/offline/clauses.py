@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jiyi.agent.offline.lexicon import cue, has, plain
-from jiyi.language.text import sentences
+from jiyi.text import sentences
 
 Mood = Literal["statement", "question", "task", "unreal"]
 

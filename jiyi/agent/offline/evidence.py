@@ -9,8 +9,8 @@ from jiyi.agent.offline.clauses import Clause, clauses
 from jiyi.agent.offline.lexicon import cue, first_person, has, plain
 from jiyi.agent.offline.prompt import Prompt
 from jiyi.agent.offline.reading import ME, SOMEONE, Word, read
-from jiyi.language.redaction import MARKS
-from jiyi.language.tokens import cut
+from jiyi.text.redaction import MARKS
+from jiyi.text.tokens import cut
 
 Source = Literal["fact", "user", "assistant"]
 

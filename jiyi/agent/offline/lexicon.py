@@ -13,8 +13,8 @@ from jiyi.agent.offline.en import words as en_words
 from jiyi.agent.offline.zh import cues as zh_cues
 from jiyi.agent.offline.zh import requests as zh_requests
 from jiyi.agent.offline.zh import words as zh_words
-from jiyi.language.text import HAN, simplified
-from jiyi.language.words import terms
+from jiyi.text import HAN, simplified
+from jiyi.text.words import terms
 
 Role = Literal[
     "filler", "glue", "self", "own", "third", "companion", "reset", "light", "time", "predicate", "person", "content"

@@ -9,8 +9,8 @@ from jiyi.agent.offline.numerals import with_digits
 from jiyi.agent.offline.reading import read
 from jiyi.agent.offline.request import CALCULATE, EXCHANGE, Request, Setting, is_asked
 from jiyi.agent.offline.zh import requests as zh
-from jiyi.language.currencies import currency_code, find_currencies
-from jiyi.language.text import language_of
+from jiyi.text import language_of
+from jiyi.text.currencies import currency_code, find_currencies
 
 Money = tuple[float, str]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from jiyi.agent.offline.en import phrases as en
 from jiyi.agent.offline.zh import phrases as zh
-from jiyi.language.text import Language, language_of, simplified
+from jiyi.text import Language, language_of, simplified
 
 _PHRASES = {"zh": zh.PHRASES, "en": en.PHRASES}
 

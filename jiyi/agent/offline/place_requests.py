@@ -6,8 +6,8 @@ from jiyi.agent.offline.lexicon import cue, has
 from jiyi.agent.offline.places import destination_in, places_in
 from jiyi.agent.offline.reading import read
 from jiyi.agent.offline.request import CLOCK, WEATHER, Request, Setting, is_asked
-from jiyi.language.currencies import find_currencies
-from jiyi.language.zones import find_zone
+from jiyi.text.currencies import find_currencies
+from jiyi.text.places import find_zone
 
 
 def weather_requests(clause: Clause, setting: Setting) -> list[Request]:

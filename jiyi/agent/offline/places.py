@@ -5,8 +5,8 @@ import re
 from jiyi.agent.offline.en import requests as en
 from jiyi.agent.offline.lexicon import cue, has, look_up
 from jiyi.agent.offline.zh import requests as zh
-from jiyi.language.text import HAN
-from jiyi.language.zones import find_zone
+from jiyi.text import HAN
+from jiyi.text.places import find_zone
 
 _LETTER = rf"[^\W\d_{HAN}]"
 _LATIN_WORD = re.compile(rf"(?:St\.|{_LETTER}+)(?:(?:[-/_]|'(?!(?:s|m|ll|re|ve|d|t)\b)){_LETTER}+)*(?:[+-]\d\d?)?")

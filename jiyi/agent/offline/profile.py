@@ -2,8 +2,8 @@
 
 from jiyi.agent.offline.lexicon import first_person
 from jiyi.agent.offline.prompt import Prompt
-from jiyi.language.statements import read_statements
-from jiyi.language.text import fold
+from jiyi.memory.facts.statements import read_statements
+from jiyi.text import fold
 
 SLOTS = ("name", "city")
 

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 
-from jiyi.language.text import clean
-from jiyi.language.tokens import cut
 from jiyi.memory.notes import Note, read_memory_block, read_recalled_block
+from jiyi.text import clean
+from jiyi.text.tokens import cut
 
 _GIST_TOKENS = 1000
 _SUMMARY_MARK = "【对话摘要】"

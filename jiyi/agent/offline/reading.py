@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from jiyi.agent.offline.concepts import SUGGESTS
 from jiyi.agent.offline.lexicon import Entry, Role, cue, has, implied, look_up, signs
-from jiyi.language.text import language_of
+from jiyi.text import language_of
 
 Owner = tuple[str, ...]
 """Whom a word is about: ME, a chain of relations such as ("sister", "dog"), SOMEONE or SOMETHING."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from jiyi.agent.offline.prompt import Prompt
 from jiyi.agent.offline.request import Request
-from jiyi.language import mentions
-from jiyi.language.forget_requests import proposed_subject, read_subject
-from jiyi.language.own_words import split_words
-from jiyi.language.statements import read_statements
+from jiyi.memory.facts.statements import read_statements
+from jiyi.memory.forgetting.requests import proposed_subject, read_subject
 from jiyi.store.pending import ERASURE
+from jiyi.text import mentions
+from jiyi.text.own_words import split_words
 from jiyi.tools.results import error_code
 
 RECORD = "record_to_memory"

@@ -11,8 +11,8 @@ from jiyi.agent.offline.recording import is_proposed, without_memory_calls
 from jiyi.agent.offline.request import FIND_TOOLS, WEATHER, Request
 from jiyi.agent.offline.results import outcomes
 from jiyi.agent.offline.wording import word_results
-from jiyi.language.statements import read_statements
-from jiyi.language.text import fold
+from jiyi.memory.facts.statements import read_statements
+from jiyi.text import fold
 
 _SET_REPLIES = ("about you", "how are you", "forget", "reminder", "style")
 """Clauses that get a set reply, even if they look like questions."""

@@ -7,7 +7,7 @@ from typing import Any
 from jiyi.agent.offline.phrasebook import Phrasebook
 from jiyi.agent.offline.request import CALCULATE, CLOCK, EXCHANGE, WEATHER, Request
 from jiyi.agent.offline.results import Outcome
-from jiyi.language.conditions import conditions
+from jiyi.tools.weather import conditions
 
 Data = dict[str, Any]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from jiyi.agent.run import Reply
 from jiyi.agent.scenarios.format import ExpectedCall, ExpectedPlan, Step, alternatives
-from jiyi.language.text import fold
 from jiyi.plans import Plan
 from jiyi.plans.tree import Tree
 from jiyi.records import ToolCall
+from jiyi.text import fold
 
 
 def failures_of(step: Step, reply: Reply, prompt: str) -> list[str]:

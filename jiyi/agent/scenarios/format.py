@@ -10,9 +10,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic_core import ErrorDetails
 
 from jiyi.errors import InputError
-from jiyi.language.decoding import read_json
 from jiyi.memory.intake import checked_text
 from jiyi.memory.tasks.records import Status
+from jiyi.text.decoding import read_json
 
 MOST_FILLER = 1000
 

@@ -16,10 +16,10 @@ from jiyi.agent.run import Reply
 from jiyi.agent.scenarios.checks import failures_of
 from jiyi.agent.scenarios.format import Step, packaged
 from jiyi.errors import JiyiError
-from jiyi.language.text import language_of
 from jiyi.memory import Memory
 from jiyi.memory.notes import read_memory_block, read_recalled_block
 from jiyi.settings import Settings
+from jiyi.text import language_of
 
 Result = dict[str, Any]
 

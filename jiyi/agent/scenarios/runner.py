@@ -13,7 +13,7 @@ from jiyi.agent.failures import name_of
 from jiyi.agent.models import configured_model
 from jiyi.agent.scenarios.format import Scenario, Step
 from jiyi.agent.scenarios.player import Result, play, unanswered
-from jiyi.memory.masking import Masker
+from jiyi.memory.secrets import Masker
 from jiyi.settings import Settings
 
 _NOT_PLAYED = "Not played, because an earlier step ended in an error."

@@ -9,7 +9,7 @@ from jiyi.cli import options, terminal
 from jiyi.cli.labels import in_locale
 from jiyi.cli.opening import open_existing
 from jiyi.errors import InputError
-from jiyi.language.text import Language
+from jiyi.text import Language
 
 _DONE: dict[Language, str] = {
     "en": "The copy is in {}. It is a store like any other: name it with --store or JIYI_STORE.",

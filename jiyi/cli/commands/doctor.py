@@ -5,7 +5,7 @@ import typer
 from jiyi.cli import options, terminal
 from jiyi.cli.labels import in_locale
 from jiyi.cli.opening import open_memory
-from jiyi.language.text import Language
+from jiyi.text import Language
 
 _WORDS: dict[Language, dict[str, str]] = {
     "en": {

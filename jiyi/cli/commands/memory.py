@@ -148,7 +148,7 @@ def _say(result: T, view: Callable[[T], None], as_json: bool) -> None:
 
 
 def _agrees(question: str) -> bool:
-    from jiyi.language.consent import read_yes_no
+    from jiyi.text.consent import read_yes_no
 
     if not (sys.stdin and sys.stdin.isatty()):
         raise InputError("Add --yes to erase everything; nothing was erased.")

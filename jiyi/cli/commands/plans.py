@@ -34,9 +34,9 @@ def list_(
     user: options.User = options.DEFAULT, last: Last = 20, store: options.Store = None, as_json: options.Json = False
 ) -> None:
     """List the user's plans, the most recently changed first."""
-    from jiyi.language.plan_notices import NOTICES
     from jiyi.plans import list_plans
     from jiyi.plans.telling import heading
+    from jiyi.text.plan_notices import NOTICES
 
     with open_memory(store) as memory:
         found = [] if is_new(memory) else list_plans(memory.user(user), last)
@@ -77,8 +77,8 @@ def resume(
 ) -> None:
     """Go on with a plan, in the session that it was made in."""
     from jiyi.cli.answers import show_answer
-    from jiyi.language.plan_notices import NOTICES
     from jiyi.plans import get_plan
+    from jiyi.text.plan_notices import NOTICES
 
     with open_existing(store) as memory, ended_by_ctrl_c():
         found = get_plan(memory.user(user), plan)

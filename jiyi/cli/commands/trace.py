@@ -12,9 +12,9 @@ from jiyi.cli import options, terminal
 from jiyi.cli.labels import LABELS, labels
 from jiyi.cli.opening import is_new, open_memory
 from jiyi.cli.terminal import as_call, one_line
-from jiyi.language.plan_notices import MARKS, NOTICES
-from jiyi.language.text import Language, language_of
 from jiyi.records import Trace
+from jiyi.text import Language, language_of
+from jiyi.text.plan_notices import MARKS, NOTICES
 
 if TYPE_CHECKING:
     from jiyi.memory import Memory, UserMemory

@@ -14,8 +14,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
-from jiyi.language.text import clean
 from jiyi.store.fork_gate import no_fork
+from jiyi.text import clean
 
 T = TypeVar("T")
 

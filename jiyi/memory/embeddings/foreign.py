@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from jiyi.errors import ModelError
-from jiyi.language.text import clean
 from jiyi.memory.embeddings.embedding import Embedding
+from jiyi.text import clean
 
 _MAX_CHARACTERS = 2000  # within the limit of every common service, in any language
 

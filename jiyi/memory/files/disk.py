@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from jiyi.language.decoding import MAX_BYTES
+from jiyi.text.decoding import MAX_BYTES
 
 Signature = tuple[int, int, int] | None
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jiyi.language.redaction import Redactor
 from jiyi.store import Owner
+from jiyi.text.redaction import Redactor
 
 _NOTE = "forgetting-{}.pending"
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
-from jiyi.language.text import clean, fold
 from jiyi.memory.intake import MAX_CHARACTERS, text_of
 from jiyi.records import Message, Role
+from jiyi.text import clean, fold
 
 SUMMARY_MARK = "【对话摘要】"
 

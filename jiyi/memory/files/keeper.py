@@ -19,7 +19,7 @@ from jiyi.memory.files.remaining import Remaining
 from jiyi.memory.files.scrubbing import scrubbed
 from jiyi.memory.files.writing import Contents
 from jiyi.memory.later import Lane
-from jiyi.memory.masking import Masker
+from jiyi.memory.secrets import Masker
 from jiyi.store import Database, Owner, UserStore
 from jiyi.store.ledger import reading, writing
 

@@ -7,14 +7,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from jiyi.language.redaction import Redactor
 from jiyi.memory import facts
+from jiyi.memory.facts.profile import profile_of, statements_of, subjects
 from jiyi.memory.files.keys import user_of
-from jiyi.memory.profile import PREFERENCE, profile_of, statements_of
 from jiyi.records import Fact, Statement
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import digest
 from jiyi.store.ledger import STAMP_BITS, Ledger, Snapshot
+from jiyi.text.redaction import Redactor
 
 DEFAULT_USER = Owner("default")
 FIELDS = frozenset({"name", "city", "preferences"})
@@ -106,14 +106,6 @@ def share_flat(rows: UserRows, flat: Iterable[Statement], said: str | None, now:
             facts.learn(rows, statement, now)
 
 
-def subjects(fact: Fact | Statement) -> list[str]:
-    """The words that a fact is about: 火锅, whether it stands as `{"火锅": "喜欢"}` or as `{"food": "火锅"}`."""
-    thing = fact.key.removeprefix(PREFERENCE)
-    if thing != fact.key and not fact.text.startswith(f"{thing}: "):
-        return [thing]
-    return _texts(fact.value) or ([thing] if thing != fact.key else [fact.text])
-
-
 def _stale_values(snapshots: list[Snapshot], base: Snapshot | None, held: list[Fact]) -> set[str]:
     """The values that are no edit, though they differ from the base. A base with no id is only a guess."""
     if base and base.id:
@@ -135,9 +127,3 @@ def _fields(profile: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def _digests(fact: Statement | Fact) -> tuple[str, str]:
     return digest(fact.key)[:16], digest(json.dumps([fact.key, fact.value], sort_keys=True))[:16]
-
-
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)]
-    return [value] if isinstance(value, str) and value else []

@@ -6,17 +6,17 @@ from datetime import datetime
 from typing import Any
 
 from jiyi.errors import InputError
-from jiyi.language.decoding import decode, parse_json
 from jiyi.memory import archive
+from jiyi.memory.facts.profile import statements_of
 from jiyi.memory.files import profiles
 from jiyi.memory.files.history import read_entries
 from jiyi.memory.files.keys import session_of, user_of
-from jiyi.memory.masking import Masker
-from jiyi.memory.profile import statements_of
+from jiyi.memory.secrets import Masker
 from jiyi.records import Statement
 from jiyi.store import Database, Owner
 from jiyi.store.ledger import Ledger, reading, writing
 from jiyi.store.scope import batches
+from jiyi.text.decoding import decode, parse_json
 
 
 @dataclass(slots=True)

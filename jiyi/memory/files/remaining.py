@@ -4,12 +4,12 @@ from collections.abc import Callable, Set
 from typing import Any
 
 from jiyi.errors import InputError
-from jiyi.language.text import fold
+from jiyi.memory.facts.profile import statements_of, subjects
 from jiyi.memory.files import profiles
-from jiyi.memory.masking import Masker
-from jiyi.memory.profile import statements_of
+from jiyi.memory.secrets import Masker
 from jiyi.records import Fact
 from jiyi.store import UserRows, UserStore
+from jiyi.text import fold
 
 
 class Remaining:
@@ -41,7 +41,7 @@ class Remaining:
 
     def has_word(self, word: str) -> bool:
         """Whether a fact stands in a profile with this key or value."""
-        return any(fold(word) == fold(subject) for fact in self._all_facts() for subject in profiles.subjects(fact))
+        return any(fold(word) == fold(subject) for fact in self._all_facts() for subject in subjects(fact))
 
     def _all_facts(self) -> list[Fact]:
         if self._facts is None:

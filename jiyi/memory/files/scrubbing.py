@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 from jiyi.errors import InputError
-from jiyi.language.decoding import decode, encoding_of, parse_json
 from jiyi.memory.files import profiles
 from jiyi.memory.files.disk import encoded
 from jiyi.memory.files.erased import Erased
@@ -18,6 +17,7 @@ from jiyi.memory.files.history import SUMMARY_MARK, speaker_and_text, with_text
 from jiyi.memory.files.keys import session_of, user_of
 from jiyi.memory.files.remaining import Remaining
 from jiyi.memory.intake import MAX_CHARACTERS
+from jiyi.text.decoding import decode, encoding_of, parse_json
 
 _KEY = r'(?<!\\)"((?:[^"\\\n]|\\.)++)"\s*+:\s*+'
 _SESSION_START = re.compile(r'(?!"(?:content|tool_calls)")' + _KEY + r"(?=\[)")

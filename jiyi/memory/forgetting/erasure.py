@@ -12,20 +12,19 @@ from datetime import datetime
 from itertools import chain, islice
 
 from jiyi.forks import cached_property
-from jiyi.language import mentions, stop_words
-from jiyi.language.city_names import other_names
-from jiyi.language.echoes import Bystanders, Echoes, Told
-from jiyi.language.forget_requests import proposed_subject
-from jiyi.language.own_words import split_words
-from jiyi.language.redaction import Redactor, Span, blanked, mark_for
-from jiyi.language.statements import read_statements
-from jiyi.language.statements.activities import other_keys
-from jiyi.language.text import fold
+from jiyi.memory.facts.speakers import split_key
+from jiyi.memory.facts.statements import read_statements
+from jiyi.memory.facts.values import is_qualified, stating, values_of
+from jiyi.memory.facts.wording import other_keys
+from jiyi.memory.forgetting.echoes import Bystanders, Echoes, Told, told_by, told_in
+from jiyi.memory.forgetting.requests import proposed_subject
 from jiyi.memory.forgetting.selection import Holdings, Selection, moment
-from jiyi.memory.forgetting.values import is_qualified, stating, told_by, told_in, values_of
-from jiyi.memory.speakers import split_key
 from jiyi.records import Fact, Forgotten, Item, Message
 from jiyi.store import Transfers
+from jiyi.text import fold, mentions, words
+from jiyi.text.own_words import split_words
+from jiyi.text.places import other_names
+from jiyi.text.redaction import Redactor, Span, blanked, mark_for
 
 _MOST_ITEMS = 1000
 
@@ -187,7 +186,9 @@ class Erasure:
         names = {value.lower() for value in self.values.values if value.isascii() and value.isalpha()}
         holders = self._held.holding(Redactor(names))
         seen = names.intersection(word for message in holders for word in re.findall("[A-Za-z]+", message.text))
-        return Bystanders([Told(fact.text, frozenset(values_of(fact))) for fact in kept], seen | stop_words.ENGLISH)
+        return Bystanders(
+            [Told(fact.text, frozenset(values_of(fact))) for fact in kept], seen | words.ENGLISH_STOP_WORDS
+        )
 
     def _echoes(
         self, told: Iterable[Told], question: str = "", answered: Sequence[Told] = (), nearby: Sequence[Told] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
-from jiyi.language.redaction import Redactor
+from jiyi.text.redaction import Redactor
 
 
 @dataclass(frozen=True, slots=True)

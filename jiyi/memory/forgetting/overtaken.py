@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from jiyi.language import mentions
-from jiyi.language.redaction import Redactor
-from jiyi.language.text import fold
 from jiyi.memory.context import Context
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.records import Hit, Message
 from jiyi.store import Session, UserRows
+from jiyi.text import fold, mentions
+from jiyi.text.redaction import Redactor
 
 _EVERYTHING, _SESSION, _VALUE = "everything\0", "session\0", "value\0"
 

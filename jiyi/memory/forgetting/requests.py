@@ -1,154 +1,160 @@
-"""Requests to forget that are made in a conversation. Code carries them out and words the reply, never a model.
+"""The few explicit ways to ask for something to be forgotten. Every other wording is left to the model.
 
-An explicit request for plainly one thing is met at once. Any other is shown, and waits for a yes.
+A form must match the whole message: "Forget the peanuts, add cashews" is no request.
 """
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from jiyi.errors import InputError
-from jiyi.language.forget_requests import ForgetRequest, read_forget_request
-from jiyi.language.notices import notice
-from jiyi.language.own_words import Words, split_words
-from jiyi.language.redaction import Redactor
-from jiyi.language.text import Language
-from jiyi.language.tokens import cut
-from jiyi.memory.forgetting import forget, work_out
-from jiyi.memory.forgetting.erasure import Erasure
-from jiyi.memory.forgetting.selection import Holdings, Selection
-from jiyi.memory.forgetting.subjects import MOST_NAMED, Finder, Found
-from jiyi.memory.forgetting.values import values_of
-from jiyi.records import Message
-from jiyi.store import UserStore
-from jiyi.store.pending import Pending, PendingCalls
+from jiyi.memory.facts.reader import grammar_of
+from jiyi.memory.facts.statements import read_statements
+from jiyi.memory.facts.wording import key_words
+from jiyi.records import Statement
+from jiyi.text.grammar import after, before, groups, holds, split, starts, whole
 
-if TYPE_CHECKING:
-    from jiyi.memory.services import Services
+Scope = Literal["everything", "session", "last message", "last fact", "subject"]
 
-_MOST_LINES = 10
-_LINE_TOKENS = 40
+_LONGEST = 200  # characters
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
-    """What memory itself says to the user."""
-
-    shown: str
-    stored: str
-    """The same with nothing quoted, so that the archive gets no new copy of what is to go."""
-
-
-@dataclass(frozen=True, slots=True)
-class Done:
-    wording: Wording
-    request: str
-    """The user's message as it may be stored."""
-
-
-@dataclass(frozen=True, slots=True)
-class Proposal:
-    wording: Wording
-    args: dict[str, Any]
-    """What waits for the yes: the lines that were shown, and the selection behind them."""
+class ForgetRequest:
+    scope: Scope
+    subject: str = ""
+    """What to look for: the words as they were typed, less "my" and "everything about"."""
+    keys: tuple[str, ...] = ()
+    """The slots that the subject names. Each stands for that key and for those that go on from it."""
+    statements: tuple[Statement, ...] = ()
+    """What the subject says, if it is a sentence: "I like tea"."""
+    is_own: bool = False
+    """The subject is called the speaker's: "my rent"."""
+    is_wide: bool = False
+    """All that is known of the subject is meant."""
+    names_memory: bool = False
+    """It can only be about the assistant's memory, whatever the subject is."""
+    is_order: bool = True
+    """False if it may only say that the speaker has forgotten, as 忘记我的手机号 may."""
 
 
-def request_in(words: Words) -> ForgetRequest | None:
-    """Beside pasted text, "forget my name" may be about that text."""
-    return None if words.has_pasted or words.by_program else read_forget_request(words.own)
+_END = r"[\s.!。！~～]*"
+_PLEASE = r"(?:(?:ok(?:ay)?|actually|now|please|just|kindly)[, ]+)*"
+_WILL_YOU = rf"{_PLEASE}(?:(?P<asks>(?:can|could|would|will) you )|i (?:want|need|would like) you to )?{_PLEASE}"
+_THANKS = rf"(?:[,.]? (?:please|thanks|thank you))?(?(asks)\??){_END}"
+_DELETE = "(?:forget|delete|erase|remove|wipe|clear)"
+_QING = "(?:(?:好的|对了)[，,]?)?(?:(?P<asks>请|麻烦|帮我|能不能|能)|你|彻底)*"
+_BA = rf"(?:吧|[，,]?(?:好吗|可以吗)[？?]?|[，,]?谢谢)?(?(asks)吗?[？?]?){_END}"
+_SHAN = "(?:删除|删掉|删了|清除|清空|抹掉|去掉|忘掉)掉?"
+_JIYI = "从(?:你的)?记忆[里中]"
+
+_OF_MEMORY = (
+    rf"{_WILL_YOU}{_DELETE} (?P<o>.+?) from your memory{_THANKS}",  # Delete my address from your memory
+    rf"{_WILL_YOU}{_DELETE} (?P<o>(?:all )?your memor(?:y|ies)(?: of me)?){_THANKS}",  # Wipe your memory
+    rf"{_QING}{_JIYI}{_SHAN}(?P<o>.+?){_BA}",  # 从记忆中删除我的地址
+    rf"{_QING}把(?P<o>.+?){_JIYI}{_SHAN}{_BA}",  # 把我的地址从你的记忆里删掉
+    rf"{_QING}{_SHAN}(?P<o>关于.+?的记忆|你的(?:所有)?记忆){_BA}",  # 删除关于郑州的记忆
+)
+_ORDERS = (
+    rf"{_WILL_YOU}forget (?P<o>.+?){_THANKS}",  # Please forget where I live
+    rf"{_QING}忘掉(?P<o>.+?){_BA}",  # 忘掉我住在哪里
+    rf"{_QING}把(?P<o>.+?)[都给]?忘掉{_BA}",  # 把我的名字忘掉
+    rf"(?=请|.*吧{_END}$){_QING}忘[记了](?P<o>.+?){_BA}",  # 请忘记我的名字
+    rf"(?=请|.*吧{_END}$){_QING}把(?P<o>.+?)[都给]?忘[记了]{_BA}",  # 把我的名字忘了吧
+)
+_UNSURE = (rf"忘记(?P<o>(?:我|关于).*?[^了。！]){_END}",)  # 忘记我住在哪里
+_DELETIONS = (
+    rf"{_WILL_YOU}{_DELETE} (?P<o>.+?){_THANKS}",  # Delete my address
+    rf"{_QING}{_SHAN}(?P<o>.+?){_BA}",  # 删除我的地址
+    rf"{_QING}把(?P<o>.+?)都?{_SHAN}{_BA}",  # 把我的地址删掉
+)
+_GOES_ON = r"[\n;!?，。；！？：]|[,.:](?!\w)|(?<!\d),| [-–] |—|[吗呢]$"
+_NO_SUBJECT = "(?:about )?(?:it|this)|它|这个?|那个?"
+
+_SCOPES: dict[Scope, str] = {
+    "everything": r"(?:about )?me|everything(?: you (?:know|remember))?(?: about me)?|all about me"
+    r"|(?:all )?your memor(?:y|ies)(?: of me)?"
+    "|我|一切|你的(?:所有)?记忆"
+    "|(?:所有)?(?:关于)?我的(?:一切|记忆|(?:所有|全部)的?(?:信息|记忆|事情?))|所有关于我的(?:信息|事情?)",
+    "session": "(?:this|our) (?:whole |entire )?(?:conversation|chat)"
+    "|(?:我们的?)?(?:这次|本次|这段|这个|当前)的?(?:对话|聊天)",
+    "last message": "what i just (?:said|told you)|my last message|我?刚[才刚]我?(?:说|告诉你)的(?:那句)?话?",
+    "last fact": "that(?: (?:fact|decision|instruction|preference))?|[这那](?:件事|条|个(?:决定|要求))",
+}
+_WIDE = (
+    "(?:everything|all|anything|what)(?: you know| i (?:said|told you))? about (?P<o>.+)"
+    "|(?:所有)?关于(?P<of>.+)的(?:一切|记忆|(?:所有|全部)?(?:信息|事情?|内容))"
+)
+_MATTER = "(?<=.)(?:的|这件)事情?$"
+_LEAD = "(?:about |that (?=i|my )|the )"
+_MINE = "(?:my |our |我们?的?)"
+
+_SLOTS = {
+    "(?:first |full )?name|名字|姓名|叫什么(?:名字)?": "name,surname,nickname",
+    "surname|last name|姓|姓氏|姓什么": "surname",
+    "where i live|city|location|(?:home )?address"
+    "|住在?哪[里儿]?|住的地方|(?:所在的?)?城市|(?:家庭)?[住地]址": "city,address",
+    "home ?town|where i(?:'m| am) from|老家|家乡": "hometown",
+    "where i work|employer|workplace|在哪[里儿]?(?:工作|上班)|公司|(?:工作)?单位": "employer,workplace",
+    "job|occupation|what i do for a living|职业|工作": "job,employer,workplace",
+    "age|how old i am|年龄": "age,born",
+    "birthday|date of birth|生日": "birthday,born",
+    "school|学校": "school,grade",
+    "(?:phone |mobile )?number|手机号码?|电话(?:号码)?": "phone",
+    "e-?mail(?: address)?|邮箱(?:地址)?": "email",
+    "allerg(?:y|ies)|what i(?:'m| am) allergic to|过敏(?:信息|史)?|对什么过敏": "allergy",
+    "medications?|medicines?|用药": "medicine",
+    "preferences|喜好|偏好": "preference,favourite",
+}
+"""The words for a slot, after any "my", and its keys."""
+_AND = " and |[和、]"
 
 
-def may_ask(text: str) -> bool:
-    return request_in(split_words(text)) is not None
+def read_forget_request(text: str) -> ForgetRequest | None:
+    """The request, if a message's own words are one of the explicit forms and nothing else."""
+    if subject := _object(_OF_MEMORY, text):
+        return replace(read_subject(subject), names_memory=True)
+    if subject := _object(_ORDERS, text):
+        return read_subject(subject)
+    return replace(read_subject(subject), is_order=False) if (subject := _object(_UNSURE, text)) else None
 
 
-def heed(
-    services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest, language: Language
-) -> Done | Proposal | None:
-    """Meet an explicit request, or propose to. None leaves it to the model: it names nothing that is stored."""
-    try:
-        found = _find(services, store, session, said, request)
-    except InputError:
-        return Done(plain("too_many", language, MOST_NAMED), said.text)
-    named = Redactor(value for statement in request.statements for value in values_of(statement))
-    if found is None:
-        is_of_memory = (
-            (request.is_own and (request.keys or request.statements))
-            or request.names_memory
-            or request.scope == "last message"
-        )
-        return (
-            Done(plain("nothing_to_forget", language), named(said.text)) if is_of_memory and request.is_order else None
-        )
-    if not (found.is_plain and request.is_order):
-        return _proposal(services, store, found.selection, language)
-    erasure = forget(services, store, lambda _: found.selection)
-    return Done(_receipt(erasure, language), named(erasure.values(said.text)))
+def proposed_subject(clause: str) -> str | None:
+    """What a clause asks to have forgotten or deleted, from memory or from elsewhere. Nothing is erased on that."""
+    return _object((*_OF_MEMORY, *_ORDERS, *_UNSURE, *_DELETIONS), clause)
 
 
-def propose(
-    services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest, language: Language
-) -> Proposal | None:
-    """For a model, which can only have the user asked."""
-    found = _find(services, store, session, said, request)
-    return _proposal(services, store, replace(found.selection, request=said.id), language) if found else None
+def read_subject(words: str) -> ForgetRequest:
+    """What is meant by the words after "forget"."""
+    words = words.replace("’", "'").strip()
+    if scope := next((scope for scope, pattern in _SCOPES.items() if whole(pattern, words)), None):
+        return ForgetRequest(scope, words)
+    if wide := whole(_WIDE, words):
+        words = "".join(groups(wide, words).values())
+    matter = after(_LEAD, before(_MATTER, words))
+    subject = after(_MINE, matter).strip("\"'“”「」 ")
+    is_own = bool(starts(f"{_MINE}|(?:\\w+ ){{0,2}}i\\b", matter))
+    statements = () if _slot(subject) else tuple(read_statements(matter))
+    slots = [] if statements else [_keys(after(_MINE, part)) for _, part in split(_AND, subject)]
+    keys = tuple(key for slot in slots for key in slot) if all(slots) else ()
+    return ForgetRequest("subject", subject, keys, statements, is_own, bool(wide), bool(holds(_MATTER, words)))
 
 
-def carry_out(services: "Services", store: UserStore, session: str, approved: Pending) -> Wording:
-    """Erase what was shown. The erasure takes the waiting row with it, so a second yes finds nothing."""
-    selection = replace(Selection(**approved.args["of"]), request=f"m{approved.message_id}")
-    if selection.session is not None:  # JSON cannot hold every name exactly.
-        selection = replace(selection, session=session)
-
-    def choose(held: Holdings) -> Selection:
-        return selection if any(call.id == approved.id for call in PendingCalls(held.rows).all()) else Selection()
-
-    return _receipt(forget(services, store, choose), approved.language)
+def _object(forms: tuple[str, ...], text: str) -> str | None:
+    text = text.strip()
+    if len(text) > _LONGEST or not holds(f"{_DELETE}|[忘删清抹去]", text):
+        return None
+    found = next((groups(match, text)["o"] for form in forms if (match := whole(form, text))), None)
+    return None if found is None or holds(_GOES_ON, found) or whole(_NO_SUBJECT, found) else found
 
 
-def plain(name: str, language: Language, *details: object) -> Wording:
-    return Wording(text := notice(name, language).format(*details), text)
+def _keys(words: str) -> list[str]:
+    if keys := _slot(words):
+        return keys.split(",")
+    owner, _, slot = words.partition("'s ")  # my son's name; in Chinese, 我女儿的生日 or 我老公叫什么
+    for who, rest in [(owner, slot)] if slot else [(words[:at], words[at:].lstrip("的")) for at in (2, 1, 3)]:
+        if (slot or not words.isascii()) and (keys := _slot(rest)):
+            return [f"person:{key_words(grammar_of(who), who)}:{key}" for key in keys.split(",")]
+    return []
 
 
-def _find(services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest) -> Found | None:
-    services.unsaved.save(store.owner)
-    return store.look(lambda rows: Finder(Holdings(rows), session, said.name, said.id).find(request))
-
-
-def _proposal(services: "Services", store: UserStore, selection: Selection, language: Language) -> Proposal:
-    erasure = work_out(services, store, lambda _: selection)
-    lines, report = _lines(erasure, language), erasure.report
-    counts = notice("erase_all?" if selection.everything else "erase?", language).format(report.facts, report.messages)
-    ending = notice("reply_yes", language)
-    wording = Wording("\n".join([counts, *(f"- {line}" for line in lines), ending]), f"{counts}\n{ending}")
-    return Proposal(wording, {"erase": lines, "of": asdict(selection)})
-
-
-def _receipt(erasure: Erasure, language: Language) -> Wording:
-    report = erasure.report
-    if erasure.selection.everything:
-        return plain("all_forgotten", language)
-    if not (report.facts or report.messages):
-        return plain("nothing_to_forget", language)
-    counts = notice("forgotten", language).format(report.facts, report.messages)
-    shown = [counts, *(f"- {line}" for line in _lines(erasure, language))]
-    if report.kept:
-        kept = _listed([item.text for item in report.kept], language, _MOST_LINES // 2)
-        shown += [notice("kept", language), *(f"- {line}" for line in kept)]
-    return Wording("\n".join(shown), counts)
-
-
-def _lines(erasure: Erasure, language: Language) -> list[str]:
-    """The facts, with safety first, and then what was said that gave no fact."""
-    facts = sorted(erasure.facts.values(), key=lambda fact: (fact.kind != "safety", fact.until is not None))
-    before = {message.id: message for message in erasure.touched}
-    chosen = erasure.selection
-    said = [before[id].text[start:end] for id, start, end in chosen.clauses if id in before]
-    said += [before[id].text for id in chosen.messages if id in before]
-    return _listed([*(fact.text for fact in facts), *(f"“{text}”" for text in said)], language, _MOST_LINES)
-
-
-def _listed(texts: Sequence[str], language: Language, most: int) -> list[str]:
-    texts = list(dict.fromkeys(texts))
-    lines = [" ".join(cut(text, _LINE_TOKENS).split()) for text in texts[:most]]
-    return lines + [notice("and_more", language).format(len(texts) - most)] * (len(texts) > most)
+def _slot(words: str) -> str | None:
+    return next((keys for pattern, keys in _SLOTS.items() if whole(pattern, words)), None)

@@ -8,11 +8,11 @@ from functools import cache, partial
 
 from jiyi.errors import InputError
 from jiyi.forks import cached_property
-from jiyi.language.redaction import Redactor, view_of
-from jiyi.memory.speakers import other_speaker
+from jiyi.memory.facts.speakers import other_speaker
 from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.messages import message_number
+from jiyi.text.redaction import Redactor, view_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,18 +3,17 @@
 from dataclasses import dataclass, replace
 
 from jiyi.errors import InputError
-from jiyi.language import mentions
-from jiyi.language.consent import read_yes_no
-from jiyi.language.forget_requests import ForgetRequest, proposed_subject, read_subject
-from jiyi.language.own_words import split_words
-from jiyi.language.redaction import Redactor, Span
-from jiyi.language.statements import read_statements
-from jiyi.language.statements.activities import other_keys
-from jiyi.language.text import fold
+from jiyi.memory.facts.speakers import split_key, unattributed
+from jiyi.memory.facts.statements import read_statements
+from jiyi.memory.facts.values import is_personal, stating, values_of
+from jiyi.memory.facts.wording import other_keys
+from jiyi.memory.forgetting.requests import ForgetRequest, proposed_subject, read_subject
 from jiyi.memory.forgetting.selection import Holdings, Selection
-from jiyi.memory.forgetting.values import is_personal, stating, values_of
-from jiyi.memory.speakers import split_key, unattributed
 from jiyi.records import Fact, Message
+from jiyi.text import fold, mentions
+from jiyi.text.consent import read_yes_no
+from jiyi.text.own_words import split_words
+from jiyi.text.redaction import Redactor, Span
 
 MOST_NAMED = 300
 """Facts and clauses. Nobody can look over more, and each is traced through the whole archive."""

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from jiyi.language.redaction import Redactor
 from jiyi.memory import summary
 from jiyi.memory.facts import epitaph
 from jiyi.memory.forgetting import overtaken
@@ -13,6 +12,7 @@ from jiyi.store import Transfers, UserRows
 from jiyi.store.messages import message_number
 from jiyi.store.pending import ERASURE, Pending, PendingCalls
 from jiyi.store.plans import PlanRow, Plans
+from jiyi.text.redaction import Redactor
 
 _TELLING = 20
 """Characters. A shorter answer, such as "OK.", will be given again to other questions."""

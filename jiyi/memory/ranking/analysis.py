@@ -10,17 +10,17 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from jiyi.language import dates, exact, recall_cues
-from jiyi.language.text import fold
-from jiyi.language.words import terms
 from jiyi.memory.ranking.column import Ints
 from jiyi.memory.ranking.postings import MAX_COUNT, Keys, key_of
+from jiyi.memory.recall import cues
 from jiyi.records import Message
+from jiyi.text import dates, fold
+from jiyi.text.words import compounds, terms
 
 ANALYSIS_VERSION = 1
 """Raised whenever terms, cues, dates or the layout change. Stored analyses of another version must be made anew."""
 
-TRAITS = (*recall_cues.SAYS, "question", "last_question")
+TRAITS = (*cues.SAYS, "question", "last_question")
 
 _OPENING = 600  # characters in which cues and dates are looked for
 _CLOSING = 150  # characters in which a question counts as put to the next speaker
@@ -33,9 +33,9 @@ def analyse(message: Message, zone: tzinfo) -> bytes:
     """`zone` is the user's: it decides which day "yesterday" was."""
     folded = fold(message.text)
     words = terms(folded)
-    counts = Counter(words + exact.compounds(folded))
+    counts = Counter(words + compounds(folded))
     opening = folded[:_OPENING]
-    traits = [*recall_cues.count(recall_cues.SAYS, opening), "?" in folded[-_CLOSING:], folded.rstrip().endswith("?")]
+    traits = [*cues.count(cues.SAYS, opening), "?" in folded[-_CLOSING:], folded.rstrip().endswith("?")]
     periods = dates.periods(opening, message.at.astimezone(zone).date())
     days = list(dict.fromkeys((period.first.toordinal(), period.last.toordinal()) for period in periods))
     head = np.array((len(words), np.minimum(traits, 4), (days + [(0, 0)] * _MAX_PERIODS)[:_MAX_PERIODS]), _HEAD)

@@ -5,10 +5,10 @@ from datetime import date
 
 import numpy as np
 
-from jiyi.language.dates import Period
 from jiyi.memory.ranking.column import Floats
 from jiyi.memory.ranking.query import Query
 from jiyi.memory.ranking.rows import Rows
+from jiyi.text.dates import Period
 
 _NEAR_DAYS = 3  # at this distance a message counts half
 _YEARS_BACK = 5

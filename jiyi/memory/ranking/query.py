@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Self
 
-from jiyi.language import dates, exact, recall_cues
-from jiyi.language.text import fold
-from jiyi.language.words import terms
+from jiyi.memory.recall import cues
+from jiyi.text import dates, fold
+from jiyi.text.words import codes_in, names_in, terms
 
 _MAX_CHARACTERS = 2000  # of a longer query, the start and the end are read
 _MAX_PERIODS = 4
@@ -33,19 +33,17 @@ class Query:
         periods = dates.periods(folded, now.date())
         undated = dates.without_dates(folded, periods) if periods else folded
         words = tuple(dict.fromkeys(terms(undated) or terms(folded)))
-        codes = [tuple(terms(code)) for code in exact.codes(undated)]
+        codes = [tuple(terms(code)) for code in codes_in(undated)]
         # A date inside a file name is part of the name.
-        codes += [
-            (code,) for code in exact.codes(folded) if not code.isalnum() and not _is_blank(code, folded, undated)
-        ]
-        names = [tuple(terms(name)) for name in exact.names(text) if name in undated]
+        codes += [(code,) for code in codes_in(folded) if not code.isalnum() and not _is_blank(code, folded, undated)]
+        names = [tuple(terms(name)) for name in names_in(text) if name in undated]
         return cls(
             terms=words,
             codes=tuple(filter(None, dict.fromkeys(codes)))[:_MAX_EXACT],
             names=tuple(filter(None, dict.fromkeys(names)))[:_MAX_EXACT],
             periods=tuple(periods[:_MAX_PERIODS]),
             today=now.date(),
-            asks=dict(zip(recall_cues.ASKS, map(bool, recall_cues.count(recall_cues.ASKS, folded)), strict=True)),
+            asks=dict(zip(cues.ASKS, map(bool, cues.count(cues.ASKS, folded)), strict=True)),
         )
 
 

@@ -6,11 +6,11 @@ from datetime import tzinfo
 
 import numpy as np
 
-from jiyi.language.words import terms
 from jiyi.memory.ranking.analysis import TRAITS, Analyses
 from jiyi.memory.ranking.column import Column
 from jiyi.memory.ranking.postings import Postings
 from jiyi.records import Message
+from jiyi.text.words import terms
 
 _PAUSE = 12 * 3600  # seconds of silence after which a session counts as a new conversation
 

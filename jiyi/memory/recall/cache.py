@@ -7,7 +7,8 @@ from datetime import tzinfo
 
 from jiyi.forks import renewed_in_child
 from jiyi.memory.embeddings import Embedding
-from jiyi.memory.ranking import ANALYSIS_VERSION, Index, analyse
+from jiyi.memory.ranking.analysis import ANALYSIS_VERSION, analyse
+from jiyi.memory.ranking.index import Index
 from jiyi.records import Fact, Message
 from jiyi.store import UserRows
 from jiyi.store.derived import stamp_of

@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
-from jiyi.language.recall_cues import DENIALS
-from jiyi.language.text import fold, sentences
-from jiyi.language.tokens import count_tokens, cut
-from jiyi.language.words import terms
+from jiyi.memory.recall.cues import DENIALS
+from jiyi.text import fold, sentences
+from jiyi.text.tokens import count_tokens, cut
+from jiyi.text.words import terms
 
 _WORD = re.compile(r"[a-z0-9]+|\w")
 _COMPARED_CHARACTERS = 2000

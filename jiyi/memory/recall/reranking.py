@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from jiyi.memory.embeddings import Reranker
-from jiyi.memory.ranking import Ranked
+from jiyi.memory.ranking.index import Ranked
 from jiyi.records import Fact, Message
 
 DEPTH = 30

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 
-from jiyi.language import words
 from jiyi.memory.embeddings import Embedding
-from jiyi.memory.ranking import Query, Ranked, postings
+from jiyi.memory.ranking import postings
+from jiyi.memory.ranking.index import Ranked
+from jiyi.memory.ranking.query import Query
 from jiyi.memory.recall import reranking
 from jiyi.memory.recall.cache import Cache, UserIndex
 from jiyi.memory.recall.models import embedder_of, reranker_of
@@ -16,6 +17,7 @@ from jiyi.memory.recall.upkeep import Upkeep
 from jiyi.records import Fact, Hit, Message
 from jiyi.settings import Settings
 from jiyi.store import Database, Owner, UserRows
+from jiyi.text import words
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,16 +5,16 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 
-from jiyi.language import recall_cues
-from jiyi.language.redaction import is_blank
-from jiyi.language.text import fold
-from jiyi.language.tokens import count_tokens
 from jiyi.memory.notes import note_of
-from jiyi.memory.ranking import Ranked
+from jiyi.memory.ranking.index import Ranked
+from jiyi.memory.recall import cues
 from jiyi.memory.recall.excerpts import Wording, matching_part
 from jiyi.memory.recall.search import Found, Recall, hit_of
 from jiyi.records import Fact, Hit, Message
 from jiyi.store import UserRows
+from jiyi.text import fold
+from jiyi.text.redaction import is_blank
+from jiyi.text.tokens import count_tokens
 
 THRESHOLD = 0.2
 """The relevance that a hit needs."""
@@ -39,7 +39,7 @@ def recalled(
     shown: Collection[str],
 ) -> list[Hit]:
     """The best hits that fit in `tokens`. `shown` holds the ids of what the prompt has anyway."""
-    if recall_cues.is_small_talk(fold(query[:100])):
+    if cues.is_small_talk(fold(query[:100])):
         return []
     found: dict[str, tuple[Hit, Ranked]] = {}
     queries = list(_readings(query, window))
@@ -57,7 +57,7 @@ def recalled(
 def _readings(query: str, window: Sequence[Message]) -> Iterator[str]:
     """The query; and if it leans on the turn before it, the query with each side of that turn."""
     yield query
-    if window and recall_cues.is_follow_up(fold(query[:200])):
+    if window and cues.is_follow_up(fold(query[:200])):
         last = {message.role: message.text for message in window if message.text}
         for role in ("user", "assistant"):
             if role in last:
@@ -93,7 +93,7 @@ def _with_neighbours(rows: UserRows, found: Found, shown: Collection[str]) -> It
 def _needs(hit: Hit, ranked: Ranked) -> tuple[str, str]:
     """The ids of the neighbours that it needs: a short reply its question, and a question its answer."""
     is_short = count_tokens(hit.text[:400]) <= _SHORT_REPLY_TOKENS
-    asks = hit.text.rstrip().endswith(recall_cues.QUESTION_ENDINGS)
+    asks = hit.text.rstrip().endswith(cues.QUESTION_ENDINGS)
     return (ranked.is_reply and is_short and ranked.previous) or "", (asks and ranked.next) or ""
 
 

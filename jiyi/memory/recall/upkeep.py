@@ -11,7 +11,7 @@ from datetime import tzinfo
 from jiyi.memory import window
 from jiyi.memory.embeddings import Embedding
 from jiyi.memory.later import Lane
-from jiyi.memory.ranking import analyse
+from jiyi.memory.ranking.analysis import analyse
 from jiyi.memory.recall.cache import Cache, analysis_stamp
 from jiyi.memory.recall.models import Stamped
 from jiyi.memory.recall.standby import Standby

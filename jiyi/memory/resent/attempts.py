@@ -6,12 +6,12 @@ Every answer stays in the archive, where forgetting reaches it. So the client's 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from jiyi.language.text import sentences
-from jiyi.language.words import terms
 from jiyi.memory.archive import Round
 from jiyi.records import Message
 from jiyi.store import Session, UserRows
 from jiyi.store.messages import message_number
+from jiyi.text import sentences
+from jiyi.text.words import terms
 
 Marks = dict[str, bool]
 """Changes to make: by the id of an assistant's message, whether it is now discarded."""

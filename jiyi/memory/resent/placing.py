@@ -5,21 +5,21 @@ import secrets
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from jiyi.language.own_words import split_words
-from jiyi.language.redaction import MARKS
-from jiyi.language.secrets import mask
 from jiyi.memory import window
 from jiyi.memory.archive import Round, gist, in_rounds
-from jiyi.memory.forgetting import requests
+from jiyi.memory.forgetting import heeding
 from jiyi.memory.resent import attempts, quoting
 from jiyi.memory.resent.attempts import Marks
 from jiyi.memory.resent.transcript import Sent, Transcript, answer_digest
+from jiyi.memory.secrets import mask
 from jiyi.memory.user import UserMemory
 from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.database import retried
 from jiyi.store.exchanges import Exchange, Exchanges, Known
 from jiyi.store.messages import message_number
+from jiyi.text.own_words import split_words
+from jiyi.text.redaction import MARKS
 
 _TIME = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
 _WANTS_TITLE = re.compile(r"(?i)\b(?:generate|create|write)\b[^.\n]{0,40}\btitle\b|(?:生成|起|总结)[^。\n]{0,20}标题")
@@ -130,7 +130,7 @@ class _Search:
         """The place of a question that has been asked before, at this very point of this conversation."""
         sent = self._transcript.current
         is_follow_up = len(sent.messages) > 1  # Tool results, or an answer to be continued.
-        if not is_follow_up and requests.may_ask(sent.messages[0].text):  # Only code may answer a request to forget.
+        if not is_follow_up and heeding.may_ask(sent.messages[0].text):  # Only code may answer a request to forget.
             return None
         for known in self._like(self._last):
             exchange, number = known.exchange, f"m{known.exchange.message_id}"

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from jiyi.language.own_words import split_words
-from jiyi.language.tokens import count_tokens
 from jiyi.memory.resent.transcript import TELLING_CHARACTERS, answer_digest, question_digest
 from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.exchanges import Exchanges
+from jiyi.text.own_words import split_words
+from jiyi.text.tokens import count_tokens
 
 _ROLE = re.compile(r"(?im)(?:^|(?<=>))[ \t*#-]{0,6}(?:(user|human|用户)|assistant|ai|bot|助手)\*{0,2} ?[:：]\*{0,2}")
 _ROLE_TAG = re.compile(r"(?i)<(?:(user)|assistant)>")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from jiyi.language.secrets import mask
 from jiyi.memory.archive import Round, gist, in_turns
+from jiyi.memory.secrets import mask
 from jiyi.records import Message
 from jiyi.store.columns import digest_number
 

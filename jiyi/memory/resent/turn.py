@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from jiyi.errors import StoreError
-from jiyi.language.notices import notice
 from jiyi.memory import summary, window
 from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.context import Context
@@ -20,6 +19,7 @@ from jiyi.settings import Mode
 from jiyi.store import UserRows
 from jiyi.store.exchanges import Exchange, Exchanges
 from jiyi.store.messages import message_number
+from jiyi.text.notices import notice
 
 
 class ResentTurn(Turn):

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from jiyi.memory.masking import Masker
+from jiyi.memory.secrets import Masker
 from jiyi.memory.tasks.records import Goal, Missing, Step
 
 LONGEST_RESULT = 50_000

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from jiyi.language.text import Language
 from jiyi.store.plans import PlanRow
+from jiyi.text import Language
 
 State = Literal["pending", "running", "done", "failed"]
 Status = Literal["asking", "confirming", "running", "paused", "done", "failed", "cancelled"]

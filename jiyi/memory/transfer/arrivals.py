@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import groupby
 
-from jiyi.language.statements import as_statement
 from jiyi.memory import archive, facts, summary
-from jiyi.memory.masking import Masker
+from jiyi.memory.facts.statements import as_statement
+from jiyi.memory.secrets import Masker
 from jiyi.memory.transfer.batches import Added, Batches, Step
 from jiyi.memory.transfer.report import Report
 from jiyi.memory.transfer.retractions import overtaken

@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
-from jiyi.language.text import clean
 from jiyi.memory.intake import MAX_CHARACTERS, checked_text
 from jiyi.memory.transfer.report import Kind, Report
 from jiyi.memory.user import UserMemory
 from jiyi.records import Statement
 from jiyi.store import Transfers, UserRows
+from jiyi.text import clean
 
 T = TypeVar("T")
 Added = Counter[Kind]

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from jiyi.language.redaction import MARKS
 from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.messages import message_number
+from jiyi.text.redaction import MARKS
 
 _BLANK = re.compile("|".join(map(re.escape, MARKS.values())))
 

@@ -12,10 +12,10 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
 from jiyi.forks import cached_property
-from jiyi.language.text import clean
 from jiyi.memory.intake import checked_id, checked_time
 from jiyi.memory.tasks.records import Plan, from_json, is_tree
 from jiyi.records import FactKind, Role
+from jiyi.text import clean
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_STEPS = 200

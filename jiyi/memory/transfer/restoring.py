@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from jiyi.language.text import clean
 from jiyi.memory import facts
 from jiyi.memory.tasks.masking import masked_goal, masked_step
 from jiyi.memory.tasks.records import Plan, columns_of, with_message_ids
@@ -26,6 +25,7 @@ from jiyi.store import Session, Transfers, UserRows
 from jiyi.store.messages import message_number
 from jiyi.store.plans import Plans
 from jiyi.store.transfers import receipt
+from jiyi.text import clean
 
 
 class Round(NamedTuple):

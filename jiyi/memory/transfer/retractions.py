@@ -7,8 +7,9 @@ earlier time, as it does from an export that lists the newest conversation first
 from datetime import datetime
 from functools import partial
 
-from jiyi.language.statements import read_statements
-from jiyi.memory import facts, speakers
+from jiyi.memory import facts
+from jiyi.memory.facts import speakers
+from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.transfer.batches import Added, Step
 from jiyi.memory.user import UserMemory
 from jiyi.records import Statement

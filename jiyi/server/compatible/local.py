@@ -13,10 +13,10 @@ from langchain_core.messages import AIMessage, SystemMessage
 from jiyi.agent.messages import from_archive
 from jiyi.agent.offline import OfflineModel
 from jiyi.errors import InputError
-from jiyi.language.tokens import count_tokens
 from jiyi.server.compatible.messages import Completion
 from jiyi.server.upstream import Reply
 from jiyi.server.wire import encoded, event
+from jiyi.text.tokens import count_tokens
 
 
 def offline_answer(body: Completion, now: datetime) -> AIMessage:

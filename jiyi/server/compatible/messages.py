@@ -10,12 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from jiyi.agent import prompt
 from jiyi.agent.messages import from_archive, with_speaker
-from jiyi.language.own_words import split_words
-from jiyi.language.reasoning import without_reasoning
-from jiyi.language.text import clean
 from jiyi.memory import Context
 from jiyi.memory.intake import MAX_CHARACTERS, text_of
 from jiyi.records import Hit, Message, ToolCall
+from jiyi.text import clean, without_reasoning
+from jiyi.text.own_words import split_words
 
 _INSTRUCTING = ("system", "developer")
 

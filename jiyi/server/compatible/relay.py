@@ -12,13 +12,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from jiyi.errors import StoreError
-from jiyi.language.notices import notice
-from jiyi.language.prompts import prompt as wording
-from jiyi.language.secrets import holds_mask
-from jiyi.language.tokens import count_tokens
 from jiyi.memory import UserMemory, traces
 from jiyi.memory.context import SMALLEST_BUDGET
-from jiyi.memory.resent import Place, ResentTurn, Transcript, is_about_a_chat, new_place, place
+from jiyi.memory.resent.placing import Place, is_about_a_chat, new_place, place
+from jiyi.memory.resent.transcript import Transcript
+from jiyi.memory.resent.turn import ResentTurn
+from jiyi.memory.secrets import holds_mask
 from jiyi.server.compatible.answers import Overheard
 from jiyi.server.compatible.local import local_reply, offline_answer
 from jiyi.server.compatible.messages import Completion, with_memory
@@ -26,6 +25,9 @@ from jiyi.server.detached import drained
 from jiyi.server.state import State
 from jiyi.server.upstream import Reply, data_of
 from jiyi.server.wire import Events, error_response, event, explained
+from jiyi.text.notices import notice
+from jiyi.text.prompts import prompt as wording
+from jiyi.text.tokens import count_tokens
 
 
 class Relay:

@@ -14,7 +14,6 @@ from jiyi.agent.plan_turn import PlanTurn
 from jiyi.agent.run import Reply
 from jiyi.agent.streaming import AsyncStream
 from jiyi.errors import InputError, StoreError
-from jiyi.language.consent import read_yes_no
 from jiyi.memory import UserMemory, browsing, confirmations
 from jiyi.memory.browsing import SourcedHit
 from jiyi.memory.confirmations import checked_calls
@@ -25,6 +24,7 @@ from jiyi.records import ToolCall
 from jiyi.server import bodies
 from jiyi.server.state import Shared, State, User
 from jiyi.server.wire import STREAMED, Events, event, explained
+from jiyi.text.consent import read_yes_no
 
 router = APIRouter(tags=["chat"])
 

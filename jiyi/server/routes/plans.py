@@ -8,7 +8,6 @@ from fastapi import APIRouter, Body, HTTPException
 
 from jiyi import plans
 from jiyi.errors import InputError
-from jiyi.language.plan_notices import NOTICES
 from jiyi.memory import browsing
 from jiyi.memory.browsing import Page
 from jiyi.plans import Plan
@@ -16,6 +15,7 @@ from jiyi.server import bodies
 from jiyi.server.routes.chat import Answer, ChatTurn
 from jiyi.server.state import PAGE, Cursor, Limit, Shared, User
 from jiyi.server.wire import STREAMED, Events
+from jiyi.text.plan_notices import NOTICES
 
 router = APIRouter(prefix="/plans", tags=["plans"])
 

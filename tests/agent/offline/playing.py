@@ -16,8 +16,8 @@ from pathlib import Path
 from langchain_core.messages import HumanMessage
 
 from jiyi.agent.offline import OfflineModel
-from jiyi.language.text import fold
 from jiyi.settings import Settings
+from jiyi.text import fold
 from jiyi.tools import builtin_tools
 
 NOW = datetime(2026, 6, 1, 6, 0, tzinfo=UTC)

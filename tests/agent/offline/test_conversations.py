@@ -4,7 +4,7 @@ import pytest
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from jiyi.agent.offline import OfflineModel
-from jiyi.language.statements import read_statements
+from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.notes import Note, memory_block, recalled_block
 from tests.agent.offline.playing import NOW, conversations, play, tools_at
 from tests.loopback.frankfurter import Frankfurter

@@ -6,7 +6,7 @@ from langchain_core.messages import convert_to_messages
 from jiyi import Memory, Settings
 from jiyi.agent.offline import OfflineModel
 from jiyi.agent.scenarios import built_in_cases, checked_scenarios, run_scenarios
-from jiyi.language.statements import read_statements
+from jiyi.memory.facts.statements import read_statements
 from tests.loopback.model import Say, call, refusal
 
 

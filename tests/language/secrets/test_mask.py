@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from stdnum import luhn
 from stdnum.cn import ric
 
-from jiyi.language.secrets import holds_mask, mask
+from jiyi.memory.secrets import holds_mask, mask
 
 
 def card(start, length):

@@ -7,8 +7,8 @@ A line is `messages => expectations`. Messages are parted by ` >> ` and expectat
 
 from pathlib import Path
 
-from jiyi.language.statements import read_statements
-from jiyi.language.text import fold
+from jiyi.memory.facts.statements import read_statements
+from jiyi.text import fold
 
 TABLES = sorted((Path(__file__).parent / "sentences").glob("*.txt"))
 

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jiyi.language.own_words import LONGEST_MESSAGE, split_words
-from jiyi.language.statements import as_statement, read_statements
-from jiyi.language.statements.reader import read
-from jiyi.language.statements.triggers import may_state_fact
+from jiyi.memory.facts.reader import read
+from jiyi.memory.facts.statements import as_statement, may_state_fact, read_statements
+from jiyi.text.own_words import LONGEST_MESSAGE, split_words
 from tests.language.statements.cases import TABLES, facts_after, fault, lines
 
 LINES = [line for table in TABLES for line in lines(table)]

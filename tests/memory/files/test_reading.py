@@ -3,7 +3,7 @@ import json
 import pytest
 
 from jiyi import Agent
-from jiyi.memory.files import history_entries
+from jiyi.memory.files.history import history_entries
 from jiyi.memory.intake import MAX_CHARACTERS
 
 FLAT = {"name": "小明", "city": "开封", "preferences": {"food": "烩面"}}

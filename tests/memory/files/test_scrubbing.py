@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from jiyi.language.redaction import Redactor
 from jiyi.memory.files.erased import Erased
 from jiyi.memory.files.history import speaker_and_text
+from jiyi.text.redaction import Redactor
 
 
 @pytest.mark.parametrize("json_files", [True, None, False])

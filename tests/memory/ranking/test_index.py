@@ -10,11 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jiyi.errors import InputError
-from jiyi.language.words import terms
 from jiyi.memory.embeddings import Embedding
-from jiyi.memory.ranking import Index, Query, analyse
+from jiyi.memory.ranking.analysis import analyse
+from jiyi.memory.ranking.index import Index
+from jiyi.memory.ranking.query import Query
 from jiyi.memory.recall.selection import THRESHOLD
 from jiyi.records import Message
+from jiyi.text.words import terms
 
 ZONE = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2025, 6, 18, 12, tzinfo=ZONE)

@@ -1,9 +1,9 @@
 import pytest
 
-from jiyi.language.recall_cues import is_follow_up
-from jiyi.language.text import fold
-from jiyi.language.tokens import count_tokens
+from jiyi.memory.recall.cues import is_follow_up
 from jiyi.memory.recall.excerpts import matching_part
+from jiyi.text import fold
+from jiyi.text.tokens import count_tokens
 from tests.talk import say
 
 OTHERS = ["We painted the kitchen green.", "地铁上人太多了。", "My boss wants the slides soon.", "最近在学吉他。"]
