@@ -21,7 +21,7 @@ from jiyi.agent.agent import speaker
 from jiyi.agent.models import configured_model
 from jiyi.env_file import load_env_file
 from jiyi.memory import UserMemory
-from jiyi.memory.intake import checked_id
+from jiyi.memory.checks import checked_id
 from jiyi.settings import Settings
 from jiyi.tools import builtin_tools
 from jiyi.tutorial import demo as _demo

@@ -20,7 +20,7 @@ from langchain.agents import create_agent
 
 from benchmarks.instant_model import ANSWER, instant_model
 from jiyi import Agent, Memory
-from jiyi.memory import embeddings
+from jiyi.memory.recall import embeddings
 
 MOST_OVER_BARE = 2.0
 MOST_GROWTH = 1.25

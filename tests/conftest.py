@@ -86,7 +86,7 @@ def outage(monkeypatch):
 @pytest.fixture(scope="session")
 def real_embedder():
     """The default model, if this machine has fetched it. No test downloads it."""
-    from jiyi.memory import embeddings
+    from jiyi.memory.recall import embeddings
 
     if not embeddings.is_ready():
         pytest.skip("the default embedding model has not been fetched")

@@ -12,10 +12,10 @@ import numpy as np
 import psycopg
 
 from jiyi import Memory
-from jiyi.memory.embeddings.foreign import ForeignEmbedder
-from jiyi.memory.ranking.analysis import analyse
 from jiyi.memory.recall.cache import analysis_stamp
+from jiyi.memory.recall.embeddings.embedding import ForeignEmbedder
 from jiyi.memory.recall.models import Stamped
+from jiyi.memory.recall.ranking.rows import analyse
 from jiyi.records import Message
 from jiyi.settings import Settings
 from jiyi.store import Owner

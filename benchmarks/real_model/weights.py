@@ -11,7 +11,7 @@ import numpy as np
 from platformdirs import user_cache_path
 from safetensors.numpy import load_file
 
-from jiyi.memory.embeddings.hub import download
+from jiyi.memory.recall.embeddings.hub import download
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

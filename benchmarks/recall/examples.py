@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 
 from benchmarks.recall.sets import History, K, Question
-from jiyi.memory.ranking.column import Flags
-from jiyi.memory.ranking.index import Index
-from jiyi.memory.ranking.signals import Mode, Signals
+from jiyi.memory.recall.ranking import Index
+from jiyi.memory.recall.ranking.rows import Flags
+from jiyi.memory.recall.ranking.signals import Mode, Signals
 
 Condition = Literal["plain", "short", "translated", "unrelated"]
 

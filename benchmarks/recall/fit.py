@@ -19,9 +19,9 @@ from platformdirs import user_cache_path
 from benchmarks.recall import model, sets
 from benchmarks.recall.examples import Example, examples, unrelated
 from benchmarks.recall.sets import History, K
-from jiyi.memory import embeddings, ranking
-from jiyi.memory.ranking.signals import Mode
-from jiyi.memory.ranking.weights import Weights
+from jiyi.memory.recall import embeddings, ranking
+from jiyi.memory.recall.ranking.signals import Mode
+from jiyi.memory.recall.ranking.weights import Weights
 
 FOLDS = 5
 THRESHOLDS = (0.2, 0.3, 0.5)

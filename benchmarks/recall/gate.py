@@ -11,7 +11,7 @@ from pathlib import Path
 
 from jiyi.bench.recall import score
 from jiyi.bench.sets import History, read_set
-from jiyi.memory import embeddings
+from jiyi.memory.recall import embeddings
 from jiyi.settings import Settings
 
 RECORDED = Path(__file__).with_name("gate.json")

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.recall.examples import Example
-from jiyi.memory.ranking.column import Floats
-from jiyi.memory.ranking.shortlist import SHORTLIST
-from jiyi.memory.ranking.weights import Weights, for_relevance
+from jiyi.memory.recall.ranking.rows import Floats
+from jiyi.memory.recall.ranking.signals import SHORTLIST
+from jiyi.memory.recall.ranking.weights import Weights, for_relevance
 
 PENALTY = 0.05
 GATE_PENALTY = 0.7  # strong, so that weights follow the query only where many questions agree

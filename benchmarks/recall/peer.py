@@ -22,9 +22,9 @@ from benchmarks.recall import sets
 from benchmarks.recall.sets import History, K
 from jiyi.bench import sets as public
 from jiyi.bench.speed import seconds
-from jiyi.memory import embeddings
-from jiyi.memory.embeddings import Embedder, Embedding
-from jiyi.memory.ranking.vectors import direction
+from jiyi.memory.recall import embeddings
+from jiyi.memory.recall.embeddings import Embedder, Embedding
+from jiyi.memory.recall.ranking.vectors import direction
 from jiyi.records import Message
 from jiyi.settings import Settings
 

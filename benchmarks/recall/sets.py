@@ -14,11 +14,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from jiyi.memory.embeddings import Embedder, Embedding
-from jiyi.memory.ranking.analysis import analyse
-from jiyi.memory.ranking.index import Index
-from jiyi.memory.ranking.query import Query
-from jiyi.memory.ranking.signals import Mode
+from jiyi.memory.recall.embeddings import Embedder, Embedding
+from jiyi.memory.recall.ranking import Index
+from jiyi.memory.recall.ranking.query import Query
+from jiyi.memory.recall.ranking.rows import analyse
+from jiyi.memory.recall.ranking.signals import Mode
 from jiyi.records import Message
 
 K = 10

@@ -16,7 +16,8 @@ from dataclasses import dataclass
 from benchmarks.server_load import others
 from benchmarks.server_load.users import User, line, load
 from jiyi import Memory
-from jiyi.memory import UserMemory, embeddings
+from jiyi.memory import UserMemory
+from jiyi.memory.recall import embeddings
 from jiyi.server import running
 from jiyi.store import Keys
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from langchain_core.tools import BaseTool, StructuredTool
 
-from jiyi.memory import embeddings
+from jiyi.memory.recall import embeddings
 from jiyi.settings import Settings
 from jiyi.tools import builtin_tools
 from jiyi.tools.picking import Picker

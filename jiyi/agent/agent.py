@@ -21,8 +21,8 @@ from jiyi.agent.tool_turn import ToolTurn
 from jiyi.agent.toolbox import Toolbox
 from jiyi.errors import InputError
 from jiyi.memory import Memory, UserMemory, confirmations
+from jiyi.memory.checks import checked_id
 from jiyi.memory.confirmations import checked_calls
-from jiyi.memory.intake import checked_id
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.plans import get_plan

@@ -13,7 +13,7 @@ from jiyi.agent.run import Reply, Run
 from jiyi.errors import StoreError
 from jiyi.memory import UserMemory
 from jiyi.memory.archive import is_answered
-from jiyi.memory.intake import MAX_CHARACTERS
+from jiyi.memory.checks import MAX_CHARACTERS
 from jiyi.memory.summary import Writer
 from jiyi.memory.turn import Turn
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 
-from jiyi.memory.intake import MAX_CHARACTERS, text_of
+from jiyi.memory.checks import MAX_CHARACTERS, text_of
 from jiyi.records import Message, ToolCall
 from jiyi.text import clean, without_reasoning
 

@@ -25,8 +25,8 @@ from jiyi.agent.run import Run
 from jiyi.agent.tool_loop import Outcome
 from jiyi.errors import InputError
 from jiyi.memory import Memory
+from jiyi.memory.checks import checked_count
 from jiyi.memory.context import SMALLEST_BUDGET
-from jiyi.memory.intake import checked_count
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.settings import Mode

@@ -9,7 +9,7 @@ from typing import Any
 from jiyi.agent.planning import PlanKit
 from jiyi.agent.run import Run
 from jiyi.agent.tool_steps import gist, new_id
-from jiyi.memory.tasks.records import Step
+from jiyi.plans.records import Step
 from jiyi.records import ToolCall
 from jiyi.tools.daemons import in_thread
 from jiyi.tools.results import error_code

@@ -3,10 +3,10 @@
 from typing import Literal
 
 from jiyi.memory.archive import in_rounds, is_answered
-from jiyi.memory.tasks.records import OPEN, Plan
-from jiyi.memory.tasks.state import list_plans
 from jiyi.memory.turn import Turn
+from jiyi.plans.records import OPEN, Plan
 from jiyi.plans.requests import Cue, is_small_talk, read_cue
+from jiyi.plans.storage import list_plans
 from jiyi.records import Message
 from jiyi.text.consent import read_yes_no
 from jiyi.text.words import terms

@@ -12,8 +12,8 @@ from jiyi.forks import cached_property
 from jiyi.memory import Context
 from jiyi.memory.notes import note_of
 from jiyi.memory.summary import Writer
-from jiyi.memory.tasks.records import Goal, Missing, Plan, Step
 from jiyi.plans.planner import Planner
+from jiyi.plans.records import Goal, Missing, Plan, Step
 from jiyi.plans.requests import clauses, gives_nothing, is_request, leaves_it_open
 from jiyi.plans.templates import Template
 from jiyi.text.tokens import cut

@@ -11,8 +11,8 @@ from jiyi.agent.run import Run
 from jiyi.agent.tool_steps import own_step
 from jiyi.errors import StoreError
 from jiyi.memory.context import Context
-from jiyi.memory.tasks.records import Plan
-from jiyi.memory.tasks.task import Task
+from jiyi.plans.records import Plan
+from jiyi.plans.storage import Task
 from jiyi.plans.telling import quoted
 from jiyi.records import Hit
 from jiyi.text.plan_notices import NOTICES

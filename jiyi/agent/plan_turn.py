@@ -12,8 +12,8 @@ from jiyi.agent.plan_work import PlanWork
 from jiyi.agent.planning import PlanKit, Planning
 from jiyi.agent.run import Run
 from jiyi.errors import InputError, StoreError
-from jiyi.memory.tasks.state import get_plan, list_plans, open_plan
 from jiyi.plans.requests import is_multi_step, read_cue
+from jiyi.plans.storage import get_plan, list_plans, open_plan
 from jiyi.text.plan_notices import NOTICES
 
 _AWAITING = 100

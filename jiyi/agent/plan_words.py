@@ -9,12 +9,10 @@ from jiyi.agent.offline.phrasebook import Phrasebook
 from jiyi.agent.offline.request import CALCULATE, CLOCK, EXCHANGE, WEATHER, Request
 from jiyi.agent.offline.results import Outcome
 from jiyi.agent.offline.wording import word_results
-from jiyi.memory.tasks.records import Plan, Step
 from jiyi.plans.execution import UNKNOWN
-from jiyi.plans.references import as_words
-from jiyi.plans.step_arguments import arguments
+from jiyi.plans.records import Plan, Step
+from jiyi.plans.steps import Tree, arguments, as_words
 from jiyi.plans.telling import briefly, drawn, to_do
-from jiyi.plans.tree import Tree
 from jiyi.text import Language
 from jiyi.text.plan_notices import NOTICES
 

@@ -14,13 +14,12 @@ from jiyi.agent.run import Run
 from jiyi.agent.tool_steps import spelled
 from jiyi.errors import InputError, ModelError, StoreError
 from jiyi.memory.context import Context
-from jiyi.memory.tasks.records import OPEN, Plan
-from jiyi.memory.tasks.state import cancel_plan, list_plans
-from jiyi.memory.tasks.task import Task
 from jiyi.plans.drafts import Refused
 from jiyi.plans.execution import Execution, Means
+from jiyi.plans.records import OPEN, Plan
 from jiyi.plans.requests import Cue
-from jiyi.plans.step_arguments import step_for
+from jiyi.plans.steps import step_for
+from jiyi.plans.storage import Task, cancel_plan, list_plans
 from jiyi.plans.templates import Template
 from jiyi.text.plan_notices import NOTICES
 

@@ -9,8 +9,7 @@ from jiyi.errors import InputError
 from jiyi.memory.summary import Writer
 from jiyi.plans.templates import Template, usable_templates
 from jiyi.settings import Settings
-from jiyi.tools.arguments import hidden_arguments
-from jiyi.tools.guard import Guard
+from jiyi.tools.guard import Guard, hidden_arguments
 
 Planning = Literal["auto", "always", "never"]
 

@@ -10,8 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from jiyi.agent.messages import spoken_text
 from jiyi.records import ToolCall
 from jiyi.text.tokens import cut
-from jiyi.tools.paging import as_text
-from jiyi.tools.results import in_shape, parsed
+from jiyi.tools.results import as_text, in_shape, parsed
 
 OWN = "jiyi"
 """Stands for the model's name in a step that code made."""

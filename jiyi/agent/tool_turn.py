@@ -12,8 +12,7 @@ from jiyi.memory.turn import Turn
 from jiyi.records import Message, ToolCall
 from jiyi.text.tokens import cut
 from jiyi.tools.guard import needs_confirmation
-from jiyi.tools.paging import Pages
-from jiyi.tools.results import error_code
+from jiyi.tools.results import Pages, error_code
 
 _ABOUT_TOKENS = 40
 

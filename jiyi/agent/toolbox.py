@@ -15,8 +15,7 @@ from jiyi.memory import Memory
 from jiyi.memory.confirmations import Confirmations
 from jiyi.store.pending import ERASURE
 from jiyi.text.tokens import cut
-from jiyi.tools.adapting import AnyTool, by_name
-from jiyi.tools.guard import Guard, needs_confirmation
+from jiyi.tools.guard import AnyTool, Guard, by_name, needs_confirmation
 from jiyi.tools.picking import MOST_UNPICKED, Embedder, Picker
 
 READ_MORE, FIND_TOOLS = "read_more", "find_tools"

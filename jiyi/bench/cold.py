@@ -3,7 +3,8 @@
 import sys
 import time
 
-from jiyi.memory import Memory, embeddings
+from jiyi.memory import Memory
+from jiyi.memory.recall import embeddings
 
 
 def seconds(model: str, *search: str) -> float:

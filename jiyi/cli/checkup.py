@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from jiyi.errors import JiyiError, ModelError
-from jiyi.memory import Memory, embeddings
-from jiyi.memory.recall import models
+from jiyi.memory import Memory
+from jiyi.memory.recall import embeddings, models
 from jiyi.settings import Settings
 
 Part = Literal["store", "embedder", "key", "endpoint", "tools"]

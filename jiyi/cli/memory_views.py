@@ -11,7 +11,7 @@ from jiyi.records import Fact, Forgotten, Hit, Message
 
 if TYPE_CHECKING:
     from jiyi.memory import UserMemory
-    from jiyi.memory.recall.search import Explanation
+    from jiyi.memory.recall import Explanation
 
 _REASONS = 6
 _KEPT = 20

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import BinaryIO
 
 from jiyi.errors import InputError
-from jiyi.memory.intake import MAX_CHARACTERS
+from jiyi.memory.checks import MAX_CHARACTERS
 from jiyi.text import clean
 from jiyi.text.decoding import decode
 

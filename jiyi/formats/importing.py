@@ -5,29 +5,29 @@ from itertools import groupby
 from typing import Any
 
 from jiyi.errors import InputError, StoreError
-from jiyi.formats import backup, chatgpt, claude, histories, mem0
+from jiyi.formats import readers
+from jiyi.formats.arrivals import Arrivals
+from jiyi.formats.batches import Report
 from jiyi.formats.reading import Reading
 from jiyi.formats.recognising import EmptyFileError, Layout, recognise
+from jiyi.formats.recovering import Recovery
+from jiyi.formats.restoring import Restoration
 from jiyi.formats.sources import File, Source, UnknownFileError, name_of, opened
 from jiyi.memory import Memory, UserMemory
-from jiyi.memory.intake import checked_id
-from jiyi.memory.transfer.arrivals import Arrivals
-from jiyi.memory.transfer.recovering import Recovery
-from jiyi.memory.transfer.report import Report
-from jiyi.memory.transfer.restoring import Restoration
+from jiyi.memory.checks import checked_id
 from jiyi.store import Owner
 
 Progress = Callable[[int, int, Report], None]
 """Is told the bytes read, the bytes in all, and the report so far."""
 
 _READERS: dict[str, Callable[[Reading], Iterator[tuple[Owner, Any]]]] = {
-    "chatgpt": chatgpt.read,
-    "claude": claude.read,
-    "mem0": mem0.read,
-    "langchain": histories.read_langchain,
-    "chat_history": histories.read_chat_history,
-    "user_profile": histories.read_user_profile,
-    "jiyi": backup.read,
+    "chatgpt": readers.read_chatgpt,
+    "claude": readers.read_claude,
+    "mem0": readers.read_mem0,
+    "langchain": readers.read_langchain,
+    "chat_history": readers.read_chat_history,
+    "user_profile": readers.read_user_profile,
+    "jiyi": readers.read_export,
 }
 _FORMATS = (
     "A file that is not a ChatGPT, Claude or jiyi export, mem0 output, a LangChain history,"

@@ -9,12 +9,12 @@ from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from jiyi.errors import InputError
+from jiyi.formats.arrivals import Noted, Said
+from jiyi.formats.batches import Reason, Report
 from jiyi.formats.cursor import Cursor, walk
 from jiyi.formats.recognising import Layout
 from jiyi.formats.sources import Source
-from jiyi.memory.intake import checked_time
-from jiyi.memory.transfer.arrivals import Noted, Said
-from jiyi.memory.transfer.report import Reason, Report
+from jiyi.memory.checks import checked_time
 from jiyi.store import Owner
 
 DEFAULT_OWNER = Owner("default")

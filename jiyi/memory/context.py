@@ -9,8 +9,7 @@ from jiyi.memory import summary, window
 from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.facts import speakers
 from jiyi.memory.notes import Note, memory_block, note_of, recalled_block
-from jiyi.memory.recall import selection
-from jiyi.memory.recall.search import Recall
+from jiyi.memory.recall import Recall, selection
 from jiyi.records import Fact, Hit, Message
 from jiyi.store import Session, UserRows
 from jiyi.text.tokens import count_tokens, cut

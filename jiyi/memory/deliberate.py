@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from jiyi.errors import InputError
 from jiyi.memory import facts, window
+from jiyi.memory.checks import checked_text
 from jiyi.memory.facts import findings
 from jiyi.memory.forgetting.requests import read_subject
-from jiyi.memory.intake import checked_text
 from jiyi.memory.turn import Turn
 from jiyi.records import Fact
 from jiyi.text.tokens import cut

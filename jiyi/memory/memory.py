@@ -6,8 +6,8 @@ import weakref
 from typing import Self
 
 from jiyi.errors import InputError
-from jiyi.memory.cleaning import Cleaned, clean
-from jiyi.memory.intake import checked_id
+from jiyi.memory.checks import checked_id
+from jiyi.memory.forgetting.cleaning import Cleaned, clean
 from jiyi.memory.services import Clock, Services
 from jiyi.memory.user import UserMemory
 from jiyi.settings import Settings

@@ -4,13 +4,12 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from jiyi.memory.cleaning import clean
-from jiyi.memory.files.keeper import JsonFiles
-from jiyi.memory.forgetting import leftovers
-from jiyi.memory.later import Lane
-from jiyi.memory.recall.search import Recall
+from jiyi.memory import forgetting
+from jiyi.memory.background import Lane, Unsaved
+from jiyi.memory.files import JsonFiles
+from jiyi.memory.forgetting.cleaning import clean
+from jiyi.memory.recall import Recall
 from jiyi.memory.secrets import Masker
-from jiyi.memory.unsaved import Unsaved
 from jiyi.settings import Settings
 from jiyi.store import Database, Owner
 from jiyi.text import Language
@@ -64,8 +63,8 @@ class Services:
 
     def _finish_erasures(self) -> None:
         """Take up what a killed process has left."""
-        if leftovers.are_owed(self):
-            self._cleaning.submit("leftovers", lambda: leftovers.finish(self))
+        if forgetting.are_owed(self):
+            self._cleaning.submit("leftovers", lambda: forgetting.finish(self))
 
     def flush(self, timeout: float | None) -> bool:
         self.files.notice()

@@ -13,13 +13,13 @@ from typing import Any
 
 from jiyi.errors import StoreError
 from jiyi.memory import archive, review, summary, traces
+from jiyi.memory.checks import checked_id, checked_text
 from jiyi.memory.context import Context, build_context, empty_context
 from jiyi.memory.facts import expiry
-from jiyi.memory.forgetting import heeding, overtaken
+from jiyi.memory.forgetting import heeding, tombstones
 from jiyi.memory.forgetting.dialogue import Dialogue
 from jiyi.memory.forgetting.erasure import reworded
 from jiyi.memory.forgetting.requests import ForgetRequest
-from jiyi.memory.intake import checked_id, checked_text
 from jiyi.memory.user import UserMemory
 from jiyi.records import Fact, Hit, Message
 from jiyi.settings import Mode
@@ -210,7 +210,7 @@ class Turn:
     def _save_late(self, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None) -> None:
         """Another process may have forgotten something since this turn was answered."""
         said = [replace(self.question, at=self._asked_at), *replies]
-        redact = self._store.look(lambda rows: overtaken.buried_since(rows, self.session, said))
+        redact = self._store.look(lambda rows: tombstones.buried_since(rows, self.session, said))
         if redact is None:
             return
         if redact.values:
@@ -238,7 +238,7 @@ class Turn:
         if not (session := rows.sessions.find(self.session)):
             return False
         if self._context and rows.epoch != self._epoch:
-            redact = overtaken.lost_since(self._context, self.question, rows, session)
+            redact = tombstones.lost_since(self._context, self.question, rows, session)
             if redact.values:
                 replies, trace = reworded(replies, redact, redact), {**redact.within(trace), "steps": []}
         replies = self.forgetting.storable(rows, replies)

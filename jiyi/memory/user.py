@@ -9,12 +9,12 @@ from typing import Any, get_args
 
 from jiyi.errors import InputError
 from jiyi.memory import archive, facts, summary
+from jiyi.memory.checks import checked_count, checked_id, checked_message, checked_text, checked_time
 from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context
 from jiyi.memory.facts import expiry, profile
 from jiyi.memory.facts.statements import as_statement
-from jiyi.memory.forgetting import Holdings, Selection, forget, subjects, work_out
-from jiyi.memory.intake import checked_count, checked_id, checked_message, checked_text, checked_time
-from jiyi.memory.recall.search import Explanation, Found
+from jiyi.memory.forgetting import Holdings, Selection, forget, selection, work_out
+from jiyi.memory.recall import Explanation, Found
 from jiyi.memory.secrets import Masker
 from jiyi.memory.services import Services
 from jiyi.memory.traces import latest_traces
@@ -168,7 +168,7 @@ class UserMemory:
             if id is not None:
                 return held.by_id(checked_id(id, "fact or message"))
             if about is not None:
-                return subjects.about(held, checked_text(about, "The subject"))
+                return selection.about(held, checked_text(about, "The subject"))
             return Selection(everything=True) if session is None else Selection(session=checked_id(session, "session"))
 
         return (work_out if dry_run else forget)(self._services, self._store, choose).report

@@ -10,9 +10,8 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from jiyi.errors import InputError
-from jiyi.memory.tasks.records import MAX_DEPTH, Step
-from jiyi.plans.references import INPUTS, as_words, filled, named_in, part, written
-from jiyi.plans.tree import Tree
+from jiyi.plans.records import MAX_DEPTH, Step
+from jiyi.plans.steps import INPUTS, Tree, as_words, filled, named_in, part, written
 from jiyi.tools.guard import Guard, needs_confirmation
 
 MAX_STEPS = 20

@@ -9,12 +9,11 @@ from typing import Any
 
 from jiyi.errors import ModelError
 from jiyi.memory.secrets import holds_mask
-from jiyi.memory.tasks.records import Plan, Status, Step
-from jiyi.memory.tasks.task import Task
 from jiyi.plans.drafts import Refused
 from jiyi.plans.planner import Planner
-from jiyi.plans.step_arguments import arguments
-from jiyi.plans.tree import Tree
+from jiyi.plans.records import Plan, Status, Step
+from jiyi.plans.steps import Tree, arguments
+from jiyi.plans.storage import Task
 from jiyi.tools.daemons import in_thread
 from jiyi.tools.guard import Guard, needs_confirmation
 from jiyi.tools.results import failure, success

@@ -10,10 +10,9 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BeforeValidator, Field, ValidationError
 
 from jiyi.memory.summary import Writer
-from jiyi.memory.tasks.records import Goal, Missing, Plan, Step
 from jiyi.plans.drafts import MAX_STEPS, DraftStep, Lenient, Refused, Texts, build, first_fault
-from jiyi.plans.references import as_words
-from jiyi.plans.tree import Tree
+from jiyi.plans.records import Goal, Missing, Plan, Step
+from jiyi.plans.steps import Tree, as_words
 from jiyi.text import clean
 from jiyi.text.prompts import prompt
 from jiyi.text.tokens import cut

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jiyi.memory.notes import Note
-from jiyi.memory.tasks.records import Plan, Step
-from jiyi.plans.references import as_words
-from jiyi.plans.tree import Tree
+from jiyi.plans.records import Plan, Step
+from jiyi.plans.steps import Tree, as_words
 from jiyi.text import Language
 from jiyi.text.plan_notices import MARKS, NOTICES
 from jiyi.text.tokens import cut

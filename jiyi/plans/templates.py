@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from jiyi.errors import InputError
-from jiyi.memory.tasks.records import Step
 from jiyi.plans.drafts import DraftStep, Refused, Texts, build, first_fault
-from jiyi.plans.references import INPUTS, as_words, filled, part, written
+from jiyi.plans.records import Step
 from jiyi.plans.requests import LONGEST_REQUEST, action_in, clauses, is_about_words, is_request, without_quotes
+from jiyi.plans.steps import INPUTS, as_words, filled, part, written
 from jiyi.text import Language, fold
 from jiyi.text.decoding import read_json
 from jiyi.text.grammar import compiled, holds, plain

@@ -13,9 +13,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
+from jiyi import browsing
 from jiyi.agent.agent import Agent
 from jiyi.errors import JiyiError, StoreError
-from jiyi.memory import browsing
 from jiyi.server import files
 from jiyi.server.compatible import routes as compatible
 from jiyi.server.gate import Gate

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
+from jiyi.memory.checks import MAX_CHARACTERS
 from jiyi.memory.context import SMALLEST_BUDGET
-from jiyi.memory.intake import MAX_CHARACTERS
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.records import FactKind, HitKind
 from jiyi.text import clean

@@ -7,11 +7,10 @@ from weakref import WeakValueDictionary
 from fastapi import Depends, Query, Request
 
 from jiyi.agent.agent import Agent
+from jiyi.browsing import CURSOR
 from jiyi.memory import UserMemory
-from jiyi.memory.browsing import CURSOR
 from jiyi.server.detached import Detached
-from jiyi.server.gate import Caller
-from jiyi.server.limits import Rates
+from jiyi.server.gate import Caller, Rates
 from jiyi.server.order import Order
 from jiyi.server.upstream import Upstream
 from jiyi.store.tickets import Tickets

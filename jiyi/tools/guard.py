@@ -12,23 +12,154 @@ once, and if it times out the code is `outcome_unknown`.
 """
 
 import asyncio
+import inspect
+import re
 import threading
 import time
 import uuid
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from functools import partial
+from itertools import islice
 from typing import Any
 
-from langchain_core.tools import BaseTool, ToolException
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool, StructuredTool, Tool, ToolException
+from langchain_core.utils.pydantic import get_fields
 from langgraph.errors import GraphBubbleUp
+from pydantic import BaseModel, ValidationError, v1
+from pydantic_core import to_jsonable_python
 
 from jiyi.errors import InputError
 from jiyi.memory.secrets import holds_mask
-from jiyi.tools.adapting import AnyTool, as_result, by_name, is_async, needs_confirmation
-from jiyi.tools.arguments import faults_in, hidden_arguments
 from jiyi.tools.daemons import BackgroundLoop, in_thread
-from jiyi.tools.results import ToolError, error_code, failure
+from jiyi.tools.results import ToolError, dump, error_code, failure, in_shape, parsed, success
+
+# Checking a call's arguments before the tool sees them.
+
+_MOST_FAULTS = 5
+
+Fault = tuple[Iterable[object], str]
+
+
+def faults_in(tool: BaseTool, args: object) -> str | None:
+    """What is wrong with the arguments, in words that let a model correct them."""
+    if not isinstance(args, Mapping):
+        return "The arguments must be a JSON object."
+    if isinstance(tool.args_schema, dict):
+        faults = _against_json_schema(tool.args_schema, args)
+    elif isinstance(tool, Tool) and tool.args_schema is None:
+        return None if len(args) == 1 else "This tool takes exactly one argument."
+    else:
+        faults = _against_model(tool, args)
+    lines = [f"{'.'.join(map(str, place)) or 'arguments'}: {what}" for place, what in islice(faults, _MOST_FAULTS)]
+    return "; ".join(line[:200] for line in lines) + "." if lines else None
+
+
+def hidden_arguments(tool: BaseTool) -> set[str]:
+    """Those that LangChain fills in, such as the runtime."""
+    shown = tool.tool_call_schema
+    return set() if isinstance(shown, dict) else set(get_fields(tool.get_input_schema())) - set(get_fields(shown))
+
+
+def _against_model(tool: BaseTool, args: Mapping[str, Any]) -> Iterator[Fault]:
+    model, hidden = tool.get_input_schema(), hidden_arguments(tool)
+    fields = get_fields(model)
+    names = [field.alias or name for name, field in fields.items() if name not in hidden]
+    # Pydantic drops an unknown argument, and the tool would then answer another question than the one asked.
+    decides = "kwargs" in fields or getattr(model, "model_config", {}).get("extra") in ("allow", "forbid")
+    for name in args:
+        if name in hidden or not (decides or name in names or name in fields):
+            yield [name], f"there is no such argument (the tool takes: {', '.join(names) or 'none'})"
+    try:
+        model.model_validate(dict(args)) if issubclass(model, BaseModel) else model.parse_obj(args)
+    except (ValidationError, v1.ValidationError) as error:
+        yield from ((fault["loc"], fault["msg"]) for fault in error.errors() if hidden.isdisjoint(fault["loc"][:1]))
+
+
+def _against_json_schema(schema: dict[str, Any], args: Mapping[str, Any]) -> Iterator[Fault]:
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    # With a registry of its own, the validator fetches no `$ref` from the network.
+    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    try:
+        errors = list(islice(validator.iter_errors(dict(args)), _MOST_FAULTS))
+    except Exception:  # The schema is broken, not the call. The tool is left to judge.
+        return
+    yield from ((error.absolute_path, error.message) for error in errors)
+
+
+# Making tools of what callers pass, and results of what those tools return.
+
+AnyTool = BaseTool | Callable[..., Any]
+
+NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+"""What providers accept."""
+
+
+def by_name(tools: Iterable[AnyTool]) -> dict[str, BaseTool]:
+    if isinstance(tools, str | BaseTool) or not isinstance(tools, Iterable):
+        raise InputError(f"tools must be a list of functions or LangChain tools, not {type(tools).__name__}.")
+    named: dict[str, BaseTool] = {}
+    for tool in map(as_tool, tools):
+        if not NAME.fullmatch(tool.name):
+            raise InputError(f"The tool {tool.name!r} needs another name: up to 64 of A-Z, a-z, 0-9, _ and -.")
+        if named.setdefault(tool.name, tool) is not tool:
+            raise InputError(f"Two tools are named {tool.name}. Rename one.")
+    return named
+
+
+def as_tool(given: AnyTool) -> BaseTool:
+    """A function's name, docstring and type hints describe it. Its attribute `metadata` becomes the tool's."""
+    if isinstance(given, BaseTool):
+        return given
+    if not inspect.isroutine(given):
+        raise InputError(f"A tool must be a function or a LangChain tool, not {type(given).__name__}.")
+    function, coroutine = (None, given) if inspect.iscoroutinefunction(given) else (given, None)
+    try:
+        return StructuredTool.from_function(
+            function,
+            coroutine,
+            description=inspect.getdoc(given) or given.__name__.replace("_", " "),
+            metadata=getattr(given, "metadata", None),
+        )
+    except Exception as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"{given.__name__} cannot be a tool ({reason}). Give its arguments JSON types.") from error
+
+
+def needs_confirmation(tool: BaseTool) -> bool:
+    """Whether the tool may run only after the user's yes."""
+    metadata = tool.metadata or {}
+    if "confirm" not in metadata and isinstance(mcp := metadata.get("mcp"), dict):  # made by `langchain.mcp`
+        return not mcp.get("tool", {}).get("annotations", {}).get("read_only_hint")
+    return bool(metadata.get("confirm"))
+
+
+def is_async(tool: BaseTool, *, preferred: bool) -> bool:
+    """Whether to await the tool. `preferred` decides for one that can run either way."""
+    if isinstance(tool, StructuredTool | Tool):
+        return tool.coroutine is not None and (preferred or tool.func is None)
+    return preferred and type(tool)._arun is not BaseTool._arun
+
+
+def as_result(output: object) -> str:
+    if isinstance(update := getattr(output, "update", None), dict) and update.get("messages"):  # a LangGraph Command
+        output = update["messages"][-1]
+    failed = isinstance(output, ToolMessage) and output.status == "error"
+    if isinstance(output, ToolMessage):
+        output = output.content
+    if isinstance(output, str):
+        value = parsed(output)
+    else:
+        value = to_jsonable_python(output, fallback=str, inf_nan_mode="null", bytes_mode="base64")
+    if shaped := in_shape(value):
+        return dump(shaped)
+    return failure("failed", str(output)) if failed else success(value)
+
+
+# Running tools safely, with no agent.
 
 __all__ = ["Guard", "mask_refusal", "needs_confirmation"]
 

@@ -14,8 +14,8 @@ from langchain_core.tools import BaseTool
 from jiyi.errors import InputError
 from jiyi.settings import Settings
 from jiyi.store.columns import digest
-from jiyi.tools.adapting import AnyTool, by_name
 from jiyi.tools.builtin import builtin_tools
+from jiyi.tools.guard import AnyTool, by_name
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def configured_tools(settings: Settings) -> Iterator[list[BaseTool]]:
         if settings.mcp_config:
             if importlib.util.find_spec("mcp") is None:
                 raise InputError("MCP servers need the mcp package. Install it with: pip install 'jiyi[server]'")
-            from jiyi.tools.mcp_tools import mcp_tools
+            from jiyi.tools.mcp import mcp_tools
 
             served = stack.enter_context(mcp_tools(settings.mcp_config, settings.tool_timeout, taken=tools))
         yield [*tools.values(), *served]

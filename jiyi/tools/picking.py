@@ -13,8 +13,8 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from numpy.typing import NDArray
 
-from jiyi.memory.embeddings import Embedding
-from jiyi.memory.ranking.vectors import direction
+from jiyi.memory.recall.embeddings import Embedding
+from jiyi.memory.recall.ranking.vectors import direction
 from jiyi.text import fold
 from jiyi.text.tokens import cut
 from jiyi.text.words import terms

@@ -1,11 +1,15 @@
 """The one shape in which every tool answers."""
 
 import json
+import re
+import uuid
+from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from jiyi.errors import JiyiError
 from jiyi.text import clean
+from jiyi.text.tokens import count_tokens
 
 ErrorCode = Literal[
     "invalid_input",
@@ -72,3 +76,54 @@ def error_code(result: str) -> str | None:
 
 def dump(result: Data) -> str:
     return clean(json.dumps({"ok": result["ok"], **result}, ensure_ascii=False))
+
+
+# Results that are too large for a prompt, a page at a time.
+
+_CHARACTERS_PER_TOKEN = 5  # more than any text has
+_LEAD = 80  # characters shown ahead of what was looked for
+
+
+class Pages:
+    """Holds the whole results of one turn, in the process alone."""
+
+    def __init__(self, tokens: int) -> None:
+        self._tokens = tokens
+        self._texts: dict[str, str] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._texts)
+
+    def first(self, result: str) -> str:
+        """The result itself, if it fits."""
+        if len(result) <= self._tokens * _CHARACTERS_PER_TOKEN and count_tokens(result) <= self._tokens:
+            return result
+        shaped = json.loads(result)
+        if not shaped["ok"]:
+            return failure(shaped["error"]["code"][:40], shaped["error"]["message"])
+        name = uuid.uuid4().hex[:6]
+        self._texts[name] = as_text(shaped["data"])
+        return self.read(name, 0)
+
+    def read(self, name: str, offset: int, find: str = "") -> str:
+        text = self._texts.get(name)
+        if text is None:
+            return failure("not_found", "No such result is held: each lasts for its turn. Call its tool again.")
+        if not 0 <= offset < max(len(text), 1):
+            return failure("invalid_input", f"offset must be from 0 to {len(text) - 1}.")
+        if find:
+            if not (found := re.compile(re.escape(find), re.IGNORECASE).search(text, offset)):
+                return failure("not_found", "That text does not occur from this offset on.")
+            offset = max(offset, found.start() - _LEAD)
+
+        def page(end: int) -> str:
+            more = {"tool": "read_more", "result": name, "offset": end, "length": len(text)}
+            return dump({"ok": True, "data": text[offset:end]} | ({"more": more} if end < len(text) else {}))
+
+        ends = range(offset + 1, min(offset + self._tokens * _CHARACTERS_PER_TOKEN, len(text)) + 1)
+        fitting = bisect_right(ends, self._tokens, key=lambda end: count_tokens(page(end)))
+        return page(offset + max(fitting, 1))
+
+
+def as_text(data: object) -> str:
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)

@@ -13,7 +13,7 @@ from jiyi.agent.messages import spoken_text
 from jiyi.agent.models import ModelGuard
 from jiyi.agent.tool_loop import ToolLoop
 from jiyi.errors import InputError
-from jiyi.memory.intake import checked_text
+from jiyi.memory.checks import checked_text
 from jiyi.text.prompts import prompt as wording
 from jiyi.tutorial.messages import build_history_messages
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from jiyi import forks
 from jiyi.memory import UserMemory, window
-from jiyi.memory.files.history import history_entries
+from jiyi.memory.files.contents import history_entries
 from jiyi.records import Message
 from jiyi.tutorial.messages import SUMMARY_MARK, Entry, History, serialize_history
 

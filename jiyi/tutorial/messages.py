@@ -20,7 +20,7 @@ from jiyi.agent.messages import spoken_text, to_archive
 from jiyi.agent.models import ModelGuard
 from jiyi.errors import InputError, ModelError
 from jiyi.memory import summary
-from jiyi.memory.intake import checked_count, checked_text, text_of
+from jiyi.memory.checks import checked_count, checked_text, text_of
 from jiyi.text.tokens import cut
 
 log = logging.getLogger("jiyi")

@@ -5,9 +5,9 @@ from copy import deepcopy
 from typing import Any
 
 from jiyi.errors import InputError
+from jiyi.memory.checks import checked_text
 from jiyi.memory.facts.profile import PREFERENCE
 from jiyi.memory.facts.statements import read_statements
-from jiyi.memory.intake import checked_text
 from jiyi.records import Statement
 from jiyi.text import fold
 

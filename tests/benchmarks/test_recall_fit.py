@@ -7,8 +7,8 @@ import pytest
 
 from benchmarks.recall import fit, model, sets
 from benchmarks.recall.examples import examples
-from jiyi.memory.embeddings import Embedding
-from jiyi.memory.ranking.weights import Weights, shipped
+from jiyi.memory.recall.embeddings import Embedding
+from jiyi.memory.recall.ranking.weights import Weights, shipped
 
 
 class Noise:

@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 
 from jiyi.cli.transfer_labels import LABELS
-from jiyi.memory.transfer.report import Reason
+from jiyi.formats.batches import Reason
 from tests.formats.samples import chatgpt, encoded, zipped
 
 

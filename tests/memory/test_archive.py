@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jiyi import JiyiError
-from jiyi.memory.intake import MAX_CHARACTERS
+from jiyi.memory.checks import MAX_CHARACTERS
 from tests.talk import say
 
 ODD_IDS = ["../x", "u%", "u_", "u", "U", "u ", " ", "a\0b", "ab", "\ud800", "\ufffd", "\x1b0000", "\0", "é", "e\u0301"]

@@ -1,6 +1,6 @@
 import threading
 
-from jiyi.memory.later import Lane
+from jiyi.memory.background import Lane
 
 
 def test_jobs_with_one_key_run_once_and_waiting_skips_the_delay():

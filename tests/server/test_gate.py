@@ -7,7 +7,7 @@ import pytest
 from starlette.exceptions import HTTPException
 
 from jiyi import Agent, Memory, Settings
-from jiyi.server.limits import BODY_BYTES, UPLOAD_BYTES, Rates
+from jiyi.server.gate import BODY_BYTES, UPLOAD_BYTES, Rates
 from jiyi.store import Keys
 from tests.server.serving import ADMIN, ok, said, serving
 

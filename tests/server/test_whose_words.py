@@ -7,7 +7,7 @@ import openai
 import pytest
 
 from jiyi import Agent, Memory
-from jiyi.memory.resent import transcript
+from jiyi.memory.client_history import transcript
 from tests.loopback.model import NAME, call, refusal
 from tests.server.serving import Chat, everything_in, serving
 

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jiyi.tools.arithmetic import FUNCTIONS
-from jiyi.tools.calculator import calculate
+from jiyi.tools.calculator import FUNCTIONS, calculate
 from jiyi.tools.results import result_of
 
 

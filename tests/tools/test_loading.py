@@ -9,7 +9,7 @@ from jiyi.errors import InputError
 from jiyi.settings import Settings
 from jiyi.tools import configured_tools
 from jiyi.tools.guard import Guard, needs_confirmation
-from jiyi.tools.mcp_config import read_servers
+from jiyi.tools.mcp import read_servers
 
 SERVER = Path(__file__).parent.parent / "loopback" / "mcp_server.py"
 FUNCTIONS = '''

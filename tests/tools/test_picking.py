@@ -2,7 +2,7 @@ import pytest
 from langchain_core.tools import StructuredTool
 
 from benchmarks.tool_picking.__main__ import catalogue, missed
-from jiyi.memory.embeddings import Embedding
+from jiyi.memory.recall.embeddings import Embedding
 from jiyi.tools.picking import SHOWN, Picker
 
 

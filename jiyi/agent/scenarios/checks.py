@@ -7,7 +7,7 @@ from typing import Any
 from jiyi.agent.run import Reply
 from jiyi.agent.scenarios.format import ExpectedCall, ExpectedPlan, Step, alternatives
 from jiyi.plans import Plan
-from jiyi.plans.tree import Tree
+from jiyi.plans.steps import Tree
 from jiyi.records import ToolCall
 from jiyi.text import fold
 

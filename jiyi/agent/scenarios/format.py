@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic_core import ErrorDetails
 
 from jiyi.errors import InputError
-from jiyi.memory.intake import checked_text
-from jiyi.memory.tasks.records import Status
+from jiyi.memory.checks import checked_text
+from jiyi.plans.records import Status
 from jiyi.text.decoding import read_json
 
 MOST_FILLER = 1000

@@ -20,7 +20,7 @@ def ask(
 ) -> None:
     """Say one thing and print the answer."""
     from jiyi.cli.reading import message_from
-    from jiyi.memory.intake import checked_text
+    from jiyi.memory.checks import checked_text
 
     message = checked_text(message_from(text))
     with open_memory(store) as memory, ended_by_ctrl_c(), open_agent(memory, tools, mcp) as agent:

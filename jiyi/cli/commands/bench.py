@@ -11,7 +11,7 @@ from jiyi.cli.opening import open_memory
 from jiyi.cli.recall_labels import recall_labels
 
 if TYPE_CHECKING:
-    from jiyi.bench.answers import Answer
+    from jiyi.bench.recall import Answer
     from jiyi.settings import Settings
 
 _File = Annotated[str, typer.Argument(metavar="FILE", help="A recall set: `.jsonl` or `.jsonl.gz`.")]
@@ -71,7 +71,7 @@ def answers(
     as_json: options.Json = False,
 ) -> None:
     """Have your model answer a recall set from memory, and mark its answers against the evidence."""
-    from jiyi.bench.answers import answer
+    from jiyi.bench.recall import answer
     from jiyi.bench.sets import read_set
 
     words, given = recall_labels(), []

@@ -32,7 +32,7 @@ def chat(
 ) -> None:
     """Talk with the agent, and see each answer as it is written."""
     from jiyi.cli.reading import piped_lines, typed_lines
-    from jiyi.memory.intake import checked_id
+    from jiyi.memory.checks import checked_id
 
     checked_id(user, "user")
     checked_id(session, "session")

@@ -9,8 +9,8 @@ from jiyi.cli.recall_labels import recall_labels
 
 def fetch() -> None:
     """Download the embedding model, and the reranker if one is set. An interrupted download resumes."""
-    from jiyi.memory import embeddings
-    from jiyi.memory.embeddings.bar import progress_bar
+    from jiyi.memory.recall import embeddings
+    from jiyi.memory.recall.embeddings.bar import progress_bar
     from jiyi.memory.recall.models import local_name
 
     with open_memory(None) as memory:

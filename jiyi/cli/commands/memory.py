@@ -52,7 +52,7 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Show a fact with the message that it came from, or a message."""
-    from jiyi.memory.browsing import message
+    from jiyi.browsing import message
 
     with _opened(store, user) as own:
         if found := message(own, id):
@@ -125,7 +125,7 @@ def clean(store: options.Store = None, as_json: options.Json = False) -> None:
 
 def sessions(user: options.User = DEFAULT, store: options.Store = None, as_json: options.Json = False) -> None:
     """List a user's sessions, the most recently active first."""
-    from jiyi.memory import browsing
+    from jiyi import browsing
 
     with _opened(store, user) as own:
         found, words = browsing.sessions(own, None, 2**31).items, memory_labels()

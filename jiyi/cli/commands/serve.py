@@ -29,7 +29,7 @@ def serve(
     from jiyi.server import require
 
     require("fastapi", "uvicorn")
-    from jiyi.memory import browsing
+    from jiyi import browsing
     from jiyi.server import running
     from jiyi.server.app import create_app
     from jiyi.store.keys import new_secret

@@ -7,7 +7,7 @@ from typing import Any
 
 from jiyi.errors import InputError
 from jiyi.memory import facts
-from jiyi.memory.intake import checked_text
+from jiyi.memory.checks import checked_text
 from jiyi.memory.secrets import Masker
 from jiyi.records import Fact, Statement
 from jiyi.store import UserRows

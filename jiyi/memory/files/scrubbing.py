@@ -4,20 +4,142 @@ An entry that the store knows follows the store. Only the rest is blanked by its
 """
 
 import json
+import os
 import re
-from collections.abc import Callable, Iterator
+import secrets
+from collections.abc import Callable, Iterator, Mapping, Set
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from jiyi.errors import InputError
-from jiyi.memory.files import profiles
+from jiyi.memory.checks import MAX_CHARACTERS
+from jiyi.memory.facts.profile import statements_of, subjects
+from jiyi.memory.files import contents
+from jiyi.memory.files.contents import SUMMARY_MARK, session_of, speaker_and_text, user_of, with_text
 from jiyi.memory.files.disk import encoded
-from jiyi.memory.files.erased import Erased
-from jiyi.memory.files.history import SUMMARY_MARK, speaker_and_text, with_text
-from jiyi.memory.files.keys import session_of, user_of
-from jiyi.memory.files.remaining import Remaining
-from jiyi.memory.intake import MAX_CHARACTERS
+from jiyi.memory.secrets import Masker
+from jiyi.records import Fact
+from jiyi.store import Owner, UserRows, UserStore
+from jiyi.text import fold
 from jiyi.text.decoding import decode, encoding_of, parse_json
+from jiyi.text.redaction import Redactor
+
+# What one act of forgetting has erased, and the note that keeps it until the files have lost it too.
+
+_NOTE = "forgetting-{}.pending"
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    owner: Owner
+    sessions: Set[str]
+    texts: Set[str]
+    """The messages that went whole."""
+    redact: Redactor
+    """Blanks the values that went."""
+    everything: bool = False
+    reworded: Mapping[str, str] = field(default_factory=dict)
+    """The new text of each message that was blanked in part, by its old one."""
+    epoch: int = 0
+    """The epoch that the erasure begins. While the user is in an earlier one, it has not been committed."""
+
+
+def write_note(folder: Path, erased: Erased) -> None:
+    """The note holds what was erased, as the files still do. Like them, only the owner can read it."""
+    fields = {
+        "owner": [erased.owner.name, erased.owner.guest],
+        "sessions": list(erased.sessions),
+        "texts": list(erased.texts),
+        "values": list(erased.redact.values),
+        "everything": erased.everything,
+        "reworded": dict(erased.reworded),
+        "epoch": erased.epoch,
+    }
+    path = folder / _NOTE.format(secrets.token_hex(8))
+    try:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(json.dumps(fields).encode())
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def notes_in(folder: Path) -> list[Path]:
+    try:
+        return list(folder.glob(_NOTE.format("*")))
+    except OSError:  # Whoever uses the folder next is told what is wrong with it.
+        return []
+
+
+def read_note(path: Path) -> Erased | None:
+    """None for one that a kill has cut short, which was before its erasure was committed."""
+    try:
+        fields = json.loads(path.read_bytes())
+    except ValueError:
+        return None
+    return Erased(
+        Owner(*fields["owner"]),
+        set(fields["sessions"]),
+        set(fields["texts"]),
+        Redactor(fields["values"]),
+        fields["everything"],
+        fields["reworded"],
+        fields["epoch"],
+    )
+
+
+# What the store still holds of a user after an erasure. The files keep that, however it is spelt.
+
+
+class Remaining:
+    """Each part is read when it is first asked for."""
+
+    def __init__(self, store: UserStore, masker: Callable[[], Masker]) -> None:
+        self._store, self._masker = store, masker
+        self._texts: dict[str | None, set[str]] = {}
+        self._facts: list[Fact] | None = None
+
+    def as_stored(self, text: str) -> str:
+        """A copy from before the store took it in still has its secrets."""
+        return self._masker().text(text)
+
+    def texts(self, session: str | None) -> Set[str]:
+        """The messages of one session, or of all."""
+        if session not in self._texts:
+            self._texts[session] = self._store.look(lambda rows: _texts(rows, session))
+        return self._texts[session]
+
+    def has_field(self, field: dict[str, Any]) -> bool:
+        """Whether a profile with this one value says only what a fact does, current or past."""
+        try:
+            stated = contents.digests_of(statements_of(field)).items()
+        except InputError:
+            return False
+        held = (contents.digests_of([fact]).items() for fact in self._all_facts())
+        return any(stated == digests for digests in held)
+
+    def has_word(self, word: str) -> bool:
+        """Whether a fact stands in a profile with this key or value."""
+        return any(fold(word) == fold(subject) for fact in self._all_facts() for subject in subjects(fact))
+
+    def _all_facts(self) -> list[Fact]:
+        if self._facts is None:
+            self._facts = self._store.look(lambda rows: rows.facts.all(history=True))
+        return self._facts
+
+
+def _texts(rows: UserRows, name: str | None) -> set[str]:
+    if name is None:
+        return {message.text for message in rows.messages.after()}
+    session = rows.sessions.find(name)
+    return {message.text for message in rows.messages.rounds(session, 1, session.rounds)} if session else set()
+
+
+# Taking what was forgotten out of a copy of a file, whole or damaged, and leaving other users' text as it is.
 
 _KEY = r'(?<!\\)"((?:[^"\\\n]|\\.)++)"\s*+:\s*+'
 _SESSION_START = re.compile(r'(?!"(?:content|tool_calls)")' + _KEY + r"(?=\[)")
@@ -37,12 +159,12 @@ def scrubbed(data: bytes, erased: Erased, remaining: Remaining, *, history: bool
         parsed = None
     if not isinstance(parsed, dict):
         return _scrub_damaged(data, erased, remaining, history)
-    stamp = profiles.stamp_in(decode(data))
+    stamp = contents.stamp_in(decode(data))
     if history:
         left = _scrub_history(parsed, erased, remaining)
     else:
         left = _scrub_profiles(parsed, erased, remaining, stamp is not None)
-    return data if left == parsed else encoded(left) + b"\n" + profiles.stamp_line(stamp)
+    return data if left == parsed else encoded(left) + b"\n" + contents.stamp_line(stamp)
 
 
 def _scrub_history(sessions: dict[str, Any], erased: Erased, remaining: Remaining) -> dict[str, Any]:
@@ -89,8 +211,8 @@ def _as_in_store(text: str, session: str | None, erased: Erased, remaining: Rema
 
 def _scrub_profiles(users: dict[str, Any], erased: Erased, remaining: Remaining, stamped: bool) -> dict[str, Any]:
     """The flat profile was everyone's, so anyone's forgetting reaches it."""
-    flat = profiles.flat_part(users, stamped=stamped)
-    goes_whole = erased.everything and erased.owner == profiles.DEFAULT_USER
+    flat = contents.flat_part(users, stamped=stamped)
+    goes_whole = erased.everything and erased.owner == contents.DEFAULT_USER
     left = {} if goes_whole else _scrub_profile(flat, erased, remaining)
     for key, profile in users.items():
         if key not in flat and not _goes_whole(key, erased, history=False):
@@ -118,7 +240,7 @@ def _without_values(profile: dict[str, Any], erased: Erased) -> dict[str, Any]:
         key: _without_values(value, erased) if isinstance(value, dict) else value
         for key, value in profile.items()
         if not erased.redact.finds(
-            ["" if key in profiles.FIELDS else key, "" if isinstance(value, dict) else str(value)]
+            ["" if key in contents.FIELDS else key, "" if isinstance(value, dict) else str(value)]
         )
     }
 

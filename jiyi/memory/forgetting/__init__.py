@@ -1,14 +1,66 @@
 """Forgetting: choosing what goes, taking it out of every row, and then out of the caches, files and free pages."""
 
+import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from jiyi.memory.forgetting import leftovers
+from jiyi.errors import StoreError
+from jiyi.memory.files.scrubbing import Erased
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.selection import Holdings, Selection
-from jiyi.memory.forgetting.sweep import carry_out, changes_nothing, outcome_of
-from jiyi.store import UserRows, UserStore
+from jiyi.memory.forgetting.sweep import Outcome, carry_out, changes_nothing, outcome_of
+from jiyi.store import Owner, UserRows, UserStore
 from jiyi.store.database import retried
+
+# What an erasure leaves outside the rows: the JSON files with their copies, and bytes in the database's files.
+# What is owed is noted before the rows are committed, so whichever process comes next can finish it.
+
+if TYPE_CHECKING:
+    from jiyi.memory.services import Services
+
+log = logging.getLogger("jiyi")
+
+
+def owe(services: "Services", rows: UserRows, outcome: Outcome) -> None:
+    """Call it last in the erasure's transaction, after `new_epoch`. If it raises, the erasure must not be committed."""
+    services.database.owe_scrub()
+    services.files.owe(_erased(rows.owner, outcome, rows.epoch))
+
+
+def forget_in_files(services: "Services", owner: Owner, outcome: Outcome) -> None:
+    """For an erasure that changes no row. A file may still hold what the store never took in."""
+    services.files.forget(_erased(owner, outcome, 0))
+
+
+def finish(services: "Services", *, scrub: bool = True) -> None:
+    """Do all that any committed erasure owes, or raise and leave it owed. With nothing owed, nothing is written.
+
+    Call it outside any transaction. Without `scrub` the database's bytes stay owed, for one call after many erasures.
+    """
+    try:
+        services.files.forget()
+    finally:
+        if scrub:
+            services.database.scrub()
+
+
+def catch_up(services: "Services") -> None:
+    """`finish` what earlier erasures owe, before a new one, which their failure must not prevent."""
+    try:
+        finish(services)
+    except StoreError as error:
+        log.warning("An earlier erasure is still unfinished. %s", error)
+
+
+def are_owed(services: "Services") -> bool:
+    return services.database.is_scrub_owed() or services.files.are_owed()
+
+
+def _erased(owner: Owner, outcome: Outcome, epoch: int) -> Erased:
+    return Erased(owner, outcome.sessions, outcome.texts, outcome.redact, outcome.everything, outcome.reworded, epoch)
+
+
+# Forgetting: choosing what goes, taking it out of every row, and then out of the caches, files and free pages.
 
 if TYPE_CHECKING:
     from jiyi.memory.services import Services
@@ -29,7 +81,7 @@ def forget(services: "Services", store: UserStore, choose: Choose, scrub: bool =
     """Erase what `choose` selects, and what goes with it. Without `scrub`, the caller scrubs the database's files."""
     _catch_up(services, store)
     if scrub:
-        leftovers.catch_up(services)
+        catch_up(services)
     with store.read() as rows:  # Reading a whole archive takes time, and other users' writes must not wait for it.
         erasure, state = _erasure(rows, choose), _state(rows)
         is_empty = changes_nothing(rows, erasure)
@@ -37,11 +89,11 @@ def forget(services: "Services", store: UserStore, choose: Choose, scrub: bool =
         with store.write(create=False) as rows:
             erasure = erasure if _state(rows) == state else _erasure(rows, choose)
             carry_out(rows, erasure, services.now())
-            leftovers.owe(services, rows, outcome_of(erasure))
+            owe(services, rows, outcome_of(erasure))
         services.recall.drop(rows.id)
     else:
-        leftovers.forget_in_files(services, store.owner, outcome_of(erasure))
-    leftovers.finish(services, scrub=scrub)
+        forget_in_files(services, store.owner, outcome_of(erasure))
+    finish(services, scrub=scrub)
     if not is_empty:
         services.recall.changed(store.owner)
     return erasure

@@ -12,8 +12,7 @@ from jiyi.memory.facts.values import values_of
 from jiyi.memory.forgetting import forget, work_out
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.requests import ForgetRequest, read_forget_request
-from jiyi.memory.forgetting.selection import Holdings, Selection
-from jiyi.memory.forgetting.subjects import MOST_NAMED, Finder, Found
+from jiyi.memory.forgetting.selection import MOST_NAMED, Finder, Found, Holdings, Selection
 from jiyi.records import Message
 from jiyi.store import UserStore
 from jiyi.store.pending import Pending, PendingCalls

@@ -1,18 +1,35 @@
 """Taking an erasure out of every row. Whatever else comes to keep a user's text in the store is erased here."""
 
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from jiyi.memory import summary
 from jiyi.memory.facts import epitaph
-from jiyi.memory.forgetting import overtaken
+from jiyi.memory.forgetting import tombstones
 from jiyi.memory.forgetting.erasure import Erasure
-from jiyi.memory.forgetting.outcome import Outcome
 from jiyi.store import Transfers, UserRows
 from jiyi.store.messages import message_number
 from jiyi.store.pending import ERASURE, Pending, PendingCalls
 from jiyi.store.plans import PlanRow, Plans
 from jiyi.text.redaction import Redactor
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    redact: Redactor
+    """Blanks the values that went."""
+    texts: Set[str]
+    """What the messages that went whole said."""
+    reworded: Mapping[str, str]
+    """The new text of each message that was blanked in part, by its old one."""
+    sessions: Set[str]
+    """The names of the sessions that went whole."""
+    everything: bool
+
+
+# Taking an erasure out of every row. Whatever else comes to keep a user's text in the store is erased here.
 
 _TELLING = 20
 """Characters. A shorter answer, such as "OK.", will be given again to other questions."""
@@ -48,7 +65,7 @@ def carry_out(rows: UserRows, erasure: Erasure, now: datetime) -> None:
     if not erasure.selection.before:
         said = [before.text for before, after in erasure.rewordings if before.text != after.text]
         said += (one.text for one in erasure.messages.values() if one.role == "user" or len(one.text) >= _TELLING)
-        rows.graves.bury([*said, *map(epitaph, erasure.facts.values()), *overtaken.tombstones(erasure)], now)
+        rows.graves.bury([*said, *map(epitaph, erasure.facts.values()), *tombstones.tombstones(erasure)], now)
     if erasure.selection.everything:
         rows.forget_name()
     rows.new_epoch()

@@ -1,1 +1,167 @@
-"""Finding the messages and facts that bear on a query."""
+"""Finding the messages and facts that bear on a query, through an index that is cached in the process."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate
+
+from jiyi.memory.recall.cache import Cache, UserIndex
+from jiyi.memory.recall.embeddings import Embedding, Reranker
+from jiyi.memory.recall.models import embedder_of, reranker_of
+from jiyi.memory.recall.ranking import Ranked
+from jiyi.memory.recall.ranking.query import Query
+from jiyi.memory.recall.ranking.rows import key_of
+from jiyi.memory.recall.upkeep import Upkeep
+from jiyi.records import Fact, Hit, Message
+from jiyi.settings import Settings
+from jiyi.store import Database, Owner, UserRows
+from jiyi.text import words
+
+DEPTH = 30
+
+_WEIGHT = 0.5
+_QUERY_CHARACTERS = 300
+
+
+def rerank(reranker: Reranker, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:
+    """Blend its scores into those of the first hits. It only adds, so the hits below them stay below."""
+    top = ranked[:DEPTH]
+    scores = reranker.scores(query[-_QUERY_CHARACTERS:], [_passage(sources[each.id]) for each in top])
+    top = [each.plus("reranker", _WEIGHT * (score - min(scores))) for each, score in zip(top, scores, strict=True)]
+    return sorted(top, key=lambda each: -each.score) + ranked[DEPTH:]
+
+
+def _passage(source: Message | Fact) -> str:
+    return f"{source.name}: {source.text}" if isinstance(source, Message) and source.name else source.text
+
+
+# Searching one user's rows, through an index that is cached in the process.
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """Why a hit ranks where it does. Hits are in the order of their `points`, which are the sum of their `reasons`."""
+
+    hit: Hit
+    points: float
+    reasons: dict[str, float]
+    """What each kind of evidence added or took away, against an average candidate; the largest first."""
+
+
+Found = list[tuple[Hit, Ranked]]
+
+
+class Recall:
+    def __init__(self, database: Database, settings: Settings, embeddings: object) -> None:
+        self._zone = settings.zone
+        self._embedder, self._reranker = embedder_of(settings, embeddings), reranker_of(settings)
+        self._cache = Cache(self._zone, settings.cache_mb * 2**20)
+        self._upkeep = Upkeep(database, self._zone, self._cache, self._embedder)
+
+    def find(
+        self,
+        rows: UserRows,
+        query: str,
+        k: int,
+        *,
+        now: datetime,
+        facts: Sequence[Fact],
+        messages: bool = True,
+        exclude: Collection[str] = (),
+        least: float = 0.0,
+    ) -> Found:
+        """The best `k` of the user's messages and the given facts whose relevance is above `least`, with rankings."""
+        if not (rows.id and k and query.strip()):
+            return []
+        by_id = {fact.id: fact for fact in facts}
+        cached = self._caught_up(rows, facts, set(exclude))
+        with cached.lock:
+            hidden = {*exclude, *cached.facts.difference(by_id)}
+            if not (cached.index.holds_other_than(hidden) and (messages or facts)):
+                return []
+        embedding = self._embedding(rows, cached, query)
+        asked, depth = Query.read(query, now.astimezone(self._zone)), max(k, DEPTH) if self._reranker else k
+        with cached.lock:
+            hidden.update(cached.facts.difference(by_id))
+            among = None if messages else by_id
+            ranked = cached.index.search(asked, embedding, depth, exclude=hidden, among=among, least=least)
+            self._cache.weigh(rows.id, cached)
+        stored = rows.messages.get(each.id for each in ranked if each.id not in by_id)
+        # An index that another thread has extended may hold what this reader cannot see yet.
+        ranked = [each for each in ranked if each.id in by_id or each.id in stored]
+        ranked = self._reranked(query, ranked, stored | by_id)
+        del ranked[k:]
+        # A score is a relevance, raised where a later hit's is higher, so that scores fall from first to last.
+        scores = reversed([*accumulate((each.relevance for each in reversed(ranked)), max)])
+        return [(hit_of(by_id.get(each.id) or stored[each.id], next(scores)), each) for each in ranked]
+
+    def changed(self, owner: Owner) -> None:
+        """A user's rows were written."""
+        self._upkeep.remind(owner)
+
+    def flush(self, timeout: float | None) -> bool:
+        start = time.monotonic()
+        if self._reranker:
+            self._reranker.retry()
+            self._reranker.fetch()
+        ended = self._upkeep.flush(timeout)
+        left = timeout and max(timeout - (time.monotonic() - start), 0)
+        return (not self._reranker or self._reranker.wait(left)) and ended
+
+    def close(self, timeout: float | None) -> None:
+        """It never waits for a download."""
+        self._upkeep.close(timeout)
+        self._cache.clear()
+
+    def drop(self, user_id: int) -> None:
+        """Let go of all that this process holds of a user's text."""
+        self._cache.drop(user_id)
+        self._upkeep.erased()
+        words.clear_cache()
+        key_of.cache_clear()
+
+    def _caught_up(self, rows: UserRows, facts: Sequence[Fact], unwanted: set[str]) -> UserIndex:
+        cached = self._cache.get(rows)
+        with cached.lock:
+            is_new = not cached.index
+            cached.read_messages(rows, unwanted)
+            cached.add_facts(facts)
+            if is_new:
+                self._cache.weigh(rows.id, cached)
+        if is_new:  # another process may have left work undone, or a forgetting may have overtaken this reader
+            self._upkeep.remind(rows.owner)
+        return cached
+
+    def _embedding(self, rows: UserRows, cached: UserIndex, query: str) -> Embedding | None:
+        if not (self._embedder and (embedder := self._embedder.get())):
+            return None
+        self._upkeep.resume(rows.owner)
+        with cached.lock:
+            cached.read_vectors(rows, embedder.stamp)
+            if not cached.index.has_embeddings:
+                return None
+            text = cached.index.to_embed(query)
+        try:
+            return embedder.embed_query(text)
+        except Exception as error:  # an embedder that a caller hands in may raise anything
+            self._embedder.failed(error)
+            return None
+
+    def _reranked(self, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:
+        if not self._reranker or len(ranked) < 2:
+            return ranked
+        if not (reranker := self._reranker.get()):
+            self._reranker.fetch()
+            return ranked
+        try:
+            return rerank(reranker, query, ranked, sources)
+        except Exception as error:  # onnxruntime's errors have no narrower base
+            self._reranker.failed(error)
+            return ranked
+
+
+def hit_of(source: Message | Fact, score: float) -> Hit:
+    if isinstance(source, Fact):
+        return Hit(source.id, "fact", source.text, source.since, score)
+    return Hit(source.id, "message", source.text, source.at, score, source.role, source.name, source.session)

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 
 from jiyi.forks import renewed_in_child
-from jiyi.memory.embeddings import Embedding
-from jiyi.memory.ranking.analysis import ANALYSIS_VERSION, analyse
-from jiyi.memory.ranking.index import Index
+from jiyi.memory.recall.embeddings import Embedding
+from jiyi.memory.recall.ranking import Index
+from jiyi.memory.recall.ranking.rows import ANALYSIS_VERSION, analyse
 from jiyi.records import Fact, Message
 from jiyi.store import UserRows
 from jiyi.store.derived import stamp_of

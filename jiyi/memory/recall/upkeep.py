@@ -9,12 +9,11 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 
 from jiyi.memory import window
-from jiyi.memory.embeddings import Embedding
-from jiyi.memory.later import Lane
-from jiyi.memory.ranking.analysis import analyse
+from jiyi.memory.background import Lane
 from jiyi.memory.recall.cache import Cache, analysis_stamp
-from jiyi.memory.recall.models import Stamped
-from jiyi.memory.recall.standby import Standby
+from jiyi.memory.recall.embeddings import Embedding
+from jiyi.memory.recall.models import Stamped, Standby
+from jiyi.memory.recall.ranking.rows import analyse
 from jiyi.store import Database, Owner, UserRows, UserStore
 from jiyi.store.derived import lacking_vectors
 from jiyi.store.messages import message_number

@@ -13,14 +13,13 @@ from starlette.responses import Response
 
 from jiyi.errors import StoreError
 from jiyi.memory import UserMemory, traces
+from jiyi.memory.client_history import Place, is_about_a_chat, new_place, place
+from jiyi.memory.client_history.transcript import Transcript
+from jiyi.memory.client_history.turn import ResentTurn
 from jiyi.memory.context import SMALLEST_BUDGET
-from jiyi.memory.resent.placing import Place, is_about_a_chat, new_place, place
-from jiyi.memory.resent.transcript import Transcript
-from jiyi.memory.resent.turn import ResentTurn
 from jiyi.memory.secrets import holds_mask
-from jiyi.server.compatible.answers import Overheard
 from jiyi.server.compatible.local import local_reply, offline_answer
-from jiyi.server.compatible.messages import Completion, with_memory
+from jiyi.server.compatible.messages import Completion, Overheard, with_memory
 from jiyi.server.detached import drained
 from jiyi.server.state import State
 from jiyi.server.upstream import Reply, data_of

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Header, HTTPException, Response
 
 from jiyi.agent.failures import name_of
 from jiyi.errors import InputError
-from jiyi.memory.intake import checked_text
+from jiyi.memory.checks import checked_text
 from jiyi.server.compatible.messages import Completion
 from jiyi.server.compatible.relay import Relay
 from jiyi.server.state import Shared, Who

@@ -10,14 +10,15 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import TypeAdapter
 
+from jiyi import browsing
 from jiyi.agent.plan_turn import PlanTurn
 from jiyi.agent.run import Reply
 from jiyi.agent.streaming import AsyncStream
+from jiyi.browsing import SourcedHit
 from jiyi.errors import InputError, StoreError
-from jiyi.memory import UserMemory, browsing, confirmations
-from jiyi.memory.browsing import SourcedHit
+from jiyi.memory import UserMemory, confirmations
+from jiyi.memory.checks import checked_text
 from jiyi.memory.confirmations import checked_calls
-from jiyi.memory.intake import checked_text
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.plans import Plan
 from jiyi.records import ToolCall

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query
 
-from jiyi.memory import UserMemory, browsing
-from jiyi.memory.browsing import Page, SourcedHit, SourcedTrace
-from jiyi.memory.intake import text_of
+from jiyi import browsing
+from jiyi.browsing import Page, SourcedHit, SourcedTrace
+from jiyi.memory import UserMemory
+from jiyi.memory.checks import text_of
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.records import Fact, Forgotten, Message
 from jiyi.server import bodies

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 
+from jiyi import browsing
 from jiyi.agent.failures import name_of
-from jiyi.memory import browsing
-from jiyi.memory.browsing import Page
-from jiyi.memory.intake import MAX_CHARACTERS
-from jiyi.server.limits import BODY_BYTES, UPLOAD_BYTES
+from jiyi.browsing import Page
+from jiyi.memory.checks import MAX_CHARACTERS
+from jiyi.server.gate import BODY_BYTES, UPLOAD_BYTES
 from jiyi.server.state import PAGE, Cursor, Limit, Shared, Who
 
 router = APIRouter(tags=["users"])

@@ -6,10 +6,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException
 
-from jiyi import plans
+from jiyi import browsing, plans
+from jiyi.browsing import Page
 from jiyi.errors import InputError
-from jiyi.memory import browsing
-from jiyi.memory.browsing import Page
 from jiyi.plans import Plan
 from jiyi.server import bodies
 from jiyi.server.routes.chat import Answer, ChatTurn

@@ -9,8 +9,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from jiyi.errors import ModelError
-from jiyi.memory import embeddings
-from jiyi.memory.embeddings import Embedding, ForeignEmbedder
+from jiyi.memory.recall import embeddings
+from jiyi.memory.recall.embeddings import Embedding, ForeignEmbedder
 from tests.tiny_model import HEADS, LONGEST, SIZE, WORDS, write_model
 
 

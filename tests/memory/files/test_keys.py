@@ -3,8 +3,8 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jiyi.memory.files.contents import session_key, session_of, user_key, user_of
 from jiyi.memory.files.disk import encoded
-from jiyi.memory.files.keys import session_key, session_of, user_key, user_of
 from jiyi.store import Owner
 
 PARTS = ["@", "/", "%", "%2F", "%ED", "session:", "user:", "a", "明", "\0", "\n", "\ud83d", "\ude00"]

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from jiyi import Agent
-from jiyi.memory.files.history import history_entries
-from jiyi.memory.intake import MAX_CHARACTERS
+from jiyi.memory.checks import MAX_CHARACTERS
+from jiyi.memory.files.contents import history_entries
 
 FLAT = {"name": "小明", "city": "开封", "preferences": {"food": "烩面"}}
 

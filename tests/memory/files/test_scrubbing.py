@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from jiyi.memory.files.erased import Erased
-from jiyi.memory.files.history import speaker_and_text
+from jiyi.memory.files.contents import speaker_and_text
+from jiyi.memory.files.scrubbing import Erased
 from jiyi.text.redaction import Redactor
 
 

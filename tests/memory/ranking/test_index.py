@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jiyi.errors import InputError
-from jiyi.memory.embeddings import Embedding
-from jiyi.memory.ranking.analysis import analyse
-from jiyi.memory.ranking.index import Index
-from jiyi.memory.ranking.query import Query
+from jiyi.memory.recall.embeddings import Embedding
+from jiyi.memory.recall.ranking import Index
+from jiyi.memory.recall.ranking.query import Query
+from jiyi.memory.recall.ranking.rows import analyse
 from jiyi.memory.recall.selection import THRESHOLD
 from jiyi.records import Message
 from jiyi.text.words import terms

@@ -1,7 +1,7 @@
 import pytest
 
 from jiyi.memory.recall.cues import is_follow_up
-from jiyi.memory.recall.excerpts import matching_part
+from jiyi.memory.recall.selection import matching_part
 from jiyi.text import fold
 from jiyi.text.tokens import count_tokens
 from tests.talk import say

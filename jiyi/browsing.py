@@ -1,0 +1,148 @@
+"""Looking through a memory: long lists by the page, and where a recalled line came from."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from jiyi.errors import InputError
+from jiyi.memory import confirmations
+from jiyi.memory.checks import checked_id
+from jiyi.memory.memory import Memory
+from jiyi.memory.traces import with_texts
+from jiyi.memory.user import UserMemory
+from jiyi.plans.records import Plan
+from jiyi.plans.storage import _as_it_stands
+from jiyi.records import Fact, Hit, Message, ToolCall, Trace
+from jiyi.store import Owner, UserRows
+from jiyi.store.columns import row_number
+from jiyi.store.pages import FIRST, LAST, Pages, Place, SessionEntry, user_page
+
+T = TypeVar("T")
+
+CURSOR = r"^[0-9]{1,18}-[0-9]{1,18}$"
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: list[T]
+    next: str | None
+    """The cursor of the next page, or null after the last."""
+
+
+@dataclass(frozen=True, slots=True)
+class SourcedHit(Hit):
+    source: str | None = None
+    """The message that a fact was taken from. `session` is that message's."""
+
+
+@dataclass(frozen=True, slots=True)
+class SourcedTrace(Trace):
+    recalled: tuple[SourcedHit, ...] = ()
+
+
+def users(memory: Memory, cursor: str | None, limit: int) -> Page[Owner]:
+    """The oldest first."""
+    memory._services.files.notice()
+    return _page(user_page(memory._services.database, _place(cursor, FIRST), limit + 1), limit)
+
+
+def sessions(user: UserMemory, cursor: str | None, limit: int) -> Page[SessionEntry]:
+    """The most recently active first."""
+    with user._read() as rows:
+        return _page(Pages(rows).sessions(_place(cursor, LAST), limit + 1), limit)
+
+
+def messages(user: UserMemory, session: str, cursor: str | None, limit: int, *, newest: bool) -> Page[Message]:
+    place = _place(cursor, LAST if newest else FIRST)
+    with user._read() as rows:
+        found = rows.sessions.find(checked_id(session, "session"))
+        return _page(Pages(rows).messages(found, place, limit + 1, newest=newest) if found else [], limit)
+
+
+def message(user: UserMemory, message_id: str) -> Message | None:
+    with user._read() as rows:
+        return rows.messages.get([message_id]).get(message_id)
+
+
+def facts(user: UserMemory, cursor: str | None, limit: int, *, history: bool) -> Page[Fact]:
+    """The oldest first. Every turn reads a user's facts whole, so they are cut into pages here."""
+    after = _place(cursor, FIRST)
+    placed = (((row_number(fact.id, "f"), 0), fact) for fact in user.facts(history))
+    return _page(sorted((pair for pair in placed if pair[0] > after), key=lambda pair: pair[0]), limit)
+
+
+def traces(user: UserMemory, session: str | None, cursor: str | None, limit: int) -> Page[SourcedTrace]:
+    """The newest first."""
+    place = _place(cursor, LAST)
+    with user._read() as rows:
+        found = None if session is None else rows.sessions.find(checked_id(session, "session"))
+        page = _page([] if session and not found else Pages(rows).traces(found, place, limit + 1), limit)
+        known = {fact.id: fact for fact in rows.facts.all(history=True)}
+        return Page([_sourced_trace(rows, known, trace) for trace in with_texts(rows, page.items)], page.next)
+
+
+def plans(user: UserMemory, cursor: str | None, limit: int) -> Page[Plan]:
+    """The newest first."""
+    with user._read() as rows:
+        page = _page(Pages(rows).plans(_place(cursor, LAST), limit + 1), limit)
+    return Page([_as_it_stands(user, row) for row in page.items], page.next)
+
+
+def pending(user: UserMemory, session: str) -> list[ToolCall]:
+    """The calls that a yes would run now, or the erasure that it would carry out."""
+    now = user._services.now()
+    with user._read() as rows:
+        calls = confirmations.waiting(rows, checked_id(session, "session"))
+    return [confirmations.as_call(call) for call in calls if now < call.until]
+
+
+def sourced(user: UserMemory, hits: Sequence[Hit]) -> list[SourcedHit]:
+    plain = [unsourced(hit) for hit in hits]
+    if all(hit.kind == "message" for hit in hits):
+        return plain
+    with user._read() as rows:
+        return _with_sources(rows, {fact.id: fact for fact in rows.facts.all(history=True)}, plain)
+
+
+def unsourced(hit: Hit) -> SourcedHit:
+    return SourcedHit(hit.id, hit.kind, hit.text, hit.at, hit.score, hit.role, hit.name, hit.session)
+
+
+def _sourced_trace(rows: UserRows, known: dict[str, Fact], trace: Trace) -> SourcedTrace:
+    details = dict(trace.details)
+    lines = details.pop("recalled")
+    said = rows.messages.get(line["id"] for line in lines)
+    hits = []
+    for line in lines:
+        score = line.get("score", 0.0)
+        if fact := known.get(line["id"]):
+            hits.append(SourcedHit(fact.id, "fact", fact.text, fact.said_at or fact.since, score))
+        elif one := said.get(line["id"]):
+            hits.append(SourcedHit(one.id, "message", one.text, one.at, score, one.role, one.name, one.session))
+    recalled = tuple(_with_sources(rows, known, hits))
+    return SourcedTrace(trace.session, trace.at, trace.message, details, trace.question, trace.answer, recalled)
+
+
+def _with_sources(rows: UserRows, known: dict[str, Fact], hits: list[SourcedHit]) -> list[SourcedHit]:
+    origins = {hit.id: known[hit.id].source or "" for hit in hits if hit.id in known}
+    said = rows.messages.get(origins.values())
+    return [
+        replace(hit, source=origin.id, session=origin.session) if (origin := said.get(origins.get(hit.id, ""))) else hit
+        for hit in hits
+    ]
+
+
+def _place(cursor: str | None, start: Place) -> Place:
+    if cursor is None:
+        return start
+    if not re.fullmatch(CURSOR, cursor):
+        raise InputError("The cursor must be the `next` of an earlier page.")
+    major, minor = cursor.split("-")
+    return int(major), int(minor)
+
+
+def _page(placed: Sequence[tuple[Place, T]], limit: int) -> Page[T]:
+    """`placed` goes past the limit if there is another page."""
+    following = "{}-{}".format(*placed[limit - 1][0]) if len(placed) > limit else None
+    return Page([item for _, item in placed[:limit]], following)

@@ -1,0 +1,153 @@
+"""Writing much without keeping others out, and making a file's text fit to be stored."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Literal, TypeVar, get_args
+
+from jiyi.memory.checks import MAX_CHARACTERS, checked_text
+from jiyi.memory.user import UserMemory
+from jiyi.records import Statement
+from jiyi.store import Transfers, UserRows
+from jiyi.text import clean
+
+# What an import did. It holds counts only, so it never quotes what the file says.
+
+Reason = Literal[
+    "known",
+    "heard",
+    "forgotten",
+    "other_branch",
+    "hidden",
+    "tool",
+    "no_text",
+    "do_not_remember",
+    "other_user",
+    "other_file",
+    "malformed",
+    "unknown_type",
+]
+Kind = Literal["messages", "facts", "summaries", "traces"]
+
+_RESTORABLE = (
+    "Left out because they were forgotten: {:,} of this export's records. To bring them back, import it again with"
+    " restore=True (Python), --restore (the command) or ?restore=true (REST)."
+)
+
+
+@dataclass(slots=True)
+class Report:
+    formats: list[str] = field(default_factory=list)
+    """What the files were recognised as."""
+    added: Counter[Kind] = field(default_factory=Counter)
+    skipped: Counter[Reason] = field(default_factory=Counter)
+    masked: int = 0
+    """Secrets that were masked."""
+    split: int = 0
+    """Messages that were past the length limit, and were stored in parts."""
+    restorable: int = 0
+    """Records of a jiyi export that were left out because they were forgotten. `restore=True` brings them back."""
+
+    def as_json(self) -> dict[str, object]:
+        added = {kind: self.added[kind] for kind in get_args(Kind)}
+        counts = {"added": added, "skipped": dict(+self.skipped), "masked": self.masked, "split": self.split}
+        note = {"note": _RESTORABLE.format(self.restorable)} if self.restorable else {}
+        return {"formats": self.formats, **counts, **note}
+
+
+# Writing much without keeping others out, and making a file's text fit to be stored.
+
+T = TypeVar("T")
+Added = Counter[Kind]
+Step = Callable[[UserRows, Added], bool]
+"""A small write. It counts what it adds, and returns whether it changed anything."""
+
+HOLD = 0.3
+"""Seconds after which a transaction takes no more steps."""
+_GAP = 0.11
+"""Seconds between long transactions. A writer in another process looks for its chance every 0.1."""
+_ITEMS = 1000
+_CHARACTERS = 2_000_000
+
+
+class _UnchangedError(Exception):
+    """Rolls a transaction back, so that an import that adds nothing does not even name a forgotten user."""
+
+
+class Batches(Generic[T]):
+    """Collects what is to be stored for one user, and stores it in short transactions."""
+
+    def __init__(self, user: UserMemory, report: Report) -> None:
+        self.user, self.report = user, report
+        self._services = user._services
+        self._masker, self._session_name = self._services.masker(), ""
+        self._waiting: list[T] = []
+        self._characters = 0
+        self._next_write = 0.0
+
+    def flush(self) -> None:
+        waiting, self._waiting, self._characters = self._waiting, [], 0
+        if waiting:
+            self._write(self._steps(waiting))
+
+    def finish(self) -> None:
+        self.flush()
+        self.report.masked *= bool(+self.report.added)
+        if self.report.added["facts"]:
+            self._services.files.profile_changed(self.user._store.owner)
+
+    def _steps(self, items: list[T]) -> list[Step]:
+        """Do what needs no lock, and return the rest."""
+        raise NotImplementedError
+
+    def _collect(self, item: T, characters: int) -> None:
+        self._waiting.append(item)
+        self._characters += characters
+        if len(self._waiting) >= _ITEMS or self._characters >= _CHARACTERS:
+            self.flush()
+
+    def _write(self, steps: list[Step]) -> None:
+        left = deque(steps)
+        while left:
+            time.sleep(max(self._next_write - time.monotonic(), 0))
+            added, changed, start = Added(), False, time.monotonic()
+            with suppress(_UnchangedError), self.user._write() as rows:
+                deadline, before = time.monotonic() + HOLD, Transfers(rows).fact_count()
+                while left and time.monotonic() < deadline:
+                    changed |= left.popleft()(rows, added)
+                if not changed:
+                    raise _UnchangedError
+                added["facts"] = Transfers(rows).fact_count() - before
+            self.report.added += added
+            self._next_write = time.monotonic() + min(time.monotonic() - start, _GAP)
+
+    def _enter(self, session: str) -> None:
+        """A password such as "sunshine" is masked wherever its own conversation repeats it, and in no other."""
+        if session != self._session_name:
+            self._masker, self._session_name = self._services.masker(), session
+
+    def _masked(self, data: Any, previous: str = "") -> Any:
+        """Text or JSON data without its secrets. Each is counted once, however often a conversation has it."""
+        known = len(self._masker.found)
+        masked = self._masker.text(clean(data), previous) if isinstance(data, str) else self._masker.within(data)
+        self.report.masked += len(self._masker.found) - known
+        return masked
+
+    def _parts(self, text: str) -> list[str]:
+        """Masked text in parts within the limit, cut between words where there are any."""
+        parts, start = [], 0
+        while len(text) - start > MAX_CHARACTERS:
+            limit = start + MAX_CHARACTERS
+            end = max(text.rfind(mark, limit - 1000, limit) for mark in "\n 。") + 1 or limit
+            parts.append(text[start:end])
+            start = end
+        self.report.split += bool(parts)
+        return [checked_text(part, empty=True) for part in (*parts, text[start:])]
+
+    def _masked_statement(self, statement: Statement) -> Statement:
+        known = len(self._masker.found)
+        masked = self._masker.statement(replace(statement, text=clean(statement.text), key=clean(statement.key)))
+        self.report.masked += len(self._masker.found) - known
+        return masked

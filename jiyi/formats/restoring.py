@@ -1,0 +1,351 @@
+"""Putting an export's records back as they were, with no rule run again.
+
+A record that the store holds is passed over. So is one that it once held: a round is restored only if its question is
+new to the session, or was itself restored and nothing has been forgotten since.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from jiyi.formats.batches import Added, Batches, Reason, Report, Step
+from jiyi.formats.records import FactEntry, MessageEntry, PlanEntry, SessionEntry, TraceEntry, renumbered
+from jiyi.memory import facts
+from jiyi.memory.user import UserMemory
+from jiyi.plans.records import Plan, columns_of, masked_goal, masked_step, with_message_ids
+from jiyi.records import Fact, Message, Statement, ToolCall
+from jiyi.store import Session, Transfers, UserRows
+from jiyi.store.messages import message_number
+from jiyi.store.plans import Plans
+from jiyi.store.transfers import receipt
+from jiyi.text import clean
+from jiyi.text.redaction import MARKS
+
+# Finding the stored copy of an export's message, though forgetting may have blanked words in either.
+
+_BLANK = re.compile("|".join(map(re.escape, MARKS.values())))
+
+
+class Copies:
+    """The messages that were stored before an import began. Each stands for only one of the file's.
+
+    A message is looked up in each form that it may have been stored in: masked, and as the file has it.
+    """
+
+    def __init__(self, rows: UserRows) -> None:
+        self._free: set[int] = set()
+        self._by_text: dict[int, list[int]] = {}
+        """The newest first."""
+        self._by_moment: dict[int, list[int]] = {}
+        self._blanked: dict[int, list[int]] = {}
+        """Those with blanks, by moment."""
+        for message in rows.messages.after():
+            number = message_number(message.id)
+            self._free.add(number)
+            self._by_text.setdefault(_likeness(message), []).append(number)
+            self._by_moment.setdefault(_moment(message), []).append(number)
+            if _BLANK.search(message.text):
+                self._blanked.setdefault(_moment(message), []).append(number)
+        for numbers in self._by_text.values():
+            numbers.reverse()
+
+    def find(self, rows: UserRows, *forms: Message) -> Message | None:
+        """The oldest copy that has not been taken."""
+        for form in forms if self._free else ():
+            numbers = self._by_text.get(_likeness(form), [])
+            while numbers and numbers[-1] not in self._free:
+                numbers.pop()
+            if numbers:
+                return next(iter(rows.messages.get([f"m{numbers[-1]}"]).values()), None)
+        others = (self._by_moment if _BLANK.search(forms[0].text) else self._blanked).get(_moment(forms[0]), ())
+        stored = rows.messages.get(f"m{number}" for number in others if number in self._free).values()
+        return self.among(sorted(stored, key=lambda message: message_number(message.id)), *forms)
+
+    def among(self, stored: Iterable[Message], *forms: Message) -> Message | None:
+        """The first of these messages that is a copy, and has not been taken."""
+        free = (one for one in stored if message_number(one.id) in self._free and _moment(one) == _moment(forms[0]))
+        return next((one for one in free if any(_may_be_same(one.text, form.text) for form in forms)), None)
+
+    def take(self, copy: Message) -> None:
+        self._free.discard(message_number(copy.id))
+
+
+def blanks(data: object) -> int:
+    """How many times forgetting has left its mark in a message, or in any other data."""
+    return len(_BLANK.findall(str(data)))
+
+
+def _may_be_same(one: str, other: str) -> bool:
+    if _BLANK.search(one) and _BLANK.search(other):
+        return True
+    return one == other or _is_blanked_from(one, other) or _is_blanked_from(other, one)
+
+
+def _is_blanked_from(blanked: str, whole: str) -> bool:
+    first, *rest = _BLANK.split(blanked)
+    if not (rest and whole.startswith(first) and whole.endswith(rest[-1])):
+        return False
+    position = len(first)
+    for piece in rest:
+        if (position := whole.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return True
+
+
+def _moment(message: Message) -> int:
+    """What forgetting leaves as it is."""
+    call_id = None if message.is_discarded else message.tool_call_id  # It may have been discarded since the export.
+    return hash((message.session, message.at.timestamp(), message.role, call_id))
+
+
+def _likeness(message: Message) -> int:
+    return hash((_moment(message), message.text))
+
+
+# Putting an export's records back as they were, with no rule run again.
+
+
+class Round(NamedTuple):
+    number: int
+    """Its number in the store, which differs from the file's where the session had other rounds."""
+    epoch: int | None
+    """The epoch in which it may take more. None if what it lacks may have been forgotten."""
+
+
+class Restoration(Batches[BaseModel]):
+    def __init__(self, user: UserMemory, report: Report) -> None:
+        super().__init__(user, report)
+        self._ids: dict[str, str] = {}
+        """The store's id for each of the file's."""
+        self._rounds: dict[tuple[str, int], Round] = {}
+        self._altered: set[str] = set()
+        """Sessions whose rounds are not the file's, so that its summary does not fit them."""
+        self._own_facts: set[str] = set()
+        self._seen: Counter[int] = Counter()
+        self._forgotten: set[tuple[str, int]] = set()
+        """The file's rounds in which whatever the store lacks has been forgotten."""
+        self._left_out: dict[str, Reason] = {}
+        """Why a message was not stored, by the file's id for it."""
+        self._traces: dict[tuple[str, datetime], list[int]] = {}
+        """The numbers of the traces that were here already, by their question and time."""
+        with user._read() as rows:
+            self._copies = Copies(rows)
+            for number, question, at in Transfers(rows).trace_numbers():
+                self._traces.setdefault((question, at), []).append(number)
+            self._plans = {(row.body["messages"][0], row.made_at): f"p{row.id}" for row in Plans(rows).all()}
+            is_new = not rows.id
+        if is_new:
+            self._write([lambda rows, added: True])
+
+    def take(self, entry: BaseModel) -> None:
+        self._collect(entry, len(str(entry.__dict__)))
+
+    def _steps(self, items: list[BaseModel]) -> list[Step]:
+        steps: list[Step] = []
+        for entry in items:
+            match entry:
+                case MessageEntry():
+                    steps += (partial(self._message, entry, part) for part in self._messages_of(entry))
+                case SessionEntry():
+                    steps.append(partial(self._session, entry, self._masked(entry.summary)))
+                case FactEntry():
+                    statement = self._masked_statement(Statement(entry.kind, entry.key, entry.value, entry.text))
+                    steps.append(partial(self._fact, entry, statement))
+                case PlanEntry(plan=plan):
+                    goal = masked_goal(plan.goal, self._masker)
+                    work = tuple(masked_step(step, self._masker) for step in plan.steps)
+                    steps.append(partial(self._plan, replace(plan, goal=goal, steps=work)))
+                case TraceEntry():
+                    entry.details = self._masked(entry.details)
+                    steps.append(partial(self._trace, entry))
+        return steps
+
+    def _messages_of(self, entry: MessageEntry) -> list[Message]:
+        """A model's or a tool's reply is stored whole, however long, as it was by its turn."""
+        self._enter(entry.session)
+        text = self._masked(entry.text)
+        calls = tuple(
+            ToolCall(clean(call.id), self._masked(call.name), self._masked(call.args)) for call in entry.tool_calls
+        )
+        name, call_id = entry.name and self._masked(entry.name), entry.tool_call_id and clean(entry.tool_call_id)
+        message = Message(entry.role, text, entry.at, name, calls, call_id, session=entry.session)
+        return [replace(message, text=part) for part in self._parts(text)] if entry.role == "user" else [message]
+
+    def _message(self, entry: MessageEntry, message: Message, rows: UserRows, added: Added) -> bool:
+        place, session = (entry.session, entry.round), rows.sessions.find(entry.session)
+        question = message.text if message.role == "user" else None
+        if held := self._take_held(rows, message, replace(message, text=entry.text)):
+            self._ids.setdefault(entry.id, held.id)
+            if place not in self._rounds:
+                is_open = Transfers(rows).has(_restored(rows, entry.session, question))
+                self._place(place, Round(held.round, rows.epoch if is_open else None))
+                if rows.epoch:
+                    self._forgotten.add(place)
+            return self._skip("known")
+        if place not in self._rounds:
+            is_open = session is None or _is_new_round(rows, session, entry, question)
+            self._place(place, Round(max(entry.round, session.rounds + 1 if session else 1), rows.epoch))
+            is_buried = bool(question and rows.epoch and rows.graves.holds(question, entry.at))
+            if is_buried or not is_open:
+                self._rounds[place] = Round(0, None)
+            if is_buried or (session and session.name is None):
+                self._forgotten.add(place)
+        number, epoch = self._rounds[place]
+        if epoch != rows.epoch:
+            self._altered.add(entry.session)
+            self._left_out[entry.id] = "forgotten" if place in self._forgotten else "heard"
+            return self._skip(self._left_out[entry.id])
+        if question is not None:
+            Transfers(rows).note(_restored(rows, entry.session, question))
+        return self._add(rows, entry, message, number, added)
+
+    def _add(self, rows: UserRows, entry: MessageEntry, message: Message, number: int, added: Added) -> bool:
+        session = self._open(rows, entry.session)
+        if number != entry.round:
+            Transfers(rows).note(receipt("renumbered", entry.session))
+        stored = rows.messages.add(session, number, message).id
+        rows.sessions.update(session, rounds=max(session.rounds, number), last_message=message_number(stored))
+        self._ids.setdefault(entry.id, stored)
+        added["messages"] += 1
+        return True
+
+    def _session(self, entry: SessionEntry, summary: str, rows: UserRows, added: Added) -> bool:
+        is_new = rows.sessions.find(entry.id) is None
+        if not is_new and (entry.id in self._altered or not Transfers(rows).has(_restored(rows, entry.id, None))):
+            return False
+        session = self._open(rows, entry.id)
+        if entry.rounds > session.rounds:
+            rows.sessions.update(session, rounds=entry.rounds)
+        is_later = (entry.summarised, bool(summary)) > (session.summarised, bool(session.summary))
+        if is_later:
+            rows.sessions.update(session, summary=summary, summarised=min(entry.summarised, entry.rounds))
+            added["summaries"] += bool(summary)
+        return is_new or is_later or entry.rounds > session.rounds
+
+    def _fact(self, entry: FactEntry, statement: Statement, rows: UserRows, added: Added) -> bool:
+        others = [fact for fact in rows.facts.versions(statement.key) if fact.id not in self._own_facts]
+        identity = receipt(statement.key, statement.value, entry.since.timestamp())
+        self._seen[identity] += 1
+        said_at, number = entry.said_at or entry.since, receipt("fact", identity, self._seen[identity])
+        if held := next(
+            (f for f in others if f.since == entry.since and f.value in (statement.value, entry.value)), None
+        ):
+            self._claim(entry, held)
+            self._skip("known")
+            return _bring_up_to_date(rows, held, said_at, entry.until)
+        source = self._ids.get(entry.source or "")
+        if facts.is_buried(rows, statement, said_at):
+            return self._skip("forgotten")
+        if entry.source and not (source and rows.messages.get([source])):
+            return self._skip(self._why_closed(rows, entry.source))
+        if not (Transfers(rows).note(number) or self._undoes_forgetting(rows)):
+            return self._skip("known")
+        # Ended here, it keeps its place in history even where an earlier version had the same value.
+        after = min((fact for fact in others if fact.since > said_at), key=lambda fact: fact.since, default=None)
+        until = entry.until or (after.since if after and after.value != statement.value else None)
+        if until is None and any(fact.until is None or fact.until > said_at for fact in others):
+            fact = facts.learn(rows, statement, said_at, source=source, backdated=True)
+        else:
+            fact = rows.facts.add(statement, entry.since, source, until)
+            rows.facts.update(fact, said_at=said_at, used_at=entry.used_at)
+        if fact:
+            self._claim(entry, fact)
+        return True
+
+    def _plan(self, plan: Plan, rows: UserRows, added: Added) -> bool:
+        first = self._ids.get(plan.messages[0], "")
+        if held := self._plans.get((first, plan.made_at)):
+            self._ids[plan.id] = held
+            return self._skip("known")
+        question, session = rows.messages.get([first]).get(first), rows.sessions.find(plan.session)
+        if not (question and session and self._may_take_more(rows, plan.session, question)):
+            return self._skip(self._why_closed(rows, plan.messages[0]))
+        columns = columns_of(with_message_ids(plan, self._ids.get))
+        number = Plans(rows).add(session_id=session.id, made_at=plan.made_at, **columns)
+        self._ids[plan.id] = self._plans[first, plan.made_at] = f"p{number}"
+        return True
+
+    def _trace(self, entry: TraceEntry, rows: UserRows, added: Added) -> bool:
+        stored = self._ids.get(entry.message, "")
+        if held := self._traces.get((stored, entry.at)):
+            return self._held_trace(held.pop(0), entry, rows, added)
+        question, session = rows.messages.get([stored]).get(stored), rows.sessions.find(entry.session)
+        if not (question and session and self._may_take_more(rows, entry.session, question)):
+            return self._skip(self._why_closed(rows, entry.message))
+        rows.traces.add(session, stored, entry.at, renumbered(entry.details, self._ids.get))
+        added["traces"] += 1
+        return True
+
+    def _held_trace(self, number: int, entry: TraceEntry, rows: UserRows, added: Added) -> bool:
+        return self._skip("known")
+
+    def _take_held(self, rows: UserRows, *forms: Message) -> Message | None:
+        """The stored message that is this one, unless forgetting has taken words out of it."""
+        held = self._copies.find(rows, *forms)
+        if held is None or (all(held.text != form.text for form in forms) and blanks(held) > blanks(forms[0])):
+            return None
+        self._copies.take(held)
+        return held
+
+    def _undoes_forgetting(self, rows: UserRows) -> bool:
+        return False
+
+    def _may_take_more(self, rows: UserRows, session: str, question: Message) -> bool:
+        """Whether a round's plan or trace is missing because it has yet to be restored."""
+        return self._undoes_forgetting(rows) or Transfers(rows).has(_restored(rows, session, question.text))
+
+    def _why_closed(self, rows: UserRows, message_id: str) -> Reason:
+        """Why a fact, plan or trace that came from this message is left out."""
+        if message_id in self._ids:
+            return "forgotten" if rows.epoch else "heard"
+        return self._left_out.get(message_id, "malformed")
+
+    def _open(self, rows: UserRows, name: str) -> Session:
+        session = rows.sessions.find(name)
+        if session is None:
+            Transfers(rows).note(_restored(rows, name, None))
+        return session if session and session.name else rows.sessions.open(name)
+
+    def _place(self, place: tuple[str, int], stored: Round) -> None:
+        self._rounds[place] = stored
+        if stored.number != place[1]:
+            self._altered.add(place[0])
+
+    def _claim(self, entry: FactEntry, fact: Fact) -> None:
+        self._ids[entry.id] = fact.id
+        self._own_facts.add(fact.id)
+
+    def _skip(self, reason: Reason) -> bool:
+        self.report.skipped[reason] += 1
+        self.report.restorable += reason == "forgotten"
+        return False
+
+
+def _restored(rows: UserRows, session: str, question: str | None) -> int:
+    """The receipt for a restored question, or with None for the session itself. Any forgetting voids it."""
+    return receipt("restored", rows.epoch, session, question)
+
+
+def _is_new_round(rows: UserRows, session: Session, entry: MessageEntry, question: str | None) -> bool:
+    if question is not None and not any(rows.messages.has_heard(session, text) for text in {question, entry.text}):
+        return True
+    return Transfers(rows).has(_restored(rows, entry.session, question))
+
+
+def _bring_up_to_date(rows: UserRows, fact: Fact, said_at: datetime, until: datetime | None) -> bool:
+    """A later export may know that a fact was said again, or has ended."""
+    last_said = fact.said_at or fact.since
+    changes = {"said_at": said_at} if said_at > last_said else {}
+    if until and until >= last_said:
+        changes["until"] = until
+    if fact.until or not changes:
+        return False
+    rows.facts.update(fact, **changes)
+    return True

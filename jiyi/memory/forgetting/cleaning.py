@@ -1,0 +1,42 @@
+"""Clean-up: lapsed facts go into history, and rounds past the retention period are erased."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from jiyi.memory import forgetting
+from jiyi.memory.facts import expiry
+from jiyi.memory.forgetting import Selection, forget
+from jiyi.store import Owner, Transfers, UserStore
+from jiyi.store.directory import everyone
+
+if TYPE_CHECKING:
+    from jiyi.memory.services import Services
+
+
+@dataclass(frozen=True, slots=True)
+class Cleaned:
+    facts: int = 0
+    """Facts that lapsed into history."""
+    messages: int = 0
+    """Messages that were erased for their age."""
+
+
+def clean(services: "Services", owners: list[Owner] | None = None) -> Cleaned:
+    """Clean these users, or all, and finish any erasure that was cut short."""
+    facts = messages = 0
+    lifetimes, days = services.settings.expiry, services.settings.retention_days
+    for owner in everyone(services.database) if owners is None else owners:
+        store, now = UserStore(services.database, owner), services.now()
+        with store.read() as rows:
+            current = rows.facts.all()
+            earliest = Transfers(rows).earliest_message() if days else None
+        if len(expiry.in_force(current, lifetimes, now)) < len(current):
+            with store.write(create=False) as rows:
+                facts += expiry.retire_lapsed(rows, lifetimes, now)
+            services.files.changed()
+        if days and earliest and earliest < (cutoff := now - timedelta(days=days)):
+            erased = forget(services, store, lambda _: Selection(before=cutoff), scrub=False)
+            messages += erased.report.messages
+    forgetting.finish(services)
+    return Cleaned(facts, messages)

@@ -1,1 +1,0 @@
-"""Ranking one user's messages against a query, by their words, meaning, dates and place in the conversation."""

@@ -1,0 +1,90 @@
+"""What an embedder makes of a text, in the form in which it is stored."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from jiyi.errors import ModelError
+from jiyi.text import clean
+
+Progress = Callable[[str, int, int], None]
+"""Called during a download with a file's name, the bytes that have arrived, and its size (0 if unknown)."""
+
+SKETCH_TOKENS = 16
+SKETCH_BITS = 256
+_SKETCH_BYTES = SKETCH_TOKENS * SKETCH_BITS // 8
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Embedding:
+    """A text's direction, and from a local model a sketch: the signs of the vectors of its rarest tokens.
+
+    One vector blurs a text that speaks of several things; the sketch lets a query's word find its like within it.
+    """
+
+    vector: NDArray[np.int8]
+    sketch: bytes = b""
+
+    @classmethod
+    def of(cls, vector: ArrayLike, sketch: bytes = b"") -> Self:
+        values = np.nan_to_num(np.asarray(vector, np.float32), posinf=0, neginf=0)
+        return cls(np.rint(values * (127 / max(float(np.abs(values).max()), 1e-12))).astype(np.int8), sketch)
+
+    def to_bytes(self) -> bytes:
+        return bytes([bool(self.sketch)]) + self.sketch + self.vector.tobytes()
+
+    @classmethod
+    def from_bytes(cls, blob: bytes) -> Self:
+        start = 1 + blob[0] * _SKETCH_BYTES
+        return cls(np.frombuffer(blob, np.int8, offset=start), blob[1:start])
+
+
+class Embedder(Protocol):
+    @property
+    def identity(self) -> str:
+        """Embeddings may be compared only if their embedders' identities are equal."""
+
+    def embed(self, texts: Sequence[str]) -> list[Embedding]: ...
+
+    def embed_query(self, text: str) -> Embedding: ...
+
+
+class Reranker(Protocol):
+    def scores(self, query: str, texts: Sequence[str]) -> list[float]: ...
+
+
+# Any LangChain `Embeddings` as an embedder.
+
+_MAX_CHARACTERS = 2000  # within the limit of every common service, in any language
+
+
+class Embeddings(Protocol):
+    def embed_documents(self, texts: list[str]) -> list[list[float]]: ...
+
+    def embed_query(self, text: str) -> list[float]: ...
+
+
+class ForeignEmbedder:
+    """Unless it is given, the identity is the object's class with its model and dimensions, where it states them."""
+
+    def __init__(self, embeddings: Embeddings, identity: str | None = None) -> None:
+        self._embeddings = embeddings
+        stated = (getattr(embeddings, name, None) for name in ("model", "model_name", "model_id", "dimensions", "size"))
+        parts = [str(part) for part in stated if isinstance(part, str | int)]
+        self.identity = identity or ":".join([type(embeddings).__name__, *parts])
+
+    def embed(self, texts: Sequence[str]) -> list[Embedding]:
+        vectors = self._embeddings.embed_documents([_fit(text) for text in texts]) if texts else []
+        if len(vectors) != len(texts):
+            raise ModelError(f"The embedder {self.identity} gave {len(vectors)} vectors for {len(texts)} texts.")
+        return [Embedding.of(vector) for vector in vectors]
+
+    def embed_query(self, text: str) -> Embedding:
+        return Embedding.of(self._embeddings.embed_query(_fit(text)))
+
+
+def _fit(text: str) -> str:
+    return clean(text[:_MAX_CHARACTERS]) or " "  # services refuse an empty text

@@ -1,0 +1,252 @@
+"""The two stages of ranking: a cheap score picks a shortlist, and each row of that gets its signals."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jiyi.memory.recall.embeddings import Embedding
+from jiyi.memory.recall.ranking.matching import DateMatch, WordMatch
+from jiyi.memory.recall.ranking.query import Query
+from jiyi.memory.recall.ranking.rows import TRAITS, Flags, Floats, Ints, Rows
+from jiyi.memory.recall.ranking.vectors import MeaningMatch, Vectors
+
+# The first stage: a cheap score for every row picks the few that are looked at closely.
+
+SHORTLIST = 128
+
+# These need only keep the right rows on the list, so they are round numbers and are not fitted.
+_WORDS, _PREVIOUS_WORDS, _CONVERSATION_WORDS, _MEANING = 3.0, 1.0, 1.5, 0.8
+_NEAR_DATE, _NAMING_DATE, _SPEAKER, _OTHER_ROLE, _SELF, _TASTE = 2.5, 1.0, 1.5, -1.5, 0.5, 1.0
+_STAND_IN = 3.0  # the standard score of meaning that the best match of words is taken to have
+_ALWAYS = 1000.0
+
+
+@dataclass(frozen=True, slots=True)
+class Shortlist:
+    """The chosen rows, best first, with their first scores, and the matches that chose them."""
+
+    rows: Ints
+    scores: Floats
+    words: WordMatch
+    word_shares: Floats
+    """Every row's BM25 as a share of the best."""
+    dates: DateMatch
+    meaning: MeaningMatch | None
+    likeness: Floats
+    """The chosen rows' standard scores of meaning; zeros without vectors."""
+
+
+def shortlist(
+    rows: Rows, vectors: Vectors | None, query: Query, embedding: Embedding | None, size: int, hidden: Flags | None
+) -> Shortlist:
+    words, dates = WordMatch(rows, query, hidden), DateMatch(rows, query)
+    shares = words.scores / max(float(words.scores.max()), 1e-6)
+    scores = _without_meaning(rows, query, words, shares, dates)
+    meaning = MeaningMatch(vectors, embedding, _STAND_IN * shares) if vectors and embedding else None
+    if meaning:
+        scores += _MEANING * meaning.rough
+    favour = np.zeros(len(rows), np.float32)
+    exact = np.array(list(words.exact), np.intp)
+    held = np.array(list(words.exact.values()))
+    favour[exact[np.lexsort((exact, scores[exact], held))[-size // 4 :]]] = _ALWAYS
+    if hidden is not None:
+        favour[hidden] = -np.inf
+    # Signs are a noisy guide to meaning, and the more rows there are, the more get ahead by chance.
+    chosen = _best(scores + favour, 2 * size + len(rows) // 100 if meaning else size)
+    chosen = chosen[np.isfinite(favour[chosen])]
+    scores, likeness = scores[chosen], np.zeros(len(chosen), np.float32)
+    if meaning:
+        likeness = meaning.exact(chosen)
+        scores += _MEANING * (likeness - meaning.rough[chosen])
+    kept = np.lexsort((-chosen, -scores - favour[chosen]))[:size]
+    kept = kept[np.argsort(-scores[kept], kind="stable")]
+    return Shortlist(chosen[kept], scores[kept], words, shares, dates, meaning, likeness[kept])
+
+
+def _without_meaning(rows: Rows, query: Query, words: WordMatch, shares: Floats, dates: DateMatch) -> Floats:
+    conversation, traits = rows.conversation.values, rows.traits.values
+    best = np.zeros(rows.conversations, np.float32)
+    np.maximum.at(best, conversation, shares)
+    scores: Floats = _WORDS * shares + _PREVIOUS_WORDS * shares[rows.previous.values]
+    scores += (_CONVERSATION_WORDS * best)[conversation]
+    scores += np.float32(_SELF) * (traits[:, TRAITS.index("self")] > 0)
+    if query.periods:
+        scores += _NEAR_DATE * dates.near + _NAMING_DATE * dates.naming
+    for speaker in words.speakers:
+        scores += np.float32(_SPEAKER) * (rows.speaker.values == speaker)
+    if not query.asks["reply"]:
+        scores += np.float32(_OTHER_ROLE) * rows.assistant.values
+    if query.asks["advice"] or query.asks["taste"]:
+        scores += np.float32(_TASTE) * (traits[:, TRAITS.index("taste")] > 0)
+    return scores
+
+
+def _best(scores: Floats, count: int) -> Ints:
+    """The rows of the `count` highest scores, in no order. Of rows that tie for the last place, the latest."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    least = np.partition(scores, -count)[-count]
+    above = np.flatnonzero(scores > least)
+    return np.concatenate((above, np.flatnonzero(scores == least)[len(above) - count :]))
+
+
+# The second stage: what can be said for each row of the shortlist.
+# A signal is named `group.name`, and explanations add up each group. No signal knows one history from another.
+
+Mode = Literal["keywords", "vectors", "sketches"]
+"""What there is to rank by. Each has the signals of the one before, and weights of its own."""
+
+Values = dict[str, NDArray[Any]]
+
+_LEADERS = 8  # the first stage's best rows, to which the others are compared
+_LEADERS_SHARPNESS = 0.7
+_TOKEN_SHARPNESS = 8
+_LONGEST = 300  # terms; a longer message is held back no further
+_ASKS_FOR = {"time": "when", "duration": "when", "amount": "amount", "event": "past", "reason": "reason"}
+
+
+@dataclass(frozen=True, slots=True)
+class Signals:
+    """`values` rank rows against each other, with weights that depend on `context`. `absolutes` give relevance."""
+
+    mode: Mode
+    values: Values
+    context: dict[str, float]
+    absolutes: Values
+    overall: dict[str, float]
+    """Like `absolutes`, but the same for every row."""
+
+
+def signals(rows: Rows, query: Query, found: Shortlist) -> Signals:
+    previous, following = rows.previous.values, rows.next.values
+    before, after = previous[found.rows], following[found.rows]
+    window = np.array((previous[before], before, found.rows, after, following[after]))
+    real = np.array((window[0] != before, before != found.rows, before >= 0, after != found.rows, window[4] != after))
+    asked = real[1] & (rows.traits.values[before, TRAITS.index("question")] > 0)
+    context = {f"asks.{name}": float(value) for name, value in query.asks.items()}
+    context |= {"terms": float(np.log1p(found.words.term_count)), "dated": float(bool(query.periods))}
+    mode: Mode = "keywords"
+    if found.meaning:
+        mode = "sketches" if found.meaning.vectors.sketched else "vectors"
+    result = Signals(mode, {}, context, {}, {"size": float(np.log(len(rows)))})
+    _words(result, found, window, real, asked)
+    _message(result, rows, query, found)
+    _dates(result, found)
+    result.values["conversation.best"] = _best_in_conversation(rows, found.rows, found.scores - found.scores[-1])
+    result.values["neighbours.asked"] = asked
+    if found.meaning:
+        _meaning(result, rows, found, found.meaning)
+        result.values["neighbours.meaning_before"] = likeness = found.meaning.exact(before) * real[1]
+        result.values["neighbours.meaning_of_question"] = likeness * asked
+        result.values["neighbours.meaning_after"] = found.meaning.rough[after] * real[3]
+    return result
+
+
+def _words(result: Signals, found: Shortlist, window: Ints, real: NDArray[np.bool_], asked: NDArray[np.bool_]) -> None:
+    words, values = found.words, result.values
+    weights = words.rarity / words.found
+    held = words.held(window)
+    own, shares = held[2], found.word_shares[window] * real
+    counts, conversation_scores = words.in_conversations(found.rows)
+    values["words.share"] = shares[2]
+    values["words.weight"] = np.log1p(words.scores[found.rows] / 4)
+    values["words.coverage"] = coverage = own @ words.rarity / words.asked
+    values["words.rarest"] = (own * words.rarity).max(axis=1, initial=0) / 8
+    values["words.kin"] = (kin := words.kin(found.rows)) / max(float(kin.max()), 4)
+    values["words.alone_in_conversation"] = (own / np.maximum(counts, 1)) @ weights
+    values["neighbours.words_two_before"] = shares[0]
+    values["neighbours.words_before"] = shares[1]
+    values["neighbours.words_after"] = shares[3]
+    values["neighbours.words_two_after"] = shares[4]
+    values["neighbours.words_of_question"] = shares[1] * asked
+    values["neighbours.words_added"] = (held[1] & ~own) @ weights
+    values["neighbours.words_around"] = held.any(axis=0) @ weights
+    values["conversation.words"] = conversation_scores / max(float(conversation_scores.max()), 1e-6)
+    values["conversation.coverage"] = (counts > 0) @ weights
+    result.context["coverage"] = float(coverage.max())
+    result.context["found"] = words.found / words.asked
+    result.context["standing_out"] = float(np.log1p(1 / max(float(found.word_shares.std()), 0.02)) * shares.any())
+    result.absolutes["coverage"] = coverage
+    result.absolutes["words"] = values["words.weight"]
+    result.absolutes["words_around"] = values["neighbours.words_around"] * result.context["found"]
+    result.absolutes["conversation"] = values["conversation.coverage"] * result.context["found"]
+    result.overall["found"] = result.context["found"]
+    # An unknown name tells little if the other words are unknown too: the query may be in another language.
+    result.overall["strangers"] = words.strangers * result.context["found"]
+    result.overall["best_words"] = float(values["words.weight"].max())
+    result.overall["terms"] = result.context["terms"]
+    result.overall["speaker"] = float(bool(words.speakers))
+
+
+def _message(result: Signals, rows: Rows, query: Query, found: Shortlist) -> None:
+    values, chosen, speakers = result.values, found.rows, found.words.speakers
+    assistant, speaker = rows.assistant.values[chosen], rows.speaker.values[chosen]
+    none = np.zeros(len(chosen), np.bool_)
+    values["speaker.named"] = (speaker[:, None] == speakers).any(axis=1) if speakers else none
+    values["speaker.named_first"] = speaker == speakers[0] if speakers else none
+    values["speaker.spoken_of"] = found.words.naming(chosen) if speakers else none
+    values["speaker.assistant"] = none if query.asks["reply"] else assistant
+    values["speaker.assistant_asked_for"] = assistant if query.asks["reply"] else none
+    traits = dict(zip(TRAITS, np.log1p(rows.traits.values[chosen].T, dtype=np.float32), strict=True))
+    values |= {f"wording.{name}": counts for name, counts in traits.items()}
+    values |= {f"answers.{name}": traits[name] > 0 if query.asks[ask] else none for name, ask in _ASKS_FOR.items()}
+    values["answers.taste"] = traits["taste"] > 0 if query.asks["advice"] or query.asks["taste"] else none
+    values["wording.length"] = np.log(np.minimum(rows.length.values[chosen], _LONGEST))
+    values["conversation.opening"] = 1 / (1 + rows.position.values[chosen])
+    seconds = rows.seconds.values[chosen]
+    values["recency.rank"] = np.sort(seconds).searchsorted(seconds) / len(chosen)
+    result.absolutes["taste"] = values["answers.taste"]
+
+
+def _dates(result: Signals, found: Shortlist) -> None:
+    dates, values = found.dates, result.values
+    values["date.within"] = dates.within[found.rows]
+    values["date.near"] = dates.near[found.rows]
+    values["date.near_narrow"] = values["date.near"] * dates.narrowness
+    values["date.naming"] = dates.naming[found.rows] * (0.5 + dates.narrowness)
+    result.absolutes["date"] = np.maximum(values["date.within"], dates.naming[found.rows])
+
+
+def _meaning(result: Signals, rows: Rows, found: Shortlist, meaning: MeaningMatch) -> None:
+    values, mean = result.values, meaning.vectors.mean
+    directions = meaning.vectors.directions(found.rows)
+    values["meaning.whole"] = found.likeness
+    # A message that is like all the others is like any query too.
+    values["meaning.commonplace"] = directions @ mean
+    directions -= mean
+    directions /= np.sqrt(np.einsum("ij,ij->i", directions, directions) + 0.05)[:, None]
+    values["related.meaning"] = (directions @ directions[:_LEADERS].T * _pull_of_leaders(found.scores)).sum(axis=1)
+    values["conversation.meaning"] = _best_in_conversation(rows, found.rows, found.likeness)
+    result.context["likeness"] = float(found.likeness.max())
+    result.context["agreement"] = float(found.likeness[np.argsort(-values["words.share"])[:5]].mean())
+    result.absolutes["cosine"] = cosines = meaning.cosines(found.likeness)
+    result.overall["best_cosine"] = float(cosines.max())
+    result.overall["agreement"] = result.context["agreement"]
+    result.absolutes["commonplace"] = values["meaning.commonplace"]
+    if meaning.vectors.sketched:
+        likeness = meaning.vectors.token_likeness(found.rows, meaning.embedding)
+        # A token that every row matches says little, as a common word does.
+        sharpened = np.exp(_TOKEN_SHARPNESS * likeness)
+        values["meaning.tokens"] = np.log1p(sharpened / sharpened.mean(axis=1, keepdims=True)).mean(axis=0)
+        values["meaning.best_token"] = likeness.max(axis=0)
+        result.absolutes["tokens"] = tokens = likeness.mean(axis=0)
+        result.overall["best_tokens"] = float(tokens.max())
+        result.overall["each_token"] = float(likeness.max(axis=1).mean())
+        result.overall["worst_token"] = float(likeness.max(axis=1).min())
+        result.absolutes["best_token"] = values["meaning.best_token"]
+
+
+def _pull_of_leaders(scores: Floats) -> Floats:
+    """How much each leader counts for each row: more the better it scored, and nothing for itself."""
+    shares = np.exp(_LEADERS_SHARPNESS * (scores[:_LEADERS] - scores[0]))
+    pull: Floats = (1 - np.eye(len(scores), len(shares), dtype=np.float32)) * (shares / shares.sum())
+    return pull
+
+
+def _best_in_conversation(rows: Rows, chosen: Ints, scores: Floats) -> Floats:
+    conversation = rows.conversation.values[chosen]
+    best = np.full(rows.conversations, -np.inf, np.float32)
+    np.maximum.at(best, conversation, scores)
+    return best.take(conversation)

@@ -1,0 +1,150 @@
+"""From signals to an order: the fitted weights, and the rules that hold whatever those say."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, Self
+
+import numpy as np
+
+from jiyi.memory.recall.ranking.rows import Flags, Floats, Rows
+from jiyi.memory.recall.ranking.signals import Mode, Shortlist, Signals, Values
+
+# The fitted weights, which benchmarks/recall/fit.py writes to weights.json.
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """A score is a weighted sum of signals, and each weight is itself a weighted sum of the query's context."""
+
+    signals: tuple[str, ...]
+    gates: Floats
+    """A row per signal: its plain weight, then what each part of the context adds to that."""
+    floors: Floats
+    """The least weight of each signal: zero for a match, which must never count against a message."""
+    context: Mapping[str, tuple[float, float]]
+    """The range that each part had in fitting. Outside it nothing is known, so values are held within it."""
+    relevance: Mapping[str, float]
+    """A logistic model over what `for_relevance` gives."""
+
+    def contributions(self, signals: Signals) -> Floats:
+        """A row per signal and a column per message, measured from the shortlist's average message."""
+        context = [min(max(signals.context[name], low), high) for name, (low, high) in self.context.items()]
+        weights = np.maximum(self.gates @ np.array([1, *context]), self.floors)
+        parts: Floats = _table(signals.values, self.signals)
+        parts -= parts.sum(axis=1, keepdims=True) / parts.shape[1]
+        parts *= weights[:, None]
+        return parts
+
+    def relevances(self, signals: Signals, scores: Floats) -> Floats:
+        own, overall = for_relevance(signals, scores)
+        names = [name for name in self.relevance if name in own]
+        odds = np.dot([self.relevance[name] for name in names], _table(own, names))
+        odds += sum(self.relevance.get(name, 0) * value for name, value in overall.items())
+        return np.asarray(1 / (1 + np.exp(-odds)))
+
+    def to_json(self) -> dict[str, Any]:
+        rounded = [[float(f"{value:.4g}") for value in row] for row in self.gates]
+        return {
+            "context": {name: [round(end, 3) for end in ends] for name, ends in self.context.items()},
+            "signals": dict(zip(self.signals, rounded, strict=True)),
+            "never_negative": [name for name, floor in zip(self.signals, self.floors, strict=True) if floor == 0],
+            "relevance": {name: round(weight, 3) for name, weight in self.relevance.items()},
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        floors = np.array([0 if name in data["never_negative"] else -np.inf for name in data["signals"]])
+        gates = np.array(list(data["signals"].values()))
+        return cls(tuple(data["signals"]), gates, floors, data["context"], data["relevance"])
+
+
+def for_relevance(signals: Signals, scores: Floats) -> tuple[Values, dict[str, float]]:
+    """What relevance is judged by: for each row, and for all alike."""
+    return {"score": scores, **signals.absolutes}, {"bias": 1.0, **signals.overall}
+
+
+def _table(values: Values, names: Collection[str]) -> Floats:
+    return np.concatenate([values[name] for name in names], dtype=np.float64).reshape(len(names), -1)
+
+
+@cache
+def shipped() -> Mapping[Mode, Weights]:
+    data = json.loads(files(__package__).joinpath("weights.json").read_bytes())
+    return {mode: Weights.from_json(weights) for mode, weights in data.items()}
+
+
+# What is promised whatever the fitted weights say. A rule of order returns what it adds to every row's score.
+
+_MOST_LIFTED = 3
+_MARGIN = 0.01
+_WHOLE = 0.999
+_LONG_HISTORY = 256  # messages
+_MEANING_ALONE, _CHARACTERS_ALONE = 0.7, 0.5  # powers of the gain that a row with no whole word gets
+_SAME_MEANING = 1.5  # standard scores of meaning that lie this close count as equal
+
+
+def exact_first(found: Shortlist, scores: Floats) -> Floats:
+    """Put the best few holders of the query's names and codes on top, those that hold more of them first."""
+    lifted = scores.copy()
+    if found.words.exact:
+        held = np.array([found.words.exact.get(row, 0) for row in found.rows.tolist()])
+        holders = np.lexsort((scores, held))[-_MOST_LIFTED:]
+        holders = holders[held[holders] > 0]
+        floor = np.delete(scores, holders).max(initial=-np.inf)
+        for holder in holders:
+            floor = lifted[holder] = max(scores[holder], floor + _MARGIN)
+    return lifted - scores
+
+
+def newer_first(rows: Rows, found: Shortlist, scores: Floats, coverage: Floats) -> Floats:
+    """Among equals, hand the best score to the newest, and so on down.
+
+    Equals have the same speaker, length, words of the query and fit to its dates, and mean about the same.
+    """
+    chosen = found.rows
+    dated = np.maximum(found.dates.near[chosen], found.dates.naming[chosen])
+    columns = found.words.scores, rows.length.values, rows.speaker.values, rows.assistant.values
+    keys = np.array((dated, coverage.round(4), *(column[chosen] for column in columns)))
+    order = np.lexsort((found.likeness, *keys))
+    keys, likeness, matching = keys[:, order], found.likeness[order], coverage[order[1:]] > 0
+    # With no word to go by, only the same meaning makes two messages equal.
+    unlike = likeness[1:] - likeness[:-1] > np.where(matching, _SAME_MEANING, 1e-3) if found.meaning else ~matching
+    apart = (keys[:, 1:] != keys[:, :-1]).any(axis=0) | unlike
+    group = np.zeros(len(chosen), np.intp)
+    group[order[1:]] = apart.cumsum()
+    moved = np.zeros_like(scores)
+    moved[np.lexsort((chosen, rows.seconds.values[chosen], group))] = scores[np.lexsort((scores, group))]
+    return moved - scores
+
+
+def placed_by_words(scores: Floats, word_scores: Floats, waiting: Flags) -> Floats:
+    """Give a row that has no vector yet the score that goes with its place by words alone."""
+    placed = np.empty_like(scores)
+    placed[np.argsort(word_scores, kind="stable")] = np.sort(scores) + _MARGIN
+    return np.where(waiting, placed - word_scores, 0)
+
+
+def has_grounds(said: Signals) -> Flags:
+    """With no vectors, whether a row has anything in common with the query.
+
+    The words of its neighbours count, unless some message holds the whole query: then only those of its question do.
+    """
+    values, absolutes = said.values, said.absolutes
+    borrowed = values[
+        "neighbours.words_of_question" if said.context["coverage"] > _WHOLE else "neighbours.words_around"
+    ]
+    grounds: Flags = values["words.coverage"] + borrowed + absolutes["date"] + absolutes["taste"] > 0
+    return grounds
+
+
+def benefit_of_doubt(rows: Rows, found: Shortlist, relevance: Floats) -> Floats:
+    """The relevances, raised in a short history: little in it matches by chance, and a whole word least of all."""
+    if len(rows) >= _LONG_HISTORY:
+        return relevance
+    gain = _LONG_HISTORY / len(rows)
+    lesser = gain ** (_MEANING_ALONE if found.meaning else _CHARACTERS_ALONE)
+    raised = relevance * np.where(found.words.holding_a_word(found.rows), gain, lesser)
+    return raised / (raised + 1 - relevance)
