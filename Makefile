@@ -16,7 +16,7 @@ test: $(VENV)/.dev
 	$(BIN)/python -m pytest -n auto
 
 # The tests that open a store, again, with each store on a PostgreSQL that they start themselves.
-NO_STORE := language tools store benchmarks agent/offline memory/ranking memory/embeddings test_env_file.py test_settings.py
+NO_STORE := text tools store benchmarks offline memory/recall/ranking memory/recall/embeddings test_env_file.py test_settings.py
 test-postgres: $(VENV)/.dev
 	$(BIN)/python -m pytest -n auto --store postgres $(NO_STORE:%=--ignore=tests/%)
 

@@ -8,11 +8,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from jiyi.agent.scenarios import built_in_cases, checked_scenarios, read_scenarios, run_scenarios
 from jiyi.env_file import load_env_file
 from jiyi.settings import Settings
 from jiyi.tutorial.console import one_line_errors
-from jiyi.tutorial.report import publish
+from jiyi.tutorial.scenarios import run_scenarios
+from jiyi.tutorial.scenarios.format import built_in_cases, checked_scenarios, read_scenarios
+from jiyi.tutorial.scenarios.report import publish
 
 __all__ = ["MEMORY_TEST_CASES", "run_memory_verification"]
 

@@ -1,6 +1,6 @@
 """Fit the ranker's weights, or measure how well fitting carries over to histories that it has not seen.
 
-python -m benchmarks.recall.fit SETS            write jiyi/memory/ranking/weights.json
+python -m benchmarks.recall.fit SETS            write jiyi/memory/recall/ranking/weights.json
 python -m benchmarks.recall.fit SETS --check    cross-validate by history, and leave one set out
 """
 

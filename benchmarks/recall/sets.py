@@ -22,15 +22,7 @@ from jiyi.memory.recall.ranking.signals import Mode
 from jiyi.records import Message
 
 K = 10
-_ANALYSING = (
-    "language/dates/*",
-    "language/*words",
-    "language/text",
-    "language/exact",
-    "language/recall_cues",
-    "memory/ranking/analysis",
-    "memory/ranking/postings",
-)
+_ANALYSING = ("text/__init__", "text/dates/*", "text/words", "memory/recall/cues", "memory/recall/ranking/rows")
 
 
 @dataclass(frozen=True)
@@ -117,7 +109,7 @@ def _question(raw: dict[str, Any], embedded: str) -> Question:
 
 def _analysing_code() -> str:
     """A digest of the code behind `analyse`, so that an edit is never measured on stale analyses."""
-    package = Path(analyse.__code__.co_filename).parents[2]
+    package = Path(analyse.__code__.co_filename).parents[3]
     paths = [path for pattern in _ANALYSING for path in package.glob(f"{pattern}.py")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:12]
 

@@ -9,11 +9,10 @@ from langchain.agents.middleware import ModelRequest, ModelResponse, ToolCallReq
 from langchain_core.messages import AIMessage, AnyMessage
 
 from jiyi.agent.failures import is_overflow
-from jiyi.agent.messages import last_question
+from jiyi.agent.messages import calls_made, findings, last_question, own_step
 from jiyi.agent.models import ModelGuard
 from jiyi.agent.run import Run
 from jiyi.agent.tool_loop import ToolLoop, next_step, refusal
-from jiyi.agent.tool_steps import calls_made, findings, own_step
 from jiyi.agent.tool_turn import ToolTurn
 from jiyi.agent.toolbox import Toolbox
 from jiyi.errors import ModelError

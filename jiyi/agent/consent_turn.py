@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from langchain_core.messages import AIMessage
 
-from jiyi.agent.tool_steps import gist, new_id, own_step, signature, spelled
+from jiyi.agent.messages import gist, new_id, own_step, signature, spelled
 from jiyi.errors import StoreError
 from jiyi.memory import confirmations
 from jiyi.memory.confirmations import Confirmations, Fate, Settled

@@ -15,11 +15,11 @@ from pydantic import SecretStr
 
 from jiyi.agent.failures import explain, full_text, name_of
 from jiyi.agent.messages import spoken_text
-from jiyi.agent.offline import OfflineModel
 from jiyi.agent.plain_requests import with_plain_requests
 from jiyi.errors import ModelError
 from jiyi.forks import unshared
 from jiyi.memory.summary import Writer
+from jiyi.offline import OfflineModel
 from jiyi.settings import Settings
 
 log = logging.getLogger("jiyi")

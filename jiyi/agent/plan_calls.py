@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from jiyi.agent.messages import gist, new_id
 from jiyi.agent.planning import PlanKit
 from jiyi.agent.run import Run
-from jiyi.agent.tool_steps import gist, new_id
 from jiyi.plans.records import Step
 from jiyi.records import ToolCall
 from jiyi.tools.daemons import in_thread

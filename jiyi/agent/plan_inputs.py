@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from jiyi.agent.offline.clauses import clauses
-from jiyi.agent.offline.days import days_in
-from jiyi.agent.offline.lexicon import has
-from jiyi.agent.offline.number_requests import money_in
-from jiyi.agent.offline.numerals import with_digits
-from jiyi.agent.offline.place_requests import places_named
+from jiyi.offline.clauses import clauses
+from jiyi.offline.days import days_in
+from jiyi.offline.lexicon import has
+from jiyi.offline.number_requests import money_in
+from jiyi.offline.numerals import with_digits
+from jiyi.offline.place_requests import places_named
 from jiyi.plans.requests import ASIDE, LONGEST_REQUEST
 from jiyi.plans.templates import Input, Kind
 from jiyi.records import Fact, Message

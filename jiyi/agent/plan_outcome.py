@@ -6,9 +6,9 @@ from contextlib import suppress
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from jiyi.agent import plan_words
+from jiyi.agent.messages import own_step
 from jiyi.agent.plan_calls import PlanCalls
 from jiyi.agent.run import Run
-from jiyi.agent.tool_steps import own_step
 from jiyi.errors import StoreError
 from jiyi.memory.context import Context
 from jiyi.plans.records import Plan

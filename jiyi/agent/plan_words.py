@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from jiyi.agent.offline.days import Days, days_in
-from jiyi.agent.offline.phrasebook import Phrasebook
-from jiyi.agent.offline.request import CALCULATE, CLOCK, EXCHANGE, WEATHER, Request
-from jiyi.agent.offline.results import Outcome
-from jiyi.agent.offline.wording import word_results
+from jiyi.offline.days import Days, days_in
+from jiyi.offline.phrasebook import Phrasebook
+from jiyi.offline.request import CALCULATE, CLOCK, EXCHANGE, WEATHER, Request
+from jiyi.offline.results import Outcome
+from jiyi.offline.wording import word_results
 from jiyi.plans.execution import UNKNOWN
 from jiyi.plans.records import Plan, Step
 from jiyi.plans.steps import Tree, arguments, as_words

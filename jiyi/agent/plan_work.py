@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from jiyi.agent.messages import spelled
 from jiyi.agent.plan_calls import PlanCalls
 from jiyi.agent.plan_making import Maker
 from jiyi.agent.plan_outcome import PlanOutcome
 from jiyi.agent.planning import PlanKit
 from jiyi.agent.run import Run
-from jiyi.agent.tool_steps import spelled
 from jiyi.errors import InputError, ModelError, StoreError
 from jiyi.memory.context import Context
 from jiyi.plans.drafts import Refused

@@ -10,8 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, BaseMessage
 
 from jiyi.agent import prompt
 from jiyi.agent.failures import context_size, is_overflow, name_of
-from jiyi.agent.messages import last_question, spoken_text, to_archive
-from jiyi.agent.tool_steps import OWN, calls_made
+from jiyi.agent.messages import OWN, calls_made, last_question, spoken_text, to_archive
 from jiyi.agent.tool_turn import ToolTurn
 from jiyi.errors import JiyiError
 from jiyi.memory import Context, traces, window

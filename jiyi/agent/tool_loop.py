@@ -14,8 +14,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
-from jiyi.agent.messages import last_question, spoken_text
-from jiyi.agent.tool_steps import calls_made, findings, new_id, signature
+from jiyi.agent.messages import calls_made, findings, last_question, new_id, signature, spoken_text
 from jiyi.settings import Settings
 from jiyi.text import language_of
 from jiyi.text.tool_notices import NOTICES

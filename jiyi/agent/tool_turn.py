@@ -6,7 +6,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage
 
 from jiyi.agent.consent_turn import ConsentTurn
-from jiyi.agent.tool_steps import calls_made, gist, own_step
+from jiyi.agent.messages import calls_made, gist, own_step
 from jiyi.agent.toolbox import FIND_TOOLS, READ_MORE, Toolbox
 from jiyi.memory.turn import Turn
 from jiyi.records import Message, ToolCall

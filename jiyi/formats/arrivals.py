@@ -18,8 +18,8 @@ from jiyi.store.scope import batches
 from jiyi.store.transfers import receipt
 
 # Ending imported facts that the user took back later.
-# "I no longer drink coffee" leaves no mark where there is no fact to end. If "I drink coffee" arrives afterwards with an
-# earlier time, as it does from an export that lists the newest conversation first, it would stand as current.
+# "I no longer drink coffee" leaves no mark where there is no fact to end. If "I drink coffee" arrives afterwards
+# with an earlier time, as it does from an export that lists the newest conversation first, it would stand as current.
 
 
 def overtaken(user: UserMemory) -> list[Step]:

@@ -14,8 +14,8 @@ from typing import IO, Any
 from jiyi.errors import InputError
 from jiyi.formats.records import renumbered, written_id
 from jiyi.formats.sources import File
+from jiyi.memory import Memory, UserMemory
 from jiyi.memory.files.disk import put_in_place
-from jiyi.memory.user import UserMemory
 from jiyi.plans.records import from_row, with_message_ids
 from jiyi.store import Transfers, UserRows
 from jiyi.store.database import FILE_NAME

@@ -23,8 +23,8 @@ from jiyi.store.database import retried
 from jiyi.store.plans import PlanRow, Plans
 
 # Telling whether the run that holds a plan is still alive.
-# A run keeps a file locked, and the system lets go of it the moment the process dies. Where that file cannot be seen, as
-# from another machine, a lease in the store decides.
+# A run keeps a file locked, and the system lets go of it the moment the process dies. Where that file cannot be seen,
+# as from another machine, a lease in the store decides.
 
 LEASE = timedelta(seconds=30)
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from jiyi import Agent, JiyiError, Memory
-from jiyi.agent.offline import OfflineModel
+from jiyi.offline import OfflineModel
 from jiyi.text.tokens import count_tokens
 from tests.loopback.model import Say, call
 

@@ -18,7 +18,7 @@ def texts(memory):
 def test_they_are_saved_in_order_with_their_facts_when_the_store_is_back(
     model, memory, agent, outage, monkeypatch, broken, then
 ):
-    monkeypatch.setattr("jiyi.memory.unsaved.RETRY_SECONDS", 0.05 if then == "waiting" else 600)
+    monkeypatch.setattr("jiyi.memory.background.RETRY_SECONDS", 0.05 if then == "waiting" else 600)
     with outage(memory, *broken):
         replies = [agent.ask(text) for text in ("I live in Leeds.", "I moved to Cork.")]
     assert all("will be saved" in reply.warnings[0] for reply in replies)
@@ -41,7 +41,7 @@ def test_an_answer_whose_question_was_saved_joins_it(model, memory, agent, outag
 
 
 def test_a_full_queue_keeps_what_it_has_promised_and_promises_no_more(model, memory, agent, outage, monkeypatch):
-    monkeypatch.setattr("jiyi.memory.unsaved.MOST_TURNS", 2)
+    monkeypatch.setattr("jiyi.memory.background.MOST_TURNS", 2)
     with outage(memory, "write"):
         assert ["will be saved" in agent.ask(text).warnings[0] for text in "abc"] == [True, True, False]
         assert memory.flush() is False

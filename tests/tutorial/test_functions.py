@@ -11,7 +11,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 from langchain_core.tools import tool
 
 from jiyi import JiyiError, Memory
-from jiyi.agent.offline import OfflineModel
+from jiyi.offline import OfflineModel
 from tests.loopback.model import call, refusal
 
 EMPTY = {"name": None, "city": None, "preferences": {}}

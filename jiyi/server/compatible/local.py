@@ -11,8 +11,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, SystemMessage
 
 from jiyi.agent.messages import from_archive
-from jiyi.agent.offline import OfflineModel
 from jiyi.errors import InputError
+from jiyi.offline import OfflineModel
 from jiyi.server.compatible.messages import Completion
 from jiyi.server.upstream import Reply
 from jiyi.server.wire import encoded, event

@@ -25,4 +25,4 @@ def opened(isolated, tmp_path):
 
 @pytest.fixture
 def model_cache(monkeypatch, tmp_path):
-    monkeypatch.setattr("jiyi.memory.embeddings.cache.user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr("jiyi.memory.recall.embeddings.cache.user_cache_path", lambda *_, **__: tmp_path / "cache")

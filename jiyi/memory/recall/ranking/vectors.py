@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from jiyi.memory.recall.embeddings import Embedding
 from jiyi.memory.recall.embeddings.embedding import SKETCH_BITS, SKETCH_TOKENS, Embedding
 from jiyi.memory.recall.ranking.rows import Column, Flags, Floats, Ints
 

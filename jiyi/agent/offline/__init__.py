@@ -1,5 +1,0 @@
-"""A chat model made of rules, for when no real one is configured."""
-
-from jiyi.agent.offline.model import OfflineModel
-
-__all__ = ["OfflineModel"]

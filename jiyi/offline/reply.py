@@ -1,0 +1,64 @@
+"""What to do with a prompt: call tools, word their results, answer, or acknowledge."""
+
+from jiyi.memory.facts.statements import read_statements
+from jiyi.offline.answers import Answerer
+from jiyi.offline.clauses import Clause
+from jiyi.offline.lexicon import has
+from jiyi.offline.phrasebook import Phrasebook
+from jiyi.offline.planning import plan
+from jiyi.offline.profile import read_profile
+from jiyi.offline.prompt import Prompt
+from jiyi.offline.recording import is_proposed, without_memory_calls
+from jiyi.offline.request import FIND_TOOLS, WEATHER, Request
+from jiyi.offline.results import outcomes
+from jiyi.offline.wording import word_results
+from jiyi.text import fold
+
+_SET_REPLIES = ("about you", "how are you", "forget", "reminder", "style")
+"""Clauses that get a set reply, even if they look like questions."""
+
+
+def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
+    """The reply's text, or the tools to call first."""
+    proposed, prompt = is_proposed(prompt), without_memory_calls(prompt)
+    say = Phrasebook.suiting([each.gist for each in (prompt.current, *reversed(prompt.window))])
+    profile = read_profile(prompt)
+    planned = plan(prompt, profile.get("city"))
+    unseen = dict.fromkeys(request.tool for request in planned.requests if request.tool not in tools)
+    if unseen and FIND_TOOLS in tools and not prompt.current.calls:
+        return [Request(FIND_TOOLS, {"query": name}) for name in unseen]
+    possible = [request for request in planned.requests if request.tool in tools]
+    calls = [request for request in possible if request.args or request.tool != WEATHER]
+    if calls and all(call["name"] == FIND_TOOLS for call in prompt.current.calls):
+        return calls
+
+    parts = word_results(outcomes(prompt.current), calls, say)
+    if len(calls) < len(possible):
+        parts.append(say("which city"))
+    if len(possible) < len(planned.requests):
+        parts.append(say("no tool"))
+    kinds = {clause: next((kind for kind in _SET_REPLIES if has(kind, clause.plain)), None) for clause in planned.rest}
+    others = [clause for clause, kind in kinds.items() if not kind]
+    answers = [say(kind) for kind in dict.fromkeys(kinds.values()) if kind and not (proposed and kind == "forget")]
+    if any(clause.mood == "question" for clause in others):
+        found = Answerer(prompt, profile, say).answers(others)
+        answers += (answer for answer in found if not (parts or answers) or answer != say("general"))
+    parts += [say.joined(answers)] if answers else []
+    return "\n".join(parts) or (say("not yet") if proposed else _acknowledgement(prompt, others, profile, say))
+
+
+def _acknowledgement(prompt: Prompt, said: list[Clause], profile: dict[str, str], say: Phrasebook) -> str:
+    if has("unsaying", fold(prompt.current.gist)) and not read_statements(prompt.current.gist):
+        return say("forget")  # "Got it" would sound as if it had been done.
+    if any(clause.mood == "task" for clause in said):
+        return say("general")
+    if "name" in profile and any(
+        each.key == "name" and not each.retracts for each in read_statements(prompt.current.gist)
+    ):
+        return say("introduced", name=profile["name"])
+    for kind in ("goodbye", "thanks", "greeting"):
+        if any(has(kind, clause.plain) for clause in said):
+            if kind == "greeting" and "name" in profile:
+                return say("greeting by name", name=profile["name"])
+            return say(kind)
+    return say("assent" if all(has("assent", clause.plain) for clause in said) else "acknowledged")
