@@ -15,7 +15,6 @@ from pydantic import SecretStr
 
 from jiyi.agent.failures import explain, full_text, name_of
 from jiyi.agent.messages import spoken_text
-from jiyi.agent.plain_requests import with_plain_requests
 from jiyi.errors import ModelError
 from jiyi.forks import unshared
 from jiyi.memory.summary import Writer
@@ -70,7 +69,7 @@ class ModelGuard(AgentMiddleware):
     """
 
     def __init__(self, model: BaseChatModel, tools: Sequence[BaseTool | Callable[..., Any]] = ()) -> None:
-        self._model = with_plain_requests(model) if tools else model  # One without tools may serve a single call.
+        self._model = model
         # OpenAI's client would work out the same schemas again for every call.
         self._tools = list(tools) if hasattr(model, "root_client") else []
         self._schemas = {id(tool): convert_to_openai_tool(tool) for tool in self._tools if isinstance(tool, BaseTool)}
