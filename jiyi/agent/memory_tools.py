@@ -8,13 +8,13 @@ from langchain_core.tools import BaseTool, StructuredTool
 from jiyi.errors import InputError, StoreError
 from jiyi.memory import deliberate
 from jiyi.memory.turn import Turn
+from jiyi.text.prompts import ONLY_WAY
 from jiyi.tools.results import Data, ToolError, result_of
 
 _RECORD = (
     "Store one lasting fact that the user stated, in their language and words. quote: their exact words, if not in"
     " their last message. temporary: it holds only for today. Refused unless the user's words bear it out."
 )
-ONLY_WAY = " No fact is kept unless you call this."
 _RETRIEVE = "Search all that the user has said before, when the prompt lacks it. Returns dated lines, or none."
 _FORGET = (
     "Use when the user wants you to forget something about them; not to edit a text, an order or anything else."

@@ -4,12 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from jiyi.offline.clauses import clauses
-from jiyi.offline.days import days_in
-from jiyi.offline.lexicon import has
-from jiyi.offline.number_requests import money_in
-from jiyi.offline.numerals import with_digits
-from jiyi.offline.place_requests import places_named
 from jiyi.plans.requests import ASIDE, LONGEST_REQUEST
 from jiyi.plans.templates import Input, Kind
 from jiyi.records import Fact, Message
@@ -17,6 +11,10 @@ from jiyi.text import fold
 from jiyi.text.currencies import currency_code
 from jiyi.text.grammar import holds
 from jiyi.text.places import find_zone, is_region
+from jiyi.text.requests.clauses import clauses
+from jiyi.text.requests.lexicon import has
+from jiyi.text.requests.places import places_named
+from jiyi.text.requests.quantities import days_in, money_in, with_digits
 
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,9})?")
 

@@ -4,17 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from jiyi.offline.days import Days, days_in
-from jiyi.offline.phrasebook import Phrasebook
-from jiyi.offline.request import CALCULATE, CLOCK, EXCHANGE, WEATHER, Request
-from jiyi.offline.results import Outcome
-from jiyi.offline.wording import word_results
 from jiyi.plans.execution import UNKNOWN
 from jiyi.plans.records import Plan, Step
 from jiyi.plans.steps import Tree, arguments, as_words
 from jiyi.plans.telling import briefly, drawn, to_do
 from jiyi.text import Language
 from jiyi.text.plan_notices import NOTICES
+from jiyi.text.requests.quantities import Days, days_in
+from jiyi.tools.phrases import Phrasebook
+from jiyi.tools.wording import CALCULATE, CLOCK, EXCHANGE, WEATHER, Outcome, Request, word_results
 
 
 def report(plan: Plan, language: Language) -> str:
@@ -51,7 +49,6 @@ def _plain(step: Step) -> str:
 
 
 def _worded(plan: Plan, steps: Sequence[Step], say: Phrasebook) -> list[str]:
-    """The offline model knows how to word the built-in tools' results."""
     outcomes, days = [], days_in(plan.goal.request) or Days()
     for step in steps:
         args = step.args

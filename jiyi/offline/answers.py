@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from jiyi.forks import cached_property
 from jiyi.memory.facts.statements import read_statements
-from jiyi.offline.clauses import Clause, clauses
 from jiyi.offline.evidence import Line, assistant_lines, user_lines
 from jiyi.offline.lexicon import has
 from jiyi.offline.phrasebook import Phrasebook
@@ -13,6 +12,7 @@ from jiyi.offline.prompt import Prompt
 from jiyi.offline.question import Question, read_question
 from jiyi.offline.reading import ME, Owner, read
 from jiyi.offline.selection import select
+from jiyi.text.requests.clauses import Clause, clauses
 from jiyi.text.tokens import cut
 
 _MOST_QUESTIONS = 5

@@ -1,24 +1,5 @@
 """How the groups in each language's `words` relate to each other."""
 
-IMPLIES = {
-    "job": ("work",),
-    "allergic": ("diet",),
-    "diet": ("food",),
-    "fruit": ("food",),
-    "sport": ("hobby",),
-    "instrument": ("hobby", "music"),
-    "cat": ("pet",),
-    "dog": ("pet",),
-    "daughter": ("child",),
-    "son": ("child",),
-    "wife": ("partner",),
-    "husband": ("partner",),
-    "girlfriend": ("partner",),
-    "boyfriend": ("partner",),
-    "rent": ("cost",),
-}
-"""A line that speaks of the key also speaks of the values."""
-
 SUGGESTS = {
     "drive": ("car",),
     "park": ("car",),

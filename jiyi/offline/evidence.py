@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
-from jiyi.offline.clauses import Clause, clauses
-from jiyi.offline.lexicon import cue, first_person, has, plain
+from jiyi.offline.lexicon import cue, first_person, has
 from jiyi.offline.prompt import Prompt
 from jiyi.offline.reading import ME, SOMEONE, Word, read
 from jiyi.text.redaction import MARKS
+from jiyi.text.requests.clauses import Clause, clauses
+from jiyi.text.requests.lexicon import plain
 from jiyi.text.tokens import cut
 
 Source = Literal["fact", "user", "assistant"]

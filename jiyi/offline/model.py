@@ -15,10 +15,10 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from jiyi.agent.memory_tools import ONLY_WAY
 from jiyi.offline.prompt import Prompt, read_prompt
 from jiyi.offline.recording import RECORD, memory_calls
 from jiyi.offline.reply import respond
+from jiyi.text.prompts import ONLY_WAY
 
 _PIECE = re.compile(r".{1,12}", re.DOTALL)
 _ID_LENGTH = 9  # the only length that Mistral accepts, should the conversation move there

@@ -2,21 +2,16 @@
 
 import re
 
-from jiyi.offline.clauses import Clause
 from jiyi.offline.en import requests as en
 from jiyi.offline.lexicon import cue, has
-from jiyi.offline.numerals import with_digits
 from jiyi.offline.reading import read
-from jiyi.offline.request import CALCULATE, EXCHANGE, Request, Setting, is_asked
+from jiyi.offline.request import Setting, is_asked
 from jiyi.offline.zh import requests as zh
 from jiyi.text import language_of
-from jiyi.text.currencies import currency_code, find_currencies
+from jiyi.text.requests.clauses import Clause
+from jiyi.text.requests.quantities import AMOUNT, Money, money_in, with_digits
+from jiyi.tools.wording import CALCULATE, EXCHANGE, Request
 
-Money = tuple[float, str]
-
-_AMOUNT = r"\d{1,15}(?:\.\d{1,9})?"
-_AMOUNT_BEFORE = re.compile(rf"({_AMOUNT})[ 个块元]?$")
-_AMOUNT_AFTER = re.compile(rf" ?({_AMOUNT})")
 _FUNCTION = r"(?<![a-z])(?:sqrt|cbrt|sin|cos|tan|log(?:10|2)?|ln|exp|abs|round|pi|mod)(?![a-z])"
 _EXPRESSION = re.compile(rf"(?:[\d.+\-*/^%()×÷−√π° ]|(?<=\d)!|(?<=[\d ])x(?= ?\d)|{_FUNCTION})+")
 _OPERATION = re.compile(r"[\d)%!iπ] *(?:[-+*/^%×÷−x]+|mod) *[-\d(.a-z√π]|[a-z]\d* ?[(\d]|√|\d!")
@@ -52,33 +47,6 @@ def exchange_requests(clause: Clause, setting: Setting) -> list[Request]:
     ]
 
 
-def money_in(text: str) -> tuple[list[Money], list[str], str]:
-    """The sums of money in a text, the currencies that it names with no amount, and the rest of it."""
-    mentions = [(each.code, each.start, each.end) for each in find_currencies(text)]
-    if not mentions:  # alone, "pounds" is not sure to be money; but then no conversion starts from it either
-        words = re.finditer(r"(?<=in )[a-z]+|(?<=to )[a-z]+|(?<=about )[a-z]+(?=\W*$)", text)
-        mentions = [
-            (code, *word.span()) for word in words if (code := currency_code(word[0])) in en.WORDLIKE_CURRENCIES
-        ]
-    elif (unknown := cue("unknown money").search(text)) and unknown.lastgroup:
-        start, end = unknown.span(unknown.lastgroup)
-        if not any(start < last and first < end for _, first, last in mentions):
-            mentions.insert(0, (text[start:end], start, end))
-    sums: list[Money] = []
-    targets = []
-    rest = text
-    for code, start, end in mentions:
-        amount = _AMOUNT_BEFORE.search(text[:start]) or _AMOUNT_AFTER.match(text, end)
-        if amount:
-            sums.append((float(amount[1]) if "." in amount[1] else int(amount[1]), code))
-        elif has("one unit", text[:start]) and not sums:
-            sums.append((1, code))
-        else:
-            targets.append(code)
-        rest = rest[:start] + " " * (end - start) + rest[end:]
-    return sums, list(dict.fromkeys(targets)), rest
-
-
 def _carried_over(
     text: str, sums: list[Money], targets: list[str], earlier: list[dict[str, object]]
 ) -> tuple[list[Money], list[str]]:
@@ -89,7 +57,7 @@ def _carried_over(
         return sums, targets or [source if sums[0][1] == target else target]
     if has("reverse", text):
         return [(amount, target)], [source]
-    if figure := re.search(_AMOUNT, text):
+    if figure := re.search(AMOUNT, text):
         return [(float(figure[0]), source)], targets or [target]
     return ([(amount, source)] if len(targets) == 1 else []), targets
 

@@ -1,13 +1,16 @@
 """Requests for the weather or the time, which are about places."""
 
-from jiyi.offline.clauses import Clause
-from jiyi.offline.days import Days, days_in
+import re
+
 from jiyi.offline.lexicon import cue, has
-from jiyi.offline.places import destination_in, places_in
 from jiyi.offline.reading import read
-from jiyi.offline.request import CLOCK, WEATHER, Request, Setting, is_asked
-from jiyi.text.currencies import find_currencies
+from jiyi.offline.request import Setting, is_asked
+from jiyi.offline.zh import requests as zh
 from jiyi.text.places import find_zone
+from jiyi.text.requests.clauses import Clause
+from jiyi.text.requests.places import latin_places, places_in, places_named
+from jiyi.text.requests.quantities import Days, days_in
+from jiyi.tools.wording import CLOCK, WEATHER, Request
 
 
 def weather_requests(clause: Clause, setting: Setting) -> list[Request]:
@@ -61,17 +64,6 @@ def clock_requests(clause: Clause, setting: Setting) -> list[Request]:
     return [Request(CLOCK, {"timezone": place} if place else {}, days or Days()) for place in places or [""]]
 
 
-def places_named(clause: Clause) -> list[str]:
-    """The places, spelt as the user spelt them."""
-    text = clause.plain
-    for mention in find_currencies(text):
-        text = text[: mention.start] + "," * (mention.end - mention.start) + text[mention.end :]
-    places = places_in(cue("someone's place").sub(",", text))
-    if len(clause.text) != len(text):
-        return places
-    return [clause.text[at : at + len(place)] if (at := text.find(place)) >= 0 else place for place in places]
-
-
 def _destination(setting: Setting) -> list[str]:
     """Where the user last said they were going, or a list of places ahead of the question."""
     for text in reversed(setting.stated):
@@ -94,3 +86,16 @@ def _only_places(text: str) -> bool:
     for place in places_in(text):
         text = text.replace(place, " ")
     return not any(word.strong for word in read(cue("request words").sub(" ", text)).words)
+
+
+def destination_in(text: str, *, sure: bool = False) -> list[str]:
+    """The place in a statement such as "I'm flying to Rome". Unless one is `sure` to come, it must look like one."""
+    if not (found := cue("destination").search(text)):
+        return []
+    rest = text[found.end() :]
+    if rest.isascii():
+        return [
+            place for place in latin_places("in " + rest)[:1] if rest.startswith(place) and (sure or place[0].isupper())
+        ]
+    places = places_in(re.sub(zh.ERRANDS, "", rest))[:1]
+    return [place for place in places if sure or re.search(zh.TRIP, rest) or find_zone(place)]

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from jiyi.offline.clauses import Clause, clauses
 from jiyi.offline.number_requests import calculation_requests, exchange_requests
 from jiyi.offline.place_requests import clock_requests, weather_requests
 from jiyi.offline.prompt import Prompt, Round
-from jiyi.offline.request import CALCULATE, Request, Setting
+from jiyi.offline.request import Setting
 from jiyi.offline.results import outcomes
+from jiyi.text.requests.clauses import Clause, clauses
+from jiyi.tools.wording import CALCULATE, Request
 
 _READERS = (weather_requests, clock_requests, exchange_requests, calculation_requests)
 _FOLLOWED_ROUNDS = 4

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from jiyi.offline.concepts import SUGGESTS
-from jiyi.offline.lexicon import Entry, Role, cue, has, implied, look_up, signs
+from jiyi.offline.lexicon import cue, has, signs
 from jiyi.text import language_of
+from jiyi.text.requests.lexicon import Entry, Role, implied, look_up
 
 Owner = tuple[str, ...]
 """Whom a word is about: ME, a chain of relations such as ("sister", "dog"), SOMEONE or SOMETHING."""

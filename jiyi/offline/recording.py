@@ -6,11 +6,11 @@ from dataclasses import replace
 from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.forgetting.requests import proposed_subject, read_subject
 from jiyi.offline.prompt import Prompt
-from jiyi.offline.request import Request
 from jiyi.store.pending import ERASURE
 from jiyi.text import mentions
 from jiyi.text.own_words import split_words
 from jiyi.tools.results import error_code
+from jiyi.tools.wording import Request
 
 RECORD = "record_to_memory"
 

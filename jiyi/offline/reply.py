@@ -2,17 +2,17 @@
 
 from jiyi.memory.facts.statements import read_statements
 from jiyi.offline.answers import Answerer
-from jiyi.offline.clauses import Clause
 from jiyi.offline.lexicon import has
 from jiyi.offline.phrasebook import Phrasebook
 from jiyi.offline.planning import plan
 from jiyi.offline.profile import read_profile
 from jiyi.offline.prompt import Prompt
 from jiyi.offline.recording import is_proposed, without_memory_calls
-from jiyi.offline.request import FIND_TOOLS, WEATHER, Request
+from jiyi.offline.request import FIND_TOOLS
 from jiyi.offline.results import outcomes
-from jiyi.offline.wording import word_results
 from jiyi.text import fold
+from jiyi.text.requests.clauses import Clause
+from jiyi.tools.wording import WEATHER, Request, word_results
 
 _SET_REPLIES = ("about you", "how are you", "forget", "reminder", "style")
 """Clauses that get a set reply, even if they look like questions."""

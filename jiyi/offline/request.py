@@ -1,24 +1,12 @@
 """A request for a tool, and what is known when one is read."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
-from jiyi.offline.clauses import Clause
-from jiyi.offline.days import Days
 from jiyi.offline.lexicon import has
+from jiyi.text.requests.clauses import Clause
+from jiyi.tools.wording import Request
 
-WEATHER, CLOCK, EXCHANGE, CALCULATE = "get_weather", "get_current_time", "convert_currency", "calculate"
 FIND_TOOLS = "find_tools"
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    """A tool and its arguments, with what the reply should dwell on. A weather request with no city has no `args`."""
-
-    tool: str
-    args: dict[str, Any]
-    days: Days = field(default_factory=Days)
-    concern: str = ""
 
 
 @dataclass(frozen=True, slots=True)

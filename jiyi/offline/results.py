@@ -1,25 +1,13 @@
 """What the tools answered."""
 
 import json
-from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic_core import from_json
 
 from jiyi.offline.prompt import Round
 from jiyi.offline.request import FIND_TOOLS
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """One call's result: its `data`, or the code of its `error`. Someone else's tool may give only `text`."""
-
-    tool: str
-    args: dict[str, Any]
-    text: str
-    data: dict[str, Any] = field(default_factory=dict)
-    error: str = ""
-    is_cut: bool = False
+from jiyi.tools.wording import Outcome
 
 
 def outcomes(current: Round) -> list[Outcome]:

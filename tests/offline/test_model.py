@@ -10,12 +10,12 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 from jiyi.memory.notes import Note, memory_block, recalled_block
 from jiyi.offline import OfflineModel
 from jiyi.offline.en import cues as en_cues
-from jiyi.offline.en import phrases as en_phrases
 from jiyi.offline.en import requests as en_requests
+from jiyi.offline.phrasebook import Phrasebook
 from jiyi.offline.zh import cues as zh_cues
-from jiyi.offline.zh import phrases as zh_phrases
 from jiyi.offline.zh import requests as zh_requests
 from jiyi.settings import Settings
+from jiyi.text.requests import chinese, english
 from jiyi.tools import builtin_tools
 from tests.offline.playing import NOW, conversations
 
@@ -163,7 +163,8 @@ def test_a_long_message_is_still_answered(filler):
 def test_the_languages_have_the_same_tables():
     assert en_cues.CUES.keys() == zh_cues.CUES.keys()
     assert en_requests.CUES.keys() == zh_requests.CUES.keys()
-    assert en_phrases.PHRASES.keys() <= zh_phrases.PHRASES.keys()
+    assert english.CUES.keys() == chinese.CUES.keys()
+    assert Phrasebook.PHRASES["en"].keys() <= Phrasebook.PHRASES["zh"].keys()
 
 
 TURNS = [turn for name in ("answers.txt", "session.txt") for each in conversations(name) for turn in each.turns]

@@ -1,36 +1,16 @@
 """English patterns, matched without regard to case. `{name}` stands for another pattern, in every language."""
 
-_AUXILIARY = r"(?:do|does|did|am|is|are|was|were|have|has|had|can|could|will|would|should|shall)(?:n'?t)?"
-_WH = r"(?:what|where|when|who|whom|whose|which|why|how)"
-_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-_MONTH = r"(?:january|february|march|april|may|june|july|august|september|october|november|december)"
-_OPENING = r"(?:(?:and|so|but|also|then|now|well|ok|okay|hey|hi|hello|oh|please|sorry|wait|btw|just|quick question)\W+)"
+from jiyi.text.requests.english import AUXILIARY, OPENING
 
 CUES = {
-    # Splitting
-    "abbreviation": r"\b(?:dr|mr|mrs|ms|prof|st|mt|jr|e\.g|i\.e|vs|(?-i:No))\.$",
-    "clause break": rf"(?:,? (?:and|but|so)|,)(?: also| then| now)? (?=(?:i|i'm|my|our|we|he|she|it|they|his|her|{_WH}"
-    rf"|{_AUXILIARY} (?:i|you|it|my)|please|tell me|convert|lives?|works?|likes?|loves?|hates?)\b"
-    r"|the (?:\w+ ){1,3}(?:is|are|was)\b|the (?:time|weather) in)|,? (?=but )|, (?=not )| [-–—] ",
-    "fragment": "",
+    # How a clause follows another
     "dependent": r"^(?:he|she|it|they|his|her|its|their|that|which|lives?|works?|likes?|loves?|hates?|because)\b"
     r"|\b(?:it|them|him|there)\b",
     "speaker": r"\b(?:i|me)\b",
     "pronoun": r"\b(?:he|she|it|they|him|his|her|its|their|them)\b",
-    "preamble": rf"^{_OPENING}*(?:(?:remember|note|keep in mind|don't forget|for the record|fyi|by the way)"
+    "preamble": rf"^{OPENING}*(?:(?:remember|note|keep in mind|don't forget|for the record|fyi|by the way)"
     r"(?: that| this)?\W+(?=\w))",
-    # Moods
-    "question": rf"^{_OPENING}*(?:(?:in |at |on |to |for |from )?{_WH}(?:'?s)?\b(?! an? | i | we | nice| cool| lovely)"
-    rf"|{_AUXILIARY} (?:i|you|we|he|she|it|they|there|my|our|the|that|this)\b"
-    rf"|(?:tell|remind|give|show) me (?:of |about |again )?(?:{_WH}|my|our|the|if|whether)\b|(?:say|list) my\b"
-    rf"|i (?:forg[eo]t|wonder|(?:can't|don't) (?:remember|recall)|(?:want|need|'d like) to know) (?:{_WH}|my name)"
-    rf"|(?:remember|any idea) {_WH}\b)",
-    "not a question": r"\b(?:guess|you know) what\W*$",
-    "unreal": r"\b(?:if|suppose|supposing|imagine|pretend|hypothetically|wish|might|maybe|perhaps|translate"
-    r"|role-?play|let's say|thinking (?:of|about)|considering)\b",
-    "task": rf"^{_OPENING}*(?:(?:can|could|would|will) you (?:please )?)?(?:write|translate|explain|summari[sz]e|draw"
-    r"|generate|create|compose|draft|recommend|suggest|describe|help me|teach me|make me|plan|find|search|fix|debug"
-    r"|sing|define|rewrite|list (?!my)|(?:tell|give|show) me (?:an?|some)|book (?:me|an?))\b(?! is\b)",
+    # Whether a statement still holds
     "negative": r"n't\b|\b(?:not|no|never|cannot|dont|doesnt|hates?|dislikes?|detests?)\b",
     "ended": r"\b(?:quit|stopped|gave up|given up|sold|cancell?ed|called off|no longer|anymore|any more)\b",
     "cancelled": r"\b(?:cancell?ed|called off)\b",
@@ -42,7 +22,7 @@ CUES = {
     "favourite": r"\b(?:favou?rite|most|best)\b",
     "stranger": r"\b(?!it|he|she|that|there|what|where|who|when|let|today|tomorrow|{when})(?-i:[A-Z][a-z]+)'s",
     # What a question asks for
-    "frame": rf"^{_OPENING}+|\b(?:(?:can|could|would|will) you (?:please )?)?(?:(?:tell|remind|give|show) me(?: of"
+    "frame": rf"^{OPENING}+|\b(?:(?:can|could|would|will) you (?:please )?)?(?:(?:tell|remind|give|show) me(?: of"
     rf"| about)?"
     r"|(?:do you (?:still |happen to )?|you )?(?:remember|recall|know)|any idea|i (?:forg[eo]t|wonder)"
     r"|i (?:can't|don't) (?:remember|recall)|i(?: want| need|'d like) to know|(?:say|list)(?= my)"
@@ -56,7 +36,7 @@ CUES = {
     "asks who": r"\bwho(?:m|se)?\b",
     "asks why": r"\bwhy\b|\bhow come\b",
     "asks what": r"\b(?:what|which|how)(?:'?s)?\b",
-    "asks whether": rf"^\W*(?:{_AUXILIARY}|can't|if)\b|, (?:right|correct|don't i|isn't it)\W*$",
+    "asks whether": rf"^\W*(?:{AUXILIARY}|can't|if)\b|, (?:right|correct|don't i|isn't it)\W*$",
     "asks for a thing": r"\b(?:where|who)(?:'s| is| are| did i (?:put|leave)| do i keep)\b",
     "verb form": r"\w(?:ed|ing|ly)$",
     "both ways": r"\bor not\b",
@@ -71,18 +51,7 @@ CUES = {
     r"| last)?\W*$"
     r"|\bwhat i just (?:said|asked)",
     "your last words": r"\bwhat did you (?:just )?say\W*$|\b(?:say that again|repeat that)\b",
-    "about me": r"\b(?:know|remember|tell me|learned|learnt|have)(?: \w+)? about (?:me|myself)\b|\bmy profile\b"
-    r"|\bdo you (?:still )?(?:remember|know) me\b|\bwhat do you remember\W*$|\bdescribe me\b",
     # What a line gives
-    "number": r"\d+(?:[.,:]\d+)*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen"
-    r"|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|million|dozen|half|twice)\b",
-    "weekday": rf"\b{_WEEKDAY}",
-    "day": r"{weekday}|\b(?:today|tonight|tomorrow|yesterday)",
-    "when": rf"{{day}}s?|\b(?:{_MONTH}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?= \d)|noon|midnight"
-    r"|(?:morning|afternoon|evening|night|weekend|weekday)s?|(?:next|last|this|every|a|each) (?:day|week|month|year"
-    r"|spring|summer|autumn|fall|winter)|daily|weekly|monthly|christmas|easter|(?:days?|weeks?|months?|years?) ago"
-    r"|\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|\d\d?(?:st|nd|rd|th)(?! floor)|\d{1,4}[-/]\d\d?[-/]\d{1,4}"
-    r"|(?<=in )(?:19|20)\d\d|(?<=since )(?:19|20)\d\d|\w+ o'clock)\b",
     "gives when": r"{when}|\b(?:at|by|until|around|in) {number}"
     r"|\b(?:after|before|during|spring|summer|autumn|winter)\b",
     "gives where": r"\b(?:in|at|on|under|behind|inside|near|by|beside|above|below|from|to|into|onto|between|with"
@@ -93,7 +62,6 @@ CUES = {
     r"|\b(?!{when}|i\b|my\b|the\b|our\b|we\b)(?-i:[A-Z])|\b(?:with|by|to|from|for) (?!{when})|\b{person}\b",
     "gives why": r"\b(?:because|since|due to|so that|reason|as it|for the|to \w+)\b",
     # Small talk
-    "greeting": r"^\W*(?:hi|hello|hey|hiya|howdy|yo|good (?:morning|afternoon|evening)|morning\W*$|nice to meet you)\b",
     "how are you": r"\bhow(?: are|'re| r) (?:you|u|things)\b|\bhow's it going|\bwhat'?s up\W*$|\bare you there\b",
     "thanks": r"\b(?:thanks?(?! to\b)|thx|cheers|much appreciated|appreciate it)\b",
     "assent": r"^\W*(?:(?:ok|okay|yes|yeah|yep|no|nope|sure|fine|cool|great|nice|good|really|wow|huh|hm+|lol|(?:ha)+"
@@ -104,7 +72,7 @@ CUES = {
     "unsaying": r"(?<!n't )(?<!not )(?<!i )\b(?:forget|erase|delete|remove|wipe)\b|\bnever told\b"
     r"|\btake (?:it |that )?back\b"
     r"|(?:n't|not|stop) (?:\w+ ){0,3}(?:remember|keep|stor|sav)",
-    "forget": rf"^{_OPENING}*(?:(?:can|could) you (?:please )?)?(?:forget|delete|erase|wipe)\b",
+    "forget": rf"^{OPENING}*(?:(?:can|could) you (?:please )?)?(?:forget|delete|erase|wipe)\b",
     "reminder": r"\b(?:remind me (?:to|at|in|on|tomorrow)|wake me|set (?:an? |my )?(?:alarm|timer|reminder)"
     r"|(?:call|ping|text|notify) me (?:when|at|if))\b",
     "style": r"\b(?:(?:from now on|always|please|never)\W+(?:\w+ )?(?:answer|reply|respond|speak|write)"
@@ -120,3 +88,23 @@ FIRST_PERSON = [
     (r"\bthe user\b", "I"),
 ]
 """Turns a summary's "the user" back into "I"."""
+
+
+SIGNS = {
+    "deadline": r"\b(?:by|before) (?:the )?{when}",
+    "medicine": r"\d ?mg\b",
+    "job": r"\b(?:i'm|i am|is|[sh]?he's) an? (?!bit|little|big|huge|fan|veg|morning|night|good|bad|great|member|very"
+    r"|cat|dog|coffee|tea)|\bworks? (?:at|for|in)\b",
+    "age": r"\b(?:i'm|am|is|he's|she's|turn(?:ed|s|ing)?) (?:\d\d?|{number})\b(?! ?(?:cm|kg|ft|feet|foot|%|[:'.]\d))"
+    r"|\byear-old|^i'm \w+, \d\d\b",
+    "name": r"(?:\b{person}s?,?|\bis) (?!{when})(?-i:[A-Z][a-z])",
+    "height": r"\d ?(?:cm|ft|feet|foot)\b|\d'\d",
+    "weight": r"\d ?(?:kg|kilos?|lbs?)\b",
+    "email": r"\w@\w",
+    "cost": r"[$€£]\d|\d (?:dollars|euros|pounds|bucks)",
+    "address": r"\d \w+ (?:street|st|road|rd|avenue|ave|lane|drive)\b",
+    "origin": r"\b(?:is|are|^) ?from\b|\bborn in [a-z]",
+    "hobby": r"\b(?:likes?|loves?|enjoys?) \w+ing\b",
+    "appointment": r"\b(?:see(?:ing)?|booked|have) (?:the|my|a) (?:dentist|doctor|vet)",
+}
+"""Patterns that show a concept where no word names it."""

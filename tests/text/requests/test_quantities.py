@@ -1,6 +1,6 @@
 import pytest
 
-from jiyi.offline.numerals import with_digits
+from jiyi.text.requests.quantities import with_digits
 
 NUMBERS = {
     "十": "10",

@@ -2,11 +2,12 @@
 
 import re
 
-from jiyi.offline.en import requests as en
-from jiyi.offline.lexicon import cue, has, look_up
-from jiyi.offline.zh import requests as zh
 from jiyi.text import HAN
-from jiyi.text.places import find_zone
+from jiyi.text.currencies import find_currencies
+from jiyi.text.requests import chinese as zh
+from jiyi.text.requests import english as en
+from jiyi.text.requests.clauses import Clause
+from jiyi.text.requests.lexicon import cue, has, look_up
 
 _LETTER = rf"[^\W\d_{HAN}]"
 _LATIN_WORD = re.compile(rf"(?:St\.|{_LETTER}+)(?:(?:[-/_]|'(?!(?:s|m|ll|re|ve|d|t)\b)){_LETTER}+)*(?:[+-]\d\d?)?")
@@ -15,21 +16,10 @@ _LONGEST_CHINESE = 12
 
 
 def places_in(text: str) -> list[str]:
-    return list(dict.fromkeys(_chinese(text) + _latin(text)))
+    return list(dict.fromkeys(_chinese_places(text) + latin_places(text)))
 
 
-def destination_in(text: str, *, sure: bool = False) -> list[str]:
-    """The place in a statement such as "I'm flying to Rome". Unless one is `sure` to come, it must look like one."""
-    if not (found := cue("destination").search(text)):
-        return []
-    rest = text[found.end() :]
-    if rest.isascii():
-        return [place for place in _latin("in " + rest)[:1] if rest.startswith(place) and (sure or place[0].isupper())]
-    places = places_in(re.sub(zh.ERRANDS, "", rest))[:1]
-    return [place for place in places if sure or re.search(zh.TRIP, rest) or find_zone(place)]
-
-
-def _chinese(text: str) -> list[str]:
+def _chinese_places(text: str) -> list[str]:
     places = []
     for at, piece in enumerate(re.split(f"({zh.WHOLE_NAMES})", text)):
         if at % 2:
@@ -48,7 +38,8 @@ def _ordinary(name: str) -> bool:
     )
 
 
-def _latin(text: str) -> list[str]:
+def latin_places(text: str) -> list[str]:
+    """The places that are written in Latin letters."""
     spans: list[list[int]] = []
     for word in _LATIN_WORD.finditer(text):
         gap = text[spans[-1][1] : word.start()] if spans else ""
@@ -80,3 +71,14 @@ def _could_be_name(word: str, proper: bool) -> bool:
     if entry is None or word.lower() in en.NAME_WORDS or (word.isupper() and len(word) > 1 and word != "OK"):
         return True
     return proper and entry.role in ("content", "light", "predicate")
+
+
+def places_named(clause: Clause) -> list[str]:
+    """The places, spelt as the user spelt them."""
+    text = clause.plain
+    for mention in find_currencies(text):
+        text = text[: mention.start] + "," * (mention.end - mention.start) + text[mention.end :]
+    places = places_in(cue("someone's place").sub(",", text))
+    if len(clause.text) != len(text):
+        return places
+    return [clause.text[at : at + len(place)] if (at := text.find(place)) >= 0 else place for place in places]

@@ -1,7 +1,102 @@
-"""English words by role. Spaces part the entries, `_` joins the words of one, and any inflection matches.
+"""What the readers of requests know of English: patterns, days, places, numerals and words."""
 
-A group's name is shared with the other languages, so a question in one finds a line in another.
-"""
+AUXILIARY = r"(?:do|does|did|am|is|are|was|were|have|has|had|can|could|will|would|should|shall)(?:n'?t)?"
+_WH = r"(?:what|where|when|who|whom|whose|which|why|how)"
+_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_MONTH = r"(?:january|february|march|april|may|june|july|august|september|october|november|december)"
+OPENING = r"(?:(?:and|so|but|also|then|now|well|ok|okay|hey|hi|hello|oh|please|sorry|wait|btw|just|quick question)\W+)"
+
+CUES = {
+    # Splitting a message into clauses
+    "abbreviation": r"\b(?:dr|mr|mrs|ms|prof|st|mt|jr|e\.g|i\.e|vs|(?-i:No))\.$",
+    "clause break": rf"(?:,? (?:and|but|so)|,)(?: also| then| now)? (?=(?:i|i'm|my|our|we|he|she|it|they|his|her|{_WH}"
+    rf"|{AUXILIARY} (?:i|you|it|my)|please|tell me|convert|lives?|works?|likes?|loves?|hates?)\b"
+    r"|the (?:\w+ ){1,3}(?:is|are|was)\b|the (?:time|weather) in)|,? (?=but )|, (?=not )| [-–—] ",
+    "fragment": "",
+    "greeting": r"^\W*(?:hi|hello|hey|hiya|howdy|yo|good (?:morning|afternoon|evening)|morning\W*$|nice to meet you)\b",
+    # A clause's mood
+    "question": rf"^{OPENING}*(?:(?:in |at |on |to |for |from )?{_WH}(?:'?s)?\b(?! an? | i | we | nice| cool| lovely)"
+    rf"|{AUXILIARY} (?:i|you|we|he|she|it|they|there|my|our|the|that|this)\b"
+    rf"|(?:tell|remind|give|show) me (?:of |about |again )?(?:{_WH}|my|our|the|if|whether)\b|(?:say|list) my\b"
+    rf"|i (?:forg[eo]t|wonder|(?:can't|don't) (?:remember|recall)|(?:want|need|'d like) to know) (?:{_WH}|my name)"
+    rf"|(?:remember|any idea) {_WH}\b)",
+    "not a question": r"\b(?:guess|you know) what\W*$",
+    "about me": r"\b(?:know|remember|tell me|learned|learnt|have)(?: \w+)? about (?:me|myself)\b|\bmy profile\b"
+    r"|\bdo you (?:still )?(?:remember|know) me\b|\bwhat do you remember\W*$|\bdescribe me\b",
+    "unreal": r"\b(?:if|suppose|supposing|imagine|pretend|hypothetically|wish|might|maybe|perhaps|translate"
+    r"|role-?play|let's say|thinking (?:of|about)|considering)\b",
+    "task": rf"^{OPENING}*(?:(?:can|could|would|will) you (?:please )?)?(?:write|translate|explain|summari[sz]e|draw"
+    r"|generate|create|compose|draft|recommend|suggest|describe|help me|teach me|make me|plan|find|search|fix|debug"
+    r"|sing|define|rewrite|list (?!my)|(?:tell|give|show) me (?:an?|some)|book (?:me|an?))\b(?! is\b)",
+    # Numbers and times
+    "number": r"\d+(?:[.,:]\d+)*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen"
+    r"|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|million|dozen|half|twice)\b",
+    "weekday": rf"\b{_WEEKDAY}",
+    "day": r"{weekday}|\b(?:today|tonight|tomorrow|yesterday)",
+    "when": rf"{{day}}s?|\b(?:{_MONTH}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?= \d)|noon|midnight"
+    r"|(?:morning|afternoon|evening|night|weekend|weekday)s?|(?:next|last|this|every|a|each) (?:day|week|month|year"
+    r"|spring|summer|autumn|fall|winter)|daily|weekly|monthly|christmas|easter|(?:days?|weeks?|months?|years?) ago"
+    r"|\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|\d\d?(?:st|nd|rd|th)(?! floor)|\d{1,4}[-/]\d\d?[-/]\d{1,4}"
+    r"|(?<=in )(?:19|20)\d\d|(?<=since )(?:19|20)\d\d|\w+ o'clock)\b",
+    # Requests
+    "look up": r"\b(?:check|look up|tell me|give me|show me|get me|compare|convert|calculate|compute|work out|evaluate"
+    r"|(?:want|like|need) to know|i wonder|let me know|find out|please)\b",
+    "weather": r"\b(?:weather|forecast|temperatures?|rain\w*|snow\w*|sunny|cloudy|windy|stormy?|foggy|humid|drizzl\w+"
+    r"|umbrella|brolly|sunscreen|(?:need|take|bring|wear|pack) an? (?:\w+ )?(?:jacket|coat|sweater|jumper)"
+    r"|what (?:should i|to|do i) wear|how many degrees|like outside|(?:it|be) nice (?:out|(?:this |on )?{when})"
+    r"|(?:warm|cold|hot|cool)(?:t?er|t?est)"
+    r"|(?:it|be|how|get|\w+ is) (?:very |too |still |really |going to be )?(?:cold|hot|warm|chilly|freezing)"
+    r"|(?:cold|hot|warm|chilly) (?:today|tomorrow|outside|now))\b",
+    "compare": r"\b(?:compare[ds]?|comparison|than|versus|vs|warmer|colder|hotter|cooler)\b",
+    "home": r"\b(?:here|home|my (?:city|town|area|place)|where i (?:live|am))\b",
+    "there": r"(?<!is )(?<!will )\bthere\b|\bthat city\b",
+    "someone's place": r"\bmy (?:home ?town|{person})",
+    "one unit": r"\b(?:an?|the|per) $",
+    "unknown money": r"(?:convert|how much is) {number} (?P<money>[a-z]+(?: [a-z]+)?) (?:to|in|into) ",
+    "request words": r"\b(?:{when}|weather|forecasts?|temperatures?|time|date|day|days|week|like|outside|out|check|look"
+    r"|looking|compare[ds]?|versus|vs|between|celsius|fahrenheit|degrees|current|local|rain\w*|snow\w*|umbrella|cold\w*"
+    r"|hot\w*|warm\w*|sunny|windy|general|few|coming|moment|later|know|rn|atm|pls|plz|tmrw|tell|show|give|thanks|hours?"
+    r"|good|chance|any|c"
+    r"|f)\b",
+}
+"""Patterns, matched without regard to case. `{name}` stands for another pattern, in every language."""
+
+# Days
+
+SPANS = [
+    (r"\bday after tomorrow\b", 2, 1),
+    (r"\btoday (?:and|or) tomorrow\b", 0, 2),
+    (r"\btomorrow", 1, 1),
+    (r"\bnext week\b", 1, 7),
+    (r"\bweek\b", 0, 7),
+    (r"\b(?:few|coming) days\b", 0, 3),
+    (r"\b(?:today|tonight|now)\b", 0, 1),
+]
+"""A pattern, the first day that it means (today is 0), and how many days."""
+COUNTED_DAYS = r"(\d+)[- ]days?\b"
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKEND = "weekend"
+
+# Places
+
+PLACE_PREPOSITION = r"\b(?:in|for|at|on|of|about|between|compare|and|or|with|than|compared? to|vs|versus)\W+$"
+NAME_PARTICLES = frozenset({"of", "de", "del", "da", "do", "upon", "am", "la", "es"})
+NAME_WORDS = frozenset({"new", "city", "town", "nice"})
+"""Ordinary words that are also parts of place names."""
+
+# Numerals and money
+
+SMALL_NUMBERS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+    " eighteen nineteen"
+)
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+SCALES = {"hundred": 100, "thousand": 10**3, "k": 10**3, "grand": 10**3, "million": 10**6, "billion": 10**9}
+WORDLIKE_CURRENCIES = ("GBP", "KRW", "ZAR", "VND", "TRY")
+"""Those whose names are everyday words too."""
+
+# Words by role. Spaces part the entries, `_` joins the words of one, and any inflection matches.
+# A group's name is shared with the other languages, so a question in one finds a line in another.
 
 UNSTEMMED = "called evening cooking reading running swimming hiking fishing dancing painting gaming training"
 
@@ -195,22 +290,4 @@ MEMBERS = {
     " analyst architect dentist pilot driver artist musician journalist researcher consultant electrician plumber"
     " pharmacist professor photographer librarian vet farmer carpenter mechanic therapist translator paramedic",
     "diet": "vegetarian vegan pescatarian halal kosher keto gluten_free coeliac celiac",
-}
-
-SIGNS = {
-    "deadline": r"\b(?:by|before) (?:the )?{when}",
-    "medicine": r"\d ?mg\b",
-    "job": r"\b(?:i'm|i am|is|[sh]?he's) an? (?!bit|little|big|huge|fan|veg|morning|night|good|bad|great|member|very"
-    r"|cat|dog|coffee|tea)|\bworks? (?:at|for|in)\b",
-    "age": r"\b(?:i'm|am|is|he's|she's|turn(?:ed|s|ing)?) (?:\d\d?|{number})\b(?! ?(?:cm|kg|ft|feet|foot|%|[:'.]\d))"
-    r"|\byear-old|^i'm \w+, \d\d\b",
-    "name": r"(?:\b{person}s?,?|\bis) (?!{when})(?-i:[A-Z][a-z])",
-    "height": r"\d ?(?:cm|ft|feet|foot)\b|\d'\d",
-    "weight": r"\d ?(?:kg|kilos?|lbs?)\b",
-    "email": r"\w@\w",
-    "cost": r"[$€£]\d|\d (?:dollars|euros|pounds|bucks)",
-    "address": r"\d \w+ (?:street|st|road|rd|avenue|ave|lane|drive)\b",
-    "origin": r"\b(?:is|are|^) ?from\b|\bborn in [a-z]",
-    "hobby": r"\b(?:likes?|loves?|enjoys?) \w+ing\b",
-    "appointment": r"\b(?:see(?:ing)?|booked|have) (?:the|my|a) (?:dentist|doctor|vet)",
 }

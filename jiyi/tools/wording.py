@@ -1,13 +1,16 @@
-"""The tools' results, in the user's language."""
+"""Telling the built-in tools' results in words, with no model."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
-from jiyi.offline.phrasebook import Phrasebook
-from jiyi.offline.request import CALCULATE, CLOCK, EXCHANGE, WEATHER, Request
-from jiyi.offline.results import Outcome
+from jiyi.text.requests.quantities import Days
+from jiyi.tools.phrases import Phrasebook
 from jiyi.tools.weather import conditions
+
+WEATHER, CLOCK, EXCHANGE, CALCULATE = "get_weather", "get_current_time", "convert_currency", "calculate"
+
 
 Data = dict[str, Any]
 
@@ -18,7 +21,30 @@ _LONGEST_QUOTE = 500
 _ODD_DATA = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 
 
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A tool and its arguments, with what the reply should dwell on. A weather request with no city has no `args`."""
+
+    tool: str
+    args: dict[str, Any]
+    days: Days = field(default_factory=Days)
+    concern: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One call's result: its `data`, or the code of its `error`. Someone else's tool may give only `text`."""
+
+    tool: str
+    args: dict[str, Any]
+    text: str
+    data: dict[str, Any] = field(default_factory=dict)
+    error: str = ""
+    is_cut: bool = False
+
+
 def word_results(found: list[Outcome], requests: list[Request], say: Phrasebook) -> list[str]:
+    """A line for each outcome, which dwells on what its request asked, then a comparison of the forecasts."""
     lines, forecasts = [], []
     waiting = list(requests)
     for outcome in found:

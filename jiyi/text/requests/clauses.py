@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from jiyi.offline.lexicon import cue, has, plain
 from jiyi.text import sentences
+from jiyi.text.requests.lexicon import cue, has, plain
 
 Mood = Literal["statement", "question", "task", "unreal"]
 
