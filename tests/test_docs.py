@@ -7,21 +7,36 @@ import pytest
 
 from tests.conftest import ROOT
 
-PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
+READMES = sorted(ROOT.glob("README*.md"))
+PAGES = [*READMES, ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks_of(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page, "python")], ids=lambda page: page.name)
+def pages_with_blocks(language):
+    found = [page for page in PAGES if blocks_of(page, language)]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+
+
+@pytest.mark.parametrize("readme", READMES, ids=lambda page: page.name)
+def test_the_conversation_in_a_readme_gets_the_answers_shown(readme, tmp_path):
+    (conversation,) = blocks_of(readme, "pycon")
+    (tmp_path / "conversation.txt").write_text(conversation, encoding="utf-8")
+    command = [sys.executable, "-X", "utf8", "-m", "doctest", "conversation.txt"]
+    ran = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert ran.returncode == 0, ran.stdout
+
+
+@pages_with_blocks("python")
 def test_the_python_on_a_page_runs(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks_of(page, "python")), encoding="utf-8")
     ran = subprocess.run([sys.executable, "page.py"], capture_output=True, encoding="utf-8")
     assert ran.returncode == 0, ran.stderr
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page, "json")], ids=lambda page: page.name)
+@pages_with_blocks("json")
 def test_the_json_on_a_page_parses(page):
     assert all(json.loads(block) for block in blocks_of(page, "json"))
 
@@ -46,6 +61,6 @@ def test_every_link_between_pages_leads_somewhere():
 
 
 def test_both_readmes_link_every_page():
-    for readme in ROOT.glob("README*.md"):
+    for readme in READMES:
         text = readme.read_text(encoding="utf-8")
         assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in text] == []

@@ -69,7 +69,7 @@ def unknown_in(words):
     return []
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_option_target_and_variable_that_a_page_names_exists(page):
     assert [words for words in (*commands_of(page), *mentions_of(page)) if unknown_in(words)] == []
     known = {variable for name in Settings.model_fields for variable in variables(name)}
