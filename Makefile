@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo verify test test-postgres lint recall bench real-model docs
+.PHONY: demo verify test test-postgres lint recall bench real-model docs catalogue
 
 demo: $(VENV)/.core
 	$(BIN)/python agent_with_memory.py
@@ -41,6 +41,9 @@ real-model: $(VENV)/.core
 
 docs: $(VENV)/.core
 	$(BIN)/python -m docs.generate
+
+catalogue: $(VENV)/.core
+	$(BIN)/python -m scripts.catalogue
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
