@@ -65,7 +65,7 @@ def _within_limit(data: bytes) -> bytes:
 
 
 def _is_wide(data: bytes) -> bool:
-    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data.count(0) > max(len(data) // 4, 2)
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def _decoded(data: bytes) -> str:

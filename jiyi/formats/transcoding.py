@@ -10,6 +10,8 @@ from jiyi.text.decoding import encoding_of
 
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))")
 _LONGEST_ESCAPE = 12
+_WITHIN_A_CHARACTER = bytes(range(0x30, 0x100))
+"""In UTF-8 and GB18030, any other byte is a whole character."""
 
 
 def as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -20,17 +22,18 @@ def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
     """The encoding is judged where the first byte that is not ASCII stands, which may be far into the file."""
     is_start = True
     for chunk in chunks:
-        if not chunk.isascii() or (is_start and b"\0" in chunk):
+        if not chunk.isascii() or (is_start and b"\0" in chunk[:4]):
             break
         is_start = False
         yield chunk.decode("ascii")
     else:
         return
-    sample = chunk + next(chunks, b"")
-    encoding = encoding_of(sample)
+    head = chunk + next(chunks, b"")
+    # The sample must end with a whole character. Of UTF-16 and UTF-32, only the mark at the start is needed.
+    encoding = encoding_of(head[:8] if is_start and b"\0" in head[:4] else head.rstrip(_WITHIN_A_CHARACTER))
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
-        for data in chain([sample], chunks):
+        for data in chain([head], chunks):
             text = decoder.decode(data)
             yield text.lstrip("\ufeff") if is_start else text
             is_start = False

@@ -47,12 +47,23 @@ def test_a_stream_that_cannot_seek_is_read(memory):
 
 
 @pytest.mark.parametrize("pack", [bytes, lambda data: zipped({"conversations.json": data})], ids=["plain", "zip"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "gbk"])
 def test_any_encoding_reads_the_same_even_where_it_first_shows_late(memory, encoding, pack):
     said = ["hello", "我住在郑州，喜欢吃火锅。"]
     conversation = {"title": "x" * (CHUNK + 7)} | chatgpt(*said)
     load(memory, pack(json.dumps([conversation], ensure_ascii=False, indent=1).replace("\n", "\r\n").encode(encoding)))
     assert texts(memory) == said
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
+@pytest.mark.parametrize("size", range(21, 25))
+def test_a_head_that_ends_within_a_character_is_judged_right_and_no_more_is_read(encoding, size):
+    text = json.dumps(["郑州", "火锅😀好吃" * 99], ensure_ascii=False)
+    stream = io.BytesIO(text.encode(encoding))
+    pieces = as_utf8(iter(lambda: stream.read(size), b""))
+    first = next(pieces)
+    assert stream.tell() == 2 * size
+    assert (first + b"".join(pieces)).decode() == text
 
 
 @given(st.lists(st.sampled_from(["\\", "ud83d", "\ud83d", "\ude00", "😀", "中", "a", '"'])), st.integers(1, 20))

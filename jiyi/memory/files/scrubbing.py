@@ -149,7 +149,7 @@ _BETWEEN_QUOTES = re.compile(r'(?:[^"\\]|\\.)++', re.DOTALL)
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++')
 _CUT_SHORT = re.compile(r"(?:\\u?[0-9a-fA-F]{0,3}|[\ufffd\ud800-\udfff]{1,3})\Z")
 _STRUCTURE = re.compile(r"[\s:,\[\]{}]*+|role|content|human|ai|name|city|preferences")
-_GUESSES = ("utf-8", "gb18030", "cp950", "utf-16-le", "utf-16-be")
+_GUESSES = ("utf-8", "gb18030", "cp950", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
 def scrubbed(data: bytes, erased: Erased, remaining: Remaining, *, history: bool) -> bytes:
@@ -260,11 +260,7 @@ def _scrub_damaged(data: bytes, erased: Erased, remaining: Remaining, history: b
             return _as_in_store(text, key and session_of(key)[1], erased, remaining)
         return text if erased.redact.finds(text) and remaining.has_word(text) else None
 
-    try:
-        encoding = encoding_of(data)
-    except InputError:
-        encoding = None
-    for guess in (encoding,) if encoding else _GUESSES:
+    for guess in _encodings_of_damaged(data):
         errors = "replace" if guess.startswith(("utf-16", "utf-32")) else "surrogateescape"
         text = data.decode(guess, errors)
         left = "".join(
@@ -276,9 +272,15 @@ def _scrub_damaged(data: bytes, erased: Erased, remaining: Remaining, history: b
         )
         if left != text:
             data = left.encode(guess, errors) if _fits(left, guess, errors) else left.encode("utf-8", "replace")
-        if not encoding and '":' in text and guess == "utf-8" and not re.search("[\udc80-\udcff]{4}", text):
-            break  # UTF-8 with a stray byte, in which another guess would see nobody's key.
     return data
+
+
+def _encodings_of_damaged(data: bytes) -> list[str]:
+    """Where the encoding cannot be told, the text is searched in each one that shows the JSON's keys."""
+    try:
+        return [encoding_of(data)]
+    except InputError:
+        return [guess for guess in _GUESSES if '":' in data.decode(guess, "replace")] or list(_GUESSES)
 
 
 def _sections(text: str, start_of: re.Pattern[str]) -> Iterator[tuple[str | None, str]]:

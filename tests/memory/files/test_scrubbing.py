@@ -49,6 +49,18 @@ def test_a_message_cut_short_or_beside_a_stray_byte_is_forgotten(folder):
     assert folder.holding("保险柜") == []
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "big5", "utf-16", "utf-16-be", "utf-32"])
+def test_forgetting_reaches_a_copy_whose_encoding_cannot_be_told(folder, encoding):
+    guest = folder.open().guest("a")
+    folder.say(guest, "我住在台北", "a")
+    entry = '[{"role": "human", "content": "我住在台北"}]'
+    broken = folder.path / "chat_history.json.broken"
+    broken.write_bytes(f'{{"a": {entry}, "b": {entry}, "台'.encode(encoding)[:-1])
+    guest.forget("m1")
+    ours, others = broken.read_bytes().decode(encoding, "replace").split('"b"')
+    assert ("台北" in ours, entry in others) == (False, True)
+
+
 def test_the_flat_backup_loses_what_any_user_forgets(folder, sessions):
     folder.save(folder.history, sessions)
     folder.save(folder.profiles, {"name": "小明", "city": "郑州"})
