@@ -4,10 +4,11 @@ import io
 import logging
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from dotenv.parser import Binding, parse_stream
+from dotenv.parser import parse_stream
+from dotenv.variables import Variable, parse_variables
 
 from jiyi.errors import InputError
 from jiyi.settings import Settings, variables
@@ -17,14 +18,15 @@ log = logging.getLogger("jiyi")
 
 MAX_BYTES = 256 * 1024
 
-_OURS = frozenset(name for field in Settings.model_fields for name in variables(field))
-_MENTIONS_OURS = re.compile("|".join(["JIYI_", *sorted(_OURS)]), re.IGNORECASE)
-_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
-_NAME = r"[A-Za-z_][\w.-]*+"
-_CMD_QUOTED = re.compile(rf'set\s++"({_NAME})=(.*)"', re.IGNORECASE)
-_ASSIGNMENT = re.compile(rf"(?:(?:export|set)\s++|\$env:)?({_NAME})\s*+[=＝](.*)", re.IGNORECASE | re.DOTALL)
+_OURS = re.compile("|".join([r"JIYI_\w*", *(name for f in Settings.model_fields for name in variables(f))]), re.I)
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+_SPELLINGS = (
+    (r'set\s++"([^=]++)=(.*)"\Z', r"\1=\2"),  # set "NAME=x"
+    (r"(?:set\s++|export\s++|\$env:)", ""),  # set NAME=x, $env:NAME = "x"
+    (r"([^=＝]++)＝", r"\1="),  # NAME＝x
+)
+"""What people copy from a shell or type with an input method, and how python-dotenv spells it."""
 _QUOTED = re.compile(r"""\s*+(?:"([^"\n]*+)"|'([^'\n]*+)'|[“‘”’]([^\n]*)[”’“‘])\s*+(?:#.*)?""")
-_REFERENCE = re.compile(r"\$\{(\w++)(?::-([^${}]*+))?\}|\A\$(\w++)\Z")
 
 
 def load_env_file(path: str | os.PathLike[str] = ".env") -> None:
@@ -36,9 +38,12 @@ def load_env_file(path: str | os.PathLike[str] = ".env") -> None:
         return
     given = {name: value for name, value in os.environ.items() if value.strip()}
     found: dict[str, str] = {}
-    for line, entry in _entries(_read(Path(path))):
-        if pair := _variable(entry, f"{path}, line {line}", found | given):
-            found[pair[0]] = pair[1]
+    # `dotenv_values` would not say which line is bad, and would read an unset ${NAME} within a key as nothing.
+    for binding in parse_stream(io.StringIO(_read(Path(path)))):
+        written, line = binding.original
+        if (entry := written.strip()) and not entry.startswith(("#", "＃")):
+            line += written[: written.index(entry)].count("\n")
+            found |= _variable(entry, f"{path}, line {line}", found | given)
     os.environ.update({name: _native(value) for name, value in found.items() if not os.environ.get(name, "").strip()})
 
 
@@ -66,51 +71,43 @@ def _read(path: Path) -> str:
     except InputError as error:
         raise InputError(f"{path} cannot be read. {error}") from None
     # Ctrl-Z is what `copy` leaves at the end of a file on Windows.
-    return _INVISIBLE.sub("", re.sub(r"\r+\n?", "\n", text)).rstrip("\0\x1a")
+    return re.sub(r"\r+\n?", "\n", text).translate(_INVISIBLE).rstrip("\0\x1a")
 
 
-def _entries(text: str) -> Iterator[tuple[int, str]]:
-    """Each entry that is no comment, with the line where it starts. A quoted value may span lines."""
-    for binding in parse_stream(io.StringIO(text)):
-        written, line = binding.original
-        if (entry := written.strip()) and not entry.startswith(("#", "＃")):
-            yield line + written[: written.index(entry)].count("\n"), entry
-
-
-def _variable(entry: str, where: str, known: Mapping[str, str]) -> tuple[str, str] | None:
-    """The name and value that an entry sets, if it sets any."""
-    match = _CMD_QUOTED.fullmatch(entry) or _ASSIGNMENT.fullmatch(entry)
-    name, written = match.groups() if match else ("", "")
-    ours = name.upper() in _OURS or name.upper().startswith("JIYI_")
-    value = _value(written, ours) if match and "\0" not in entry else None
-    if value is None:
+def _variable(entry: str, where: str, known: Mapping[str, str]) -> dict[str, str]:
+    """The variable that an entry sets, unless its value is blank."""
+    for spelling, standard in _SPELLINGS:
+        entry = re.sub(rf"\A{spelling}", standard, entry, flags=re.I)
+    binding, written = next(parse_stream(io.StringIO(entry))), entry.partition("=")[2]
+    name, value = binding.key or entry.partition("=")[0].strip(), binding.value
+    if ours := _OURS.fullmatch(name):
+        name, value = name.upper(), _our_value(written, value)
+    if value is None or "\0" in entry or not re.fullmatch(r"[\w.-]+", name, re.ASCII):
         # Other programs may share the file, so only a line that was meant for this one is an error.
         problem = f"{where} cannot be read. Write it as NAME=value, and close any quotation mark."
-        if _MENTIONS_OURS.search(entry):
+        if _OURS.search(entry):
             raise InputError(problem)
         log.warning("%s It was skipped.", problem)
-        return None
+        return {}
     if not written.lstrip().startswith(("'", "‘")):
-        reference = _REFERENCE.fullmatch(value)
-        if ours and reference and reference[1] and reference[2] is None and reference[1] not in known:
+        if ours and re.fullmatch(r"\$\{\w+\}", value) and value[2:-1] not in known:
             raise InputError(f"{where} refers to a variable that is not set. Set it, or put the value in 'quotes'.")
-        value = _REFERENCE.sub(lambda found: _resolved(found, known), value)
-    if not value.strip():
-        return None
-    return (name.upper(), value.strip()) if ours else (name, value)
+        value = _expanded(value, known)
+    return {name: value.strip() if ours else value} if value.strip() else {}
 
 
-def _value(written: str, ours: bool) -> str | None:
-    # None of our settings needs an escape, and "C:\new" is a folder.
-    if ours and (quoted := _QUOTED.fullmatch(written)):
+def _our_value(written: str, parsed: str | None) -> str | None:
+    """jiyi's own settings may stand in curly quotes, and keep their backslashes, as a Windows path needs."""
+    if quoted := _QUOTED.fullmatch(written):
         return "".join(quoted.groups(""))
-    binding: Binding = next(parse_stream(io.StringIO(f"NAME={written}")))
-    value = binding.value
-    if ours and value and (value[0] in "“‘" or ("\n" in value and not value.lstrip().startswith("{"))):
-        return None  # A quotation mark was left open.
-    return value
+    is_left_open = parsed and (parsed[0] in "“‘" or ("\n" in parsed and not parsed.lstrip().startswith("{")))
+    return None if is_left_open else parsed
 
 
-def _resolved(reference: re.Match[str], known: Mapping[str, str]) -> str:
+def _expanded(value: str, known: Mapping[str, str]) -> str:
     """A `$` that names no variable is part of the value."""
-    return known.get(reference[1] or reference[3], reference[0] if reference[2] is None else reference[2])
+    if value.startswith("$") and value[1:] in known:
+        return known[value[1:]]
+    parts = list(parse_variables(value))
+    unset = {part.name: f"${{{part.name}}}" for part in parts if isinstance(part, Variable) and part.default is None}
+    return "".join(part.resolve({**unset, **known}) for part in parts)

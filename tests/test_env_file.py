@@ -78,6 +78,7 @@ def test_json_may_be_bare_quoted_or_on_several_lines(value):
     [
         "OPENAI_API_KEY: sk-secret",
         "OPENAI_API_KEY sk-secret",
+        "OPENAI_API_KEY:sk-secret==",
         'OPENAI_API_KEY="sk-secret',
         'OPENAI_API_KEY="sk-secret\nJIYI_STORE=x"',
         "OPENAI_API_KEY=“sk-secret",
