@@ -5,37 +5,13 @@ A `stamp` stands for whatever made a row. A row with another stamp counts as mis
 
 from collections.abc import Collection, Iterable, Mapping
 
-from sqlalchemy import BigInteger, Column, Index, LargeBinary, Table, bindparam, delete, exists, insert, select, union
+from sqlalchemy import bindparam, delete, exists, insert, select, union
 
 from jiyi.records import DISCARDED
-from jiyi.store.columns import Id, digest_number, row_number
+from jiyi.store.columns import digest_number, row_number
 from jiyi.store.database import Database
-from jiyi.store.schema import facts, messages, metadata, users
+from jiyi.store.schema import analyses, facts, messages, users, vectors
 from jiyi.store.scope import Scope, listed, owned
-
-analyses = Table(
-    "analyses",
-    metadata,
-    Column("message_id", Id, primary_key=True, autoincrement=False),
-    Column("user_id", Id, nullable=False),
-    Column("stamp", BigInteger, nullable=False),
-    Column("data", LargeBinary, nullable=False),
-)
-
-vectors = Table(  # each is a message's or a fact's
-    "vectors",
-    metadata,
-    Column("id", Id, primary_key=True),  # rises in the order of writing, so a cache reads only what is new to it
-    Column("user_id", Id, nullable=False),
-    Column("message_id", Id),
-    Column("fact_id", Id),
-    Column("stamp", BigInteger, nullable=False),
-    Column("data", LargeBinary, nullable=False),
-    Index("vectors_by_user", "user_id", "id"),
-    Index("vectors_by_message", "message_id", "stamp"),
-    Index("vectors_by_fact", "fact_id", "stamp"),
-    sqlite_autoincrement=True,
-)
 
 SEARCHABLE = (messages.c.role != "tool") & (messages.c.text != "") & messages.c.tool_call_id.is_distinct_from(DISCARDED)
 

@@ -5,31 +5,12 @@ They hold no text, and outlive forgetting: that is how a forgotten round is know
 
 from dataclasses import asdict, dataclass, fields
 
-from sqlalchemy import BigInteger, Column, Index, Integer, Table, bindparam, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
-from jiyi.store.columns import Id, Json
-from jiyi.store.schema import metadata, sessions
+from jiyi.store.schema import exchanges, sessions
 from jiyi.store.scope import Scope, owned
 from jiyi.store.transaction import Statement
 from jiyi.store.users import UserRows
-
-exchanges = Table(
-    "exchanges",
-    metadata,
-    Column("id", Id, primary_key=True),
-    Column("user_id", Id, nullable=False),
-    Column("session_id", Id, nullable=False),
-    Column("round", Integer, nullable=False),
-    Column("message_id", Id, nullable=False),
-    Column("question", BigInteger, nullable=False),
-    Column("answer", BigInteger, nullable=False),
-    Column("history", BigInteger, nullable=False),
-    Column("trail", Json, nullable=False),
-    Column("borrowed", Json, nullable=False),
-    Index("exchanges_by_question", "user_id", "question", "history"),
-    Index("exchanges_by_reply", "user_id", "answer"),
-    sqlite_autoincrement=True,
-)
 
 
 @dataclass(frozen=True, slots=True)

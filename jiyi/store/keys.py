@@ -5,24 +5,14 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Column, Table, Text, bindparam, delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 
-from jiyi.store.columns import Exact, Id, Instant, row_number
+from jiyi.store.columns import row_number
 from jiyi.store.database import Database, retried
-from jiyi.store.schema import metadata
+from jiyi.store.schema import keys
 
 PREFIX = "jiyi-"
 
-keys = Table(
-    "keys",
-    metadata,
-    Column("id", Id, primary_key=True),
-    Column("digest", Text, nullable=False, unique=True),
-    Column("user_name", Exact, nullable=False),
-    Column("label", Exact, nullable=False),
-    Column("made_at", Instant, nullable=False),
-    sqlite_autoincrement=True,
-)
 
 _c = keys.c
 _ALL = select(_c.id, _c.user_name, _c.label, _c.made_at).order_by(_c.id)

@@ -10,8 +10,8 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.records import DISCARDED, Message, ToolCall
 from jiyi.store.columns import digest_number, row_number
-from jiyi.store.derived import SEARCHABLE, Derived, analyses
-from jiyi.store.schema import fingerprints, messages, sessions
+from jiyi.store.derived import SEARCHABLE, Derived
+from jiyi.store.schema import analyses, fingerprints, messages, sessions
 from jiyi.store.scope import Scope, listed, owned
 from jiyi.store.sessions import Session
 from jiyi.store.transaction import Row

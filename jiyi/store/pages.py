@@ -7,8 +7,8 @@ from sqlalchemy import BigInteger, bindparam, func, select, tuple_
 
 from jiyi.records import Message, Trace
 from jiyi.store.database import Database
-from jiyi.store.plans import PlanRow, Plans, plans
-from jiyi.store.schema import messages, sessions, traces, users
+from jiyi.store.plans import PlanRow, Plans
+from jiyi.store.schema import messages, plans, sessions, traces, users
 from jiyi.store.scope import Scope, owned
 from jiyi.store.sessions import Session
 from jiyi.store.users import Owner, UserRows

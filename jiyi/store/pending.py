@@ -4,36 +4,15 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, bindparam, delete, false, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
-from jiyi.store.columns import Id, Instant, Json
-from jiyi.store.schema import metadata
+from jiyi.store.schema import pending_calls
 from jiyi.store.scope import Scope, listed, owned
 from jiyi.store.users import UserRows
 from jiyi.text import Language
 
 ERASURE = "forget_from_memory"
 """The `name` of an erasure. It is that of memory's own tool, which no other tool may have."""
-
-pending_calls = Table(
-    "pending_calls",
-    metadata,
-    Column("id", Id, primary_key=True),
-    Column("user_id", Id, nullable=False),
-    Column("session_id", Id, nullable=False),
-    Column("message_id", Id, nullable=False),  # the user's message that led to it
-    Column("round", Integer, nullable=False),
-    Column("language", Text, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("args", Json, nullable=False),
-    Column("exact", Boolean, nullable=False),  # false if masking changed the arguments
-    Column("until", Instant, nullable=False),
-    Column("started", Boolean, nullable=False),
-    Column("result", Text),
-    Column("asked", Boolean, nullable=False, server_default=false()),  # the answer that shows it has been stored
-    Index("pending_calls_by_session", "user_id", "session_id"),
-    sqlite_autoincrement=True,
-)
 
 
 @dataclass(frozen=True, slots=True)

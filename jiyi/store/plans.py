@@ -4,29 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
-from jiyi.store.columns import Id, Instant, Json
-from jiyi.store.schema import metadata, sessions
+from jiyi.store.schema import plans, sessions
 from jiyi.store.scope import Scope, listed, owned
 from jiyi.store.users import UserRows
-
-plans = Table(
-    "plans",
-    metadata,
-    Column("id", Id, primary_key=True),
-    Column("user_id", Id, nullable=False),
-    Column("session_id", Id, nullable=False),
-    Column("status", Text, nullable=False),
-    Column("is_open", Boolean, nullable=False),
-    Column("made_at", Instant, nullable=False),
-    Column("updated_at", Instant, nullable=False),
-    Column("body", Json, nullable=False),  # the goal and the steps
-    Column("runner", Text),  # a random name for the run that holds it
-    Column("lease", Instant),
-    Index("plans_by_user", "user_id", "is_open", "updated_at"),
-    sqlite_autoincrement=True,
-)
 
 
 @dataclass(frozen=True, slots=True)

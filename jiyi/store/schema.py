@@ -1,6 +1,6 @@
-"""The tables as they are today. A change here needs a new file in migrations/versions/."""
+"""Every table, as it is today. A change here needs a new file in migrations/versions/."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text, false
 
 from jiyi.store.columns import Exact, Id, Instant, Json
 
@@ -93,7 +93,7 @@ graves = Table(  # digests of what has been forgotten
     sqlite_with_rowid=False,
 )
 
-reviews = Table(
+reviews = Table(  # how far a model has read a user's messages for facts
     "reviews",
     metadata,
     Column("user_id", Id, primary_key=True, autoincrement=False),
@@ -134,4 +134,119 @@ files = Table(  # digests of the JSON files
     Column("name", Text, primary_key=True),
     Column("found", Text, nullable=False),
     Column("written", Text, nullable=False),
+)
+
+
+analyses = Table(  # a message's words and dates, as search reads them
+    "analyses",
+    metadata,
+    Column("message_id", Id, primary_key=True, autoincrement=False),
+    Column("user_id", Id, nullable=False),
+    Column("stamp", BigInteger, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+vectors = Table(  # each is a message's or a fact's
+    "vectors",
+    metadata,
+    Column("id", Id, primary_key=True),  # rises in the order of writing, so a cache reads only what is new to it
+    Column("user_id", Id, nullable=False),
+    Column("message_id", Id),
+    Column("fact_id", Id),
+    Column("stamp", BigInteger, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+    Index("vectors_by_user", "user_id", "id"),
+    Index("vectors_by_message", "message_id", "stamp"),
+    Index("vectors_by_fact", "fact_id", "stamp"),
+    sqlite_autoincrement=True,
+)
+
+
+exchanges = Table(  # digests of the rounds that clients have been answered
+    "exchanges",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("session_id", Id, nullable=False),
+    Column("round", Integer, nullable=False),
+    Column("message_id", Id, nullable=False),
+    Column("question", BigInteger, nullable=False),
+    Column("answer", BigInteger, nullable=False),
+    Column("history", BigInteger, nullable=False),
+    Column("trail", Json, nullable=False),
+    Column("borrowed", Json, nullable=False),
+    Index("exchanges_by_question", "user_id", "question", "history"),
+    Index("exchanges_by_reply", "user_id", "answer"),
+    sqlite_autoincrement=True,
+)
+
+
+pending_calls = Table(  # tool calls and erasures that wait for a yes
+    "pending_calls",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("session_id", Id, nullable=False),
+    Column("message_id", Id, nullable=False),  # the user's message that led to it
+    Column("round", Integer, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("args", Json, nullable=False),
+    Column("exact", Boolean, nullable=False),  # false if masking changed the arguments
+    Column("until", Instant, nullable=False),
+    Column("started", Boolean, nullable=False),
+    Column("result", Text),
+    Column("asked", Boolean, nullable=False, server_default=false()),  # the answer that shows it has been stored
+    Index("pending_calls_by_session", "user_id", "session_id"),
+    sqlite_autoincrement=True,
+)
+
+
+plans = Table(
+    "plans",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("session_id", Id, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("made_at", Instant, nullable=False),
+    Column("updated_at", Instant, nullable=False),
+    Column("body", Json, nullable=False),  # the goal and the steps
+    Column("runner", Text),  # a random name for the run that holds it
+    Column("lease", Instant),
+    Index("plans_by_user", "user_id", "is_open", "updated_at"),
+    sqlite_autoincrement=True,
+)
+
+
+receipts = Table(  # digests of what has been imported. They outlive forgetting, so a repeated import adds nothing.
+    "receipts",
+    metadata,
+    Column("user_id", Id, primary_key=True),
+    Column("digest", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+
+keys = Table(  # the server's
+    "keys",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("user_name", Exact, nullable=False),
+    Column("label", Exact, nullable=False),
+    Column("made_at", Instant, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+
+tickets = Table(  # the turns that wait or run in each session
+    "tickets",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("line", Text, nullable=False),  # a digest of the user and the session
+    Column("expires", Instant, nullable=False),  # so that a killed process does not hold up the line
+    Index("tickets_by_line", "line", "id"),
+    sqlite_autoincrement=True,
 )

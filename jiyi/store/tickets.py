@@ -4,23 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Column, Index, Table, Text, bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
-from jiyi.store.columns import Id, Instant, digest
+from jiyi.store.columns import digest
 from jiyi.store.database import Database, retried
-from jiyi.store.schema import metadata
+from jiyi.store.schema import tickets
 from jiyi.store.transaction import Transaction
 from jiyi.store.users import Owner, UserStore
-
-tickets = Table(
-    "tickets",
-    metadata,
-    Column("id", Id, primary_key=True),
-    Column("line", Text, nullable=False),  # a digest of the user and the session
-    Column("expires", Instant, nullable=False),  # so that a killed process does not hold up the line
-    Index("tickets_by_line", "line", "id"),
-    sqlite_autoincrement=True,
-)
 
 _c = tickets.c
 _FURTHEST = timedelta(minutes=1)

@@ -5,22 +5,14 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Table, bindparam, func, insert, select, update
+from sqlalchemy import bindparam, func, insert, select, update
 
 from jiyi.records import Trace
-from jiyi.store.columns import Id, digest_number
-from jiyi.store.schema import facts, messages, metadata, sessions, traces
+from jiyi.store.columns import digest_number
+from jiyi.store.schema import facts, messages, receipts, sessions, traces
 from jiyi.store.scope import Scope, owned
 from jiyi.store.transaction import Row, Statement
 from jiyi.store.users import UserRows
-
-receipts = Table(  # digests of what has been imported. They outlive forgetting, so a repeated import adds nothing.
-    "receipts",
-    metadata,
-    Column("user_id", Id, primary_key=True),
-    Column("digest", BigInteger, primary_key=True),
-    sqlite_with_rowid=False,
-)
 
 _PAGE = 200
 _HAS = select(receipts.c.digest).where(owned(receipts), receipts.c.digest == bindparam("digest"))

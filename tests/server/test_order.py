@@ -12,7 +12,7 @@ from sqlalchemy import select
 from jiyi import Agent, Memory
 from jiyi.server.order import Order
 from jiyi.store import Owner, Tickets
-from jiyi.store.tickets import tickets
+from jiyi.store.schema import tickets
 from tests.loopback.model import call
 from tests.server.serving import everything_in, ok, said, serving, until
 

@@ -10,7 +10,7 @@ from langchain_core.tools import tool
 from sqlalchemy import select
 
 from jiyi import Agent
-from jiyi.store.tickets import tickets
+from jiyi.store.schema import tickets
 from tests.loopback.model import call, refusal
 from tests.server.serving import events_of, ok, said, serving, until
 
