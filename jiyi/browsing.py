@@ -16,7 +16,8 @@ from jiyi.plans.storage import _as_it_stands
 from jiyi.records import Fact, Hit, Message, ToolCall, Trace
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import row_number
-from jiyi.store.pages import FIRST, LAST, Pages, Place, SessionEntry, user_page
+from jiyi.store.directory import user_page
+from jiyi.store.pages import FIRST, LAST, Place, SessionEntry
 
 T = TypeVar("T")
 
@@ -50,14 +51,14 @@ def users(memory: Memory, cursor: str | None, limit: int) -> Page[Owner]:
 def sessions(user: UserMemory, cursor: str | None, limit: int) -> Page[SessionEntry]:
     """The most recently active first."""
     with user._read() as rows:
-        return _page(Pages(rows).sessions(_place(cursor, LAST), limit + 1), limit)
+        return _page(rows.pages.sessions(_place(cursor, LAST), limit + 1), limit)
 
 
 def messages(user: UserMemory, session: str, cursor: str | None, limit: int, *, newest: bool) -> Page[Message]:
     place = _place(cursor, LAST if newest else FIRST)
     with user._read() as rows:
         found = rows.sessions.find(checked_id(session, "session"))
-        return _page(Pages(rows).messages(found, place, limit + 1, newest=newest) if found else [], limit)
+        return _page(rows.pages.messages(found, place, limit + 1, newest=newest) if found else [], limit)
 
 
 def message(user: UserMemory, message_id: str) -> Message | None:
@@ -77,7 +78,7 @@ def traces(user: UserMemory, session: str | None, cursor: str | None, limit: int
     place = _place(cursor, LAST)
     with user._read() as rows:
         found = None if session is None else rows.sessions.find(checked_id(session, "session"))
-        page = _page([] if session and not found else Pages(rows).traces(found, place, limit + 1), limit)
+        page = _page([] if session and not found else rows.pages.traces(found, place, limit + 1), limit)
         known = {fact.id: fact for fact in rows.facts.all(history=True)}
         return Page([_sourced_trace(rows, known, trace) for trace in with_texts(rows, page.items)], page.next)
 
@@ -85,7 +86,7 @@ def traces(user: UserMemory, session: str | None, cursor: str | None, limit: int
 def plans(user: UserMemory, cursor: str | None, limit: int) -> Page[Plan]:
     """The newest first."""
     with user._read() as rows:
-        page = _page(Pages(rows).plans(_place(cursor, LAST), limit + 1), limit)
+        page = _page(rows.pages.plans(_place(cursor, LAST), limit + 1), limit)
     return Page([_as_it_stands(user, row) for row in page.items], page.next)
 
 

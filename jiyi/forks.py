@@ -73,9 +73,10 @@ def unshared(client: T) -> T:
 
 
 def _empty(pool: Any) -> None:
-    leave_to_parent(pool._connections, pool._requests)
-    pool._connections, pool._requests = [], []
-    pool._optional_thread_lock = type(pool._optional_thread_lock)()
+    """httpcore's pool can be emptied only through its private attributes: `close` would end the parent's streams."""
+    leave_to_parent(pool._connections, pool._requests)  # noqa: SLF001
+    pool._connections, pool._requests = [], []  # noqa: SLF001
+    pool._optional_thread_lock = type(pool._optional_thread_lock)()  # noqa: SLF001
 
 
 def _in_child() -> None:

@@ -12,7 +12,7 @@ from jiyi.memory.facts.statements import as_statement, read_statements
 from jiyi.memory.secrets import Masker
 from jiyi.memory.user import UserMemory
 from jiyi.records import Message, Role, Statement
-from jiyi.store import Transfers, UserRows
+from jiyi.store import UserRows
 from jiyi.store.messages import message_number
 from jiyi.store.scope import batches
 from jiyi.store.transfers import receipt
@@ -27,11 +27,11 @@ def overtaken(user: UserMemory) -> list[Step]:
     with user._read() as rows:
         current = rows.facts.all()
         settled = receipt("settled", [fact.id for fact in current[-1:]])
-        if not current or Transfers(rows).has(settled):
+        if not current or rows.transfers.has(settled):
             return []
         # A message that was stored after a fact has been applied to it already.
         last = max(message_number(fact.source) if fact.source else float("inf") for fact in current)
-        numbers = [number for number in Transfers(rows).message_numbers() if number < last]
+        numbers = [number for number in rows.transfers.message_numbers() if number < last]
     said = {fact.key: fact.said_at or fact.since for fact in current}
     oldest = min(said.values())
     found = []
@@ -49,7 +49,7 @@ def overtaken(user: UserMemory) -> list[Step]:
             dated = [(message.at, speakers.attributed(rows, statement, message.name)) for message, statement in ending]
         found += [(at, statement) for at, statement in dated if said.get(statement.key, at) < at]
     steps: list[Step] = [partial(_retract, *pair) for pair in sorted(found, key=lambda pair: pair[0])]
-    return [*steps, lambda rows, _: Transfers(rows).note(settled)]
+    return [*steps, lambda rows, _: rows.transfers.note(settled)]
 
 
 def _retract(at: datetime, statement: Statement, rows: UserRows, _: Added) -> bool:
@@ -120,7 +120,7 @@ class Arrivals(Batches[Said | Noted]):
         with self.user._read() as rows:
             if self._long_ago is None:
                 self._held_before = {fact.id for fact in rows.facts.all()}
-                earliest = min(Transfers(rows).earliest() or self._now, self._now)
+                earliest = min(rows.transfers.earliest() or self._now, self._now)
                 self._long_ago = earliest.astimezone(self._now.tzinfo) - timedelta(seconds=1)
             new = [(item, self._new_parts(rows, item)) for item in items if isinstance(item, Said)]
         for (name, is_memory, is_summary), run in groupby(
@@ -135,7 +135,7 @@ class Arrivals(Batches[Said | Noted]):
 
     def _new_parts(self, rows: UserRows, said: Said) -> list[tuple[int, Message]]:
         """What is to be stored of a message, each part with its receipt. The first part's is noted last."""
-        transfers = Transfers(rows)
+        transfers = rows.transfers
         if said.role == "user":
             self._in_heard_round = None
         if transfers.has(receipt(said.session, said.key, 1)):
@@ -163,7 +163,7 @@ class Arrivals(Batches[Said | Noted]):
         session = rows.sessions.find(name)
         if session is None or not rows.messages.has_heard(session, text):
             return False
-        return not Transfers(rows).has(receipt("imported", name, text))
+        return not rows.transfers.has(receipt("imported", name, text))
 
     def _time_of_undated(self, rows: UserRows, name: str) -> datetime:
         """Before anything known; but the rest of an undated conversation is as old as its start, and so follows it."""
@@ -171,13 +171,13 @@ class Arrivals(Batches[Said | Noted]):
         if name not in self._undated:
             session = rows.sessions.find(name)
             start = rows.messages.rounds(session, 1, 1) if session else []
-            imported = any(Transfers(rows).has(receipt("undated", name, first.at.timestamp())) for first in start[:1])
+            imported = any(rows.transfers.has(receipt("undated", name, first.at.timestamp())) for first in start[:1])
             self._undated[name] = start[0].at if imported else self._long_ago
         return self._undated[name]
 
     def _unreceipted(self, name: str, parts: list[tuple[int, Message]], rows: UserRows) -> list[Message]:
         """Asked again under the lock: the file may repeat itself, or another process be importing it."""
-        transfers = Transfers(rows)
+        transfers = rows.transfers
         messages = [message for number, message in parts if transfers.note(number)]
         self.report.skipped["known"] += len(parts) - len(messages)
         for message in messages:
@@ -212,13 +212,13 @@ class Arrivals(Batches[Said | Noted]):
     def _store_summary(self, name: str, parts: list[tuple[int, Message]], rows: UserRows, added: Added) -> bool:
         """Only a session that this import began takes one: another's may tell what has been forgotten."""
         session = rows.sessions.find(name)
-        if session and not Transfers(rows).has(receipt("summarised", name, rows.epoch)):
+        if session and not rows.transfers.has(receipt("summarised", name, rows.epoch)):
             self.report.skipped["heard"] += 1
             return False
         if texts := [message.text for message in self._unreceipted(name, parts, rows)]:
             session = rows.sessions.open(name)
             rows.sessions.update(session, summary="\n".join(filter(None, [session.summary, *texts])))
-            Transfers(rows).note(receipt("summarised", name, rows.epoch))
+            rows.transfers.note(receipt("summarised", name, rows.epoch))
             added["summaries"] += 1
         return bool(texts)
 
@@ -226,7 +226,7 @@ class Arrivals(Batches[Said | Noted]):
         if facts.is_buried(rows, statement):
             self.report.skipped["forgotten"] += 1
             return False
-        if not Transfers(rows).note(receipt("profile", statement.key, statement.value)):
+        if not rows.transfers.note(receipt("profile", statement.key, statement.value)):
             self.report.skipped["known"] += 1
             return False
         facts.learn(rows, statement, at, backdated=True)

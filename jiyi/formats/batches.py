@@ -10,7 +10,7 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 from jiyi.memory.checks import MAX_CHARACTERS, checked_text
 from jiyi.memory.user import UserMemory
 from jiyi.records import Statement
-from jiyi.store import Transfers, UserRows
+from jiyi.store import UserRows
 from jiyi.text import clean
 
 # What an import did. It holds counts only, so it never quotes what the file says.
@@ -114,12 +114,12 @@ class Batches(Generic[T]):
             time.sleep(max(self._next_write - time.monotonic(), 0))
             added, changed, start = Added(), False, time.monotonic()
             with suppress(_UnchangedError), self.user._write() as rows:
-                deadline, before = time.monotonic() + HOLD, Transfers(rows).fact_count()
+                deadline, before = time.monotonic() + HOLD, rows.transfers.fact_count()
                 while left and time.monotonic() < deadline:
                     changed |= left.popleft()(rows, added)
                 if not changed:
                     raise _UnchangedError
-                added["facts"] = Transfers(rows).fact_count() - before
+                added["facts"] = rows.transfers.fact_count() - before
             self.report.added += added
             self._next_write = time.monotonic() + min(time.monotonic() - start, _GAP)
 

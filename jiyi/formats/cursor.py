@@ -30,6 +30,13 @@ class Cursor:
         self._depth = self._record_bytes = 0
         self._head: Event = ("", None)
 
+    def start(self) -> None:
+        """Stand on the file's top value."""
+        self._head = self._next()
+
+    def close(self) -> None:
+        self._events.close()
+
     @property
     def is_object(self) -> bool:
         return self._head[0] == "start_map"
@@ -128,6 +135,6 @@ class Cursor:
 def walk(source: Source, advance: Callable[[int], None] | None = None) -> Iterator[Cursor]:
     """A cursor on the file's top value. `advance` is told of each stretch of bytes that has been read."""
     cursor = Cursor(source, advance)
-    with closing(cursor._events):
-        cursor._head = cursor._next()
+    with closing(cursor):
+        cursor.start()
         yield cursor

@@ -17,10 +17,9 @@ from jiyi.formats.sources import File
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.files.disk import put_in_place
 from jiyi.plans.records import from_row, with_message_ids
-from jiyi.store import Transfers, UserRows
+from jiyi.store import UserRows
 from jiyi.store.database import FILE_NAME
 from jiyi.store.messages import message_number
-from jiyi.store.plans import Plans
 
 # One user's whole memory as records. A record refers only to records before it.
 
@@ -31,9 +30,9 @@ class Ids:
     """Ids that count from 1 for each user, so that the same memory is the same file in any store."""
 
     def __init__(self, rows: UserRows) -> None:
-        self._messages = array("q", Transfers(rows).message_numbers())
+        self._messages = array("q", rows.transfers.message_numbers())
         self._others = {fact.id: f"f{number}" for number, fact in enumerate(rows.facts.all(history=True), 1)}
-        self._others |= {f"p{row.id}": f"p{number}" for number, row in enumerate(Plans(rows).all(), 1)}
+        self._others |= {f"p{row.id}": f"p{number}" for number, row in enumerate(rows.plans.all(), 1)}
 
     def __call__(self, stored: str) -> str | None:
         number = message_number(stored)
@@ -92,7 +91,7 @@ def _facts(rows: UserRows, ids: Ids) -> Iterator[Record]:
 
 
 def _plans(rows: UserRows, ids: Ids) -> Iterator[Record]:
-    for plan in map(from_row, Plans(rows).all()):
+    for plan in map(from_row, rows.plans.all()):
         yield with_message_ids(plan, ids).as_json() | {
             "id": ids(plan.id),
             "session": written_id(plan.session),
@@ -102,7 +101,7 @@ def _plans(rows: UserRows, ids: Ids) -> Iterator[Record]:
 
 
 def _traces(rows: UserRows, ids: Ids) -> Iterator[Record]:
-    for trace in Transfers(rows).traces():
+    for trace in rows.transfers.traces():
         yield {
             "session": written_id(trace.session),
             "message": ids(trace.message),

@@ -13,7 +13,7 @@ from jiyi.formats.restoring import Restoration, Round, blanks
 from jiyi.memory import facts, summary
 from jiyi.memory.user import UserMemory
 from jiyi.records import Message, Statement
-from jiyi.store import Transfers, UserRows
+from jiyi.store import UserRows
 from jiyi.store.transfers import receipt
 
 
@@ -55,7 +55,7 @@ class Recovery(Restoration):
         there, moved = _round(rows, entry.session, number), receipt("renumbered", entry.session)
         copy = self._copies.among(there, *forms) or self._copies.find(rows, *forms)
         # Messages that were added at once share a time, so a "yes" in a later round may be another "yes".
-        if copy and (there or copy.round < number or Transfers(rows).has(moved)):
+        if copy and (there or copy.round < number or rows.transfers.has(moved)):
             number = copy.round
         elif there and (session := rows.sessions.find(entry.session)):
             number = session.rounds + 1
@@ -86,10 +86,10 @@ class Recovery(Restoration):
 
     def _held_trace(self, number: int, entry: TraceEntry, rows: UserRows, added: Added) -> bool:
         """One that stayed may have blanks, and still names what it recalled by the ids that were erased."""
-        details, held = renumbered(entry.details, self._ids.get), Transfers(rows).details(number)
+        details, held = renumbered(entry.details, self._ids.get), rows.transfers.details(number)
         if not (self._undoes_forgetting(rows) and held and _is_fuller(details, held)):
             return self._skip("known")
-        Transfers(rows).set_details(number, details)
+        rows.transfers.set_details(number, details)
         added["traces"] += 1
         return True
 

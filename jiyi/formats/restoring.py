@@ -20,9 +20,8 @@ from jiyi.memory import facts
 from jiyi.memory.user import UserMemory
 from jiyi.plans.records import Plan, columns_of, masked_goal, masked_step, with_message_ids
 from jiyi.records import Fact, Message, Statement, ToolCall
-from jiyi.store import Session, Transfers, UserRows
+from jiyi.store import Session, UserRows
 from jiyi.store.messages import message_number
-from jiyi.store.plans import Plans
 from jiyi.store.transfers import receipt
 from jiyi.text import clean
 from jiyi.text.redaction import MARKS
@@ -137,9 +136,9 @@ class Restoration(Batches[BaseModel]):
         """The numbers of the traces that were here already, by their question and time."""
         with user._read() as rows:
             self._copies = Copies(rows)
-            for number, question, at in Transfers(rows).trace_numbers():
+            for number, question, at in rows.transfers.trace_numbers():
                 self._traces.setdefault((question, at), []).append(number)
-            self._plans = {(row.body["messages"][0], row.made_at): f"p{row.id}" for row in Plans(rows).all()}
+            self._plans = {(row.body["messages"][0], row.made_at): f"p{row.id}" for row in rows.plans.all()}
             is_new = not rows.id
         if is_new:
             self._write([lambda rows, added: True])
@@ -184,7 +183,7 @@ class Restoration(Batches[BaseModel]):
         if held := self._take_held(rows, message, replace(message, text=entry.text)):
             self._ids.setdefault(entry.id, held.id)
             if place not in self._rounds:
-                is_open = Transfers(rows).has(_restored(rows, entry.session, question))
+                is_open = rows.transfers.has(_restored(rows, entry.session, question))
                 self._place(place, Round(held.round, rows.epoch if is_open else None))
                 if rows.epoch:
                     self._forgotten.add(place)
@@ -203,13 +202,13 @@ class Restoration(Batches[BaseModel]):
             self._left_out[entry.id] = "forgotten" if place in self._forgotten else "heard"
             return self._skip(self._left_out[entry.id])
         if question is not None:
-            Transfers(rows).note(_restored(rows, entry.session, question))
+            rows.transfers.note(_restored(rows, entry.session, question))
         return self._add(rows, entry, message, number, added)
 
     def _add(self, rows: UserRows, entry: MessageEntry, message: Message, number: int, added: Added) -> bool:
         session = self._open(rows, entry.session)
         if number != entry.round:
-            Transfers(rows).note(receipt("renumbered", entry.session))
+            rows.transfers.note(receipt("renumbered", entry.session))
         stored = rows.messages.add(session, number, message).id
         rows.sessions.update(session, rounds=max(session.rounds, number), last_message=message_number(stored))
         self._ids.setdefault(entry.id, stored)
@@ -218,7 +217,7 @@ class Restoration(Batches[BaseModel]):
 
     def _session(self, entry: SessionEntry, summary: str, rows: UserRows, added: Added) -> bool:
         is_new = rows.sessions.find(entry.id) is None
-        if not is_new and (entry.id in self._altered or not Transfers(rows).has(_restored(rows, entry.id, None))):
+        if not is_new and (entry.id in self._altered or not rows.transfers.has(_restored(rows, entry.id, None))):
             return False
         session = self._open(rows, entry.id)
         if entry.rounds > session.rounds:
@@ -245,7 +244,7 @@ class Restoration(Batches[BaseModel]):
             return self._skip("forgotten")
         if entry.source and not (source and rows.messages.get([source])):
             return self._skip(self._why_closed(rows, entry.source))
-        if not (Transfers(rows).note(number) or self._undoes_forgetting(rows)):
+        if not (rows.transfers.note(number) or self._undoes_forgetting(rows)):
             return self._skip("known")
         # Ended here, it keeps its place in history even where an earlier version had the same value.
         after = min((fact for fact in others if fact.since > said_at), key=lambda fact: fact.since, default=None)
@@ -268,7 +267,7 @@ class Restoration(Batches[BaseModel]):
         if not (question and session and self._may_take_more(rows, plan.session, question)):
             return self._skip(self._why_closed(rows, plan.messages[0]))
         columns = columns_of(with_message_ids(plan, self._ids.get))
-        number = Plans(rows).add(session_id=session.id, made_at=plan.made_at, **columns)
+        number = rows.plans.add(session_id=session.id, made_at=plan.made_at, **columns)
         self._ids[plan.id] = self._plans[first, plan.made_at] = f"p{number}"
         return True
 
@@ -299,7 +298,7 @@ class Restoration(Batches[BaseModel]):
 
     def _may_take_more(self, rows: UserRows, session: str, question: Message) -> bool:
         """Whether a round's plan or trace is missing because it has yet to be restored."""
-        return self._undoes_forgetting(rows) or Transfers(rows).has(_restored(rows, session, question.text))
+        return self._undoes_forgetting(rows) or rows.transfers.has(_restored(rows, session, question.text))
 
     def _why_closed(self, rows: UserRows, message_id: str) -> Reason:
         """Why a fact, plan or trace that came from this message is left out."""
@@ -310,7 +309,7 @@ class Restoration(Batches[BaseModel]):
     def _open(self, rows: UserRows, name: str) -> Session:
         session = rows.sessions.find(name)
         if session is None:
-            Transfers(rows).note(_restored(rows, name, None))
+            rows.transfers.note(_restored(rows, name, None))
         return session if session and session.name else rows.sessions.open(name)
 
     def _place(self, place: tuple[str, int], stored: Round) -> None:
@@ -336,7 +335,7 @@ def _restored(rows: UserRows, session: str, question: str | None) -> int:
 def _is_new_round(rows: UserRows, session: Session, entry: MessageEntry, question: str | None) -> bool:
     if question is not None and not any(rows.messages.has_heard(session, text) for text in {question, entry.text}):
         return True
-    return Transfers(rows).has(_restored(rows, entry.session, question))
+    return rows.transfers.has(_restored(rows, entry.session, question))
 
 
 def _bring_up_to_date(rows: UserRows, fact: Fact, said_at: datetime, until: datetime | None) -> bool:

@@ -18,7 +18,7 @@ from jiyi.records import ToolCall
 from jiyi.store import UserRows
 from jiyi.store.database import retried
 from jiyi.store.messages import message_number
-from jiyi.store.pending import ERASURE, Pending, PendingCalls
+from jiyi.store.pending import ERASURE, Pending
 from jiyi.text import Language, clean
 from jiyi.text.tokens import cut
 
@@ -33,7 +33,7 @@ _LONGEST_WAIT = 100 * 365 * 24 * 60  # minutes; a longer one would overflow a da
 
 def in_session(rows: UserRows, name: str) -> list[Pending]:
     session = rows.sessions.find(name)
-    return PendingCalls(rows).in_session(session.id) if session else []
+    return rows.pending_calls.in_session(session.id) if session else []
 
 
 def waiting(rows: UserRows, name: str) -> list[Pending]:
@@ -69,7 +69,7 @@ def hold(turn: "Turn", name: str, args: dict[str, Any], language: Language, *, e
         session = rows.sessions.find(turn.session)
         if not (session and rows.messages.get([question.id])):
             return None
-        return PendingCalls(rows).add(
+        return rows.pending_calls.add(
             session_id=session.id,
             message_id=message_number(question.id),
             round=question.round,
@@ -145,7 +145,7 @@ class Confirmations:
     def _settle(self, turn: "Turn") -> tuple[Settled, list[int]]:
         settled, seen = Settled(), list[int]()
         with turn._store.write(create=False) as rows:
-            table = PendingCalls(rows)
+            table = rows.pending_calls
             for call in in_session(rows, turn.session):
                 if call.name == ERASURE or (turn.is_saved and not call.started and call.round > turn.question.round):
                     continue  # The turn settles an erasure itself; or a later turn beside this one has just made it.
@@ -170,17 +170,17 @@ class Confirmations:
         turn._masker.within(call.args)  # so that it knows the secrets that the result may repeat
         masked = cut(turn.masked(result), _RESULT_TOKENS)
         with turn._store.write(create=False, durable=False) as rows:
-            PendingCalls(rows).record(call, masked)
+            rows.pending_calls.record(call, masked)
 
 
 @retried
 def drop(turn: "Turn", calls: list[Pending]) -> None:
     with turn._store.write(create=False, durable=False) as rows:
-        PendingCalls(rows).delete(calls)
+        rows.pending_calls.delete(calls)
 
 
 @retried
 def withdraw(turn: "Turn") -> None:
     """The turn's question did not reach the user, so no yes can be to it."""
     with turn._store.write(create=False) as rows:
-        PendingCalls(rows).mark_asked(turn.pending, asked=False)
+        rows.pending_calls.mark_asked(turn.pending, asked=False)

@@ -24,7 +24,7 @@ from jiyi.memory.user import UserMemory
 from jiyi.records import Fact, Hit, Message
 from jiyi.settings import Mode
 from jiyi.store import UserRows
-from jiyi.store.pending import Pending, PendingCalls
+from jiyi.store.pending import Pending
 from jiyi.text import language_of
 from jiyi.text.consent import read_yes_no
 from jiyi.text.notices import notice
@@ -245,7 +245,7 @@ class Turn:
         if not (question := archive.close_round(rows, session, self.question, replies, self._resumed)):
             return False
         if replies and self.has_asked:
-            PendingCalls(rows).mark_asked(self.pending)
+            rows.pending_calls.mark_asked(self.pending)
         now, lifetimes = self.now(), self._services.settings.expiry
         if self._context and len(self._context.recalled) > len(trace.get("recalled", ())):
             trace = {**trace, "recalled": traces.named(self._context.recalled)}

@@ -20,7 +20,7 @@ from jiyi.plans.records import Plan, Step, columns_of, from_row, masked_goal, ma
 from jiyi.store import Database, UserRows
 from jiyi.store.columns import row_number
 from jiyi.store.database import retried
-from jiyi.store.plans import PlanRow, Plans
+from jiyi.store.plans import PlanRow
 
 # Telling whether the run that holds a plan is still alive.
 # A run keeps a file locked, and the system lets go of it the moment the process dies. Where that file cannot be seen,
@@ -95,7 +95,7 @@ _IN_MIND = timedelta(days=7)
 def list_plans(user: UserMemory, limit: int = 20) -> list[Plan]:
     """The user's plans, the most recently changed first."""
     with user._store.read() as rows:
-        found = Plans(rows).latest(min(checked_count(limit, "limit", 0), 2**31))
+        found = rows.plans.latest(min(checked_count(limit, "limit", 0), 2**31))
     return [_as_it_stands(user, row) for row in found]
 
 
@@ -114,7 +114,7 @@ def cancel_plan(user: UserMemory, id: str) -> Plan:
         plan = _as_it_stands(user, row)
         if plan.status not in ("done", "cancelled"):
             plan = replace(plan, status="cancelled", updated_at=user._services.now())
-            Plans(rows).update(row.id, **columns_of(plan))
+            rows.plans.update(row.id, **columns_of(plan))
     return plan
 
 
@@ -122,12 +122,12 @@ def cancel_plan(user: UserMemory, id: str) -> Plan:
 def open_plan(user: UserMemory) -> Plan | None:
     """The unfinished plan that was worked on last, if that was lately."""
     with user._store.read() as rows:
-        row = Plans(rows).last_open(user._services.now() - _IN_MIND)
+        row = rows.plans.last_open(user._services.now() - _IN_MIND)
     return _as_it_stands(user, row) if row else None
 
 
 def find(rows: UserRows, id: str) -> PlanRow:
-    if row := Plans(rows).get(row_number(checked_id(id, "plan"), "p")):
+    if row := rows.plans.get(row_number(checked_id(id, "plan"), "p")):
         return row
     raise InputError(f"This user has no plan with the id {id!r:.40}. `jiyi plans` lists them.")
 
@@ -186,7 +186,7 @@ class Task:
             if not session or rows.epoch != self._turn._epoch:  # It may be made of what has just been forgotten.
                 return None
             mine = {"runner": self._hold(), "lease": self._lease}
-            return Plans(rows).add(session_id=session.id, made_at=self.plan.made_at, **columns, **mine)
+            return rows.plans.add(session_id=session.id, made_at=self.plan.made_at, **columns, **mine)
 
         try:
             if number := self._store.change(add, create=False):
@@ -223,15 +223,15 @@ class Task:
         return True
 
     def _claim(self, rows: UserRows) -> PlanRow | None:
-        row = Plans(rows).get(self._number)
+        row = rows.plans.get(self._number)
         if row is None or is_held(self._services.database, row, self._turn.now()):
             self.stop = "taken" if row else "forgotten"
             return None
-        Plans(rows).update(row.id, runner=self._hold(), lease=self._lease)
+        rows.plans.update(row.id, runner=self._hold(), lease=self._lease)
         return row
 
     def _write(self, stored: Plan, is_done: bool, rows: UserRows) -> bool:
-        row = Plans(rows).get(self._number)
+        row = rows.plans.get(self._number)
         if row is None or not self._is_mine(row):
             self.stop = "taken" if row else "forgotten"
             return False
@@ -240,12 +240,12 @@ class Task:
             self.plan, stored = replace(self.plan, status="cancelled"), replace(stored, status="cancelled")
         if rows.epoch != self._turn._epoch:
             self.is_overtaken, stored = True, _states_only(from_row(row), stored)
-        Plans(rows).update(row.id, **columns_of(stored))
+        rows.plans.update(row.id, **columns_of(stored))
         return True
 
     def _let_go(self, rows: UserRows) -> None:
-        if (row := Plans(rows).get(self._number)) and self._is_mine(row):
-            Plans(rows).update(row.id, runner=None, lease=None)
+        if (row := rows.plans.get(self._number)) and self._is_mine(row):
+            rows.plans.update(row.id, runner=None, lease=None)
 
     def _is_mine(self, row: PlanRow) -> bool:
         return self._runner is not None and row.runner == self._runner.name
@@ -269,7 +269,7 @@ class Task:
         while not self._ended.wait(LEASE.total_seconds() / 3):
             with suppress(StoreError):
                 with self._store.write(create=False, durable=False) as rows:
-                    is_mine = Plans(rows).renew(self._number, runner, lease := self._turn.now() + LEASE)
+                    is_mine = rows.plans.renew(self._number, runner, lease := self._turn.now() + LEASE)
                 self._lease = lease if is_mine else self._lease
 
     def _storable(self) -> Plan:

@@ -48,8 +48,8 @@ class Database(ABC):
     folder: Path | None = None
 
     def __init__(self) -> None:
-        self._renew()
-        renewed_in_child(self, type(self)._renew)
+        self.renew()
+        renewed_in_child(self, type(self).renew)
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Transaction]:
@@ -93,7 +93,7 @@ class Database(ABC):
         return False
 
     @abstractmethod
-    def _renew(self) -> None:
+    def renew(self) -> None:
         """Start with new locks and no connection, as a forked child must."""
 
     def _error(self, reason: str, kind: type[StoreError] = StoreError) -> StoreError:

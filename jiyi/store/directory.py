@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, select
 
 from jiyi.store.database import Database
+from jiyi.store.pages import Place
 from jiyi.store.schema import sessions, users
 from jiyi.store.users import Owner
 
@@ -19,6 +20,12 @@ _LISTED = (
     select(users.c.name, users.c.guest, users.c.version)
     .where(users.c.listed > 0, users.c.name.is_not(None))
     .order_by(users.c.listed.desc())
+    .limit(bindparam("limit"))
+)
+_PAGE = (
+    select(users.c.id, users.c.name, users.c.guest)
+    .where(users.c.name.is_not(None), users.c.id > bindparam("after"))
+    .order_by(users.c.id)
     .limit(bindparam("limit"))
 )
 _EVERYONE = select(users.c.name, users.c.guest).where(users.c.name.is_not(None)).order_by(users.c.id)
@@ -50,3 +57,10 @@ def everyone(database: Database) -> list[Owner]:
     """Every user and guest who has not been forgotten, the oldest first."""
     with database.read() as connection:
         return [Owner(name, guest) for name, guest in connection.execute(_EVERYONE)]
+
+
+def user_page(database: Database, after: Place, limit: int) -> list[tuple[Place, Owner]]:
+    """The oldest first. It reads no stored text but ids."""
+    with database.read() as connection:
+        rows = connection.execute(_PAGE, {"after": after[0], "limit": limit})
+        return [((number, 0), Owner(name, guest)) for number, name, guest in rows]

@@ -10,7 +10,6 @@ from sqlalchemy import bindparam, insert, select, update
 from jiyi.store.schema import exchanges, sessions
 from jiyi.store.scope import Scope, owned
 from jiyi.store.transaction import Statement
-from jiyi.store.users import UserRows
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +56,6 @@ class Known:
 
 
 class Exchanges(Scope):
-    def __init__(self, rows: UserRows) -> None:
-        super().__init__(rows._connection, rows.id)
-
     def add(self, exchange: Exchange) -> int:
         return self._insert(_INSERT, **asdict(exchange))
 

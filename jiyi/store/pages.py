@@ -6,12 +6,11 @@ from datetime import datetime
 from sqlalchemy import BigInteger, bindparam, func, select, tuple_
 
 from jiyi.records import Message, Trace
-from jiyi.store.database import Database
+from jiyi.store.messages import Messages
 from jiyi.store.plans import PlanRow, Plans
-from jiyi.store.schema import messages, plans, sessions, traces, users
+from jiyi.store.schema import messages, plans, sessions, traces
 from jiyi.store.scope import Scope, owned
 from jiyi.store.sessions import Session
-from jiyi.store.users import Owner, UserRows
 
 Place = tuple[int, int]
 FIRST: Place = (0, 0)
@@ -22,12 +21,6 @@ _m, _s, _t = messages.c, sessions.c, traces.c
 _MAJOR, _MINOR, _LIMIT = (bindparam(name, type_=BigInteger) for name in ("major", "minor", "limit"))
 _PLACE = tuple_(_MAJOR, _MINOR)
 
-_USERS = (
-    select(users.c.id, users.c.name, users.c.guest)
-    .where(users.c.name.is_not(None), users.c.id > _MAJOR)
-    .order_by(users.c.id)
-    .limit(_LIMIT)
-)
 _SESSIONS = (
     select(_s.last_message, _s.id, _s.name, _s.rounds)
     .where(owned(sessions), _s.name.is_not(None), tuple_(_s.last_message, _s.id) < _PLACE)
@@ -61,18 +54,7 @@ class SessionEntry:
     """The time of its last message."""
 
 
-def user_page(database: Database, after: Place, limit: int) -> list[tuple[Place, Owner]]:
-    """The oldest first. It reads no stored text but ids."""
-    with database.read() as connection:
-        rows = connection.execute(_USERS, {"major": after[0], "limit": limit})
-        return [((number, 0), Owner(name, guest)) for number, name, guest in rows]
-
-
 class Pages(Scope):
-    def __init__(self, rows: UserRows) -> None:
-        super().__init__(rows._connection, rows.id)
-        self._messages, self._plans = rows.messages, Plans(rows)
-
     def sessions(self, after: Place, limit: int) -> list[tuple[Place, SessionEntry]]:
         """The most recently active first."""
         page = []
@@ -84,13 +66,14 @@ class Pages(Scope):
     def messages(self, session: Session, after: Place, limit: int, *, newest: bool) -> list[tuple[Place, Message]]:
         statement = _EARLIER if newest else _LATER
         places = self._run(statement, session=session.id, major=after[0], minor=after[1], limit=limit).all()
-        found = self._messages.get(f"m{number}" for _, number in places)
+        found = Messages(self._connection, self._user_id).get(f"m{number}" for _, number in places)
         return [((round_number, number), found[f"m{number}"]) for round_number, number in places]
 
     def plans(self, after: Place, limit: int) -> list[tuple[Place, PlanRow]]:
         """The newest first."""
         numbers = self._run(_PLANS, major=after[0], limit=limit).all()
-        return [((number, 0), row) for (number,) in numbers if (row := self._plans.get(number))]
+        table = Plans(self._connection, self._user_id)
+        return [((number, 0), row) for (number,) in numbers if (row := table.get(number))]
 
     def traces(self, session: Session | None, after: Place, limit: int) -> list[tuple[Place, Trace]]:
         """The newest first."""

@@ -8,7 +8,6 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.store.schema import pending_calls
 from jiyi.store.scope import Scope, listed, owned
-from jiyi.store.users import UserRows
 from jiyi.text import Language
 
 ERASURE = "forget_from_memory"
@@ -41,9 +40,6 @@ _DELETE = delete(pending_calls).where(owned(pending_calls), listed(_c.id))
 
 
 class PendingCalls(Scope):
-    def __init__(self, rows: UserRows) -> None:
-        super().__init__(rows._connection, rows.id)
-
     def add(self, **columns: Any) -> Pending:
         return Pending(self._insert(_INSERT, started=False, asked=False, **columns), **columns)
 

@@ -8,7 +8,6 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.store.schema import plans, sessions
 from jiyi.store.scope import Scope, listed, owned
-from jiyi.store.users import UserRows
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +39,6 @@ _DELETE = delete(plans).where(owned(plans), listed(_c.id))
 
 
 class Plans(Scope):
-    def __init__(self, rows: UserRows) -> None:
-        super().__init__(rows._connection, rows.id)
-
     def add(self, **columns: Any) -> int:
         return self._insert(_INSERT, **columns)
 

@@ -51,7 +51,7 @@ class Sqlite(Database):
         self.name = str(self.folder)
         super().__init__()
 
-    def _renew(self) -> None:
+    def renew(self) -> None:
         self._engine: Engine | None = None
         self._opening = threading.Lock()
         # SQLite's own waiting is by sleeping. Threads of one process queue here instead, and wake at once.

@@ -10,7 +10,7 @@ from jiyi.store.columns import digest
 from jiyi.store.database import Database, retried
 from jiyi.store.schema import tickets
 from jiyi.store.transaction import Transaction
-from jiyi.store.users import Owner, UserStore
+from jiyi.store.users import Owner, rows_to_change
 
 _c = tickets.c
 _FURTHEST = timedelta(minutes=1)
@@ -38,10 +38,11 @@ class Tickets:
         """Join the line. Return the ticket, and whether it is first."""
         line = digest(owner.key + session)
         # Writes to one user take turns, so a lower number is never committed after a higher one.
-        with UserStore(self._database, owner).write(durable=False) as rows:
-            number = rows._connection.execute(_INSERT, {"line": line, "expires": expires}).inserted_id or 0
+        with self._database.write(durable=False) as connection:
+            rows_to_change(connection, owner, create=True)
+            number = connection.execute(_INSERT, {"line": line, "expires": expires}).inserted_id or 0
             ticket = Ticket(line, number)
-            return ticket, _is_first(rows._connection, ticket, now)
+            return ticket, _is_first(connection, ticket, now)
 
     @retried
     def is_first(self, ticket: Ticket, now: datetime) -> bool:

@@ -12,7 +12,6 @@ from jiyi.store.columns import digest_number
 from jiyi.store.schema import facts, messages, receipts, sessions, traces
 from jiyi.store.scope import Scope, owned
 from jiyi.store.transaction import Row, Statement
-from jiyi.store.users import UserRows
 
 _PAGE = 200
 _HAS = select(receipts.c.digest).where(owned(receipts), receipts.c.digest == bindparam("digest"))
@@ -46,9 +45,6 @@ def receipt(*parts: Any) -> int:
 
 
 class Transfers(Scope):
-    def __init__(self, rows: UserRows) -> None:
-        super().__init__(rows._connection, rows.id)
-
     def has(self, number: int) -> bool:
         return self._run(_HAS, digest=number).first() is not None
 

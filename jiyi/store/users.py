@@ -10,14 +10,19 @@ from sqlalchemy import bindparam, insert, select, update
 from jiyi.store.columns import digest
 from jiyi.store.database import Database, retried
 from jiyi.store.derived import Derived
+from jiyi.store.exchanges import Exchanges
 from jiyi.store.facts import Facts
 from jiyi.store.graves import Graves
 from jiyi.store.messages import Messages
+from jiyi.store.pages import Pages
+from jiyi.store.pending import PendingCalls
+from jiyi.store.plans import Plans
 from jiyi.store.reviews import Reviews
 from jiyi.store.schema import users
 from jiyi.store.sessions import Sessions
 from jiyi.store.traces import Traces
 from jiyi.store.transaction import Transaction
+from jiyi.store.transfers import Transfers
 
 T = TypeVar("T")
 
@@ -57,6 +62,11 @@ class UserRows:
         self.reviews = Reviews(connection, self.id)
         self.traces = Traces(connection, self.id)
         self.derived = Derived(connection, self.id)
+        self.exchanges = Exchanges(connection, self.id)
+        self.pending_calls = PendingCalls(connection, self.id)
+        self.plans = Plans(connection, self.id)
+        self.transfers = Transfers(connection, self.id)
+        self.pages = Pages(connection, self.id)
 
     def new_epoch(self) -> None:
         """Declare that stored text has changed, so that every cache and all work in flight is dropped."""

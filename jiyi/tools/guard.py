@@ -141,7 +141,8 @@ def is_async(tool: BaseTool, *, preferred: bool) -> bool:
     """Whether to await the tool. `preferred` decides for one that can run either way."""
     if isinstance(tool, StructuredTool | Tool):
         return tool.coroutine is not None and (preferred or tool.func is None)
-    return preferred and type(tool)._arun is not BaseTool._arun
+    # LangChain has no public way to tell a tool's own async code from the default, which runs it in a thread.
+    return preferred and type(tool)._arun is not BaseTool._arun  # noqa: SLF001
 
 
 def as_result(output: object) -> str:

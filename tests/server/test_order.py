@@ -11,8 +11,9 @@ from sqlalchemy import select
 
 from jiyi import Agent, Memory
 from jiyi.server.order import Order
-from jiyi.store import Owner, Tickets
+from jiyi.store import Owner
 from jiyi.store.schema import tickets
+from jiyi.store.tickets import Tickets
 from tests.loopback.model import call
 from tests.server.serving import everything_in, ok, said, serving, until
 

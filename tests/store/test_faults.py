@@ -15,7 +15,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from jiyi import Agent, Memory
-from jiyi.store import Owner, Tickets
+from jiyi.store import Owner
+from jiyi.store.tickets import Tickets
 from tests.cli.conftest import english, jiyi  # noqa: F401
 from tests.server.serving import until
 from tests.talk import files_holding, say

@@ -20,7 +20,7 @@ from jiyi.memory.user import UserMemory
 from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.database import retried
-from jiyi.store.exchanges import Exchange, Exchanges, Known
+from jiyi.store.exchanges import Exchange, Known
 from jiyi.store.messages import message_number
 from jiyi.text.own_words import split_words
 from jiyi.text.redaction import MARKS
@@ -81,7 +81,7 @@ def is_about_a_chat(user: UserMemory, transcript: Transcript, instructions: str)
     if len(transcript.rounds) > 1:
         return False
     with user._read() as rows:
-        if _WANTS_TITLE.search(instructions[:200]) and Exchanges(rows).asking(transcript.current.question, 0):
+        if _WANTS_TITLE.search(instructions[:200]) and rows.exchanges.asking(transcript.current.question, 0):
             return True
         return quotes_known_chat(rows, transcript.current.messages[0])
 
@@ -89,7 +89,7 @@ def is_about_a_chat(user: UserMemory, transcript: Transcript, instructions: str)
 class _Search:
     def __init__(self, rows: UserRows, transcript: Transcript, session: str | None) -> None:
         self._rows, self._transcript, self._is_named = rows, transcript, session is not None
-        self._exchanges = Exchanges(rows)
+        self._exchanges = rows.exchanges
         self._fresh = new_place(session)
         self._named = rows.sessions.find(session) if session else None
         self._last = len(transcript.rounds) - 1

@@ -12,7 +12,6 @@ from jiyi.memory.secrets import mask
 from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.columns import digest_number
-from jiyi.store.exchanges import Exchanges
 from jiyi.text.own_words import split_words
 from jiyi.text.tokens import count_tokens
 
@@ -127,7 +126,7 @@ def quotes_known_chat(rows: UserRows, message: Message) -> bool:
     for at in reversed(asked[-_QUOTED_ROUNDS:] if is_closed else asked[-1:]):
         questions, answers = turns[at][1], turns[at + 1][1] if at + 1 < len(turns) else []
         for question in questions:
-            found = [known.exchange for known in Exchanges(rows).asking(question_digest(question), 0)]
+            found = [known.exchange for known in rows.exchanges.asking(question_digest(question), 0)]
             given = {exchange.answer for exchange in found}
             for answer in answers if found else ():
                 if answer_digest([Message("assistant", answer, message.at)]) in given:

@@ -16,7 +16,7 @@ from jiyi.memory.user import UserMemory
 from jiyi.records import Message
 from jiyi.settings import Mode
 from jiyi.store import UserRows
-from jiyi.store.exchanges import Exchange, Exchanges
+from jiyi.store.exchanges import Exchange
 from jiyi.store.messages import message_number
 from jiyi.text.notices import notice
 
@@ -113,7 +113,7 @@ class ResentTurn(Turn):
     ) -> bool:
         is_due = super()._close(rows, self._unsaved(rows, replies), trace, writer)
         if replies and self._exchange:
-            Exchanges(rows).answered(self._exchange, self._answer_digest)
+            rows.exchanges.answered(self._exchange, self._answer_digest)
         elif replies:
             self._record(rows)
         return is_due
@@ -143,7 +143,7 @@ class ResentTurn(Turn):
             trail=trail,
             borrowed=list(self._place.borrowed),
         )
-        return Exchanges(rows).add(exchange)
+        return rows.exchanges.add(exchange)
 
     def _borrowed(self) -> list[Round]:
         """Those of the rounds that have not been forgotten, as they are now."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from jiyi.memory import forgetting
 from jiyi.memory.facts import expiry
 from jiyi.memory.forgetting import Selection, forget
-from jiyi.store import Owner, Transfers, UserStore
+from jiyi.store import Owner, UserStore
 from jiyi.store.directory import everyone
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def clean(services: "Services", owners: list[Owner] | None = None) -> Cleaned:
         store, now = UserStore(services.database, owner), services.now()
         with store.read() as rows:
             current = rows.facts.all()
-            earliest = Transfers(rows).earliest_message() if days else None
+            earliest = rows.transfers.earliest_message() if days else None
         if len(expiry.in_force(current, lifetimes, now)) < len(current):
             with store.write(create=False) as rows:
                 facts += expiry.retire_lapsed(rows, lifetimes, now)

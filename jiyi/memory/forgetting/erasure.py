@@ -20,7 +20,6 @@ from jiyi.memory.forgetting.echoes import Bystanders, Echoes, Told, told_by, tol
 from jiyi.memory.forgetting.requests import proposed_subject
 from jiyi.memory.forgetting.selection import Holdings, Selection, moment
 from jiyi.records import Fact, Forgotten, Item, Message
-from jiyi.store import Transfers
 from jiyi.text import fold, mentions, words
 from jiyi.text.own_words import split_words
 from jiyi.text.places import other_names
@@ -254,7 +253,7 @@ class Erasure:
         erased = {id: message for id, message in self.messages.items() if message.role == "user"}
         if not erased:
             return {}
-        traces = Transfers(self._held.rows).traces()
+        traces = self._held.rows.transfers.traces()
         seen = {trace.message: [hit["id"] for hit in trace.details.get("recalled", ())] for trace in traces}
         for message in (erased[id] for id in self.selection.messages if id in erased):
             for first, *_ in self._held.rounds:

@@ -15,7 +15,7 @@ from jiyi.memory.forgetting.requests import ForgetRequest, read_forget_request
 from jiyi.memory.forgetting.selection import MOST_NAMED, Finder, Found, Holdings, Selection
 from jiyi.records import Message
 from jiyi.store import UserStore
-from jiyi.store.pending import Pending, PendingCalls
+from jiyi.store.pending import Pending
 from jiyi.text import Language
 from jiyi.text.notices import notice
 from jiyi.text.own_words import Words, split_words
@@ -100,7 +100,7 @@ def carry_out(services: "Services", store: UserStore, session: str, approved: Pe
         selection = replace(selection, session=session)
 
     def choose(held: Holdings) -> Selection:
-        return selection if any(call.id == approved.id for call in PendingCalls(held.rows).all()) else Selection()
+        return selection if any(call.id == approved.id for call in held.rows.pending_calls.all()) else Selection()
 
     return _receipt(forget(services, store, choose), approved.language)
 

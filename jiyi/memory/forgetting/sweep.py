@@ -9,10 +9,10 @@ from jiyi.memory import summary
 from jiyi.memory.facts import epitaph
 from jiyi.memory.forgetting import tombstones
 from jiyi.memory.forgetting.erasure import Erasure
-from jiyi.store import Transfers, UserRows
+from jiyi.store import UserRows
 from jiyi.store.messages import message_number
-from jiyi.store.pending import ERASURE, Pending, PendingCalls
-from jiyi.store.plans import PlanRow, Plans
+from jiyi.store.pending import ERASURE, Pending
+from jiyi.store.plans import PlanRow
 from jiyi.text.redaction import Redactor
 
 
@@ -41,9 +41,9 @@ def changes_nothing(rows: UserRows, erasure: Erasure) -> bool:
     echoes = erasure.echoes
     return not (
         any(session.name in erasure.sessions or echoes.finds(session.summary) for session in rows.sessions.all())
-        or any(_holds([call.args, call.result], echoes) for call in PendingCalls(rows).all())
-        or any(_holds(_texts(plan), echoes) for plan in Plans(rows).all())
-        or any(echoes.finds(trace.details) for trace in Transfers(rows).traces())
+        or any(_holds([call.args, call.result], echoes) for call in rows.pending_calls.all())
+        or any(_holds(_texts(plan), echoes) for plan in rows.plans.all())
+        or any(echoes.finds(trace.details) for trace in rows.transfers.traces())
     )
 
 
@@ -60,8 +60,8 @@ def carry_out(rows: UserRows, erasure: Erasure, now: datetime) -> None:
     rows.traces.reword(erasure.echoes.within)
     _mend_sessions(rows, erasure)
     # These go whole: with a blank in it neither could run, and a plan's results may name the value in other words.
-    PendingCalls(rows).delete([call for call in PendingCalls(rows).all() if _is_stale(call, erasure)])
-    Plans(rows).delete([plan.id for plan in Plans(rows).all() if _is_touched(plan, erasure)])
+    rows.pending_calls.delete([call for call in rows.pending_calls.all() if _is_stale(call, erasure)])
+    rows.plans.delete([plan.id for plan in rows.plans.all() if _is_touched(plan, erasure)])
     if not erasure.selection.before:
         said = [before.text for before, after in erasure.rewordings if before.text != after.text]
         said += (one.text for one in erasure.messages.values() if one.role == "user" or len(one.text) >= _TELLING)

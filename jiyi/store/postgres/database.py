@@ -43,7 +43,7 @@ class Postgres(Database):
         """None while the server answers. One that has never answered is not waited for: the URL may be wrong."""
         super().__init__()
 
-    def _renew(self) -> None:
+    def renew(self) -> None:
         # psycopg closes a connection only in the process that made it, so a child can simply drop its parent's.
         self._preparing = threading.Lock()
         self._engine: Engine = create_engine(
