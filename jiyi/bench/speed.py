@@ -137,7 +137,7 @@ def _fill(memory: Memory, stamp: int, originals: int, size: int) -> None:
     memory.flush()
     with UserStore(memory._services.database, Owner(_USER)).write() as rows:
         messages = list(islice(rows.messages.after(), originals))
-        vectors, _ = rows.derived.vectors(stamp, 0, 4 * originals)
+        vectors, _ = rows.search_data.vectors(stamp, 0, 4 * originals)
         analyses = {message.id: analyse(message, zone) for message in messages}
         stored, sessions = len(rows.messages.searchable_ids("", size)), {}
         copies = {}
@@ -146,8 +146,10 @@ def _fill(memory: Memory, stamp: int, originals: int, size: int) -> None:
             if name not in sessions:
                 sessions[name] = rows.sessions.open(name)
             copies[rows.messages.add(sessions[name], message.round, replace(message, id="")).id] = message.id
-        rows.derived.set_vectors(stamp, {copy: vectors[original] for copy, original in copies.items()})
-        rows.derived.set_analyses(analysis_stamp(zone), {copy: analyses[original] for copy, original in copies.items()})
+        rows.search_data.set_vectors(stamp, {copy: vectors[original] for copy, original in copies.items()})
+        rows.search_data.set_analyses(
+            analysis_stamp(zone), {copy: analyses[original] for copy, original in copies.items()}
+        )
 
 
 def _first_search(memory: Memory, model: str, question: Question, size: int) -> Figure:

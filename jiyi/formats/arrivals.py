@@ -199,7 +199,7 @@ class Arrivals(Batches[Said | Noted]):
         messages = self._unreceipted(name, parts, rows)
         for message in messages:
             statement = replace(as_statement(message.text), retracts=False)
-            if facts.is_buried(rows, statement):
+            if facts.has_tombstone(rows, statement):
                 self.report.skipped["forgotten"] += 1
                 continue
             session = rows.sessions.open(name)
@@ -223,7 +223,7 @@ class Arrivals(Batches[Said | Noted]):
         return bool(texts)
 
     def _learn(self, statement: Statement, at: datetime, rows: UserRows, added: Added) -> bool:
-        if facts.is_buried(rows, statement):
+        if facts.has_tombstone(rows, statement):
             self.report.skipped["forgotten"] += 1
             return False
         if not rows.transfers.note(receipt("profile", statement.key, statement.value)):

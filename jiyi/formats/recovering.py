@@ -81,7 +81,7 @@ class Recovery(Restoration):
 
     def _fact(self, entry: FactEntry, statement: Statement, rows: UserRows, added: Added) -> bool:
         if self._undoes_forgetting(rows):
-            rows.graves.lift(facts.epitaph(statement))
+            rows.tombstones.remove(facts.tombstone_of(statement))
         return super()._fact(entry, statement, rows, added)
 
     def _held_trace(self, number: int, entry: TraceEntry, rows: UserRows, added: Added) -> bool:

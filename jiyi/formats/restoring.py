@@ -191,10 +191,10 @@ class Restoration(Batches[BaseModel]):
         if place not in self._rounds:
             is_open = session is None or _is_new_round(rows, session, entry, question)
             self._place(place, Round(max(entry.round, session.rounds + 1 if session else 1), rows.epoch))
-            is_buried = bool(question and rows.epoch and rows.graves.holds(question, entry.at))
-            if is_buried or not is_open:
+            has_tombstone = bool(question and rows.epoch and rows.tombstones.holds(question, entry.at))
+            if has_tombstone or not is_open:
                 self._rounds[place] = Round(0, None)
-            if is_buried or (session and session.name is None):
+            if has_tombstone or (session and session.name is None):
                 self._forgotten.add(place)
         number, epoch = self._rounds[place]
         if epoch != rows.epoch:
@@ -240,7 +240,7 @@ class Restoration(Batches[BaseModel]):
             self._skip("known")
             return _bring_up_to_date(rows, held, said_at, entry.until)
         source = self._ids.get(entry.source or "")
-        if facts.is_buried(rows, statement, said_at):
+        if facts.has_tombstone(rows, statement, said_at):
             return self._skip("forgotten")
         if entry.source and not (source and rows.messages.get([source])):
             return self._skip(self._why_closed(rows, entry.source))

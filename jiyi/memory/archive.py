@@ -80,7 +80,7 @@ def unheard(rows: UserRows, name: str, earlier: Sequence[Sequence[Message]], mas
         whole = masker.messages(earlier[position], _last_answer(earlier[position - 1] if position else ()))
         if session and _has_heard(rows, session, whole[0]):
             break
-        if not any(rows.graves.holds(message.text) for message in whole if message.text):
+        if not any(rows.tombstones.holds(message.text) for message in whole if message.text):
             new[:0] = whole
     return new
 
@@ -158,7 +158,7 @@ def _append(
     rounds, saved = session.rounds, []
     for message in messages:
         rounds += message.role == "user" or rounds == 0
-        if message.at != now and rows.epoch and rows.graves.holds(message.text, message.at):
+        if message.at != now and rows.epoch and rows.tombstones.holds(message.text, message.at):
             message = replace(message, text=mark_for(message.text))  # an old copy of what has been forgotten
         saved.append(rows.messages.add(session, rounds, message))
         if message.role == "user" and message.name:

@@ -120,7 +120,7 @@ class Turn:
             self._heed(self._request)
         if self._resent and (self.incognito or self.question.text != said):
             with suppress(StoreError), self._store.write(create=self.incognito) as rows:
-                rows.graves.bury([said] if rows.id else [], self.question.at)
+                rows.tombstones.add([said] if rows.id else [], self.question.at)
         self._save()
         return self.forgetting.go_on(self._problems.get("save", ""))
 
@@ -210,7 +210,7 @@ class Turn:
     def _save_late(self, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None) -> None:
         """Another process may have forgotten something since this turn was answered."""
         said = [replace(self.question, at=self._asked_at), *replies]
-        redact = self._store.look(lambda rows: tombstones.buried_since(rows, self.session, said))
+        redact = self._store.look(lambda rows: tombstones.forgotten_since(rows, self.session, said))
         if redact is None:
             return
         if redact.values:

@@ -85,7 +85,7 @@ async def _refused(_: Request, error: Exception) -> Json:
 @asynccontextmanager
 async def _running(state: State, opened: ExitStack, _: FastAPI) -> AsyncIterator[None]:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "jiyi-server"))
-    keeping = asyncio.create_task(state.order.keep())
+    keeping = asyncio.create_task(state.session_queue.keep())
     try:
         yield
     finally:

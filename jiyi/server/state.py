@@ -11,9 +11,9 @@ from jiyi.browsing import CURSOR
 from jiyi.memory import UserMemory
 from jiyi.server.detached import Detached
 from jiyi.server.gate import Caller, Rates
-from jiyi.server.order import Order
+from jiyi.server.session_queue import SessionQueue
 from jiyi.server.upstream import Upstream
-from jiyi.store.tickets import Tickets
+from jiyi.store.session_queue import QueueTable
 
 _TRANSFERS = 4
 
@@ -23,7 +23,7 @@ class State:
         self.agent, self.memory, self.settings = agent, agent.memory, agent.memory.settings
         self.database = self.memory._services.database
         self.rates = Rates(self.settings.rate_limit)
-        self.order = Order(Tickets(self.database))
+        self.session_queue = SessionQueue(QueueTable(self.database))
         self.upstream = None if self.settings.offline else Upstream(self.settings)
         self.detached = Detached()
         self.transfers = asyncio.Semaphore(_TRANSFERS)  # They can take minutes, and must leave threads for turns.

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, fields
 from sqlalchemy import bindparam, insert, select, update
 
 from jiyi.store.schema import exchanges, sessions
-from jiyi.store.scope import Scope, owned
+from jiyi.store.scope import UserTable, owned
 from jiyi.store.transaction import Statement
 
 
@@ -55,7 +55,7 @@ class Known:
     """Whether nothing has followed it in its session."""
 
 
-class Exchanges(Scope):
+class Exchanges(UserTable):
     def add(self, exchange: Exchange) -> int:
         return self._insert(_INSERT, **asdict(exchange))
 

@@ -8,10 +8,10 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.records import Fact, Statement
 from jiyi.store.columns import row_number
-from jiyi.store.derived import Derived
 from jiyi.store.messages import message_number
 from jiyi.store.schema import facts
-from jiyi.store.scope import Scope, listed, owned
+from jiyi.store.scope import UserTable, listed, owned
+from jiyi.store.search_data import SearchData
 from jiyi.store.transaction import Row
 
 _c = facts.c
@@ -27,7 +27,7 @@ _UPDATE = update(facts).where(owned(facts), _c.id == bindparam("fact"))
 _DELETE = delete(facts).where(owned(facts), listed(_c.id))
 
 
-class Facts(Scope):
+class Facts(UserTable):
     def add(self, statement: Statement, at: datetime, source: str | None, until: datetime | None = None) -> Fact:
         number = self._insert(
             _INSERT,
@@ -52,12 +52,12 @@ class Facts(Scope):
 
     def update(self, fact: Fact, **columns: Any) -> None:
         if "text" in columns:
-            Derived(self._connection, self._user_id).delete([fact.id])
+            SearchData(self._connection, self._user_id).delete([fact.id])
         self._run(_UPDATE, fact=row_number(fact.id, "f"), **columns)
 
     def delete(self, ids: Iterable[str]) -> None:
         ids = list(ids)
-        Derived(self._connection, self._user_id).delete(ids)
+        SearchData(self._connection, self._user_id).delete(ids)
         self._run_for(_DELETE, (row_number(fact_id, "f") for fact_id in ids))
 
 

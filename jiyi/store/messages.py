@@ -10,9 +10,9 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.records import DISCARDED, Message, ToolCall
 from jiyi.store.columns import digest_number, row_number
-from jiyi.store.derived import SEARCHABLE, Derived
 from jiyi.store.schema import analyses, fingerprints, messages, sessions
-from jiyi.store.scope import Scope, listed, owned
+from jiyi.store.scope import UserTable, listed, owned
+from jiyi.store.search_data import SEARCHABLE, SearchData
 from jiyi.store.sessions import Session
 from jiyi.store.transaction import Row
 
@@ -60,7 +60,7 @@ _HEAR = insert(fingerprints)
 _PAGE = 1000
 
 
-class Messages(Scope):
+class Messages(UserTable):
     def add(self, session: Session, round_number: int, message: Message) -> Message:
         """Store a message, and return it with its id."""
         number = self._insert(
@@ -117,7 +117,7 @@ class Messages(Scope):
         return [_message(row[:-1]) for row in rows]
 
     def reword(self, message: Message) -> None:
-        Derived(self._connection, self._user_id).delete([message.id])
+        SearchData(self._connection, self._user_id).delete([message.id])
         self._run(_UPDATE, message=message_number(message.id), **_wording(message))
 
     def set_discarded(self, id: str, is_discarded: bool) -> None:
@@ -125,7 +125,7 @@ class Messages(Scope):
 
     def delete(self, ids: Iterable[str]) -> None:
         ids = list(ids)
-        Derived(self._connection, self._user_id).delete(ids)
+        SearchData(self._connection, self._user_id).delete(ids)
         self._run_for(_DELETE, map(message_number, ids))
 
 

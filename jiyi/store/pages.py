@@ -9,7 +9,7 @@ from jiyi.records import Message, Trace
 from jiyi.store.messages import Messages
 from jiyi.store.plans import PlanRow, Plans
 from jiyi.store.schema import messages, plans, sessions, traces
-from jiyi.store.scope import Scope, owned
+from jiyi.store.scope import UserTable, owned
 from jiyi.store.sessions import Session
 
 Place = tuple[int, int]
@@ -54,7 +54,7 @@ class SessionEntry:
     """The time of its last message."""
 
 
-class Pages(Scope):
+class Pages(UserTable):
     def sessions(self, after: Place, limit: int) -> list[tuple[Place, SessionEntry]]:
         """The most recently active first."""
         page = []

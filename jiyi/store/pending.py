@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.store.schema import pending_calls
-from jiyi.store.scope import Scope, listed, owned
+from jiyi.store.scope import UserTable, listed, owned
 from jiyi.text import Language
 
 ERASURE = "forget_from_memory"
@@ -39,7 +39,7 @@ _CLAIM = _UPDATE.where(_c.started == bindparam("was_started"))
 _DELETE = delete(pending_calls).where(owned(pending_calls), listed(_c.id))
 
 
-class PendingCalls(Scope):
+class PendingCalls(UserTable):
     def add(self, **columns: Any) -> Pending:
         return Pending(self._insert(_INSERT, started=False, asked=False, **columns), **columns)
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.store.schema import plans, sessions
-from jiyi.store.scope import Scope, listed, owned
+from jiyi.store.scope import UserTable, listed, owned
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ _RENEW = _UPDATE.where(_c.runner == bindparam("holder"))
 _DELETE = delete(plans).where(owned(plans), listed(_c.id))
 
 
-class Plans(Scope):
+class Plans(UserTable):
     def add(self, **columns: Any) -> int:
         return self._insert(_INSERT, **columns)
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, insert, select
 
 from jiyi.store.schema import messages, reviews
-from jiyi.store.scope import Scope, owned
+from jiyi.store.scope import UserTable, owned
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ _QUESTIONS = (
 )
 
 
-class Reviews(Scope):
+class Reviews(UserTable):
     def get(self) -> Review:
         return Review(*self._run(_FIND).first() or ())
 

@@ -6,6 +6,7 @@ from jiyi.store.columns import Exact, Id, Instant, Json
 
 metadata = MetaData()
 
+# Two tables have another name on disk than here, since a name on disk never changes.
 # Ids are never reused (AUTOINCREMENT), so an id that a caller or a cache holds cannot come to mean another row.
 
 users = Table(
@@ -84,7 +85,7 @@ facts = Table(
     sqlite_autoincrement=True,
 )
 
-graves = Table(  # digests of what has been forgotten
+tombstones = Table(  # digests of what has been forgotten
     "graves",
     metadata,
     Column("user_id", Id, primary_key=True),
@@ -241,12 +242,12 @@ keys = Table(  # the server's
 )
 
 
-tickets = Table(  # the turns that wait or run in each session
+session_queue = Table(  # the turns that wait or run in each session
     "tickets",
     metadata,
     Column("id", Id, primary_key=True),
     Column("line", Text, nullable=False),  # a digest of the user and the session
-    Column("expires", Instant, nullable=False),  # so that a killed process does not hold up the line
+    Column("expires", Instant, nullable=False),  # so that a killed process does not hold up the queue
     Index("tickets_by_line", "line", "id"),
     sqlite_autoincrement=True,
 )

@@ -25,11 +25,13 @@ def owned(table: Table) -> ColumnElement[bool]:
 
 
 def listed(column: ColumnElement[Any]) -> ColumnElement[bool]:
-    """The condition for `Scope._run_for`. Its list has a fixed length, so that it is compiled once."""
+    """The condition for `UserTable._run_for`. Its list has a fixed length, so that it is compiled once."""
     return column.in_([bindparam(slot) for slot in _SLOTS])
 
 
-class Scope:
+class UserTable:
+    """One user's part of a table, within one transaction. Every statement that it runs is given the user's id."""
+
     def __init__(self, connection: Transaction, user_id: int) -> None:
         self._connection = connection
         self._user_id = user_id

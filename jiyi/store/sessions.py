@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, insert, select, update
 
 from jiyi.store.columns import digest
 from jiyi.store.schema import sessions
-from jiyi.store.scope import Scope, owned
+from jiyi.store.scope import UserTable, owned
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ _INSERT = insert(sessions)
 _UPDATE = update(sessions).where(owned(sessions), sessions.c.id == bindparam("session"))
 
 
-class Sessions(Scope):
+class Sessions(UserTable):
     def find(self, name: str) -> Session | None:
         """The session, forgotten or not, or None if the store has never held it."""
         row = self._run(_FIND, key=digest(name)).first()

@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from jiyi.records import Trace
 from jiyi.store.messages import message_number
 from jiyi.store.schema import sessions, traces
-from jiyi.store.scope import Scope, listed, owned
+from jiyi.store.scope import UserTable, listed, owned
 from jiyi.store.sessions import Session
 
 _c = traces.c
@@ -27,7 +27,7 @@ _UPDATE = update(traces).where(owned(traces), _c.id == bindparam("trace"))
 _DELETE = delete(traces).where(owned(traces), listed(_c.message_id))
 
 
-class Traces(Scope):
+class Traces(UserTable):
     def add(self, session: Session, message_id: str, at: datetime, details: dict[str, Any]) -> None:
         self._insert(_INSERT, session_id=session.id, message_id=message_number(message_id), at=at, details=details)
 

@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, func, insert, select, update
 from jiyi.records import Trace
 from jiyi.store.columns import digest_number
 from jiyi.store.schema import facts, messages, receipts, sessions, traces
-from jiyi.store.scope import Scope, owned
+from jiyi.store.scope import UserTable, owned
 from jiyi.store.transaction import Row, Statement
 
 _PAGE = 200
@@ -44,7 +44,7 @@ def receipt(*parts: Any) -> int:
     return digest_number(json.dumps(parts, default=str))
 
 
-class Transfers(Scope):
+class Transfers(UserTable):
     def has(self, number: int) -> bool:
         return self._run(_HAS, digest=number).first() is not None
 

@@ -9,17 +9,17 @@ from sqlalchemy import bindparam, insert, select, update
 
 from jiyi.store.columns import digest
 from jiyi.store.database import Database, retried
-from jiyi.store.derived import Derived
 from jiyi.store.exchanges import Exchanges
 from jiyi.store.facts import Facts
-from jiyi.store.graves import Graves
 from jiyi.store.messages import Messages
 from jiyi.store.pages import Pages
 from jiyi.store.pending import PendingCalls
 from jiyi.store.plans import Plans
 from jiyi.store.reviews import Reviews
 from jiyi.store.schema import users
+from jiyi.store.search_data import SearchData
 from jiyi.store.sessions import Sessions
+from jiyi.store.tombstones import Tombstones
 from jiyi.store.traces import Traces
 from jiyi.store.transaction import Transaction
 from jiyi.store.transfers import Transfers
@@ -58,10 +58,10 @@ class UserRows:
         self.sessions = Sessions(connection, self.id)
         self.messages = Messages(connection, self.id)
         self.facts = Facts(connection, self.id)
-        self.graves = Graves(connection, self.id)
+        self.tombstones = Tombstones(connection, self.id)
         self.reviews = Reviews(connection, self.id)
         self.traces = Traces(connection, self.id)
-        self.derived = Derived(connection, self.id)
+        self.search_data = SearchData(connection, self.id)
         self.exchanges = Exchanges(connection, self.id)
         self.pending_calls = PendingCalls(connection, self.id)
         self.plans = Plans(connection, self.id)

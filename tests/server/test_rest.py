@@ -10,7 +10,7 @@ from langchain_core.tools import tool
 from sqlalchemy import select
 
 from jiyi import Agent
-from jiyi.store.schema import tickets
+from jiyi.store.schema import session_queue
 from tests.loopback.model import call, refusal
 from tests.server.serving import events_of, ok, said, serving, until
 
@@ -250,7 +250,7 @@ def test_a_yes_that_is_sent_twice_does_not_approve_what_the_first_leads_to(model
         first = pool.submit(ming.post, f"/api/{path}", json=yes)
         until(lambda: sent)
         second = pool.submit(ming.post, f"/api/{path}", json=yes)
-        until(lambda: len(list(tickets_in(memory))) == 2)
+        until(lambda: len(list(queued_in(memory))) == 2)
         arrived.set()
         assert ok(first.result())["pending"][0]["args"] == {"item": "piano"}
         second.result()
@@ -274,7 +274,7 @@ def test_a_yes_resent_after_a_time_out_does_not_approve_what_its_lost_reply_aske
         until(lambda: sent)
         ok(ming.get("/health"))  # By now the server has seen the first connection close.
         gave_up.set()
-        until(lambda: not list(tickets_in(memory)))
+        until(lambda: not list(queued_in(memory)))
         waiting = [made["args"] for made in ok(ming.get("/api/pending"))["items"]]
         ming.post(f"/api/{path}", json=yes)
     assert (sent, waiting) == (["tea"], [{"item": "piano"}] if by_id else [])
@@ -291,6 +291,6 @@ def test_a_client_that_reads_each_question_can_say_yes_to_each_without_ids(model
     assert sent == ["tea", "cake"]
 
 
-def tickets_in(memory):
+def queued_in(memory):
     with memory._services.database.read() as connection:
-        return connection.execute(select(tickets.c.id))
+        return connection.execute(select(session_queue.c.id))

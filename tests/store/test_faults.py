@@ -16,7 +16,7 @@ import pytest
 
 from jiyi import Agent, Memory
 from jiyi.store import Owner
-from jiyi.store.tickets import Tickets
+from jiyi.store.session_queue import QueueTable
 from tests.cli.conftest import english, jiyi  # noqa: F401
 from tests.server.serving import until
 from tests.talk import files_holding, say
@@ -140,11 +140,11 @@ def test_a_clock_that_jumps_back_keeps_turns_in_order_and_the_last_word_on_a_fac
     assert texts("store")[::2] == ["I live in Leeds.", "I moved to Cork.", "My name is Ada."]
 
 
-def test_a_ticket_left_from_before_the_clock_went_back_holds_up_no_turn(memory):
-    tickets, now, lease = Tickets(memory._services.database), datetime.now(UTC), timedelta(seconds=20)
-    tickets.take(Owner("u"), "s", now, now + lease)
+def test_a_queue_entry_left_from_before_the_clock_went_back_holds_up_no_turn(memory):
+    table, now, lease = QueueTable(memory._services.database), datetime.now(UTC), timedelta(seconds=20)
+    table.join(Owner("u"), "s", now, now + lease)
     now -= timedelta(hours=1)
-    assert [tickets.take(Owner("u"), "s", now, now + lease)[1] for _ in range(2)] == [True, False]
+    assert [table.join(Owner("u"), "s", now, now + lease)[1] for _ in range(2)] == [True, False]
 
 
 def test_a_backup_made_during_writes_is_whole_and_holds_nothing_forgotten(run, memory, tmp_path):

@@ -162,7 +162,7 @@ class _Search:
         if asked is None:
             return replace(self._fresh, is_forgotten=True)
         steps = self._transcript.current.messages[1:]
-        if any(self._rows.graves.holds(step.text, asked.at) for step in steps if step.text):
+        if any(self._rows.tombstones.holds(step.text, asked.at) for step in steps if step.text):
             return Place(asked.session, asked=asked, is_forgotten=True)
         replaced = attempts.keeping(self._round(asked.id), steps)
         is_intact = not any(mark in asked.text for mark in MARKS.values())
@@ -177,7 +177,7 @@ class _Search:
     def _has_changed(self, asked: Message) -> bool:
         """Whether part of it has been forgotten, so that the same words now are said anew."""
         said = self._transcript.current.messages[0].text
-        return asked.text != said and self._rows.graves.holds(said)
+        return asked.text != said and self._rows.tombstones.holds(said)
 
     def _chosen(self, position: int, parent: Known) -> Marks:
         """Within the window, let those answers stand that the history holds."""

@@ -143,7 +143,7 @@ def quotes_forgotten(rows: UserRows, text: str) -> bool:
     if not rows.epoch:
         return False
     pieces = {piece.strip() for piece in islice(_pieces(text), _MOST_PIECES)}
-    return any(count_tokens(piece[:100]) >= _FEWEST_TOKENS and rows.graves.holds(piece) for piece in pieces)
+    return any(count_tokens(piece[:100]) >= _FEWEST_TOKENS and rows.tombstones.holds(piece) for piece in pieces)
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -33,7 +33,7 @@ def learn(
     What is said now always counts as newest, whatever the clock says. A `backdated` statement takes its place in
     history by its time, so it never replaces something said later, nor brings back something forgotten later.
     """
-    if backdated and is_buried(rows, statement, at):
+    if backdated and has_tombstone(rows, statement, at):
         return None
     if statement.kind == "note" and words.FOR_TODAY.search(fold(statement.text)):
         statement = replace(statement, kind="working")
@@ -90,11 +90,11 @@ def _in_place_of(old: Fact, statement: Statement) -> Statement:
     return statement
 
 
-def is_buried(rows: UserRows, statement: Statement, said_at: datetime | None = None) -> bool:
-    return bool(rows.epoch) and rows.graves.holds(epitaph(statement), said_at)
+def has_tombstone(rows: UserRows, statement: Statement, said_at: datetime | None = None) -> bool:
+    return bool(rows.epoch) and rows.tombstones.holds(tombstone_of(statement), said_at)
 
 
-def epitaph(fact: Fact | Statement) -> str:
+def tombstone_of(fact: Fact | Statement) -> str:
     """What a forgotten fact is known by."""
     return f"{fact.key}\0{fold(str(fact.value))}"
 

@@ -18,7 +18,7 @@ from jiyi.memory.files.scrubbing import Erased, Remaining, notes_in, read_note, 
 from jiyi.memory.files.syncing import Contents, Found, take_in
 from jiyi.memory.secrets import Masker
 from jiyi.store import Database, Owner, UserStore
-from jiyi.store.ledger import reading, writing
+from jiyi.store.file_state import reading, writing
 
 # When the files are read, written and scrubbed.
 
@@ -70,9 +70,9 @@ class JsonFiles:
         """The same, for a user who may have no session to earn them a place."""
         if not self._files:
             return
-        with writing(self._database) as ledger:
-            if not ledger.rows(owner).sessions.all():
-                ledger.list_profile(owner)
+        with writing(self._database) as state:
+            if not state.rows(owner).sessions.all():
+                state.list_profile(owner)
         self.changed()
 
     def take_warnings(self) -> list[str]:
@@ -121,9 +121,9 @@ class JsonFiles:
     def _committed_notes(self) -> dict[Path, Erased]:
         """The others are removed. While this write lasts, no erasure is between its note and its commit."""
         committed = {}
-        with writing(self._database) as ledger:
+        with writing(self._database) as state:
             for path in notes_in(self._folder):
-                if (erased := read_note(path)) and erased.epoch <= ledger.rows(erased.owner).epoch:
+                if (erased := read_note(path)) and erased.epoch <= state.rows(erased.owner).epoch:
                     committed[path] = erased
                 else:
                     path.unlink()
@@ -137,8 +137,8 @@ class JsonFiles:
                 disk.write_atomically(path, left)
         if (left := scrubbed(data := file.read(), erased, remaining, history=history)) != data:
             if not self._unread({file: data}):  # What is taken out here must not pass for someone's edit.
-                with writing(self._database) as ledger:
-                    ledger.note_file(file.name, fingerprint(data), fingerprint(left))
+                with writing(self._database) as state:
+                    state.note_file(file.name, fingerprint(data), fingerprint(left))
             disk.write_atomically(file.path, left)
 
     def _write_later(self) -> None:
@@ -157,9 +157,9 @@ class JsonFiles:
             due = {file: data for file, data in contents if data != found[file]}
             if not due:
                 return
-            with writing(self._database) as ledger:
+            with writing(self._database) as state:
                 for file, data in due.items():
-                    ledger.note_file(file.name, fingerprint(found[file]), fingerprint(data))
+                    state.note_file(file.name, fingerprint(found[file]), fingerprint(data))
             if all(self._replace(file, found[file], data) for file, data in due.items()):
                 return
 
@@ -187,8 +187,8 @@ class JsonFiles:
             time.sleep(_SAVING_TIME)
             if self._read() != contents:
                 return self._take_in()
-        with reading(self._database) as ledger:
-            known = ledger.files()
+        with reading(self._database) as state:
+            known = state.files()
         for file in unread:
             if file not in problems and (file.name not in known or found.flat):
                 file.back_up(contents[file])
@@ -196,14 +196,14 @@ class JsonFiles:
         for file, problem in problems.items():
             self._warn(f"{problem} It was moved to {file.set_aside().name}; nothing was lost.")
             contents[file] = b""
-        with writing(self._database) as ledger:
+        with writing(self._database) as state:
             for file in unread:
-                ledger.note_file(file.name, fingerprint(contents[file]), "")
+                state.note_file(file.name, fingerprint(contents[file]), "")
         return contents
 
     def _unread(self, contents: dict[JsonFile, bytes]) -> list[JsonFile]:
-        with reading(self._database) as ledger:
-            known = ledger.files()
+        with reading(self._database) as state:
+            known = state.files()
         return [
             file
             for file, data in contents.items()

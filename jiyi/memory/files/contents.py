@@ -14,7 +14,7 @@ from jiyi.memory.facts.profile import profile_of, statements_of, subjects
 from jiyi.records import Fact, Message, Role, Statement
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import digest
-from jiyi.store.ledger import STAMP_BITS, Ledger, Snapshot
+from jiyi.store.file_state import STAMP_BITS, FileState, Snapshot
 from jiyi.text import clean, fold
 from jiyi.text.redaction import Redactor
 
@@ -194,14 +194,14 @@ def shown(rows: UserRows) -> tuple[dict[str, Any], dict[str, str]]:
     return profile, digests_of(said for field in _fields(profile) for said in statements_of(field))
 
 
-def take_edits(ledger: Ledger, owner: Owner, entry: list[Statement], base: Snapshot | None, now: datetime) -> None:
+def take_edits(state: FileState, owner: Owner, entry: list[Statement], base: Snapshot | None, now: datetime) -> None:
     """Apply what differs between a user's entry and the snapshot that it was made from."""
     before, after = base.digests if base else {}, digests_of(entry)
-    if before == after or ledger.is_forgotten(owner):
+    if before == after or state.is_forgotten(owner):
         return
-    rows = ledger.rows_to_change(owner)
+    rows = state.rows_to_change(owner)
     held = rows.facts.all(history=True)
-    stale = _stale_values(ledger.snapshots(rows.id), base, held)
+    stale = _stale_values(state.snapshots(rows.id), base, held)
     for fact in held:
         key, value = _digests(fact)
         if fact.until is None and key not in after and before.get(key) == value:
@@ -210,15 +210,17 @@ def take_edits(ledger: Ledger, owner: Owner, entry: list[Statement], base: Snaps
         key, value = _digests(statement)
         if before.get(key) != value and value not in stale:
             facts.learn(rows, statement, now)
-    ledger.record(rows.id, after)
+    state.record(rows.id, after)
     if not rows.sessions.all():
-        ledger.list_profile(owner)
+        state.list_profile(owner)
 
 
-def bases(ledger: Ledger, entries: Mapping[Owner, list[Statement]], stamp: int | None) -> dict[Owner, Snapshot | None]:
+def bases(
+    state: FileState, entries: Mapping[Owner, list[Statement]], stamp: int | None
+) -> dict[Owner, Snapshot | None]:
     """The snapshot that each entry was made from, if there is one."""
-    known = {owner: ledger.snapshots(ledger.rows(owner).id) for owner in entries}
-    if (last := ledger.stamped(stamp)) is not None:
+    known = {owner: state.snapshots(state.rows(owner).id) for owner in entries}
+    if (last := state.stamped(stamp)) is not None:
         return {owner: next((one for one in known[owner] if one.id <= last), None) for owner in entries}
     if stamp is not None:  # another store's file
         return dict.fromkeys(entries)

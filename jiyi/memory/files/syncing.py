@@ -15,7 +15,7 @@ from jiyi.memory.secrets import Masker
 from jiyi.records import Statement
 from jiyi.store import Database, Owner
 from jiyi.store.directory import Activity, listed_users, recent_sessions
-from jiyi.store.ledger import Ledger, reading, writing
+from jiyi.store.file_state import FileState, reading, writing
 from jiyi.store.scope import batches
 from jiyi.text.decoding import decode, parse_json
 
@@ -59,29 +59,29 @@ def take_in(database: Database, found: Found, now: datetime, masker: Callable[[]
     found.users = {owner: list(map(masker().statement, entry)) for owner, entry in found.users.items()}
     found.flat = list(map(masker().statement, found.flat))
     for keys in batches(found.sessions):
-        with writing(database) as ledger:
+        with writing(database) as state:
             for key in keys:
-                _take_session(ledger, key, found, now, masker())
-    with reading(database) as ledger:
-        bases = contents.bases(ledger, found.users, found.stamp)
+                _take_session(state, key, found, now, masker())
+    with reading(database) as state:
+        bases = contents.bases(state, found.users, found.stamp)
     for owners in batches(found.users):
-        with writing(database) as ledger:
+        with writing(database) as state:
             for owner in owners:
-                contents.take_edits(ledger, owner, found.users[owner], bases[owner], now)
+                contents.take_edits(state, owner, found.users[owner], bases[owner], now)
     if found.flat:
-        with writing(database) as ledger:
-            contents.take_edits(ledger, contents.DEFAULT_USER, found.flat, None, now)
+        with writing(database) as state:
+            contents.take_edits(state, contents.DEFAULT_USER, found.flat, None, now)
 
 
-def _take_session(ledger: Ledger, key: str, found: Found, now: datetime, masker: Masker) -> None:
+def _take_session(state: FileState, key: str, found: Found, now: datetime, masker: Masker) -> None:
     owner, name = session_of(key)
-    rows = ledger.rows(owner)
-    if rows.id and (rows.sessions.find(name) or ledger.is_forgotten(owner)):
+    rows = state.rows(owner)
+    if rows.id and (rows.sessions.find(name) or state.is_forgotten(owner)):
         return
     messages, summary = read_entries(found.sessions[key], now)
     if not (messages or summary):
         return
-    rows = ledger.rows_to_change(owner)
+    rows = state.rows_to_change(owner)
     if messages:
         archive.append(rows, name, messages, now, masker)
     if summary:
@@ -121,32 +121,31 @@ class Contents:
         """The history and the profiles. The profiles' snapshots are in the store when this returns."""
         recent = recent_sessions(self._database, SESSIONS)[::-1]  # Reading the file back then keeps the order.
         versions = {activity.owner: activity.version for activity in recent} | listed_users(self._database, SESSIONS)
-        with reading(self._database) as ledger:
+        with reading(self._database) as state:
             self._sessions = {
-                (one.last_message, one.epoch): self._sessions.get((one.last_message, one.epoch))
-                or _session(ledger, one)
+                (one.last_message, one.epoch): self._sessions.get((one.last_message, one.epoch)) or _session(state, one)
                 for one in recent
             }
             kept = {owner: one for owner, one in self._profiles.items() if one.version == versions.get(owner)}
-            fresh = {owner: _profile(ledger, owner) for owner in versions if owner not in kept}
-        with writing(self._database) as ledger:
+            fresh = {owner: _profile(state, owner) for owner in versions if owner not in kept}
+        with writing(self._database) as state:
             for one in fresh.values():
-                ledger.record(one.user_id, one.snapshot)
-            stamp = ledger.newest_stamp()
+                state.record(one.user_id, one.snapshot)
+            stamp = state.newest_stamp()
         self._profiles = kept | fresh
         users = sorted(one.text for one in self._profiles.values())
         return _document(list(self._sessions.values())), _document(users) + contents.stamp_line(stamp)
 
 
-def _session(ledger: Ledger, activity: Activity) -> bytes:
-    rows = ledger.rows(activity.owner)
+def _session(state: FileState, activity: Activity) -> bytes:
+    rows = state.rows(activity.owner)
     session = rows.sessions.find(activity.session)
     messages = rows.messages.rounds(session, session.rounds - window.ROUNDS + 1, session.rounds) if session else []
     return _member(session_key(activity.owner, activity.session), history_entries(messages))
 
 
-def _profile(ledger: Ledger, owner: Owner) -> _Profile:
-    rows = ledger.rows(owner)
+def _profile(state: FileState, owner: Owner) -> _Profile:
+    rows = state.rows(owner)
     profile, snapshot = contents.shown(rows)
     return _Profile(rows.version, _member(user_key(owner), profile), rows.id, snapshot)
 

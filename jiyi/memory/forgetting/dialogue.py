@@ -85,7 +85,7 @@ class Dialogue:
             return replies
         *steps, last = replies
         if self._turn._resent:
-            rows.graves.bury([last.text], self._turn.question.at)
+            rows.tombstones.add([last.text], self._turn.question.at)
         text = wording.stored if self.answer else last.text.replace(wording.shown, wording.stored)
         return [*steps, replace(last, text=text)]
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from jiyi.memory import summary
-from jiyi.memory.facts import epitaph
+from jiyi.memory.facts import tombstone_of
 from jiyi.memory.forgetting import tombstones
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.store import UserRows
@@ -65,7 +65,7 @@ def carry_out(rows: UserRows, erasure: Erasure, now: datetime) -> None:
     if not erasure.selection.before:
         said = [before.text for before, after in erasure.rewordings if before.text != after.text]
         said += (one.text for one in erasure.messages.values() if one.role == "user" or len(one.text) >= _TELLING)
-        rows.graves.bury([*said, *map(epitaph, erasure.facts.values()), *tombstones.tombstones(erasure)], now)
+        rows.tombstones.add([*said, *map(tombstone_of, erasure.facts.values()), *tombstones.tombstones(erasure)], now)
     if erasure.selection.everything:
         rows.forget_name()
     rows.new_epoch()

@@ -24,18 +24,20 @@ def lost_since(context: Context, question: Message, rows: UserRows, session: Ses
 
 
 def tombstones(erasure: Erasure) -> list[str]:
-    """By the digests of these, `buried_since` learns what another process has erased."""
+    """By the digests of these, `forgotten_since` learns what another process has erased."""
     marks = [_EVERYTHING] * erasure.selection.everything + [_SESSION + name for name in erasure.sessions]
     return marks + [_VALUE + fold(value) for value in erasure.values.values]
 
 
-def buried_since(rows: UserRows, session: str, said: Sequence[Message]) -> Redactor | None:
+def forgotten_since(rows: UserRows, session: str, said: Sequence[Message]) -> Redactor | None:
     """Blanks the values that were forgotten after a round was said. None if its session or its user was."""
-    if not (is_buried := rows.graves.since(said[0].at)):
+    if not (has_tombstone := rows.tombstones.since(said[0].at)):
         return Redactor(())
-    if is_buried(_EVERYTHING) or is_buried(_SESSION + session):
+    if has_tombstone(_EVERYTHING) or has_tombstone(_SESSION + session):
         return None
-    return Redactor(run for message in said for run in mentions.runs(_text(message)) if is_buried(_VALUE + fold(run)))
+    return Redactor(
+        run for message in said for run in mentions.runs(_text(message)) if has_tombstone(_VALUE + fold(run))
+    )
 
 
 def _text(item: Message | Hit) -> str:

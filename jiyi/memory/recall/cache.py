@@ -11,7 +11,7 @@ from jiyi.memory.recall.ranking import Index
 from jiyi.memory.recall.ranking.rows import ANALYSIS_VERSION, analyse
 from jiyi.records import Fact, Message
 from jiyi.store import UserRows
-from jiyi.store.derived import stamp_of
+from jiyi.store.search_data import stamp_of
 
 PAGE = 2000
 
@@ -59,7 +59,7 @@ class UserIndex:
 
     def read_vectors(self, rows: UserRows, stamp: int) -> None:
         while rows.version > self._vectors_version:
-            page, self._last_vector = rows.derived.vectors(stamp, self._last_vector, PAGE)
+            page, self._last_vector = rows.search_data.vectors(stamp, self._last_vector, PAGE)
             made = {key: Embedding.from_bytes(data) for key, data in page.items()}
             self.index.set_embeddings(made)
             self._early |= {key: each for key, each in made.items() if key not in self.index}

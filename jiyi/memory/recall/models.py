@@ -15,7 +15,7 @@ from jiyi.memory.recall import embeddings
 from jiyi.memory.recall.embeddings import Embedder, Embedding, ForeignEmbedder, Progress, Reranker
 from jiyi.memory.recall.embeddings.bar import is_watched, progress_bar
 from jiyi.settings import Settings
-from jiyi.store.derived import stamp_of
+from jiyi.store.search_data import stamp_of
 
 # A model that recall can do without: fetched in the background, loaded when first needed, rested after a failure.
 

@@ -15,8 +15,8 @@ from jiyi.memory.recall.embeddings import Embedding
 from jiyi.memory.recall.models import Stamped, Standby
 from jiyi.memory.recall.ranking.rows import analyse
 from jiyi.store import Database, Owner, UserRows, UserStore
-from jiyi.store.derived import lacking_vectors
 from jiyi.store.messages import message_number
+from jiyi.store.search_data import lacking_vectors
 
 _DELAY = 0.5  # seconds in which writes gather into one batch
 _TURN_SECONDS = 5.0  # after which other users come first
@@ -135,7 +135,7 @@ class Upkeep:
             return False
         ready = cached.unsaved if cached else {}
         made = {message.id: ready.pop(message.id, b"") or analyse(message, self._zone) for message in due}
-        if not _write(store, marks.epoch, lambda rows: rows.derived.set_analyses(self._stamp, made)):
+        if not _write(store, marks.epoch, lambda rows: rows.search_data.set_analyses(self._stamp, made)):
             return True
         marks.analysed = due[-1].id
         return len(due) == _ANALYSES
@@ -144,7 +144,7 @@ class Upkeep:
         """Store a batch of facts' or of messages' vectors. Return whether more may be due."""
         with store.read() as rows:
             marks = self._marks_of(rows)
-            due = rows.derived.unembedded(prefix, embedder.stamp, marks.embedded[prefix], _VECTORS)
+            due = rows.search_data.unembedded(prefix, embedder.stamp, marks.embedded[prefix], _VECTORS)
         if not due:
             return False
         try:
@@ -154,7 +154,7 @@ class Upkeep:
             self._put_off.add(store.owner)
             return False
         made = {key: vectors[text].to_bytes() for key, text in due.items() if text in vectors}
-        if not _write(store, marks.epoch, lambda rows: rows.derived.set_vectors(embedder.stamp, made)):
+        if not _write(store, marks.epoch, lambda rows: rows.search_data.set_vectors(embedder.stamp, made)):
             return True
         marks.embedded[prefix] = list(due)[-1]
         return len(due) == _VECTORS

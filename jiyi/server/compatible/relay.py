@@ -66,7 +66,7 @@ class Relay:
     async def _placed(self, transcript: Transcript, where: Place, session: str | None) -> AsyncIterator[Place]:
         """Wait for the session's turn. A turn ahead of this one may have moved the conversation, so look again."""
         while True:
-            async with self._state.order.turn(self._user._store.owner, where.session):
+            async with self._state.session_queue.turn(self._user._store.owner, where.session):
                 found = where if where.is_new else await asyncio.to_thread(self._place, transcript, session)
                 if found.session == where.session:
                     yield found

@@ -126,7 +126,7 @@ class ChatTurn:
 
     async def _answer(self, emit: Emit | None) -> Answer:
         session = self.body.session
-        async with nullcontext() if self.incognito else self.state.order.turn(self.user._store.owner, session):
+        async with nullcontext() if self.incognito else self.state.session_queue.turn(self.user._store.owner, session):
             # Only this part is ever cancelled, so the turn's place in line is always given back.
             turn = await asyncio.to_thread(self.start)
             replying = asyncio.create_task(self._reply(turn, emit))

@@ -37,7 +37,7 @@ class Snapshot:
     digests: dict[str, str]
 
 
-class Ledger:
+class FileState:
     """One transaction, which may serve many users in turn: a file of thousands cannot wait for a commit each."""
 
     def __init__(self, connection: Transaction) -> None:
@@ -86,12 +86,12 @@ class Ledger:
 
 
 @contextmanager
-def reading(database: Database) -> Iterator[Ledger]:
+def reading(database: Database) -> Iterator[FileState]:
     with database.read() as connection:
-        yield Ledger(connection)
+        yield FileState(connection)
 
 
 @contextmanager
-def writing(database: Database) -> Iterator[Ledger]:
+def writing(database: Database) -> Iterator[FileState]:
     with database.write() as connection:
-        yield Ledger(connection)
+        yield FileState(connection)

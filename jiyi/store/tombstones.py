@@ -6,29 +6,29 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, insert, select
 
 from jiyi.store.columns import digest_number
-from jiyi.store.schema import graves
-from jiyi.store.scope import Scope, owned
+from jiyi.store.schema import tombstones
+from jiyi.store.scope import UserTable, owned
 
-_THIS = (owned(graves), graves.c.digest == bindparam("grave"))
-_FIND = select(graves.c.at).where(*_THIS)
-_SINCE = select(graves.c.digest).where(owned(graves), graves.c.at > bindparam("since"))
-_DELETE = delete(graves).where(*_THIS)
-_INSERT = insert(graves)
+_THIS = (owned(tombstones), tombstones.c.digest == bindparam("wanted"))
+_FIND = select(tombstones.c.at).where(*_THIS)
+_SINCE = select(tombstones.c.digest).where(owned(tombstones), tombstones.c.at > bindparam("since"))
+_DELETE = delete(tombstones).where(*_THIS)
+_INSERT = insert(tombstones)
 
 
-class Graves(Scope):
-    def bury(self, texts: Iterable[str], at: datetime) -> None:
+class Tombstones(UserTable):
+    def add(self, texts: Iterable[str], at: datetime) -> None:
         for number in set(map(digest_number, texts)):
-            self._run(_DELETE, grave=number)
+            self._run(_DELETE, wanted=number)
             self._insert(_INSERT, digest=number, at=at)
 
-    def lift(self, text: str) -> None:
-        self._run(_DELETE, grave=digest_number(text))
+    def remove(self, text: str) -> None:
+        self._run(_DELETE, wanted=digest_number(text))
 
     def holds(self, text: str, said_at: datetime | None = None) -> bool:
         """Whether it was forgotten; with `said_at`, after that time. What is said anew may be remembered anew."""
-        buried = self._run(_FIND, grave=digest_number(text)).scalar()
-        return buried is not None and (said_at is None or said_at <= buried)
+        forgotten_at = self._run(_FIND, wanted=digest_number(text)).scalar()
+        return forgotten_at is not None and (said_at is None or said_at <= forgotten_at)
 
     def since(self, at: datetime) -> Callable[[str], bool] | None:
         """A test of whether a text was forgotten after that time, or None if nothing was."""

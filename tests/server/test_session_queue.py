@@ -10,17 +10,17 @@ import pytest
 from sqlalchemy import select
 
 from jiyi import Agent, Memory
-from jiyi.server.order import Order
+from jiyi.server.session_queue import SessionQueue
 from jiyi.store import Owner
-from jiyi.store.schema import tickets
-from jiyi.store.tickets import Tickets
+from jiyi.store.schema import session_queue
+from jiyi.store.session_queue import QueueTable
 from tests.loopback.model import call
 from tests.server.serving import everything_in, ok, said, serving, until
 
 
 def waiting(memory):
     with memory._services.database.read() as connection:
-        return len(connection.execute(select(tickets.c.id)).all())
+        return len(connection.execute(select(session_queue.c.id)).all())
 
 
 def test_two_servers_on_one_store_take_a_sessions_turns_one_by_one_as_they_came(model, served):
@@ -43,30 +43,30 @@ def test_two_servers_on_one_store_take_a_sessions_turns_one_by_one_as_they_came(
     assert [len(turn["messages"]) for turn in model.turns] == [2, 2, 4, 6, 8, 10]
 
 
-def test_a_killed_process_holds_a_session_only_until_its_ticket_expires(memory):
-    line, now = Tickets(memory._services.database), datetime.now(UTC)
+def test_a_killed_process_holds_a_session_only_until_its_entry_expires(memory):
+    table, now = QueueTable(memory._services.database), datetime.now(UTC)
     expires = now + timedelta(seconds=0.2)
-    line.take(Owner("ming"), "s", now, expires)
+    table.join(Owner("ming"), "s", now, expires)
 
     async def turn():
-        async with Order(line).turn(Owner("ming"), "s"):
+        async with SessionQueue(table).turn(Owner("ming"), "s"):
             return datetime.now(UTC)
 
     assert asyncio.run(turn()) >= expires
 
 
-def test_a_long_turn_keeps_its_ticket_alive(memory):
-    line = Tickets(memory._services.database)
+def test_a_long_turn_keeps_its_entry_alive(memory):
+    table = QueueTable(memory._services.database)
 
     async def turn():
-        order = Order(line, timedelta(seconds=0.3))
-        keeping = asyncio.create_task(order.keep())
-        async with order.turn(Owner("ming"), "s"):
+        queue = SessionQueue(table, timedelta(seconds=0.3))
+        keeping = asyncio.create_task(queue.keep())
+        async with queue.turn(Owner("ming"), "s"):
             late = datetime.now(UTC) + timedelta(seconds=0.3)
-            ticket, _ = line.take(Owner("ming"), "s", late, late)
-            await asyncio.to_thread(until, lambda: not line.is_first(ticket, late))
+            entry, _ = table.join(Owner("ming"), "s", late, late)
+            await asyncio.to_thread(until, lambda: not table.is_first(entry, late))
         keeping.cancel()
-        return line.is_first(ticket, late)
+        return table.is_first(entry, late)
 
     assert asyncio.run(turn())
 

@@ -11,7 +11,7 @@ from jiyi.records import DISCARDED
 from jiyi.store.columns import digest_number, row_number
 from jiyi.store.database import Database
 from jiyi.store.schema import analyses, facts, messages, users, vectors
-from jiyi.store.scope import Scope, listed, owned
+from jiyi.store.scope import UserTable, listed, owned
 
 SEARCHABLE = (messages.c.role != "tool") & (messages.c.text != "") & messages.c.tool_call_id.is_distinct_from(DISCARDED)
 
@@ -55,7 +55,7 @@ def lacking_vectors(database: Database, stamp: int) -> list[tuple[str, bool]]:
         return [(name, guest) for name, guest in connection.execute(_BEHIND, {"stamp": stamp})]
 
 
-class Derived(Scope):
+class SearchData(UserTable):
     """Ids are those of messages (`m12`) and, for vectors, of facts (`f3`)."""
 
     def unembedded(self, prefix: str, stamp: int, after: str, limit: int) -> dict[str, str]:

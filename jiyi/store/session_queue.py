@@ -1,0 +1,72 @@
+"""The queue in which a session's turns wait, whichever process takes them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import bindparam, delete, insert, select, update
+
+from jiyi.store.columns import digest
+from jiyi.store.database import Database, retried
+from jiyi.store.schema import session_queue
+from jiyi.store.transaction import Transaction
+from jiyi.store.users import Owner, rows_to_change
+
+_c = session_queue.c
+_FURTHEST = timedelta(minutes=1)
+"""An entry that expires further ahead than this was taken before the clock went back, and has not been renewed."""
+_IS_LIVE = (_c.expires > bindparam("now")) & (_c.expires < bindparam("furthest"))
+_AHEAD = select(_c.id).where(_c.line == bindparam("line"), _c.id < bindparam("entry"), _IS_LIVE).limit(1)
+_INSERT = insert(session_queue)
+_RENEW = update(session_queue).where(_c.id == bindparam("entry"))
+_DELETE = delete(session_queue).where(_c.id == bindparam("entry"))
+_SWEEP = delete(session_queue).where(_c.expires < bindparam("before"))
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A turn's place in its session's queue."""
+
+    queue: str
+    number: int
+
+
+class QueueTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    @retried
+    def join(self, owner: Owner, session: str, now: datetime, expires: datetime) -> tuple[Entry, bool]:
+        """Join the session's queue. Return the entry, and whether it is first."""
+        queue = digest(owner.key + session)
+        # Writes to one user take turns, so a lower number is never committed after a higher one.
+        with self._database.write(durable=False) as connection:
+            rows_to_change(connection, owner, create=True)
+            number = connection.execute(_INSERT, {"line": queue, "expires": expires}).inserted_id or 0
+            entry = Entry(queue, number)
+            return entry, _is_first(connection, entry, now)
+
+    @retried
+    def is_first(self, entry: Entry, now: datetime) -> bool:
+        with self._database.read() as connection:
+            return _is_first(connection, entry, now)
+
+    @retried
+    def leave(self, entry: Entry) -> None:
+        with self._database.write(durable=False) as connection:
+            connection.execute(_DELETE, {"entry": entry.number})
+
+    def renew(self, held: Iterable[Entry], expires: datetime) -> None:
+        with self._database.write(durable=False) as connection:
+            for entry in held:
+                connection.execute(_RENEW, {"entry": entry.number, "expires": expires})
+
+    def sweep(self, before: datetime) -> None:
+        """Drop what killed processes left."""
+        with self._database.write(durable=False) as connection:
+            connection.execute(_SWEEP, {"before": before})
+
+
+def _is_first(connection: Transaction, entry: Entry, now: datetime) -> bool:
+    values = {"line": entry.queue, "entry": entry.number, "now": now, "furthest": now + _FURTHEST}
+    return not connection.execute(_AHEAD, values).first()
