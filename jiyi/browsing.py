@@ -16,8 +16,8 @@ from jiyi.plans.storage import _as_it_stands
 from jiyi.records import Fact, Hit, Message, ToolCall, Trace
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import row_number
-from jiyi.store.directory import user_page
 from jiyi.store.pages import FIRST, LAST, Place, SessionEntry
+from jiyi.store.users import user_page
 
 T = TypeVar("T")
 

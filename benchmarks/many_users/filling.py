@@ -20,7 +20,7 @@ from jiyi.records import Message
 from jiyi.settings import Settings
 from jiyi.store import Owner
 from jiyi.store.columns import digest
-from jiyi.store.scope import batches
+from jiyi.store.transaction import batches
 
 MESSAGES = 100
 """Of each user, in one session."""

@@ -14,7 +14,7 @@ from jiyi.memory.user import UserMemory
 from jiyi.records import Message, Role, Statement
 from jiyi.store import UserRows
 from jiyi.store.messages import message_number
-from jiyi.store.scope import batches
+from jiyi.store.transaction import batches
 from jiyi.store.transfers import receipt
 
 # Ending imported facts that the user took back later.

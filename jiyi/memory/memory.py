@@ -11,9 +11,8 @@ from jiyi.memory.forgetting.cleaning import Cleaned, clean
 from jiyi.memory.services import Clock, Services
 from jiyi.memory.user import UserMemory
 from jiyi.settings import Settings
-from jiyi.store import Owner
-from jiyi.store.database import open_database
-from jiyi.store.directory import everyone, recent_sessions
+from jiyi.store import Owner, open_database
+from jiyi.store.users import everyone, recent_sessions
 
 CLOSE_SECONDS = 10.0
 

@@ -13,7 +13,7 @@ from jiyi.memory.facts import findings
 from jiyi.memory.summary import EVERY, Batch, Writer
 from jiyi.records import Fact, Message
 from jiyi.store import Session, UserRows, UserStore
-from jiyi.store.reviews import Review
+from jiyi.store.facts import Review
 from jiyi.text import clean
 from jiyi.text.prompts import prompt
 from jiyi.text.tokens import cut

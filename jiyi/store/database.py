@@ -1,7 +1,5 @@
 """What the rest of the store asks of a database. It is opened on first use, and again after a failure to open it."""
 
-import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -20,8 +18,6 @@ FILE_NAME = "memory.db"
 PATIENCE = 15.0
 """Seconds that a transaction waits for other writers, for a connection, or for a server that is restarting."""
 
-# A URL that is mistyped, or has been through `Path`, must not become a folder with a password in its name.
-_NO_FOLDER = re.compile(r"://|postgres(ql)?(\+\w+)?:[/\\]|(^|\s)(dbname|host|password)\s*=", re.IGNORECASE)
 _ATTEMPTS = 3
 
 
@@ -98,14 +94,3 @@ class Database(ABC):
 
     def _error(self, reason: str, kind: type[StoreError] = StoreError) -> StoreError:
         return kind(f"The store at {self.name} cannot be used: {reason.rstrip('.')}.")
-
-
-def open_database(location: str | os.PathLike[str]) -> Database:
-    """SQLite for a folder, PostgreSQL for a URL. Nothing is touched yet."""
-    if not _NO_FOLDER.search(str(location)):
-        from jiyi.store.sqlite import Sqlite
-
-        return Sqlite(location)
-    from jiyi.store.postgres import open_postgres
-
-    return open_postgres(str(location))

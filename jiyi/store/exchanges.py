@@ -8,8 +8,7 @@ from dataclasses import asdict, dataclass, fields
 from sqlalchemy import bindparam, insert, select, update
 
 from jiyi.store.schema import exchanges, sessions
-from jiyi.store.scope import UserTable, owned
-from jiyi.store.transaction import Statement
+from jiyi.store.transaction import Statement, UserTable, owned
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,7 @@ class Snapshot:
 
 
 class FileState:
-    """One transaction, which may serve many users in turn: a file of thousands cannot wait for a commit each."""
+    """The files' digests, in one transaction for many users: a file of thousands cannot wait for a commit each."""
 
     def __init__(self, connection: Transaction) -> None:
         self._connection = connection

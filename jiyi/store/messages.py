@@ -1,20 +1,69 @@
-"""A user's archive."""
+"""A user's archive: their sessions, their messages, and the trace of each turn."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from datetime import timedelta, timezone
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields, replace
+from datetime import datetime, timedelta, timezone
 from functools import cache
 from typing import Any
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from jiyi.records import DISCARDED, Message, ToolCall
-from jiyi.store.columns import digest_number, row_number
-from jiyi.store.schema import analyses, fingerprints, messages, sessions
-from jiyi.store.scope import UserTable, listed, owned
+from jiyi.records import DISCARDED, Message, ToolCall, Trace
+from jiyi.store.columns import digest, digest_number, row_number
+from jiyi.store.schema import analyses, fingerprints, messages, sessions, traces
 from jiyi.store.search_data import SEARCHABLE, SearchData
-from jiyi.store.sessions import Session
-from jiyi.store.transaction import Row
+from jiyi.store.transaction import Row, UserTable, listed, owned
+
+# Sessions, with their summaries
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    id: int
+    name: str | None
+    """None once forgotten. The row stays, so that a stale file cannot bring the session back."""
+    rounds: int = 0
+    last_message: int = 0
+    summary: str = ""
+    summarised: int = 0
+
+
+_SESSIONS = select(*(sessions.c[field.name] for field in fields(Session))).where(owned(sessions))
+_FIND_SESSION = _SESSIONS.where(sessions.c.key == bindparam("key"))
+_ALL_SESSIONS = _SESSIONS.where(sessions.c.name.is_not(None)).order_by(sessions.c.last_message.desc())
+_ADD_SESSION = insert(sessions)
+_UPDATE_SESSION = update(sessions).where(owned(sessions), sessions.c.id == bindparam("session"))
+
+
+class Sessions(UserTable):
+    def find(self, name: str) -> Session | None:
+        """The session, forgotten or not, or None if the store has never held it."""
+        row = self._run(_FIND_SESSION, key=digest(name)).first()
+        return Session(*row) if row else None
+
+    def open(self, name: str) -> Session:
+        """The session, which is made or revived if need be."""
+        session = self.find(name)
+        if session is None:
+            empty = {"rounds": 0, "last_message": 0, "summary": "", "summarised": 0}
+            return Session(self._insert(_ADD_SESSION, key=digest(name), name=name, **empty), name)
+        if session.name is None:
+            self.update(session, name=name)
+            return Session(session.id, name)
+        return session
+
+    def all(self) -> list[Session]:
+        """The most recently active first."""
+        return [Session(*row) for row in self._run(_ALL_SESSIONS)]
+
+    def update(self, session: Session, **columns: Any) -> None:
+        self._run(_UPDATE_SESSION, session=session.id, **columns)
+
+    def forget(self, session: Session) -> None:
+        self.update(session, name=None, rounds=0, last_message=0, summary="", summarised=0)
+
+
+# Messages
 
 _c = messages.c
 _SELECT = (
@@ -150,3 +199,38 @@ def _message(row: Row) -> Message:
     return Message(
         role, text, at.astimezone(_zone(offset)), name, tool_calls, call_id, f"m{number}", session, round_number
     )
+
+
+# Traces
+
+_t = traces.c
+_LATEST = (
+    select(sessions.c.name, _t.at, _t.message_id, _t.details)
+    .join(sessions, sessions.c.id == _t.session_id)
+    .where(owned(traces))
+    .order_by(_t.id.desc())
+    .limit(bindparam("limit"))
+)
+_LATEST_IN_SESSION = _LATEST.where(_t.session_id == bindparam("session"))
+_DETAILS = select(_t.id, _t.details).where(owned(traces))
+_ADD_TRACE = insert(traces)
+_UPDATE_TRACE = update(traces).where(owned(traces), _t.id == bindparam("trace"))
+_DELETE_TRACES = delete(traces).where(owned(traces), listed(_t.message_id))
+
+
+class Traces(UserTable):
+    def add(self, session: Session, message_id: str, at: datetime, details: dict[str, Any]) -> None:
+        self._insert(_ADD_TRACE, session_id=session.id, message_id=message_number(message_id), at=at, details=details)
+
+    def latest(self, limit: int, session: Session | None = None) -> list[Trace]:
+        """The newest first."""
+        rows = self._run(_LATEST_IN_SESSION if session else _LATEST, limit=limit, session=session and session.id)
+        return [Trace(name, at, f"m{message}", details) for name, at, message, details in rows]
+
+    def reword(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        for number, details in self._run(_DETAILS).all():
+            if (changed := change(details)) != details:
+                self._run(_UPDATE_TRACE, trace=number, details=changed)
+
+    def delete_for(self, message_ids: Iterable[str]) -> None:
+        self._run_for(_DELETE_TRACES, map(message_number, message_ids))

@@ -6,11 +6,10 @@ from datetime import datetime
 from sqlalchemy import BigInteger, bindparam, func, select, tuple_
 
 from jiyi.records import Message, Trace
-from jiyi.store.messages import Messages
+from jiyi.store.messages import Messages, Session
 from jiyi.store.plans import PlanRow, Plans
 from jiyi.store.schema import messages, plans, sessions, traces
-from jiyi.store.scope import UserTable, owned
-from jiyi.store.sessions import Session
+from jiyi.store.transaction import UserTable, owned
 
 Place = tuple[int, int]
 FIRST: Place = (0, 0)

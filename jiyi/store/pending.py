@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.store.schema import pending_calls
-from jiyi.store.scope import UserTable, listed, owned
+from jiyi.store.transaction import UserTable, listed, owned
 from jiyi.text import Language
 
 ERASURE = "forget_from_memory"

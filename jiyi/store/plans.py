@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.store.schema import plans, sessions
-from jiyi.store.scope import UserTable, listed, owned
+from jiyi.store.transaction import UserTable, listed, owned
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,6 @@ from jiyi.store.columns import Exact, Id, Instant, Json
 
 metadata = MetaData()
 
-# Two tables have another name on disk than here, since a name on disk never changes.
 # Ids are never reused (AUTOINCREMENT), so an id that a caller or a cache holds cannot come to mean another row.
 
 users = Table(
@@ -86,7 +85,7 @@ facts = Table(
 )
 
 tombstones = Table(  # digests of what has been forgotten
-    "graves",
+    "graves",  # a name on disk never changes
     metadata,
     Column("user_id", Id, primary_key=True),
     Column("digest", BigInteger, primary_key=True),
@@ -243,7 +242,7 @@ keys = Table(  # the server's
 
 
 session_queue = Table(  # the turns that wait or run in each session
-    "tickets",
+    "tickets",  # a name on disk never changes
     metadata,
     Column("id", Id, primary_key=True),
     Column("line", Text, nullable=False),  # a digest of the user and the session

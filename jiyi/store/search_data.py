@@ -11,7 +11,7 @@ from jiyi.records import DISCARDED
 from jiyi.store.columns import digest_number, row_number
 from jiyi.store.database import Database
 from jiyi.store.schema import analyses, facts, messages, users, vectors
-from jiyi.store.scope import UserTable, listed, owned
+from jiyi.store.transaction import UserTable, listed, owned
 
 SEARCHABLE = (messages.c.role != "tool") & (messages.c.text != "") & messages.c.tool_call_id.is_distinct_from(DISCARDED)
 

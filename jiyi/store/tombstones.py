@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, delete, insert, select
 
 from jiyi.store.columns import digest_number
 from jiyi.store.schema import tombstones
-from jiyi.store.scope import UserTable, owned
+from jiyi.store.transaction import UserTable, owned
 
 _THIS = (owned(tombstones), tombstones.c.digest == bindparam("wanted"))
 _FIND = select(tombstones.c.at).where(*_THIS)

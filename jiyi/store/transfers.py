@@ -10,8 +10,7 @@ from sqlalchemy import bindparam, func, insert, select, update
 from jiyi.records import Trace
 from jiyi.store.columns import digest_number
 from jiyi.store.schema import facts, messages, receipts, sessions, traces
-from jiyi.store.scope import UserTable, owned
-from jiyi.store.transaction import Row, Statement
+from jiyi.store.transaction import Row, Statement, UserTable, owned
 
 _PAGE = 200
 _HAS = select(receipts.c.digest).where(owned(receipts), receipts.c.digest == bindparam("digest"))

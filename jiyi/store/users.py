@@ -1,4 +1,4 @@
-"""The handle through which one user's rows, and no one else's, are read and written."""
+"""Users: the handle through which one user's rows, and no one else's, are read and written, and the list of them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,17 +10,14 @@ from sqlalchemy import bindparam, insert, select, update
 from jiyi.store.columns import digest
 from jiyi.store.database import Database, retried
 from jiyi.store.exchanges import Exchanges
-from jiyi.store.facts import Facts
-from jiyi.store.messages import Messages
-from jiyi.store.pages import Pages
+from jiyi.store.facts import Facts, Reviews
+from jiyi.store.messages import Messages, Sessions, Traces
+from jiyi.store.pages import Pages, Place
 from jiyi.store.pending import PendingCalls
 from jiyi.store.plans import Plans
-from jiyi.store.reviews import Reviews
-from jiyi.store.schema import users
+from jiyi.store.schema import sessions, users
 from jiyi.store.search_data import SearchData
-from jiyi.store.sessions import Sessions
 from jiyi.store.tombstones import Tombstones
-from jiyi.store.traces import Traces
 from jiyi.store.transaction import Transaction
 from jiyi.store.transfers import Transfers
 
@@ -113,3 +110,62 @@ def rows_to_change(connection: Transaction, owner: Owner, *, create: bool) -> Us
         if not connection.execute(_CHANGE, {"user_key": key, **named}).rowcount and create:
             connection.execute(_INSERT, {"key": key, "guest": owner.guest, "version": 1, "epoch": 0, **named})
     return UserRows(connection, owner)
+
+
+# Who is in the store. These are the only queries that span users, and they read no stored text but ids.
+
+_RECENT = (
+    select(users.c.name, users.c.guest, users.c.version, sessions.c.name, users.c.epoch, sessions.c.last_message)
+    .join(users, users.c.id == sessions.c.user_id)
+    .where(sessions.c.last_message > 0)
+    .order_by(sessions.c.last_message.desc())
+    .limit(bindparam("limit"))
+)
+_LISTED = (
+    select(users.c.name, users.c.guest, users.c.version)
+    .where(users.c.listed > 0, users.c.name.is_not(None))
+    .order_by(users.c.listed.desc())
+    .limit(bindparam("limit"))
+)
+_PAGE = (
+    select(users.c.id, users.c.name, users.c.guest)
+    .where(users.c.name.is_not(None), users.c.id > bindparam("after"))
+    .order_by(users.c.id)
+    .limit(bindparam("limit"))
+)
+_EVERYONE = select(users.c.name, users.c.guest).where(users.c.name.is_not(None)).order_by(users.c.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    owner: Owner
+    version: int
+    session: str
+    epoch: int
+    last_message: int
+
+
+def recent_sessions(database: Database, limit: int) -> list[Activity]:
+    """The most recently active first."""
+    with database.read() as connection:
+        rows = connection.execute(_RECENT, {"limit": limit})
+        return [Activity(Owner(name, guest), *rest) for name, guest, *rest in rows]
+
+
+def listed_users(database: Database, limit: int) -> dict[Owner, int]:
+    """The latest users whose profile was set while they had no session, each with their version."""
+    with database.read() as connection:
+        return {Owner(name, guest): version for name, guest, version in connection.execute(_LISTED, {"limit": limit})}
+
+
+def everyone(database: Database) -> list[Owner]:
+    """Every user and guest who has not been forgotten, the oldest first."""
+    with database.read() as connection:
+        return [Owner(name, guest) for name, guest in connection.execute(_EVERYONE)]
+
+
+def user_page(database: Database, after: Place, limit: int) -> list[tuple[Place, Owner]]:
+    """The oldest first. It reads no stored text but ids."""
+    with database.read() as connection:
+        rows = connection.execute(_PAGE, {"after": after[0], "limit": limit})
+        return [((number, 0), Owner(name, guest)) for number, name, guest in rows]

@@ -18,7 +18,8 @@ from jiyi.errors import InputError, StoreError
 from jiyi.memory import Memory
 from jiyi.memory.memory import CLOSE_SECONDS
 from jiyi.settings import Settings
-from jiyi.store.database import FILE_NAME, open_database
+from jiyi.store import open_database
+from jiyi.store.database import FILE_NAME
 from jiyi.tutorial.executor import Executor
 
 if TYPE_CHECKING:

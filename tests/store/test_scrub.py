@@ -12,8 +12,8 @@ from contextlib import closing, contextmanager, nullcontext
 import pytest
 
 from jiyi import JiyiError, Memory
-from jiyi.store import raw_file
-from jiyi.store.scrub import scrub
+from jiyi.store.sqlite import raw_file
+from jiyi.store.sqlite.scrub import scrub_files
 from tests.server.serving import until
 from tests.store.test_faults import posix, printed
 from tests.talk import files_holding, say
@@ -79,7 +79,7 @@ def test_copies_that_moved_rows_leave_behind_are_removed_and_no_row_changes(tabl
         gone = rows.change(add=600, delete=650)
         rows.checkpoint()
         provoked += bool(gone & rows.on_disk())
-        scrub(rows.path, nullcontext)
+        scrub_files(rows.path, nullcontext)
         assert gone & rows.on_disk() == set()
     assert provoked >= 3
     assert rows.is_whole()
@@ -99,21 +99,21 @@ def test_leftovers_neither_move_away_nor_come_back_from_a_cache_while_others_wri
 
     for _ in range(6):
         gone = rows.change(add=300, delete=500)
-        scrub(rows.path, after_other_writes)
+        scrub_files(rows.path, after_other_writes)
         assert gone & rows.on_disk() == set()
     assert rows.is_whole()
 
 
 def test_a_damaged_page_is_named_and_not_written_to(table):
     rows = table(1)
-    scrub(rows.path, nullcontext)
+    scrub_files(rows.path, nullcontext)
     (file := rows.connection.file()).seek(0)
     data = file.readall()
     leaf = next(at for at in range(4096, len(data), 4096) if data[at] == 13 and data[at + 4] > 1)
     file.seek(leaf + 5)
     file.write((4090).to_bytes(2))  # Its cells now seem to lie in unused space.
     with pytest.raises(sqlite3.DatabaseError, match="malformed"):
-        scrub(rows.path, nullcontext)
+        scrub_files(rows.path, nullcontext)
     file.seek(leaf + 7)
     assert file.read(4089) == data[leaf + 7 : leaf + 4096]
 
@@ -204,7 +204,7 @@ def test_readers_that_always_overlap_do_not_keep_a_forget_from_ending(memory, tm
 
 
 def test_a_reader_that_stays_is_named_and_clean_finishes_once_it_has_gone(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr("jiyi.store.scrub.PATIENCE", 0.2)
+    monkeypatch.setattr("jiyi.store.sqlite.scrub.PATIENCE", 0.2)
     say(memory.user("a"), "I live in Quimper.")
     with memory._services.database.read() as reader:
         reader.command("SELECT count(*) FROM messages")

@@ -12,9 +12,9 @@ URL, LIST = "TESTS_POSTGRES_URL", "TESTS_POSTGRES_LIST"
 
 
 def install():
-    from jiyi.store import database
+    from jiyi import store
 
-    real = database.open_database
+    real = store.open_database
 
     def redirected(location):
         opened = real(location)
@@ -25,7 +25,7 @@ def install():
             file.write(os.fsencode(opened.folder) + b"\n")
         return real(f"{os.environ[URL]}?schema={_schema(opened.folder)}")
 
-    database.open_database = redirected
+    store.open_database = redirected
     return redirected
 
 

@@ -14,9 +14,9 @@ from jiyi.memory.files.disk import encoded
 from jiyi.memory.secrets import Masker
 from jiyi.records import Statement
 from jiyi.store import Database, Owner
-from jiyi.store.directory import Activity, listed_users, recent_sessions
 from jiyi.store.file_state import FileState, reading, writing
-from jiyi.store.scope import batches
+from jiyi.store.transaction import batches
+from jiyi.store.users import Activity, listed_users, recent_sessions
 from jiyi.text.decoding import decode, parse_json
 
 # Taking in what the files hold and the store does not. It can be repeated, so a crash half-way loses nothing.

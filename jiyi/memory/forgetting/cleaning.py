@@ -8,7 +8,7 @@ from jiyi.memory import forgetting
 from jiyi.memory.facts import expiry
 from jiyi.memory.forgetting import Selection, forget
 from jiyi.store import Owner, UserStore
-from jiyi.store.directory import everyone
+from jiyi.store.users import everyone
 
 if TYPE_CHECKING:
     from jiyi.memory.services import Services

@@ -13,9 +13,8 @@ from sqlalchemy import Engine, PoolProxiedConnection, create_engine, exc
 from jiyi.errors import InputError, StoreError
 from jiyi.store.database import PATIENCE, CutOffError, Database
 from jiyi.store.fork_gate import no_fork
-from jiyi.store.postgres import setup
 from jiyi.store.postgres.address import read_address
-from jiyi.store.postgres.connection import SILENCE, Connection, LockingTransaction
+from jiyi.store.postgres.connection import SILENCE, Connection, LockingTransaction, is_empty, prepare
 from jiyi.store.transaction import Transaction
 
 T = TypeVar("T")
@@ -65,7 +64,7 @@ class Postgres(Database):
 
     def is_new(self) -> bool:
         with self._explained(), self._engine.connect() as connection:
-            return setup.is_empty(connection, self._schema)
+            return is_empty(connection, self._schema)
 
     def back_up(self, folder: Path) -> None:
         raise InputError(
@@ -145,7 +144,7 @@ class Postgres(Database):
                 driver = _driver(connection.connection)
                 driver.silence = None  # A migration takes as long as it takes.
                 try:
-                    setup.prepare(connection, self._schema)
+                    prepare(connection, self._schema)
                 finally:
                     driver.silence = SILENCE
                 self._is_prepared = True

@@ -13,8 +13,7 @@ from sqlite3 import Error
 
 from jiyi.errors import StoreError
 from jiyi.store.database import PATIENCE
-from jiyi.store.raw_file import Connection
-from jiyi.store.unused_space import PageFile
+from jiyi.store.sqlite.raw_file import Connection, PageFile
 
 Alone = Callable[[], AbstractContextManager[object]]
 
@@ -23,7 +22,7 @@ _SLICE_SECONDS = 0.005
 _SHORTEST_PAUSE, _LONGEST_HOLD = 0.005, 0.25
 
 
-def scrub(path: Path, alone: Alone) -> None:
+def scrub_files(path: Path, alone: Alone) -> None:
     """One at a time for a file. `alone` keeps out this process's writers, who then need not poll SQLite."""
     # New connections, whose caches hold no page as it was before it was zeroed.
     with (

@@ -17,8 +17,8 @@ from jiyi.errors import InputError, StoreError
 from jiyi.store import migrations
 from jiyi.store.database import FILE_NAME, PATIENCE, Database
 from jiyi.store.fork_gate import before_fork, no_fork, was_cut_short
-from jiyi.store.raw_file import Connection
-from jiyi.store.scrub import scrub
+from jiyi.store.sqlite.raw_file import Connection
+from jiyi.store.sqlite.scrub import scrub_files
 from jiyi.store.transaction import Transaction
 
 _SCRUB_OWED, _SCRUB_BEGUN = "scrub.pending", "scrub.begun"
@@ -146,7 +146,7 @@ class Sqlite(Database):
                     with self.write(durable=False), contextlib.suppress(FileNotFoundError):
                         (self.folder / _SCRUB_OWED).replace(self.folder / _SCRUB_BEGUN)
                     with self._using():
-                        scrub(self.folder / FILE_NAME, self._alone)
+                        scrub_files(self.folder / FILE_NAME, self._alone)
                     (self.folder / _SCRUB_BEGUN).unlink()
         except StoreError as error:
             raise StoreError(
