@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 from jiyi.forks import cached_property
 from jiyi.memory.facts.statements import read_statements
-from jiyi.offline.evidence import Line, assistant_lines, user_lines
-from jiyi.offline.lexicon import has
-from jiyi.offline.phrasebook import Phrasebook
-from jiyi.offline.profile import SLOTS
+from jiyi.offline.evidence import SLOTS, Line, assistant_lines, user_lines
+from jiyi.offline.languages import Phrasebook, has
+from jiyi.offline.matching import select
 from jiyi.offline.prompt import Prompt
 from jiyi.offline.question import Question, read_question
 from jiyi.offline.reading import ME, Owner, read
-from jiyi.offline.selection import select
 from jiyi.text.requests.clauses import Clause, clauses
 from jiyi.text.tokens import cut
 
@@ -23,6 +21,8 @@ _SLOT_CONCEPTS = {"name": {"name"}, "city": {"live", "city", "home"}}
 
 @dataclass(frozen=True)
 class Answerer:
+    """Answers from what one prompt holds."""
+
     prompt: Prompt
     profile: dict[str, str]
     say: Phrasebook

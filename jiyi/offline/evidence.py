@@ -1,13 +1,15 @@
-"""What the prompt says, as clauses that could answer a question."""
+"""What the prompt says of the user: clauses that could answer a question, and their name and city."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
-from jiyi.offline.lexicon import cue, first_person, has
+from jiyi.memory.facts.statements import read_statements
+from jiyi.offline.languages import cue, first_person, has
 from jiyi.offline.prompt import Prompt
 from jiyi.offline.reading import ME, SOMEONE, Word, read
+from jiyi.text import fold
 from jiyi.text.redaction import MARKS
 from jiyi.text.requests.clauses import Clause, clauses
 from jiyi.text.requests.lexicon import plain
@@ -114,3 +116,23 @@ def _without_preamble(clause: Clause) -> Clause:
     end = found.end() if (found := cue("preamble").match(clause.plain)) else 0
     aligned = len(clause.text) == len(clause.plain)
     return replace(clause, text=clause.text[end:] if aligned else clause.text, plain=clause.plain[end:])
+
+
+# The user's name and city.
+
+SLOTS = ("name", "city")
+
+
+def read_profile(prompt: Prompt) -> dict[str, str]:
+    """The memory block's values. A slot that it leaves empty is filled from the conversation."""
+    # Beside a managed memory, a summary may hold a value that has since been withdrawn.
+    texts = [first_person(note.text) for note in prompt.memory if note.label == "summary" and not prompt.now]
+    texts += (each.gist for each in (*prompt.window, prompt.current))
+    profile: dict[str, str] = {}
+    for previous, text in zip(["", *texts], texts, strict=False):
+        for found in read_statements(text, previous):
+            if found.key in SLOTS and not found.retracts:
+                profile[found.key] = (found.guessed and profile.get(found.key)) or str(found.value)
+            elif found.key in profile and (not found.value or fold(str(found.value)) == fold(profile[found.key])):
+                del profile[found.key]
+    return profile | {note.label: note.text for note in prompt.memory if note.label in SLOTS and note.text}

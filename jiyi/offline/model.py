@@ -16,7 +16,7 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from jiyi.offline.prompt import Prompt, read_prompt
-from jiyi.offline.recording import RECORD, memory_calls
+from jiyi.offline.remembering import RECORD, memory_calls
 from jiyi.offline.reply import respond
 from jiyi.text.prompts import ONLY_WAY
 

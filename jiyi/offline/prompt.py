@@ -1,14 +1,20 @@
-"""A prompt, taken apart."""
+"""A prompt, taken apart into memory's notes, the rounds of the conversation and the tools' results."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
+from pydantic_core import from_json
 
 from jiyi.memory.notes import Note, read_memory_block, read_recalled_block
 from jiyi.text import clean
 from jiyi.text.tokens import cut
+from jiyi.tools.wording import Outcome
+
+FIND_TOOLS = "find_tools"
 
 _GIST_TOKENS = 1000
 _SUMMARY_MARK = "【对话摘要】"
@@ -31,6 +37,11 @@ class Round:
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
+    """`memory` holds the system message's notes, and `window` the rounds before the `current` one.
+
+    `now` is None unless jiyi's memory made the prompt.
+    """
+
     memory: list[Note]
     window: list[Round]
     recalled: list[Note]
@@ -61,3 +72,40 @@ def read_prompt(messages: Sequence[BaseMessage]) -> Prompt:
 def _plain_summary(system_text: str) -> list[Note]:
     summary = system_text.partition(_SUMMARY_MARK)[2].partition("<memory>")[0]
     return [Note("summary", text) for line in summary.splitlines() if (text := line.strip(" -•:："))]
+
+
+# What the tools answered.
+
+
+def outcomes(current: Round) -> list[Outcome]:
+    """The results of a round's tool calls, in the order of the calls."""
+    calls = [call for call in current.calls if call["id"] in current.results and call["name"] != FIND_TOOLS]
+    return [_outcome(call["name"], call["args"], current.results[call["id"] or ""]) for call in calls]
+
+
+def _outcome(tool: str, args: dict[str, Any], text: str) -> Outcome:
+    try:
+        result = json.loads(text)
+    except (ValueError, RecursionError):
+        return Outcome(tool, args, text)
+    match result:
+        case {"ok": True, "data": str(start), "more": _}:
+            return Outcome(tool, args, start, _whole_part(start), is_cut=True)
+        case {"ok": True, "data": data}:
+            said = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+            return Outcome(tool, args, said, data if isinstance(data, dict) else {})
+        case {"ok": False, "error": {"code": str(code), "message": str(message)}}:
+            return Outcome(tool, args, message, error=code)
+    return Outcome(tool, args, text)
+
+
+def _whole_part(start: str) -> dict[str, Any]:
+    """An object that was cut, less the last item or field, which may be half a number."""
+    try:
+        data = from_json(start, allow_partial=True)
+    except ValueError:
+        return {}
+    if not (data and isinstance(data, dict)):
+        return {}
+    name, last = data.popitem()
+    return data | ({name: last[:-1]} if isinstance(last, list) else {})

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from jiyi.offline.concepts import KINDS
-from jiyi.offline.lexicon import cue, has
-from jiyi.offline.reading import ME, SOMEONE, Owner, Word, read
+from jiyi.offline.languages import cue, has
+from jiyi.offline.reading import KINDS, ME, SOMEONE, Owner, Word, read
 
 Wanted = Literal["why", "when", "where", "number", "who", "what", "either", "whether"]
 

@@ -2,14 +2,11 @@
 
 from jiyi.memory.facts.statements import read_statements
 from jiyi.offline.answers import Answerer
-from jiyi.offline.lexicon import has
-from jiyi.offline.phrasebook import Phrasebook
-from jiyi.offline.planning import plan
-from jiyi.offline.profile import read_profile
-from jiyi.offline.prompt import Prompt
-from jiyi.offline.recording import is_proposed, without_memory_calls
-from jiyi.offline.request import FIND_TOOLS
-from jiyi.offline.results import outcomes
+from jiyi.offline.evidence import read_profile
+from jiyi.offline.languages import Phrasebook, has
+from jiyi.offline.prompt import FIND_TOOLS, Prompt, outcomes
+from jiyi.offline.remembering import is_proposed, without_memory_calls
+from jiyi.offline.tool_calls import read_requests
 from jiyi.text import fold
 from jiyi.text.requests.clauses import Clause
 from jiyi.tools.wording import WEATHER, Request, word_results
@@ -23,11 +20,11 @@ def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
     proposed, prompt = is_proposed(prompt), without_memory_calls(prompt)
     say = Phrasebook.suiting([each.gist for each in (prompt.current, *reversed(prompt.window))])
     profile = read_profile(prompt)
-    planned = plan(prompt, profile.get("city"))
-    unseen = dict.fromkeys(request.tool for request in planned.requests if request.tool not in tools)
+    asked = read_requests(prompt, profile.get("city"))
+    unseen = dict.fromkeys(request.tool for request in asked.requests if request.tool not in tools)
     if unseen and FIND_TOOLS in tools and not prompt.current.calls:
         return [Request(FIND_TOOLS, {"query": name}) for name in unseen]
-    possible = [request for request in planned.requests if request.tool in tools]
+    possible = [request for request in asked.requests if request.tool in tools]
     calls = [request for request in possible if request.args or request.tool != WEATHER]
     if calls and all(call["name"] == FIND_TOOLS for call in prompt.current.calls):
         return calls
@@ -35,9 +32,9 @@ def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
     parts = word_results(outcomes(prompt.current), calls, say)
     if len(calls) < len(possible):
         parts.append(say("which city"))
-    if len(possible) < len(planned.requests):
+    if len(possible) < len(asked.requests):
         parts.append(say("no tool"))
-    kinds = {clause: next((kind for kind in _SET_REPLIES if has(kind, clause.plain)), None) for clause in planned.rest}
+    kinds = {clause: next((kind for kind in _SET_REPLIES if has(kind, clause.plain)), None) for clause in asked.rest}
     others = [clause for clause, kind in kinds.items() if not kind]
     answers = [say(kind) for kind in dict.fromkeys(kinds.values()) if kind and not (proposed and kind == "forget")]
     if any(clause.mood == "question" for clause in others):

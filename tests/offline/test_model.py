@@ -9,11 +9,9 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 
 from jiyi.memory.notes import Note, memory_block, recalled_block
 from jiyi.offline import OfflineModel
-from jiyi.offline.en import cues as en_cues
-from jiyi.offline.en import requests as en_requests
-from jiyi.offline.phrasebook import Phrasebook
-from jiyi.offline.zh import cues as zh_cues
-from jiyi.offline.zh import requests as zh_requests
+from jiyi.offline import chinese as zh
+from jiyi.offline import english as en
+from jiyi.offline.languages import Phrasebook
 from jiyi.settings import Settings
 from jiyi.text.requests import chinese, english
 from jiyi.tools import builtin_tools
@@ -161,8 +159,7 @@ def test_a_long_message_is_still_answered(filler):
 
 
 def test_the_languages_have_the_same_tables():
-    assert en_cues.CUES.keys() == zh_cues.CUES.keys()
-    assert en_requests.CUES.keys() == zh_requests.CUES.keys()
+    assert en.CUES.keys() == zh.CUES.keys()
     assert english.CUES.keys() == chinese.CUES.keys()
     assert Phrasebook.PHRASES["en"].keys() <= Phrasebook.PHRASES["zh"].keys()
 

@@ -1,4 +1,12 @@
-"""Chinese patterns. `{name}` stands for another pattern, in every language."""
+"""What the offline model knows of Chinese, beyond the tables in jiyi.text.requests.
+
+Text is simplified before it meets these tables.
+"""
+
+
+# Reading what the user says.
+
+_DATE = r"(?:几月)?几[号日]|多少号|(?:星期|周|礼拜)几|什么日[子期]|的?日期"
 
 CUES = {
     # How a clause follows another
@@ -72,7 +80,31 @@ CUES = {
     r"|删掉|清除|把.{1,20}(?:忘|删))",
     "reminder": r"提醒我(?!一下.*(?:哪|什么|几))|叫我起床|叫醒我|[定设].{0,8}(?:闹钟|提醒)",
     "style": r"(?:以后|今后|从现在起|请).{0,10}(?:回答|回复)|(?:回答|回复)(?:请|要|时|尽量)",
+    # Requests for the tools
+    "bare weather": r"^(?!.*(?:我|这|那种|[好坏鬼破]天气|喜欢|讨厌|真|不错|因为|是)).{0,20}(?:天气|气温|预报)(?:情况"
+    r"|状况)?\W*$",
+    "not weather": r"为什么|为啥|喜欢|讨厌|烤箱|体温|发烧|水温|空调|放在?哪|在哪|颜色|写|作文|诗|解释|原理|形成|咖啡"
+    r"|尺码|码的|号的|眼镜|近视",
+    "wet": r"雨|伞",
+    "snow": r"雪",
+    "destination": r"(?<![现正])[去到在飞]往?",
+    "clock": r"时间现在是|几点[了啦]|(?:现在|当前|此刻|这会|那边|那里|时间).{0,10}(?:几点钟?"
+    r"|什么时[间候])(?:几分)?[了啦呢啊呀]?\W*$"
+    rf"|[今明后昨]天是?(?:{_DATE})(?:是.{{2}}|{_DATE}|[了啦呢啊呀]|来着)*\W*$|^(?:{_DATE})了"
+    rf"|现在是?(?:{_DATE}|哪一?年|几月)"
+    r"|(?:现在|当前|当地)的?时间(?:是?多少|是什么)?\W*$|今年是哪一?年|^几点\W*$|现在几点[和跟]",
+    "perhaps clock": r"(?:几点钟?|时间(?:是?多少)?)\W*$",
+    "exchange": r"汇率|[换兑]换?算?成?|折[合算]成?|合多少|等于|相当于|值多少|转成?|是多少钱",
+    "exchange link": r"多少|几|是|->",
+    "that amount": r"这|那|^(?:能|可以|大概|大约)?(?:换|折|合|相当于|等于|是多少)",
+    "narrative": r"[花换兑付买赚存给用]了|喜欢|应该|哪里|哪儿|怎么换",
+    "reverse": r"反过来",
+    "calculate": r"算|计算",
+    "calculation words": r"等于|多少|结果|答案|请问|帮我|一下|告诉我|麻烦|顺便|另外|然后|还有"
+    r"|[是几得呢啊呀吗请再那你的]",
+    "last result": r"再|结果|然后",
 }
+"""Patterns, matched without regard to case. `{name}` stands for another pattern, in every language."""
 
 FIRST_PERSON = [(r"^用户[:：] *", ""), (r"该?用户名?(?=叫)|该?用户", "我")]
 """Turns a summary's 用户 back into 我."""
@@ -97,3 +129,74 @@ SIGNS = {
     "meeting": r"[个开周组晨早年]会",
 }
 """Patterns that show a concept where no word names it."""
+
+
+# Reading a request for a tool.
+
+TRIP = r"出差|旅游|旅行|度假|玩|开会|[市县]"
+ERRANDS = r"(?:玩|看|开|参加|办|找|见|工作|上班|了|呆|待).*"
+
+_N = r"(-?[\d.]+)"
+OPERATIONS = [
+    *[(r"([\d(].*\d)(?:然后再?|再)(?=[加减乘除])", r"(\1)")] * 3,  # each pass brackets one more step
+    (rf"百分之{_N}", r"\1%"),
+    (rf"{_N}的(?:算术)?平方根|根号下?{_N}|{_N}开平?方|{_N}开根号", r"sqrt(\1\2\3\4)"),
+    (rf"{_N}的立方根", r"cbrt(\1)"),
+    (rf"的{_N}次[方幂]", r"^\1"),
+    (r"的平方", "^2"),
+    (r"的立方", "^3"),
+    (r"的阶乘", "!"),
+    (rf"的{_N}%", r"*\1%"),
+    (rf"的{_N}倍", r"*\1"),
+    (r"的1半", "/2"),
+    (r"打(\d)折", r"*0.\1"),
+    (r"打(\d)\.?(\d)折", r"*0.\1\2"),
+    (rf"{_N}[和与]{_N}的和", r"\1+\2"),
+    (rf"{_N}[和与]{_N}的乘?积", r"\1*\2"),
+    (r"加上?", "+"),
+    (r"减[去掉]?|负", "-"),
+    (r"乘[以上]?", "*"),
+    (r"除以?", "/"),
+]
+
+DEFAULT_CURRENCIES = ("CNY", "USD")
+
+
+# What the model says.
+
+PHRASES = {
+    # Small talk
+    "acknowledged": "好的，知道了。",
+    "assent": "好的。",
+    "greeting": "你好！",
+    "greeting by name": "你好，{name}！",
+    "introduced": "很高兴认识你，{name}。",
+    "how are you": "我在呢，有什么可以帮你的？",
+    "thanks": "不客气。",
+    "goodbye": "再见！",
+    "about you": "我是 jiyi 的离线模型，能回忆你说过的话，也能查天气、时间和汇率，还会算数。",
+    "not yet": "还没有删除任何内容。",
+    "forget": "没有删除任何内容。要从我的记忆中删除，请说明是哪件事，例如“忘掉我住在哪里”。",
+    "reminder": "知道了，不过我不能定闹钟，也不能主动提醒你。",
+    "style": "知道了。离线模型改不了回答方式，配置的模型可以。",
+    "unknown": "我不知道，在你说过的话里没有找到。",
+    "general": "这个我不知道。我是离线模型，设置 OPENAI_API_KEY 后才能得到真正的回答。",
+    "no tool": "我不知道，这里没有能查这个的工具。",
+    # Memory
+    "name": "你叫{value}。",
+    "city": "你住在{value}。",
+    "unknown name": "我还不知道你的名字。",
+    "unknown city": "我还不知道你住在哪里。",
+    "unknown user": "我还不知道关于你的任何事。",
+    "quoted": "“{text}”",
+    "user": "你说过：{text}。",
+    "fact": "我记得：{text}。",
+    "assistant": "我说过：{text}。",
+    "yes": "是的。",
+    "no": "不。",
+    "my last words": "你刚才说：“{text}”",
+    "your last words": "我刚才说：“{text}”",
+    "nothing said": "这次对话里还没有说过别的。",
+    # Tools
+    "which city": "你想查哪个城市？",
+}

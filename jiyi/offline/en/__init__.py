@@ -1,1 +1,0 @@
-"""What the offline model knows of English."""
