@@ -1,12 +1,16 @@
 """Writing to any console, so that it shows the text and never obeys it."""
 
 import errno
+import locale
 import os
 import re
 import sys
 from typing import TextIO
 
 from jiyi.errors import JiyiError
+from jiyi.text import Language
+from jiyi.text.catalogue import Phrase, translated
+from jiyi.text.reasons import system_reason
 
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 """Control codes but tab and newline, the marks that reorder a line, and lone surrogates."""
@@ -23,7 +27,24 @@ def one_line(text: str, limit: int = 300) -> str:
 
 
 def say(text: str = "", end: str = "\n") -> None:
-    write(sys.stdout, encodable(plain(text)) + end)
+    write(sys.stdout, encodable(plain(localized(text))) + end)
+
+
+def localized(said: str | BaseException) -> str:
+    """A phrase or an error in the language of the locale. Any other text stays as it is."""
+    return translated(said, spoken())
+
+
+def spoken(wanted: Language | None = None) -> Language:
+    """That language, or else the locale's. English on a console that cannot show Chinese."""
+    return "zh" if (wanted or _locale_language()) == "zh" and can_show("记忆") else "en"
+
+
+def _locale_language() -> Language:
+    named = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    # Windows sets none of those, and calls its locale "Chinese (Simplified)_China".
+    name = next(filter(None, named), None) or locale.setlocale(locale.LC_CTYPE)
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
 def encodable(text: str) -> str:
@@ -48,7 +69,7 @@ def write(stream: TextIO | None, text: str) -> None:
             return
         if error.errno in (errno.EPIPE, errno.EINVAL):  # The reader has left; Windows calls that EINVAL.
             sys.exit(1)
-        raise JiyiError(f"The output cannot be written: {error.strerror}.") from None
+        raise JiyiError(Phrase("The output cannot be written: {reason}.", reason=system_reason(error))) from None
 
 
 def encoding() -> str:

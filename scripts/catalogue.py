@@ -76,8 +76,10 @@ def _literals(call: ast.Call, place: str) -> tuple[str, str | None]:
     return texts[0], texts[1] if texts[1:] else None
 
 
-def _placeholders(template: str) -> set[tuple[str, str | None, str | None]]:
-    return {(name, spec, how) for _, name, spec, how in Formatter().parse(template) if name is not None}
+def _placeholders(template: str) -> set[tuple[str, str, str | None]]:
+    """Each with its format. A column's width does not count, since it differs between languages."""
+    fields = ((name, spec or "", how) for _, name, spec, how in Formatter().parse(template) if name is not None)
+    return {(name, "" if spec.startswith("<") else spec, how) for name, spec, how in fields}
 
 
 def main() -> int:

@@ -5,8 +5,8 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from jiyi.cli import terminal
-from jiyi.cli.labels import labels
 from jiyi.records import ToolCall
+from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -71,7 +71,7 @@ def show_answer(stream: "Stream") -> "Reply":
                     if line_is_open:
                         terminal.say()
                     line_is_open = False
-                    terminal.note(labels()["tool"].format(call=terminal.as_call(event.name, event.args)))
+                    terminal.note(Phrase("Tool: {call}", call=terminal.as_call(event.name, event.args)))
     except KeyboardInterrupt:
         line_is_open = True  # The terminal has echoed ^C.
         raise

@@ -4,8 +4,8 @@ import re
 from typing import TYPE_CHECKING
 
 from jiyi.cli import terminal
-from jiyi.cli.memory_labels import memory_labels
 from jiyi.cli.memory_views import View
+from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
     from jiyi.memory import UserMemory
@@ -22,7 +22,9 @@ def run_command(line: str, user: "UserMemory") -> bool:
     if name in ("memory", "记忆"):
         view.hits(user.search(words)) if words else view.facts(user.facts())
     elif name in ("help", "帮助") or not words:
-        terminal.note(memory_labels()["chat_help"])
+        terminal.note(
+            Phrase("/memory lists your facts, and /memory WORDS searches. /forget ID or /forget WORDS erases.")
+        )
     else:
         view.forgotten(user.forget(words.lower()) if _ID.fullmatch(words.lower()) else user.forget(about=words))
     return True

@@ -11,6 +11,8 @@ from jiyi.errors import JiyiError, ModelError
 from jiyi.memory import Memory
 from jiyi.memory.recall import embeddings, models
 from jiyi.settings import Settings
+from jiyi.text.catalogue import Phrase, message_of
+from jiyi.text.reasons import system_reason
 
 Part = Literal["store", "embedder", "key", "endpoint", "tools"]
 State = Literal["ok", "warning", "failed", "skipped"]
@@ -25,57 +27,80 @@ class Finding:
     detail: str
 
 
-def findings(memory: Memory, words: dict[str, str]) -> Iterator[Finding]:
+def findings(memory: Memory) -> Iterator[Finding]:
     """The quick ones first. Nothing is stored, and nothing downloaded."""
-    yield _store(memory, words)
-    yield _embedder(memory.settings, words)
-    yield from _model(memory.settings, words)
+    yield _store(memory)
+    yield _embedder(memory.settings)
+    yield from _model(memory.settings)
 
 
-def _store(memory: Memory, words: dict[str, str]) -> Finding:
+def _store(memory: Memory) -> Finding:
     database = memory._services.database
     try:
         if database.folder and database.is_new():
             nearest = next(folder for folder in (database.folder, *database.folder.parents) if folder.exists())
             with TemporaryDirectory(dir=nearest):
-                return Finding("store", "ok", words["new_store"].format(store=database.name))
+                detail = Phrase("There is none at {store} yet. It can be made there.", store=database.name)
+                return Finding("store", "ok", detail)
         database.check()
-        return Finding("store", "ok", words["store_works"].format(store=database.name, users=len(memory.users())))
+        users = len(memory.users())
+        detail = Phrase("{store} is sound and can be written. Users: {users:,}.", store=database.name, users=users)
+        return Finding("store", "ok", detail)
     except JiyiError as error:
-        return Finding("store", "failed", str(error))
+        return Finding("store", "failed", message_of(error))
     except OSError as error:
-        return Finding("store", "failed", words["no_folder"].format(store=database.name, reason=error.strerror))
+        detail = Phrase(
+            "{store} cannot be made ({reason}). Set JIYI_STORE to a folder that you can write to.",
+            store=database.name,
+            reason=system_reason(error),
+        )
+        return Finding("store", "failed", detail)
 
 
-def _embedder(settings: Settings, words: dict[str, str]) -> Finding:
+def _embedder(settings: Settings) -> Finding:
     if not (standby := models.embedder_of(settings, None)):
-        return Finding("embedder", "warning", words["no_embedder"])
+        detail = Phrase("It is off, so recall goes by keywords alone. Unset JIYI_EMBEDDINGS for better recall.")
+        return Finding("embedder", "warning", detail)
     if (name := models.local_name(settings.embeddings)) and embeddings.must_download(name):
-        return Finding("embedder", "warning", words["not_fetched"].format(name=name))
+        detail = Phrase(
+            "{name} has not been downloaded. Run `jiyi fetch`, or it comes by itself once it is needed.", name=name
+        )
+        return Finding("embedder", "warning", detail)
     try:
         standby.load().probe()
     except JiyiError as error:
-        return Finding("embedder", "failed", words["bad_embedder"].format(error=error))
+        detail = Phrase("{error} Check JIYI_EMBEDDINGS. Until then, recall goes by keywords.", error=error)
+        return Finding("embedder", "failed", detail)
     return Finding("embedder", "ok", settings.embeddings)
 
 
-def _model(settings: Settings, words: dict[str, str]) -> Iterator[Finding]:
+def _model(settings: Settings) -> Iterator[Finding]:
     if settings.offline:
-        yield Finding("key", "warning", words["offline"])
-        yield from (Finding(part, "skipped", words["no_model"]) for part in ("endpoint", "tools"))
+        detail = Phrase("None is set, so the offline model answers. Put OPENAI_API_KEY or MODEL_BASE_URL in .env.")
+        yield Finding("key", "warning", detail)
+        yield from (Finding(part, "skipped", Phrase("No model is configured.")) for part in ("endpoint", "tools"))
         return
     try:
         calls_tools = _calls_a_tool(settings)
     except ModelError as error:
+        no_answer = Phrase("The model did not answer.")
         if getattr(error.__cause__, "status_code", None) in (401, 403):
-            yield from (Finding("key", "failed", str(error)), Finding("endpoint", "ok", words["reached"]))
+            yield Finding("key", "failed", message_of(error))
+            yield Finding("endpoint", "ok", Phrase("It can be reached."))
         else:
-            yield from (Finding("key", "skipped", words["no_answer"]), Finding("endpoint", "failed", str(error)))
-        yield Finding("tools", "skipped", words["no_answer"])
+            yield Finding("key", "skipped", no_answer)
+            yield Finding("endpoint", "failed", message_of(error))
+        yield Finding("tools", "skipped", no_answer)
         return
-    yield Finding("key", "ok", words["accepted" if settings.api_key else "no_key_needed"])
-    yield Finding("endpoint", "ok", words["answers"].format(name=settings.model_name))
-    yield Finding("tools", "ok", words["calls"]) if calls_tools else Finding("tools", "warning", words["no_calls"])
+    yield Finding("key", "ok", Phrase("It was accepted.") if settings.api_key else Phrase("This endpoint needs none."))
+    yield Finding("endpoint", "ok", Phrase("The model {name} answers.", name=settings.model_name))
+    if calls_tools:
+        yield Finding("tools", "ok", Phrase("The model calls tools."))
+    else:
+        detail = Phrase(
+            "The model called no tool when asked to. Memory works without; for tools, choose another model."
+        )
+        yield Finding("tools", "warning", detail)
 
 
 def _calls_a_tool(settings: Settings) -> bool:

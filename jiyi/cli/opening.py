@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from jiyi.cli.labels import labels
 from jiyi.errors import InputError
+from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
     from jiyi.memory import Memory
@@ -34,7 +34,7 @@ def open_existing(store: str | None) -> Iterator["Memory"]:
     """For a command that must not create a store, and has nothing to do without one."""
     with open_memory(store) as memory:
         if is_new(memory):
-            raise InputError(labels()["no_store"].format(store=memory._services.database.name))
+            raise InputError(Phrase("There is no memory at {store} yet.", store=memory._services.database.name))
         yield memory
 
 

@@ -10,11 +10,14 @@ from typing import BinaryIO
 from jiyi.errors import InputError
 from jiyi.memory.checks import MAX_CHARACTERS
 from jiyi.text import clean
+from jiyi.text.catalogue import Phrase
 from jiyi.text.decoding import decode
 
 _MAX_BYTES = 4 * (MAX_CHARACTERS + 3)
 """The longest message in the widest encoding, with a byte order mark and a line end."""
-_TOO_LONG = f"The message is longer than the limit of {MAX_CHARACTERS:,} characters. Send it in parts."
+_TOO_LONG = Phrase(
+    "The message is longer than the limit of {most:,} characters. Send it in parts.", most=MAX_CHARACTERS
+)
 
 Reader = Callable[[], str]
 """Returns the next message, or raises `EOFError`."""

@@ -12,11 +12,11 @@ from datetime import datetime
 from typing import Any
 
 from jiyi.errors import JiyiError
-from jiyi.printing import CONTROL, can_show, encoding, one_line, plain, say, write
+from jiyi.printing import CONTROL, encoding, localized, one_line, plain, say, write
+from jiyi.text.catalogue import Phrase
 
 __all__ = [
     "as_call",
-    "can_show",
     "complain",
     "note",
     "one_line",
@@ -41,11 +41,11 @@ def say_json(data: object) -> None:
 
 def note(text: str) -> None:
     """A dim line on stderr."""
-    _aside(text, "dim")
+    _aside(localized(text), "dim")
 
 
 def complain(error: JiyiError) -> None:
-    _aside(f"jiyi: {error}", "red")
+    _aside(f"jiyi: {localized(error)}", "red")
 
 
 @contextmanager
@@ -81,7 +81,7 @@ class _Warnings(logging.Handler):
         self._lines: deque[str] = deque(maxlen=100)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._lines.append(record.getMessage())
+        self._lines.append(record.msg if isinstance(record.msg, Phrase) else record.getMessage())
         if not self.holding:
             self.flush()
 

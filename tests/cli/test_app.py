@@ -2,12 +2,10 @@ import json
 import os
 import re
 from pathlib import Path
-from string import Formatter
 
 import pytest
 
 from docs.generate import pages
-from jiyi.cli.labels import LABELS
 
 
 @pytest.mark.parametrize(
@@ -47,11 +45,23 @@ def test_commands_read_the_env_file(jiyi, monkeypatch):
     assert (code, err.startswith("jiyi: .env, line 1")) == (1, True)
 
 
-def test_every_label_has_the_same_blanks_in_each_language():
-    def blanks(table):
-        return {key: {name for _, name, *_ in Formatter().parse(text) if name} for key, text in table.items()}
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        (("ask", " "), "消息不能为空。"),
+        (("import", "{0}%s.json"), "无法导入“{0}%s.json”。文件或文件夹不存在。没有导入任何内容。"),
+        (("export", "--all", "--user", "a"), "--user 和 --all 不能同时使用。"),
+    ],
+)
+def test_an_error_is_in_the_locales_language(jiyi, monkeypatch, arguments, told):
+    monkeypatch.setenv("LANG", "zh_CN.UTF-8")
+    assert jiyi(*arguments) == (1, "", f"jiyi: {told}\n")
 
-    assert blanks(LABELS["zh"]) == blanks(LABELS["en"])
+
+def test_a_bad_setting_is_explained_in_chinese(jiyi, monkeypatch):
+    monkeypatch.setenv("LANG", "zh_CN.UTF-8")
+    monkeypatch.setenv("JIYI_BUDGET", "3")
+    assert jiyi("trace").err == "jiyi: 设置 JIYI_BUDGET 无效：不能小于 500。\n"
 
 
 def test_the_generated_docs_are_current():

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from jiyi.cli.transfer_labels import LABELS
+from jiyi.cli.commands.transfer import SKIPPED
 from jiyi.formats.batches import Reason
 from tests.formats.samples import chatgpt, encoded, zipped
 
@@ -66,7 +66,7 @@ def test_export_of_nothing_is_refused_and_writes_no_file(jiyi):
 
 
 def test_every_reason_has_words_in_both_languages():
-    assert LABELS["en"].keys() == LABELS["zh"].keys() >= set(get_args(Reason))
+    assert SKIPPED.keys() == set(get_args(Reason))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="pexpect needs a pseudo-terminal")

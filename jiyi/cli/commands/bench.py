@@ -1,20 +1,22 @@
 """`jiyi bench`: measure speed, recall and answers on this machine. The user's own store is never opened."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jiyi.cli import options, terminal
 from jiyi.cli.opening import open_memory
-from jiyi.cli.recall_labels import recall_labels
+from jiyi.printing import localized
+from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
     from jiyi.bench.recall import Answer
+    from jiyi.bench.speed import Figure
     from jiyi.settings import Settings
 
 _File = Annotated[str, typer.Argument(metavar="FILE", help="A recall set: `.jsonl` or `.jsonl.gz`.")]
+_VERDICTS = {True: Phrase("correct"), False: Phrase("wrong"), None: Phrase("no verdict")}
 
 
 def _bench(context: typer.Context) -> None:
@@ -37,12 +39,11 @@ def speed(
     from jiyi.bench.sets import read_set
     from jiyi.bench.speed import SIZES, measure
 
-    words, figures = recall_labels(), []
+    figures = []
     for figure in measure(_settings(), read_set(file) if file else (), sizes or SIZES):
         figures.append(figure)
         if not as_json:
-            line = words[figure.name] + words["times"] * bool(figure.ms) + words["missed"] * (not figure.met)
-            terminal.say(line.format_map(asdict(figure)))
+            terminal.say("".join(map(localized, _told(figure))))
     if as_json:
         terminal.say_json(figures)
     if not all(figure.met for figure in figures):
@@ -54,11 +55,21 @@ def recall(file: _File, as_json: options.Json = False) -> None:
     from jiyi.bench.recall import score
     from jiyi.bench.sets import read_set
 
-    words, scores = recall_labels(), score(read_set(file), _settings())
+    scores = score(read_set(file), _settings())
     if as_json:
         terminal.say_json(scores)
         return
-    terminal.say((words["recall"] + words["silent"] * (scores.silent is not None)).format(file=file, **asdict(scores)))
+    found = Phrase(
+        "{file}: {questions:,} questions, recall@10 {recall:.3f}, in the context {in_context:.3f}",
+        file=file,
+        questions=scores.questions,
+        recall=scores.recall,
+        in_context=scores.in_context,
+    )
+    terminal.say(found, end="")
+    if scores.silent is not None:
+        terminal.say(Phrase(", nothing recalled for {silent:.0%} of unrelated questions", silent=scores.silent), end="")
+    terminal.say()
     for kind, value in scores.by_kind.items():
         terminal.say(f"  {value:.3f}  {terminal.one_line(kind)}")
 
@@ -74,30 +85,76 @@ def answers(
     from jiyi.bench.recall import answer
     from jiyi.bench.sets import read_set
 
-    words, given = recall_labels(), []
+    given = []
     try:
         for each in answer(read_set(file), _settings(), limit):
             given.append(each)
-            terminal.note(words["progress"].format(number=len(given), verdict=words[str(each.correct)]))
+            terminal.note(Phrase("Question {number}: {verdict}", number=len(given), verdict=_VERDICTS[each.correct]))
     except BaseException:
         if given:  # they were paid for
-            terminal.note(words["stopped"])
+            terminal.note(Phrase("Stopped early. These figures are for the questions so far."))
             _show_answers(given, as_json)
         raise
     _show_answers(given, as_json)
+
+
+def _told(figure: "Figure") -> Iterator[Phrase]:
+    """The parts of a figure's line."""
+    messages, value, target = figure.messages, figure.value, figure.target
+    yield {
+        "adding": Phrase(
+            "Adding {messages:,} messages: {value:.0%} of the embedder's speed (at least {target:.0%})",
+            messages=messages,
+            value=value,
+            target=target,
+        ),
+        "first_search": Phrase(
+            "A new process's first search, {messages:,} messages:"
+            " {value:.2f}x loading the embedder (at most {target}x)",
+            messages=messages,
+            value=value,
+            target=target,
+        ),
+        "bytes": Phrase(
+            "Memory, {messages:,} messages: {value:,.0f} bytes each (at most {target:,})",
+            messages=messages,
+            value=value,
+            target=target,
+        ),
+        "search": Phrase(
+            "A search, {messages:,} messages: {value:.2f}x embedding the query (at most {target}x)",
+            messages=messages,
+            value=value,
+            target=target,
+        ),
+        "search_after_write": Phrase(
+            "The same straight after a write: {value:.2f}x (at most {target}x)", value=value, target=target
+        ),
+    }[figure.name]
+    if figure.ms:
+        yield Phrase("; {ms:,.1f} ms against {floor_ms:,.1f} ms", ms=figure.ms, floor_ms=figure.floor_ms)
+    if not figure.met:
+        yield Phrase("  MISSED")
 
 
 def _show_answers(given: Sequence["Answer"], as_json: bool) -> None:
     if as_json:
         terminal.say_json(given)
         return
-    words = recall_labels()
     kinds = [(kind, [each for each in given if each.kind == kind]) for kind in sorted({each.kind for each in given})]
-    for kind, own in [(words["all"], given), *(kinds if len(kinds) > 1 else [])]:
+    for kind, own in [(Phrase("All"), given), *(kinds if len(kinds) > 1 else [])]:
         correct = sum(each.correct is True for each in own)
-        terminal.say(words["answers"].format(kind=kind, correct=correct, questions=len(own), share=correct / len(own)))
+        terminal.say(
+            Phrase(
+                "{kind}: {correct} of {questions} correct ({share:.0%})",
+                kind=kind,
+                correct=correct,
+                questions=len(own),
+                share=correct / len(own),
+            )
+        )
     if count := sum(each.correct is None for each in given):
-        terminal.say(words["unjudged"].format(count=count))
+        terminal.say(Phrase("The model gave no verdict on {count}, which count as wrong.", count=count))
 
 
 def _settings() -> "Settings":

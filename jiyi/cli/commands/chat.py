@@ -13,14 +13,18 @@ from jiyi.cli import options, terminal
 from jiyi.cli.agents import McpFile, Modules, open_agent
 from jiyi.cli.answers import show_answer
 from jiyi.cli.chat_commands import run_command
-from jiyi.cli.labels import LEAVING, labels
 from jiyi.cli.opening import ended_by_ctrl_c, open_memory
 from jiyi.errors import JiyiError
+from jiyi.printing import localized
+from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
     from jiyi.agent.streaming import Stream
     from jiyi.cli.reading import Reader
     from jiyi.memory import UserMemory
+
+
+_LEAVING = frozenset({"exit", "quit", "q", "退出"})
 
 
 def chat(
@@ -45,8 +49,15 @@ def chat(
     ):
         answer = partial(agent.stream, user=user, session=session)
         if typing:
-            terminal.note(labels()["welcome"].format(user=user, session=session))
-        stopped = _converse(typed_lines(labels()["prompt"]) if typing else piped_lines(), answer, memory.user(user))
+            terminal.note(
+                Phrase(
+                    "User {user}, session {session}. Ctrl-C stops an answer; exit or Ctrl-D leaves. Try /help.",
+                    user=user,
+                    session=session,
+                )
+            )
+        read = typed_lines(localized(Phrase("You> "))) if typing else piped_lines()
+        stopped = _converse(read, answer, memory.user(user))
     if stopped:  # Python would wait at exit for any tool that a stopped answer left running. The memory is closed.
         os._exit(0)
 
@@ -65,7 +76,7 @@ def _converse(read: "Reader", answer: Callable[[str], "Stream"], user: "UserMemo
             terminal.complain(error)
         except KeyboardInterrupt:
             stopped = True
-            terminal.note(labels()["stopped"])
+            terminal.note(Phrase("Stopped."))
 
 
 def _next_message(read: "Reader") -> str | None:
@@ -76,7 +87,7 @@ def _next_message(read: "Reader") -> str | None:
             text = read()
     except (EOFError, KeyboardInterrupt):
         return None
-    return None if text.strip().casefold() in LEAVING else text
+    return None if text.strip().casefold() in _LEAVING else text
 
 
 def register(app: typer.Typer) -> None:

@@ -4,7 +4,7 @@ import typer
 
 from jiyi.cli import terminal
 from jiyi.cli.opening import open_memory
-from jiyi.cli.recall_labels import recall_labels
+from jiyi.text.catalogue import Phrase
 
 
 def fetch() -> None:
@@ -17,11 +17,11 @@ def fetch() -> None:
         wanted = (memory.settings.embeddings, embeddings.load), (memory.settings.reranker, embeddings.load_reranker)
     models = [(name, load) for setting, load in wanted if (name := local_name(setting))]
     if not models:
-        terminal.say(recall_labels()["nothing_to_fetch"])
+        terminal.say(Phrase("The settings name no local model, so there is nothing to fetch."))
     for name, load in models:
         with progress_bar() as progress:
             load(name, progress=progress)
-        terminal.say(recall_labels()["ready"].format(model=name))
+        terminal.say(Phrase("{model} is ready.", model=name))
 
 
 def register(app: typer.Typer) -> None:

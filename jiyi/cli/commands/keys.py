@@ -6,8 +6,8 @@ import typer
 
 from jiyi.cli import options, terminal
 from jiyi.cli.opening import is_new, open_existing, open_memory
-from jiyi.cli.server_labels import server_labels
 from jiyi.errors import InputError
+from jiyi.text.catalogue import Phrase
 
 keys = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke users' keys to the server.")
 
@@ -30,7 +30,11 @@ def create(
         terminal.say_json(asdict(key) | {"key": secret})
     else:
         terminal.say(secret)
-        terminal.note(server_labels()["created"].format(id=key.id, user=user))
+        terminal.note(
+            Phrase(
+                "Key {id} reaches the user {user} alone. Copy it now: it cannot be shown again.", id=key.id, user=user
+            )
+        )
 
 
 @keys.command("list")
@@ -48,7 +52,7 @@ def list_(user: options.OnlyUser = None, store: options.Store = None, as_json: o
         day = key.made_at.astimezone(memory.settings.zone).date()
         terminal.say(f"{key.id:<6}{day}  {terminal.one_line(key.user)}  {terminal.one_line(key.label)}".rstrip())
     if not found:
-        terminal.note(server_labels()["no_keys"])
+        terminal.note(Phrase("There are no keys. Make one with: jiyi keys create --user ID"))
 
 
 @keys.command()
@@ -61,8 +65,8 @@ def revoke(
 
     with open_existing(store) as memory:
         if not Keys(memory._services.database).revoke(key.strip()):
-            raise InputError(server_labels()["no_such_key"])
-    terminal.note(server_labels()["revoked"])
+            raise InputError(Phrase("There is no such key. `jiyi keys list` shows their ids."))
+    terminal.note(Phrase("The key is revoked."))
 
 
 def register(app: typer.Typer) -> None:

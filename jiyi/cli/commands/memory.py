@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.memory_labels import memory_labels
 from jiyi.cli.memory_views import View
 from jiyi.cli.opening import open_existing, open_memory
 from jiyi.cli.tables import say_table
 from jiyi.errors import InputError
+from jiyi.printing import localized
+from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
     from jiyi.memory import UserMemory
@@ -92,10 +93,11 @@ def forget(
 ) -> None:
     """Erase a fact, a message, a subject, a session or a user, for good."""
     if sum(given is not None for given in (id, about, session)) + everything != 1:
-        raise InputError("Give exactly one of: an id, --about WORDS, --session ID, --everything.")
+        raise InputError(Phrase("Give exactly one of: an id, --about WORDS, --session ID, --everything."))
     with _opened(store, user) as own:
-        if everything and not (yes or dry_run or _agrees(memory_labels()["everything?"].format(user=user))):
-            return terminal.note(memory_labels()["kept"])
+        question = Phrase("Erase everything about {user}, for good? [y/N] ", user=user)
+        if everything and not (yes or dry_run or _agrees(question)):
+            return terminal.note(Phrase("Nothing was erased."))
         gone = own.forget(id, session=session, about=about, everything=everything, dry_run=dry_run)
         return _say(gone, View(own).would_go if dry_run else View(own).forgotten, as_json)
 
@@ -119,7 +121,11 @@ def clean(store: options.Store = None, as_json: options.Json = False) -> None:
     """Retire every user's lapsed facts, and erase messages past JIYI_RETENTION_DAYS."""
     with open_existing(store) as memory:
         cleaned = memory.clean()
-        text = memory_labels()["cleaned"].format(facts=cleaned.facts, messages=cleaned.messages)
+        text = Phrase(
+            "Facts lapsed: {facts}. Messages erased for their age: {messages}.",
+            facts=cleaned.facts,
+            messages=cleaned.messages,
+        )
         _say(cleaned, lambda _: terminal.say(text), as_json)
 
 
@@ -128,13 +134,14 @@ def sessions(user: options.User = DEFAULT, store: options.Store = None, as_json:
     from jiyi import browsing
 
     with _opened(store, user) as own:
-        found, words = browsing.sessions(own, None, 2**31).items, memory_labels()
+        found = browsing.sessions(own, None, 2**31).items
         if as_json:
             terminal.say_json(found)
         elif found:
-            say_table(words["sessions"].split("|"), ((one.rounds, View(own).time(one.at), one.id) for one in found))
+            rows = ((str(one.rounds), View(own).time(one.at), one.id) for one in found)
+            say_table((Phrase("Rounds"), Phrase("Last active"), Phrase("Session")), rows)
         else:
-            terminal.note(words["no_sessions"].format(user=user))
+            terminal.note(Phrase("{user} has no sessions.", user=user))
 
 
 @contextmanager
@@ -151,9 +158,9 @@ def _agrees(question: str) -> bool:
     from jiyi.text.consent import read_yes_no
 
     if not (sys.stdin and sys.stdin.isatty()):
-        raise InputError("Add --yes to erase everything; nothing was erased.")
+        raise InputError(Phrase("Add --yes to erase everything; nothing was erased."))
     try:
-        return read_yes_no(input(terminal.plain(question))) is True
+        return read_yes_no(input(terminal.plain(localized(question)))) is True
     except EOFError:
         return False
 

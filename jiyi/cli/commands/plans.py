@@ -6,9 +6,9 @@ import typer
 
 from jiyi.cli import options, terminal
 from jiyi.cli.agents import McpFile, Modules, open_agent
-from jiyi.cli.labels import in_locale
 from jiyi.cli.opening import ended_by_ctrl_c, is_new, open_existing, open_memory
 from jiyi.errors import InputError
+from jiyi.text.catalogue import Phrase
 
 plans = typer.Typer(rich_markup_mode=None, help="List, show, resume and cancel plans.")
 
@@ -26,7 +26,7 @@ def _without_command(
     if context.invoked_subcommand is None:
         list_(user, store=store, as_json=as_json)
     elif (user, store, as_json) != (options.DEFAULT, None, False):
-        raise InputError(f"Put the options after `{context.invoked_subcommand}`.")
+        raise InputError(Phrase("Put the options after `{command}`.", command=context.invoked_subcommand))
 
 
 @plans.command("list")
@@ -36,7 +36,6 @@ def list_(
     """List the user's plans, the most recently changed first."""
     from jiyi.plans import list_plans
     from jiyi.plans.telling import heading
-    from jiyi.text.plan_notices import NOTICES
 
     with open_memory(store) as memory:
         found = [] if is_new(memory) else list_plans(memory.user(user), last)
@@ -48,7 +47,7 @@ def list_(
             f"{plan.updated_at.astimezone(memory.settings.zone):%Y-%m-%d %H:%M}  {heading(plan, plan.language)}"
         )
     if not found:
-        terminal.note(in_locale(NOTICES)["none"])
+        terminal.note(Phrase("There are no plans."))
 
 
 @plans.command()
@@ -78,16 +77,17 @@ def resume(
     """Go on with a plan, in the session that it was made in."""
     from jiyi.cli.answers import show_answer
     from jiyi.plans import get_plan
-    from jiyi.text.plan_notices import NOTICES
 
     with open_existing(store) as memory, ended_by_ctrl_c():
         found = get_plan(memory.user(user), plan)
         with open_agent(memory, tools, mcp) as agent:
-            reply = show_answer(
-                agent.stream(NOTICES[found.language]["resume"].format(id=found.id), user, found.session)
-            )
+            request = Phrase("Continue plan {id}", id=found.id).into(found.language)
+            reply = show_answer(agent.stream(request, user, found.session))
     if reply.plan and reply.plan.status in ("asking", "confirming"):
-        terminal.note(NOTICES[found.language]["answer_in"].format(user=user, session=found.session))
+        advice = Phrase(
+            "Answer it in that session: jiyi chat --user {user} --session {session}", user=user, session=found.session
+        )
+        terminal.note(advice.into(found.language))
 
 
 def _show(id: str, user: str, store: str | None, as_json: bool, *, cancelling: bool) -> None:

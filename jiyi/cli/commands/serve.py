@@ -9,7 +9,8 @@ import typer
 from jiyi.cli import options, terminal
 from jiyi.cli.agents import McpFile, Modules, open_agent
 from jiyi.cli.opening import open_memory
-from jiyi.cli.server_labels import server_labels
+from jiyi.printing import localized
+from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -41,7 +42,9 @@ def serve(
         key = memory.settings.admin_key or new_secret()
         _announce(running.address(listener), key, is_lasting=bool(memory.settings.admin_key))
         if not listener.getsockname()[0].startswith(("127.", "::1")):
-            terminal.note(server_labels()["exposed"])
+            terminal.note(
+                Phrase("Other machines can reach this port, and keys travel in the clear: put an HTTPS proxy in front.")
+            )
         if workers == 1:
             running.run(lambda: create_app(agent, key, opened=opened), listener, workers)
             return
@@ -53,13 +56,19 @@ def serve(
 
 
 def _announce(url: str, key: str, *, is_lasting: bool) -> None:
-    words = server_labels()
     if is_lasting:  # What is printed ends up in logs.
         terminal.say(f"{url}/")
-        terminal.note(words["own_key"] + (words["short_key"] if len(key) < _SHORT_KEY else ""))
+        advice = Phrase("Open this link, with #key= and your JIYI_API_KEY at its end. Ctrl-C stops the server.")
+        warning = Phrase(" That key is short enough to guess: use 16 random characters or more.")
+        terminal.note(localized(advice) + (localized(warning) if len(key) < _SHORT_KEY else ""))
     else:
         terminal.say(f"{url}/#key={key}")
-        terminal.note(words["made_key"])
+        terminal.note(
+            Phrase(
+                "Open this link. Its admin key lasts until the server stops; JIYI_API_KEY sets a lasting one."
+                " Ctrl-C stops the server."
+            )
+        )
 
 
 def _worker() -> "FastAPI":

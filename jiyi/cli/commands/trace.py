@@ -1,7 +1,7 @@
 """`jiyi trace`: what happened in a turn."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.labels import LABELS, labels
+from jiyi.cli.memory_views import SOURCES
 from jiyi.cli.opening import is_new, open_memory
 from jiyi.cli.terminal import as_call, one_line
+from jiyi.printing import spoken
 from jiyi.records import Trace
 from jiyi.text import Language, language_of
+from jiyi.text.catalogue import Phrase, translated
 from jiyi.text.plan_notices import MARKS, NOTICES
 
 if TYPE_CHECKING:
@@ -21,8 +23,6 @@ if TYPE_CHECKING:
 
 _SPARE_USERS = 20
 """Sessions come in the order of their last message, which an import or a retried turn sets apart from their turns'."""
-
-Words = dict[str, str]
 
 
 class Turn(NamedTuple):
@@ -42,7 +42,8 @@ def trace(
         new = is_new(memory)
         turns = [] if new else _latest(memory, user, session, last)
     if not turns:
-        terminal.note(labels()["no_store" if new else "no_turn"].format(store=memory._services.database.name))
+        no_store = Phrase("There is no memory at {store} yet.", store=memory._services.database.name)
+        terminal.note(no_store if new else Phrase("No turn was found."))
     if as_json:
         terminal.say_json([_record(turn) for turn in turns])
     elif turns:
@@ -74,64 +75,78 @@ def _record(turn: Turn) -> dict[str, Any]:
 
 def _lines(turn: Turn) -> Iterator[str]:
     user, found = turn
-    words, details = labels(language_of(found.question[:500])), found.details
-    language: Language = "zh" if words is LABELS["zh"] else "en"
+    language, details = spoken(language_of(found.question[:500])), found.details
     steps, error = details["steps"], details.get("error")
-    yield words["guest_turn" if user.is_guest else "user_turn"].format(
-        at=f"{found.at:%Y-%m-%d %H:%M:%S}", user=one_line(user.id), session=one_line(found.session)
-    )
-    sections = {
-        "question": [one_line(found.question)],
-        "recalled": _recalled(details, words),
-        "planned": [*_plan(details, language), *_planned(steps, words, language)],
-        "executed": _executed(steps, words),
-        "error" if error else "answer": [one_line(error or found.answer, 1000)],
-        "total": [_cost(details["ms"], steps, words)],
+    at, session = f"{found.at:%Y-%m-%d %H:%M:%S}", one_line(found.session)
+    if user.is_guest:
+        title = Phrase("{at}  guest session {session}", at=at, session=session)
+    else:
+        title = Phrase("{at}  user {user}, session {session}", at=at, user=one_line(user.id), session=session)
+    yield title.into(language)
+    sections: dict[Phrase, Iterable[str]] = {
+        Phrase("Question"): [one_line(found.question)],
+        Phrase("Recalled"): _recalled(details),
+        Phrase("Planned"): [*_plan(details, language), *_planned(steps, language)],
+        Phrase("Executed"): _executed(steps, language),
+        Phrase("Error") if error else Phrase("Answer"): [one_line(error or found.answer, 1000)],
+        Phrase("Total"): [_cost(details["ms"], steps, language)],
     }
-    for name, lines in sections.items():
-        yield words[name]
-        yield from (f"  {line}" for line in list(lines) or [words["nothing"]])
+    for heading, lines in sections.items():
+        yield heading.into(language)
+        yield from (f"  {translated(line, language)}" for line in list(lines) or [Phrase("nothing")])
 
 
-def _recalled(details: dict[str, Any], words: Words) -> Iterator[str]:
+def _recalled(details: dict[str, Any]) -> Iterator[Phrase]:
     for hit in details["recalled"]:
-        yield words["hit"].format(source=words[f"from_{hit['from']}"], score=hit["score"], text=one_line(hit["text"]))
+        source, text = SOURCES[hit["from"]], one_line(hit["text"])
+        yield Phrase("[{source}, {score}] {text}", source=source, score=hit["score"], text=text)
     if context := details.get("context"):
-        shown = {"summary": words["yes" if context["summary"] else "no"], "time": _duration(context["ms"])}
-        yield words["context"].format_map(context | shown)
+        yield Phrase(
+            "in the prompt: rounds {rounds}, facts {facts}, summary {summary} (~{tokens:,} tokens, {time})",
+            rounds=context["rounds"],
+            facts=context["facts"],
+            summary=Phrase("yes", "there is one") if context["summary"] else Phrase("no", "there is none"),
+            tokens=context["tokens"],
+            time=_duration(context["ms"]),
+        )
 
 
 def _plan(details: dict[str, Any], language: Language) -> Iterator[str]:
     if plan := details.get("plan"):
-        words = NOTICES[language]
-        maker = words["by_template"].format(name=plan["template"]) if plan["template"] else words["by_model"]
-        told = {"id": plan["id"], "task": plan["task"], "maker": maker, "status": words.get(plan["status"], "")}
-        yield one_line(words["traced"].format_map(told))
+        template, status = plan["template"], NOTICES[language].get(plan["status"], "")
+        maker = Phrase("from the template {name}", name=template) if template else Phrase("by the model")
+        told = Phrase(
+            "Plan {id}: {task} ({maker}, {status})", id=plan["id"], task=plan["task"], maker=maker, status=status
+        )
+        yield one_line(told.into(language))
         for step in plan["steps"]:
             about = "".join(f" ({step[name]})" for name in ("tool", "error") if step[name])
             yield f"{'  ' * min(step['depth'] + 1, 9)}{MARKS.get(step['state'], '')} {one_line(step['title'] + about)}"
 
 
-def _planned(steps: list[dict[str, Any]], words: Words, language: Language) -> Iterator[str]:
+def _planned(steps: list[dict[str, Any]], language: Language) -> Iterator[str]:
     for number, step in enumerate(steps, 1):
         calls = ", ".join(one_line(call["name"]) for call in step["calls"])
-        choice = words["chose_tools" if calls else "chose_answer"].format(calls=calls)
-        choice = NOTICES[language]["for_plan"] if step.get("for_plan") else choice
-        yield f"{number}. {one_line(step['model'])}: {choice} ({_cost(step['ms'], [step], words)})"
+        choice = Phrase("call {calls}", calls=calls) if calls else Phrase("answer")
+        choice = Phrase("work on the plan") if step.get("for_plan") else choice
+        yield f"{number}. {one_line(step['model'])}: {choice.into(language)} ({_cost(step['ms'], [step], language)})"
 
 
-def _executed(steps: list[dict[str, Any]], words: Words) -> Iterator[str]:
+def _executed(steps: list[dict[str, Any]], language: Language) -> Iterator[str]:
     for number, step in enumerate(steps, 1):
         for call in step["calls"]:
             took = "" if call.get("ms") is None else f" ({_duration(call['ms'])})"
             yield f"{number}. {as_call(call['name'], call['args'])}{took}"
-            yield f"   -> {one_line(call.get('result') or words['no_result'], 1000)}"
+            yield f"   -> {one_line(call.get('result') or Phrase('no result').into(language), 1000)}"
 
 
-def _cost(ms: float, steps: list[dict[str, Any]], words: Words) -> str:
-    counts = {side: sum(step[side] for step in steps) for side in ("tokens_in", "tokens_out")}
-    tokens = words["estimated_tokens" if any(step["estimated"] for step in steps) else "tokens"].format_map(counts)
-    return f"{_duration(ms)}; {tokens}" if steps else _duration(ms)
+def _cost(ms: float, steps: list[dict[str, Any]], language: Language) -> str:
+    sent, written = (sum(step[side] for step in steps) for side in ("tokens_in", "tokens_out"))
+    if any(step["estimated"] for step in steps):
+        tokens = Phrase("tokens ~{sent:,} in, ~{written:,} out, estimated", sent=sent, written=written)
+    else:
+        tokens = Phrase("tokens {sent:,} in, {written:,} out", sent=sent, written=written)
+    return f"{_duration(ms)}; {tokens.into(language)}" if steps else _duration(ms)
 
 
 def _duration(ms: float) -> str:

@@ -1,6 +1,7 @@
 """`jiyi import` and `jiyi export`."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
@@ -9,12 +10,37 @@ import typer
 
 from jiyi.cli import options, terminal
 from jiyi.cli.opening import open_existing, open_memory
-from jiyi.cli.transfer_labels import transfer_labels
 from jiyi.errors import InputError, JiyiError
+from jiyi.printing import localized
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 
 if TYPE_CHECKING:
     from jiyi.formats import Report
     from jiyi.formats.importing import Progress
+
+
+_FORMATS = {
+    "chatgpt": "ChatGPT",
+    "claude": "Claude",
+    "langchain": "LangChain",
+    "chat_history": "chat_history.json",
+    "user_profile": "user_profile.json",
+}
+SKIPPED = {
+    "known": Phrase("already imported or already here"),
+    "heard": Phrase("said in that session before, and perhaps forgotten since"),
+    "forgotten": Phrase("forgotten"),
+    "other_branch": Phrase("edited or regenerated, so no longer shown"),
+    "hidden": Phrase("system prompts, reasoning and other text that is not part of the conversation"),
+    "tool": Phrase("tool calls and their results"),
+    "no_text": Phrase("no text, such as a picture alone"),
+    "do_not_remember": Phrase('in conversations marked "do not remember"'),
+    "other_user": Phrase("another user's"),
+    "other_file": Phrase("other files"),
+    "malformed": Phrase("not in the format's shape"),
+    "unknown_type": Phrase("of a type that this version of jiyi does not know"),
+}
 
 
 def import_(
@@ -39,15 +65,15 @@ def import_(
                 report = import_file(memory, source, user=user, progress=progress, restore=restore)
         except ImportStoppedError as error:
             if as_json:
-                terminal.say_json(error.report.as_json() | {"error": str(error)})
+                terminal.say_json(error.report.as_json() | {"error": localized(error)})
             raise
         except KeyboardInterrupt:
-            terminal.note(transfer_labels()["interrupted"])
+            terminal.note(Phrase("Stopped. What was imported is kept; run the same command to go on."))
             raise
         if as_json:
             terminal.say_json(report.as_json())
         else:
-            terminal.say("\n".join(_lines(report)))
+            terminal.say("\n".join(map(localized, _lines(report))))
 
 
 def export(
@@ -64,38 +90,57 @@ def export(
     from jiyi import formats
 
     if everyone and user is not None:
-        raise InputError("Give --user or --all, not both.")
-    name, words = None if everyone else options.DEFAULT if user is None else user, transfer_labels()
+        raise InputError(Phrase("Give --user or --all, not both."))
+    name = None if everyone else options.DEFAULT if user is None else user
     with open_existing(store) as memory:
         # A mistyped name must not replace a good backup with an empty one.
         if name is not None and not (memory.user(name).sessions() or memory.user(name).facts(history=True)):
-            raise InputError(words["no_user"].format(user=name))
+            raise InputError(
+                Phrase("Nothing is stored for the user {user}. Name another with --user, or give --all.", user=name)
+            )
         if output not in (None, "-"):
             counts = formats.export(memory, str(output), user=name, everyone=everyone)
-            shown = {kind: counts.get(kind, 0) for kind in ("user", "session", "message", "fact", "trace")}
-            terminal.note(words["exported"].format(file=output, **shown))
+            terminal.note(_exported(str(output), Counter(counts)))
             return
         try:
             formats.export(memory, sys.stdout.buffer, user=name, everyone=everyone)
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise JiyiError(f"The output cannot be written: {error.strerror}.") from None
+            raise JiyiError(Phrase("The output cannot be written: {reason}.", reason=system_reason(error))) from None
+
+
+def _exported(file: str, counts: Counter[str]) -> Phrase:
+    return Phrase(
+        "Wrote {file}: users {users:,}, sessions {sessions:,}, messages {messages:,}, facts {facts:,}, traces"
+        " {traces:,}.",
+        file=file,
+        users=counts["user"],
+        sessions=counts["session"],
+        messages=counts["message"],
+        facts=counts["fact"],
+        traces=counts["trace"],
+    )
 
 
 def _lines(report: "Report") -> Iterator[str]:
-    words = transfer_labels()
-    counts = {kind: report.added[kind] for kind in ("messages", "facts", "summaries", "traces")}
-    yield words["imported"].format(formats=", ".join(words.get(name, name) for name in report.formats), **counts)
+    yield Phrase(
+        "Added from {formats}: messages {messages:,}, facts {facts:,}, summaries {summaries:,}, traces {traces:,}.",
+        formats=", ".join(_FORMATS.get(name, name) for name in report.formats),
+        messages=report.added["messages"],
+        facts=report.added["facts"],
+        summaries=report.added["summaries"],
+        traces=report.added["traces"],
+    )
     if report.masked:
-        yield words["masked"].format(count=report.masked)
+        yield Phrase("Secrets masked: {count:,}.", count=report.masked)
     if report.split:
-        yield words["split"].format(count=report.split)
+        yield Phrase("Long messages stored in parts: {count:,}.", count=report.split)
     if report.skipped:
-        yield words["skipped"]
-        yield from (f"{count:>9,}  {words[reason]}" for reason, count in report.skipped.most_common())
+        yield Phrase("Skipped:")
+        yield from (f"{count:>9,}  {localized(SKIPPED[reason])}" for reason, count in report.skipped.most_common())
     if report.restorable:
-        yield words["restorable"]
+        yield Phrase("What was forgotten has been left out. To bring it back, run this again with --restore.")
 
 
 @contextmanager
@@ -106,12 +151,14 @@ def _progress_bar() -> Iterator["Progress | None"]:
     from rich.console import Console
     from rich.progress import DownloadColumn, Progress
 
-    label = transfer_labels()["progress"]
+    def label(count: int) -> str:
+        return localized(Phrase("Messages: {count:,}", count=count))
+
     columns = (*Progress.get_default_columns(), DownloadColumn())
     with terminal.warnings_held(), Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(label.format(count=0), total=None)
+        task = bar.add_task(label(0), total=None)
         yield lambda done, total, report: bar.update(
-            task, completed=done, total=total, description=label.format(count=report.added["messages"])
+            task, completed=done, total=total, description=label(report.added["messages"])
         )
 
 
