@@ -18,6 +18,7 @@ from jiyi.store import Owner, UserRows
 from jiyi.store.columns import row_number
 from jiyi.store.pages import FIRST, LAST, Place, SessionEntry
 from jiyi.store.users import user_page
+from jiyi.text.catalogue import Phrase
 
 T = TypeVar("T")
 
@@ -138,7 +139,7 @@ def _place(cursor: str | None, start: Place) -> Place:
     if cursor is None:
         return start
     if not re.fullmatch(CURSOR, cursor):
-        raise InputError("The cursor must be the `next` of an earlier page.")
+        raise InputError(Phrase("The cursor must be the `next` of an earlier page."))
     major, minor = cursor.split("-")
     return int(major), int(minor)
 

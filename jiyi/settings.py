@@ -12,6 +12,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from jiyi.errors import InputError
 from jiyi.records import FactKind
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import validation_reason
 
 Mode = Literal["auto", "agent", "both"]
 
@@ -26,7 +28,7 @@ def _http_url(url: str) -> str:
     except ValueError:
         valid = False
     if not valid:
-        raise ValueError("it must be a URL that starts with http:// or https://")
+        raise ValueError(Phrase("it must be a URL that starts with http:// or https://"))
     return url.rstrip("/")
 
 
@@ -34,12 +36,14 @@ def _zone_name(name: str) -> str:
     for known in available_timezones():
         if known.casefold() == name.casefold():
             return known
-    raise ValueError("it must name a time zone, such as Asia/Shanghai")
+    raise ValueError(Phrase("it must name a time zone, such as Asia/Shanghai"))
 
 
 def _header_value(key: str) -> str:
     if not (key.isascii() and key.isprintable()):
-        raise ValueError("it holds a character that no key has, such as a Chinese quotation mark; copy it again")
+        raise ValueError(
+            Phrase("it holds a character that no key has, such as a Chinese quotation mark; copy it again")
+        )
     return key
 
 
@@ -51,7 +55,7 @@ def _masking(value: object) -> object:
     try:
         return "stored" if _word(value) == "stored" else TypeAdapter(bool).validate_python(value)
     except ValidationError:
-        raise ValueError("it must be `true`, `false` or `stored`") from None
+        raise ValueError(Phrase("it must be `true`, `false` or `stored`")) from None
 
 
 def _lifetimes(given: object) -> object:
@@ -61,7 +65,9 @@ def _lifetimes(given: object) -> object:
         matches = [_LIFETIME.fullmatch(entry.strip()) for entry in entries]
         if not all(match and match[1] in get_args(FactKind) and float(match[2] or 1) for match in matches):
             kinds = ", ".join(get_args(FactKind))
-            raise ValueError(f"it must be such as `working=24h, preference=never`, and the kinds are {kinds}")
+            raise ValueError(
+                Phrase("it must be such as `working=24h, preference=never`, and the kinds are {kinds}", kinds=kinds)
+            )
         given = {m[1]: m[2] and timedelta(hours=float(m[2]) * (24 if m[3] == "d" else 1)) for m in matches if m}
     return {**_LIFETIMES, **given} if isinstance(given, Mapping) else given
 
@@ -165,8 +171,8 @@ class Settings(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             first = error.errors()[0]
-            reason = first["msg"].removeprefix("Value error, ")
-            raise InputError(f"The setting {names[str(first['loc'][0])]} is not valid: {reason}.") from None
+            name, reason = names[str(first["loc"][0])], validation_reason(first)
+            raise InputError(Phrase("The setting {name} is not valid: {reason}.", name=name, reason=reason)) from None
 
     @property
     def offline(self) -> bool:

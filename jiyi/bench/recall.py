@@ -15,6 +15,7 @@ from jiyi.agent.prompt import system_message
 from jiyi.bench.sets import Clock, History, Question, scratch_memory
 from jiyi.errors import InputError
 from jiyi.settings import Settings
+from jiyi.text.catalogue import Phrase
 from jiyi.text.prompts import prompt
 from jiyi.text.tokens import cut
 
@@ -94,7 +95,7 @@ def answer(histories: Sequence[History], settings: Settings, most: int) -> Itera
     """Ask a fixed sample of the questions, at two model calls each. No question or answer is stored."""
     write = None if settings.offline else ModelGuard(configured_model(settings)).writer
     if write is None:
-        raise InputError("Measuring answers needs a model. Set OPENAI_API_KEY or MODEL_BASE_URL.")
+        raise InputError(Phrase("Measuring answers needs a model. Set OPENAI_API_KEY or MODEL_BASE_URL."))
     asked = [(number, question) for number, history in enumerate(histories) for question in history.questions]
     sample = sorted(random.Random(0).sample(asked, min(most, len(asked))), key=itemgetter(0))
     clock = Clock()

@@ -17,7 +17,9 @@ from pydantic import AwareDatetime, BaseModel, Field, NonNegativeInt, Validation
 from jiyi.errors import InputError
 from jiyi.memory import Memory, UserMemory
 from jiyi.settings import Settings
+from jiyi.text.catalogue import Phrase
 from jiyi.text.decoding import decode
+from jiyi.text.reasons import placed_reason, system_reason
 
 _MAX_BYTES = 500 * 2**20
 
@@ -46,7 +48,7 @@ class History(BaseModel):
     @model_validator(mode="after")
     def _evidence_exists(self) -> Self:
         if any(max(question.evidence) >= len(self.messages) for question in self.questions):
-            raise ValueError("a question's evidence lies past the last message")
+            raise ValueError(Phrase("a question's evidence lies past the last message"))
         return self
 
     def store(self, user: UserMemory) -> list[str]:
@@ -61,19 +63,25 @@ def read_set(path: str | os.PathLike[str]) -> list[History]:
         with Path(path).expanduser().open("rb") as file:
             data = (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(_MAX_BYTES + 1)
     except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+        raise InputError(Phrase("{path} cannot be read: {reason}.", path=path, reason=system_reason(error))) from None
     if len(data) > _MAX_BYTES:
-        raise InputError(f"{path} holds more than {_MAX_BYTES // 2**20} MB. Split it.")
+        raise InputError(Phrase("{path} holds more than {most} MB. Split it.", path=path, most=_MAX_BYTES // 2**20))
     histories = []
     for number, line in enumerate(io.StringIO(decode(data), newline=None), 1):
         try:
             histories += [History.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:
-            first = error.errors()[0]
-            reason = ": ".join(filter(None, (".".join(map(str, first["loc"])), first["msg"])))
-            raise InputError(f"Line {number} of {path} is not a history of a recall set ({reason}).") from None
+            reason = placed_reason(error.errors()[0])
+            raise InputError(
+                Phrase(
+                    "Line {number} of {path} is not a history of a recall set ({reason}).",
+                    number=number,
+                    path=path,
+                    reason=reason,
+                )
+            ) from None
     if not any(history.questions for history in histories):
-        raise InputError(f"{path} holds no question.")
+        raise InputError(Phrase("{path} holds no question.", path=path))
     return histories
 
 

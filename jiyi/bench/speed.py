@@ -23,6 +23,7 @@ from jiyi.memory.recall.models import Stamped, local_name
 from jiyi.memory.recall.ranking.rows import analyse
 from jiyi.settings import Settings
 from jiyi.store import Owner, UserStore
+from jiyi.text.catalogue import Phrase
 
 # A history to time, for whoever has no recall set. It says nothing about quality.
 
@@ -93,7 +94,7 @@ class Figure:
 def measure(settings: Settings, histories: Sequence[History] = (), sizes: Sequence[int] = SIZES) -> Iterator[Figure]:
     """Some messages are added and embedded. The user is then filled up with copies of them, vectors and all."""
     if not (model := local_name(settings.embeddings)):
-        raise InputError("Speed is measured against a local embedder. Unset JIYI_EMBEDDINGS, or name a model.")
+        raise InputError(Phrase("Speed is measured against a local embedder. Unset JIYI_EMBEDDINGS, or name a model."))
     embedder = embeddings.load(model)
     histories = histories or [made_up(min(_ADDED, *sizes), _SEARCHES)]
     questions = [question for history in histories for question in history.questions]
@@ -157,7 +158,7 @@ def _first_search(memory: Memory, model: str, question: Question, size: int) -> 
         command = [sys.executable, "-m", "jiyi.bench.cold", model, *search]
         done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"JIYI_RERANKER": ""})
         if done.returncode:
-            raise JiyiError(f"A new process could not search: {done.stderr.strip()[-300:]}")
+            raise JiyiError(Phrase("A new process could not search: {said}", said=done.stderr.strip()[-300:]))
         return float(done.stdout)
 
     pairs = [(cold(memory.settings.store, _USER, question.text), cold()) for _ in range(_STARTS)]

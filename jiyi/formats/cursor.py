@@ -11,6 +11,7 @@ import ijson
 from jiyi.errors import InputError
 from jiyi.formats.sources import Source
 from jiyi.formats.transcoding import as_utf8
+from jiyi.text.catalogue import Phrase
 from jiyi.text.decoding import MAX_NESTING
 
 MAX_RECORD_BYTES = 32 * 2**20
@@ -72,7 +73,9 @@ class Cursor:
             if self._depth == outside:
                 return builder.value
             kind, value = self._next()
-        raise InputError(f"One of its records has more than the limit of {MAX_RECORD_VALUES:,} parts.")
+        raise InputError(
+            Phrase("One of its records has more than the limit of {most:,} parts.", most=MAX_RECORD_VALUES)
+        )
 
     def scalar(self) -> Any:
         """The value, or None for an object or a list."""
@@ -94,7 +97,7 @@ class Cursor:
         if step := _DEEPER.get(event[0]):
             self._depth += step
             if self._depth > MAX_NESTING:
-                raise InputError(f"It is nested more than {MAX_NESTING} levels deep.")
+                raise InputError(Phrase("It is nested more than {most} levels deep.", most=MAX_NESTING))
         return event
 
     def _parse(self) -> Generator[Event, None, None]:
@@ -104,7 +107,9 @@ class Cursor:
         for chunk in as_utf8(self._chunks()):
             self._record_bytes += len(chunk)
             if self._record_bytes > MAX_RECORD_BYTES:
-                raise InputError(f"One of its records is larger than the limit of {MAX_RECORD_BYTES // 2**20} MB.")
+                raise InputError(
+                    Phrase("One of its records is larger than the limit of {most} MB.", most=MAX_RECORD_BYTES // 2**20)
+                )
             is_blank = is_blank and not chunk.strip()
             if chunk.isspace() and b"\n" in chunk:  # Padding, in lines that would each cost a call.
                 line, chunk = line + chunk.count(b"\n") - 1, b"\n"
@@ -114,14 +119,14 @@ class Cursor:
                     line += piece.endswith(b"\n")
             except (ijson.JSONError, ValueError, ArithmeticError):
                 yield from events
-                raise InputError(f"It is not valid JSON (line {line:,}).") from None
+                raise InputError(Phrase("It is not valid JSON (line {line:,}).", line=line)) from None
             yield from events
             events.clear()
         try:
             parser.close()
         except (ijson.JSONError, ValueError, ArithmeticError):
-            cause = f"It is cut short: its JSON stops at line {line:,}. Download or copy it again."
-            raise InputError("It is empty." if is_blank else cause) from None
+            cause = Phrase("It is cut short: its JSON stops at line {line:,}. Download or copy it again.", line=line)
+            raise InputError(Phrase("It is empty.") if is_blank else cause) from None
         yield from events
 
     def _chunks(self) -> Iterator[bytes]:

@@ -20,6 +20,8 @@ from jiyi.plans.records import from_row, with_message_ids
 from jiyi.store import UserRows
 from jiyi.store.database import FILE_NAME
 from jiyi.store.messages import message_number
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 
 # One user's whole memory as records. A record refers only to records before it.
 
@@ -134,7 +136,7 @@ def export(memory: Memory, file: File, *, user: str | None = None, everyone: boo
     A path gets the whole export or stays as it was, and only its owner can read it.
     """
     if (user is not None) == (everyone is True):
-        raise InputError("export takes exactly one of: user=, everyone=True.")
+        raise InputError(Phrase("export takes exactly one of: user=, everyone=True."))
     users = memory.users() if user is None else [memory.user(user)]
     if not isinstance(file, str | os.PathLike):
         return _write(users, file)
@@ -142,7 +144,9 @@ def export(memory: Memory, file: File, *, user: str | None = None, everyone: boo
         with _replacing(Path(file).expanduser(), memory._services.database.folder) as stream:
             return _write(users, stream)
     except OSError as error:
-        raise InputError(f"{file} cannot be written: {error.strerror or error}.") from None
+        raise InputError(
+            Phrase("{file} cannot be written: {reason}.", file=file, reason=system_reason(error))
+        ) from None
 
 
 def _write(users: list[UserMemory], stream: IO[bytes]) -> dict[str, int]:
@@ -169,7 +173,7 @@ def _line(record: dict[str, Any]) -> bytes:
 @contextmanager
 def _replacing(path: Path, store: Path | None) -> Iterator[IO[bytes]]:
     if "\0" in str(path):
-        raise InputError("The export's path holds a NUL.")
+        raise InputError(Phrase("The export's path holds a NUL."))
     if path.exists() and not path.is_file():  # A pipe or a device must not be replaced; a folder fails here.
         with path.open("wb") as stream:
             yield stream
@@ -177,7 +181,7 @@ def _replacing(path: Path, store: Path | None) -> Iterator[IO[bytes]]:
     path = path.resolve()
     is_in_store = store is not None and path.parent == store.resolve()
     if is_in_store and path.name.startswith((FILE_NAME, "chat_history.json", "user_profile.json")):
-        raise InputError(f"{path} is one of the store's own files. Name another.")
+        raise InputError(Phrase("{path} is one of the store's own files. Name another.", path=path))
     descriptor, temporary = tempfile.mkstemp(".jiyi-tmp", ".", path.parent)
     try:
         with os.fdopen(descriptor, "wb") as stream:

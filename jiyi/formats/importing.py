@@ -16,6 +16,7 @@ from jiyi.formats.sources import File, Source, UnknownFileError, name_of, opened
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.checks import checked_id
 from jiyi.store import Owner
+from jiyi.text.catalogue import Phrase, joined, listed, message_of
 
 Progress = Callable[[int, int, Report], None]
 """Is told the bytes read, the bytes in all, and the report so far."""
@@ -29,11 +30,19 @@ _READERS: dict[str, Callable[[Reading], Iterator[tuple[Owner, Any]]]] = {
     "user_profile": readers.read_user_profile,
     "jiyi": readers.read_export,
 }
-_FORMATS = (
-    "A file that is not a ChatGPT, Claude or jiyi export, mem0 output, a LangChain history,"
-    " chat_history.json or user_profile.json is refused."
+_FORMATS = Phrase(
+    "A file that is not a ChatGPT, Claude or jiyi export, mem0 output, a LangChain history, chat_history.json or"
+    " user_profile.json is refused."
 )
-_ONLY_EXPORTS = "Only what `jiyi export` wrote can be restored. Import any other file without asking to restore."
+_KINDS = {
+    "messages": Phrase("messages"),
+    "facts": Phrase("facts"),
+    "summaries": Phrase("summaries"),
+    "traces": Phrase("traces"),
+}
+_ONLY_EXPORTS = Phrase(
+    "Only what `jiyi export` wrote can be restored. Import any other file without asking to restore."
+)
 
 
 class ImportStoppedError(InputError):
@@ -42,6 +51,9 @@ class ImportStoppedError(InputError):
     def __init__(self, message: str, report: Report) -> None:
         super().__init__(message)
         self.report = report
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (*self.args, self.report)
 
 
 def import_file(
@@ -56,7 +68,7 @@ def import_file(
     of that one user comes back.
     """
     if not isinstance(restore, bool):  # The text "false" must not undo a forgetting.
-        raise InputError(f"restore must be True or False, not {restore!r:.40}.")
+        raise InputError(Phrase("restore must be True or False, not {restore!r:.40}.", restore=restore))
     owner = None if user is None else Owner(checked_id(user, "user"))
     report, name, done = Report(), name_of(file), 0
     writers = _Writers(memory, report, Recovery if restore else Restoration)
@@ -86,15 +98,18 @@ def import_file(
                 name = name_of(file)
                 if restore:
                     raise InputError(_ONLY_EXPORTS)
-                raise UnknownFileError(f"None of its {len(bundle.sources):,} JSON files has entries in a known shape.")
+                raise UnknownFileError(
+                    Phrase("None of its {count:,} JSON files has entries in a known shape.", count=len(bundle.sources))
+                )
         writers.finish()
         advance(total)
     except InputError as error:
         writers.finish()
-        cause = f"{error} {_FORMATS}" if isinstance(error, UnknownFileError) else error
-        raise ImportStoppedError(f"{name} cannot be imported. {cause} {_kept(report)}", report) from None
+        cause = joined(error, _FORMATS) if isinstance(error, UnknownFileError) else error
+        stopped = joined(Phrase("{name} cannot be imported.", name=name), cause, _kept(report))
+        raise ImportStoppedError(stopped, report) from None
     except StoreError as error:
-        raise StoreError(f"{error} {_kept(report)}") from error
+        raise StoreError(joined(error, _kept(report))) from error
     report.skipped = +report.skipped
     return report
 
@@ -105,7 +120,7 @@ def _layout(source: Source, *, is_alone: bool) -> Layout | None:
         return recognise(source)
     except InputError as error:
         if is_alone or (source.is_expected and not isinstance(error, EmptyFileError)):
-            raise UnknownFileError(str(error)) from None
+            raise UnknownFileError(message_of(error)) from None
         return None
 
 
@@ -114,7 +129,9 @@ def _is_to_restore(layout: Layout, owner: Owner | None, *, is_alone: bool) -> bo
     if layout.format != "jiyi":
         return False
     if owner is None and not (is_alone and layout.header.get("users") in (0, 1)):
-        raise InputError("It may hold several users, and what was forgotten is restored for one. Name that user.")
+        raise InputError(
+            Phrase("It may hold several users, and what was forgotten is restored for one. Name that user.")
+        )
     return True
 
 
@@ -152,6 +169,6 @@ class _Writers:
 
 def _kept(report: Report) -> str:
     if not report.added:
-        return "Nothing was added."
-    counts = ", ".join(f"{kind} {count:,}" for kind, count in report.added.items())
-    return f"What came before was kept ({counts}); importing it again adds only the rest."
+        return Phrase("Nothing was added.")
+    counts = listed(Phrase("{kind} {count:,}", kind=_KINDS[kind], count=count) for kind, count in report.added.items())
+    return Phrase("What came before was kept ({counts}); importing it again adds only the rest.", counts=counts)

@@ -22,6 +22,7 @@ from jiyi.memory.files.contents import SUMMARY_MARK, flat_part, session_of, user
 from jiyi.records import Role
 from jiyi.store import Owner
 from jiyi.store.transfers import receipt
+from jiyi.text.catalogue import Phrase
 
 # ChatGPT's export. A conversation is a tree, of which the user sees the path to `current_node`.
 
@@ -301,8 +302,13 @@ def _entry(kind: object, record: object) -> BaseModel | None:
 
 def _check_version(version: object) -> None:
     if isinstance(version, bool) or not isinstance(version, int | float) or version < 1:
-        raise InputError('It is a jiyi export, but its "version" is missing or is not a number from 1 up.')
+        raise InputError(Phrase('It is a jiyi export, but its "version" is missing or is not a number from 1 up.'))
     if version > VERSION:
         raise InputError(
-            f"It was written by a newer jiyi (version {version!s:.10}; this one reads up to {VERSION}). Upgrade jiyi."
+            Phrase(
+                "It was written by a newer jiyi (version {version!s:.10}; this one reads up to {newest})."
+                " Upgrade jiyi.",
+                version=version,
+                newest=VERSION,
+            )
         )

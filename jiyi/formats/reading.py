@@ -16,6 +16,8 @@ from jiyi.formats.recognising import Layout
 from jiyi.formats.sources import Source
 from jiyi.memory.checks import checked_time
 from jiyi.store import Owner
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 
 DEFAULT_OWNER = Owner("default")
 MAX_MESSAGES = 1_000_000
@@ -81,17 +83,22 @@ class Reading:
         try:
             if isinstance(value, str) and not value.replace(".", "", 1).isdecimal():
                 at = datetime.fromisoformat(value.strip())
-                return checked_time(at if at.tzinfo else at.replace(tzinfo=self.zone), "A time")
+                return checked_time(at if at.tzinfo else at.replace(tzinfo=self.zone), Phrase("A time"))
             if isinstance(value, str | int | float) and not isinstance(value, bool) and (seconds := float(value)) > 0:
                 at = datetime.fromtimestamp(seconds / 1000 if seconds > _MILLISECONDS else seconds, self.zone)
-                return checked_time(at, "A time")
+                return checked_time(at, Phrase("A time"))
         except (ValueError, OverflowError, OSError):
             pass
         return None
 
 
 def several_users(count: int) -> InputError:
-    return InputError(f"It holds {count:,} users, and not the one named. Name one of them, or none to import them all.")
+    return InputError(
+        Phrase(
+            "It holds {count:,} users, and not the one named. Name one of them, or none to import them all.",
+            count=count,
+        )
+    )
 
 
 class Shelf:
@@ -104,12 +111,16 @@ class Shelf:
     def put(self, item: object) -> int:
         self._count += 1
         if self._count > MAX_MESSAGES:
-            raise InputError(f"One of its conversations has more than the limit of {MAX_MESSAGES:,} messages.")
+            raise InputError(
+                Phrase("One of its conversations has more than the limit of {most:,} messages.", most=MAX_MESSAGES)
+            )
         place = self._file.tell()
         try:
             pickle.dump(item, self._file)
         except OSError as error:
-            raise InputError(f"A temporary file for it cannot be written: {error.strerror}.") from None
+            raise InputError(
+                Phrase("A temporary file for it cannot be written: {reason}.", reason=system_reason(error))
+            ) from None
         return place
 
     def get(self, place: int) -> Any:

@@ -10,6 +10,7 @@ from jiyi.formats.cursor import Cursor, walk
 from jiyi.formats.sources import Source, UnknownFileError
 from jiyi.memory.files.contents import FIELDS, SUMMARY_MARK, flat_part, speaker_and_text, stamp_in
 from jiyi.records import Role
+from jiyi.text.catalogue import Phrase
 
 # What one record of each format looks like.
 # Keys such as `name`, `memory` and `content` stand in all kinds of JSON, so none of them is proof by itself.
@@ -123,13 +124,15 @@ def recognise(source: Source) -> Layout:
             layout = Layout(found) if found else None
         if layout and layout.format == _EMPTY:
             cursor.finish()
-            raise EmptyFileError("It has no entries.")
+            raise EmptyFileError(Phrase("It has no entries."))
     if layout is None:
-        raise UnknownFileError("It is JSON, but holds no conversation, memory or profile in a known shape.")
+        raise UnknownFileError(Phrase("It is JSON, but holds no conversation, memory or profile in a known shape."))
     if layout.format == "user_profile" and not _holds_profiles(source):
         raise UnknownFileError(
-            "It has a name, a city or preferences, but does not look like a person's profile."
-            " If it is one, import it as a file named user_profile.json."
+            Phrase(
+                "It has a name, a city or preferences, but does not look like a person's profile."
+                " If it is one, import it as a file named user_profile.json."
+            )
         )
     return layout
 

@@ -13,6 +13,7 @@ from jiyi.memory.checks import checked_id, checked_time
 from jiyi.plans.records import Plan, from_json, is_tree
 from jiyi.records import FactKind, Role
 from jiyi.text import clean
+from jiyi.text.catalogue import Phrase
 
 # The records of an export, as docs/import-export.md describes them. Unknown fields are ignored.
 # A new kind of record needs a class here, a generator in `dumping.SECTIONS` and a method of `Restoration`.
@@ -33,7 +34,7 @@ def _read_id(value: object) -> str:
 
 
 Name = Annotated[str, PlainValidator(_read_id)]
-Time = Annotated[datetime, PlainValidator(lambda value: checked_time(value, "A time"))]
+Time = Annotated[datetime, PlainValidator(lambda value: checked_time(value, Phrase("A time")))]
 Count = Annotated[int, Field(ge=0, lt=2**30)]
 
 

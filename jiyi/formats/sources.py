@@ -14,6 +14,8 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from jiyi.errors import InputError
+from jiyi.text.catalogue import Phrase, joined
+from jiyi.text.reasons import system_reason
 
 MAX_BYTES = 20 * 2**30
 MAX_FILES = 200_000
@@ -75,7 +77,7 @@ class Bundle:
 
 def name_of(file: File) -> str:
     name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
-    return os.fspath(name) if isinstance(name, str | os.PathLike) else "The upload"
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else Phrase("The upload")
 
 
 @contextmanager
@@ -85,7 +87,7 @@ def opened(file: File) -> Iterator[Bundle]:
             if not isinstance(file, str | os.PathLike):
                 bundle = _of_stream(file, name_of(file), stack)
             elif "\0" in name_of(file):
-                raise InputError("It is not a path.")
+                raise InputError(Phrase("It is not a path."))
             elif (path := Path(file).expanduser()).is_dir():
                 bundle = _of_folder(path)
             else:
@@ -124,13 +126,17 @@ def _of_zip(archive: zipfile.ZipFile, name: str, size: int) -> Bundle:
     unpacked = sum(info.file_size for info in chosen)
     if unpacked > max(MAX_RATIO * min(size, sum(info.compress_size for info in chosen)), _HARMLESS):
         raise InputError(
-            f"It would unpack to {unpacked // 2**20:,} MB, more than {MAX_RATIO} times its size, as a ZIP bomb does."
-            " If you trust it, unpack it and import the folder."
+            Phrase(
+                "It would unpack to {size:,} MB, more than {most} times its size, as a ZIP bomb does."
+                " If you trust it, unpack it and import the folder.",
+                size=unpacked // 2**20,
+                most=MAX_RATIO,
+            )
         )
     if any(info.flag_bits & 1 for info in chosen):
-        raise InputError("It is locked with a password. Unpack it and import the folder.")
+        raise InputError(Phrase("It is locked with a password. Unpack it and import the folder."))
     if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in chosen):
-        raise InputError("It is not compressed with Deflate. Unpack it and import the folder.")
+        raise InputError(Phrase("It is not compressed with Deflate. Unpack it and import the folder."))
     sources = [Source(info.filename, info.file_size, partial(archive.open, info), name) for info in chosen]
     return Bundle(sources, len(members) - len(chosen))
 
@@ -150,17 +156,18 @@ def _open(path: Path) -> IO[bytes]:
 def _wanted(names: list[str]) -> list[str]:
     """An export's conversations, or where there are none every JSON file."""
     if len(names) > MAX_FILES:
-        raise InputError(f"It holds more than the limit of {MAX_FILES:,} files.")
+        raise InputError(Phrase("It holds more than the limit of {most:,} files.", most=MAX_FILES))
     found = sorted(name for name in names if name.lower().endswith(".json") and not Path(name).name.startswith("._"))
     if not found:
         inner = any(name.lower().endswith(".zip") for name in names)
-        raise UnknownFileError("It holds no JSON file." + " Import the ZIP that is inside it." * inner)
+        problem = Phrase("It holds no JSON file.")
+        raise UnknownFileError(joined(problem, Phrase("Import the ZIP that is inside it.")) if inner else problem)
     return [name for name in found if _CONVERSATIONS.search(name)] or found
 
 
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise InputError(f"It is larger than the limit of {MAX_BYTES // 2**30} GB.")
+        raise InputError(Phrase("It is larger than the limit of {most} GB.", most=MAX_BYTES // 2**30))
 
 
 @contextmanager
@@ -168,6 +175,6 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except _ZIP_ERRORS:
-        raise InputError("The ZIP is damaged or cut short. Download it again.") from None
+        raise InputError(Phrase("The ZIP is damaged or cut short. Download it again.")) from None
     except OSError as error:
-        raise InputError(f"{error.strerror or error}.") from None
+        raise InputError(Phrase("{reason}.", reason=system_reason(error))) from None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from jiyi.errors import InputError
+from jiyi.text.catalogue import Phrase
 from jiyi.text.decoding import encoding_of
 
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))")
@@ -38,7 +39,9 @@ def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
             yield text.lstrip("\ufeff") if is_start else text
             is_start = False
     except UnicodeError:
-        raise InputError(f"It starts as {encoding} text, but has bytes that are not. Save it as UTF-8.") from None
+        raise InputError(
+            Phrase("It starts as {encoding} text, but has bytes that are not. Save it as UTF-8.", encoding=encoding)
+        ) from None
 
 
 def _without_lone_surrogates(texts: Iterator[str]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from jiyi.errors import JiyiError, StoreError
 from jiyi.forks import renewed_in_child
 from jiyi.store import Owner
+from jiyi.text.catalogue import Phrase, message_of
 
 # Work that runs off the reply's path.
 
@@ -85,9 +86,15 @@ class Lane:
             try:
                 job()
             except Exception as error:
-                complaint = str(error) if isinstance(error, JiyiError) else repr(error)
+                complaint = message_of(error) if isinstance(error, JiyiError) else repr(error)
                 if complaint != self._last_complaint:
-                    log.warning("Updating the %s failed, and will be tried again: %s", self._name, complaint)
+                    log.warning(
+                        Phrase(
+                            "Updating the {what} failed, and will be tried again: {reason}",
+                            what=self._name,
+                            reason=complaint,
+                        )
+                    )
             with self._changed:
                 self._last_complaint = complaint
                 if complaint and key not in self._waiting:
@@ -153,7 +160,8 @@ class Unsaved:
                 except StoreError:
                     raise
                 except Exception as error:  # It would hold up this user's turns for good.
-                    log.error("A turn that waited for the store cannot be saved: %s", type(error).__name__)
+                    kind = type(error).__name__
+                    log.error(Phrase("A turn that waited for the store cannot be saved: {kind}", kind=kind))
                 with self._lock:
                     turns.popleft()
                     if not turns:
@@ -169,7 +177,7 @@ class Unsaved:
     def close(self) -> None:
         if not self.save_all():
             lost = sum(map(len, self._turns.values()))
-            log.warning("The store is still down. Answered turns that are not saved: %d.", lost)
+            log.warning(Phrase("The store is still down. Answered turns that are not saved: {lost}.", lost=lost))
         with self._lock:
             if self._timer:
                 self._timer.cancel()

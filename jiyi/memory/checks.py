@@ -7,33 +7,57 @@ from typing import Any
 from jiyi.errors import InputError
 from jiyi.records import Message, Role
 from jiyi.text import clean
+from jiyi.text.catalogue import Phrase
 
 MAX_CHARACTERS = 200_000
 
+_THE_MESSAGE = Phrase("The message")
+_ID_OWNERS = {
+    "user": Phrase("user"),
+    "session": Phrase("session"),
+    "plan": Phrase("plan"),
+    "fact or message": Phrase("fact or message"),
+    "user or session": Phrase("user or session"),
+}
 _ROLES: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
 
 def checked_id(value: object, what: str) -> str:
     if not isinstance(value, str) or not value:
-        raise InputError(f"A {what} id must be non-empty text, not {value!r:.40}.")
+        what = _ID_OWNERS.get(what, what)
+        raise InputError(Phrase("A {what} id must be non-empty text, not {value!r:.40}.", what=what, value=value))
     return value
 
 
 def checked_count(value: object, what: str, least: int) -> int:
     if not isinstance(value, int) or isinstance(value, bool) or value < least:
-        raise InputError(f"{what} must be a whole number of at least {least}, not {value!r:.40}.")
+        raise InputError(
+            Phrase(
+                "{what} must be a whole number of at least {least}, not {value!r:.40}.",
+                what=what,
+                least=least,
+                value=value,
+            )
+        )
     return min(value, 2**31 - 1)
 
 
-def checked_text(value: object, what: str = "The message", *, empty: bool = False) -> str:
+def checked_text(value: object, what: str = _THE_MESSAGE, *, empty: bool = False) -> str:
     if not isinstance(value, str):
-        raise InputError(f"{what} must be text, not {type(value).__name__}.")
+        raise InputError(Phrase("{what} must be text, not {kind}.", what=what, kind=type(value).__name__))
     if len(value) > MAX_CHARACTERS:
-        raise InputError(f"{what} has {len(value):,} characters; the limit is {MAX_CHARACTERS:,}. Send it in parts.")
+        raise InputError(
+            Phrase(
+                "{what} has {count:,} characters; the limit is {most:,}. Send it in parts.",
+                what=what,
+                count=len(value),
+                most=MAX_CHARACTERS,
+            )
+        )
     text = clean(value)
     if not (empty or text.strip()):
-        raise InputError(f"{what} is empty.")
+        raise InputError(Phrase("{what} is empty.", what=what))
     return text
 
 
@@ -45,7 +69,13 @@ def checked_time(value: object, what: str) -> datetime:
             return at
     except (ValueError, OverflowError):
         pass
-    raise InputError(f"{what} must be a datetime with a time zone, such as datetime.now(UTC), not {value!r:.60}.")
+    raise InputError(
+        Phrase(
+            "{what} must be a datetime with a time zone, such as datetime.now(UTC), not {value!r:.60}.",
+            what=what,
+            value=value,
+        )
+    )
 
 
 def text_of(content: object) -> object:
@@ -61,13 +91,27 @@ def text_of(content: object) -> object:
 
 def checked_message(fields: Mapping[str, Any], position: int, now: datetime) -> Message:
     """One entry of the list that `add` takes. An empty one is kept: a history may hold a picture with no words."""
-    what = f"Message {position}"
+    what = Phrase("Message {position}", position=position)
     if not isinstance(fields, Mapping):
-        raise InputError(f"{what} must be a dict with 'role' and 'content', not {type(fields).__name__}.")
+        raise InputError(
+            Phrase(
+                "{what} must be a dict with 'role' and 'content', not {kind}.", what=what, kind=type(fields).__name__
+            )
+        )
     role = _ROLES.get(str(fields.get("role")).strip().lower())
     if role is None:
-        raise InputError(f"{what} has the role {fields.get('role')!r:.40}; it must be 'user' or 'assistant'.")
-    text = checked_text(text_of(fields.get("content")), f"{what}'s content", empty=True)
-    at = now if fields.get("at") is None else checked_time(fields["at"], f"{what}'s 'at'")
-    name = None if fields.get("name") is None else checked_text(fields["name"], f"{what}'s name", empty=True)
+        raise InputError(
+            Phrase(
+                "{what} has the role {role!r:.40}; it must be 'user' or 'assistant'.",
+                what=what,
+                role=fields.get("role"),
+            )
+        )
+    text = checked_text(text_of(fields.get("content")), Phrase("{what}'s content", what=what), empty=True)
+    at = now if fields.get("at") is None else checked_time(fields["at"], Phrase("{what}'s 'at'", what=what))
+    name = (
+        None
+        if fields.get("name") is None
+        else checked_text(fields["name"], Phrase("{what}'s name", what=what), empty=True)
+    )
     return Message(role, text, at, name or None)

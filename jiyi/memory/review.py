@@ -15,6 +15,7 @@ from jiyi.records import Fact, Message
 from jiyi.store import Session, UserRows, UserStore
 from jiyi.store.facts import Review
 from jiyi.text import clean
+from jiyi.text.catalogue import Phrase
 from jiyi.text.prompts import prompt
 from jiyi.text.tokens import cut
 
@@ -66,7 +67,7 @@ def _review(services: "Services", store: UserStore, name: str, writer: Writer, w
         # Such a reply is paid for. The first is tried again at once; after that, only as often as calls are due.
         paid_to = work.last if work.review.useless else work.review.paid_to
         _release(store, replace(work.review, paid_to=paid_to, useless=work.review.useless + 1))
-        raise ModelError("The model's reply was empty, or not in the form that was asked for.")
+        raise ModelError(Phrase("The model's reply was empty, or not in the form that was asked for."))
     masker = services.masker()
     with store.write(create=False, durable=False) as rows:
         if rows.epoch != work.epoch:  # Something has been forgotten, and the reply may hold it.

@@ -15,6 +15,7 @@ from jiyi.memory.notes import Note
 from jiyi.records import Message
 from jiyi.store import Session, UserRows, UserStore
 from jiyi.text import clean, fold, sentences, words
+from jiyi.text.catalogue import Phrase
 from jiyi.text.own_words import SET_ASIDE, split_words
 from jiyi.text.prompts import prompt
 from jiyi.text.redaction import without_marks
@@ -139,7 +140,7 @@ def write(summary: str, messages: Sequence[Message], writer: Writer | None) -> s
         return extend(summary, messages, TOKENS)
     said = clean(writer(prompt("review"), json.dumps(as_data(summary, messages), ensure_ascii=False)))
     if not ((reply := findings.read_reply(said, wants_summary=True)) and reply.summary):
-        raise ModelError("The model's summary was empty.")
+        raise ModelError(Phrase("The model's summary was empty."))
     return cut(reply.summary, TOKENS)
 
 

@@ -23,6 +23,7 @@ from jiyi.server.routes import chat, memory, people, plans, transfer
 from jiyi.server.state import Shared, State
 from jiyi.server.wire import Error, Json, error_response
 from jiyi.store.keys import Keys
+from jiyi.text.catalogue import Phrase
 
 _THREADS = 32
 """For work on the store. asyncio's own pool has six on two cores, which imports or a wait for a lock would fill."""
@@ -74,7 +75,7 @@ def health(state: Shared) -> dict[str, str]:
     try:
         browsing.users(state.memory, None, 1)
     except StoreError:
-        raise HTTPException(503, "The store cannot be used.") from None
+        raise HTTPException(503, Phrase("The store cannot be used.")) from None
     return {"status": "ok"}
 
 

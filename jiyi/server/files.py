@@ -5,6 +5,8 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse
 
+from jiyi.text.catalogue import Phrase
+
 PAGE = Path(__file__).with_name("page")
 _REFERENCE = Path(__file__).with_name("reference")
 
@@ -26,6 +28,6 @@ def page_router(folder: Path) -> APIRouter:
             for file in root.rglob("*"):
                 if file.relative_to(root).as_posix() == name and file.is_file():
                     return FileResponse(file, media_type=_TYPES.get(file.suffix))
-        raise HTTPException(404, "The page has no such file.")
+        raise HTTPException(404, Phrase("The page has no such file."))
 
     return router

@@ -6,6 +6,7 @@ import math
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
@@ -14,9 +15,11 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jiyi.agent.agent import DEFAULT_USER
-from jiyi.server.wire import error_response
+from jiyi.server.wire import client_language, error_response
 from jiyi.store.columns import digest
 from jiyi.store.keys import PREFIX, Keys
+from jiyi.text import Language
+from jiyi.text.catalogue import Phrase
 
 # How much a caller may send, and how often.
 
@@ -41,7 +44,11 @@ class Rates:
         left = min(left + (now - then) * rate, self._per_minute)
         if left < 1:
             wait = math.ceil((1 - left) / rate)
-            message = f"A user may make {self._per_minute:,} requests a minute. Try again in {wait} s."
+            message = Phrase(
+                "A user may make {per_minute:,} requests a minute. Try again in {wait} s.",
+                per_minute=self._per_minute,
+                wait=wait,
+            )
             raise HTTPException(429, message, {"Retry-After": str(wait)})
         self._buckets[who] = (left - 1, now)
         self._buckets.move_to_end(who)
@@ -49,7 +56,9 @@ class Rates:
 
 def bounded(receive: Receive, declared: str, limit: int) -> Receive:
     """Refuse a body that is declared too large before any of it is read, and any other as it passes the limit."""
-    refusal = HTTPException(413, f"The body is larger than {limit // 2**20} MB, the limit of this route.")
+    refusal = HTTPException(
+        413, Phrase("The body is larger than {most} MB, the limit of this route.", most=limit // 2**20)
+    )
     if declared.isdecimal() and int(declared[:20]) > limit:
         raise refusal
     size = 0
@@ -88,12 +97,12 @@ class Caller:
         if self.user is None:
             return DEFAULT_USER if named is None else named
         if named not in (None, self.user):
-            raise HTTPException(403, "This key reaches only its own user's memory. Leave `user` out.")
+            raise HTTPException(403, Phrase("This key reaches only its own user's memory. Leave `user` out."))
         return self.user
 
     def must_be_admin(self) -> None:
         if self.user is not None:
-            raise HTTPException(403, "This needs the admin key.")
+            raise HTTPException(403, Phrase("This needs the admin key."))
 
 
 class Gate:
@@ -105,6 +114,7 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        client_language.set(_preferred(Headers(scope=scope).get("accept-language", "")))
         is_open = scope["path"] in _OPEN or scope["path"].startswith("/static/")
         started = False
 
@@ -140,8 +150,23 @@ class Gate:
         # It is looked up each time, so that a revoked key stops at once in every process.
         if key.startswith(PREFIX) and (user := await asyncio.to_thread(self._keys.holder, key)):
             return Caller(user)
-        problem = "The key is not known, or was revoked." if key else "Send a key, as `Authorization: Bearer KEY`."
+        problem = (
+            Phrase("The key is not known, or was revoked.")
+            if key
+            else Phrase("Send a key, as `Authorization: Bearer KEY`.")
+        )
         raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
+
+
+def _preferred(accept_language: str) -> Language:
+    """Chinese if the header ranks it above English. Of two that weigh the same, the earlier wins."""
+    best, wanted = 0.0, "en"
+    for entry in accept_language.lower().replace(" ", "").split(","):
+        tag, _, weight = entry.partition(";q=")
+        with suppress(ValueError):
+            if (language := tag.partition("-")[0]) in ("en", "zh") and float(weight or 1) > best:
+                best, wanted = float(weight or 1), language
+    return "zh" if wanted == "zh" else "en"
 
 
 def _named_user(query: bytes) -> str | None:
@@ -149,7 +174,7 @@ def _named_user(query: bytes) -> str | None:
     try:
         named = [value for name, value in parse_qsl(query.decode("ascii"), True, errors="strict") if name == "user"]
     except ValueError:
-        raise HTTPException(400, "The query string must be percent-encoded UTF-8.") from None
+        raise HTTPException(400, Phrase("The query string must be percent-encoded UTF-8.")) from None
     if len(named) > 1:
-        raise HTTPException(400, "The query string names `user` more than once.")
+        raise HTTPException(400, Phrase("The query string names `user` more than once."))
     return named[0] if named else None

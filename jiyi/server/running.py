@@ -11,6 +11,8 @@ from uvicorn.supervisors import Multiprocess
 
 from jiyi.errors import InputError
 from jiyi.server.detached import CLOSING_SECONDS
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 
 _BACKLOG = 2048
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -23,9 +25,18 @@ def listening(host: str, port: int) -> socket.socket:
         made = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except (OSError, TypeError, UnicodeError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
-            raise InputError(f"Port {port} is in use. Stop what uses it, or choose another with --port.") from None
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot listen on {host!r:.60}, port {port}: {reason}. Check --host and --port.") from None
+            raise InputError(
+                Phrase("Port {port} is in use. Stop what uses it, or choose another with --port.", port=port)
+            ) from None
+        reason = system_reason(error)
+        raise InputError(
+            Phrase(
+                "Cannot listen on {host!r:.60}, port {port}: {reason}. Check --host and --port.",
+                host=host,
+                port=port,
+                reason=reason,
+            )
+        ) from None
     # asyncio turns Nagle's delay off only on a socket that names its protocol.
     return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, made.detach())
 

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from jiyi.forks import unshared
 from jiyi.server.wire import encoded
 from jiyi.settings import Settings
+from jiyi.text.catalogue import Phrase
 
 _OPENAI = "https://api.openai.com/v1"
 _PASSED_HEADERS = ("retry-after", "x-request-id", "x-ratelimit-", "x-should-retry", "openai-processing-ms")
@@ -74,7 +75,9 @@ class Upstream:
             json.loads(body)
         except ValueError:
             status = response.status_code
-            message = f"The model's endpoint answered {status} with no JSON. Check MODEL_BASE_URL."
+            message = Phrase(
+                "The model's endpoint answered {status} with no JSON. Check MODEL_BASE_URL.", status=status
+            )
             raise HTTPException(status if status >= 400 else 502, message) from None
         yield body
 
@@ -99,8 +102,10 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except httpx2.TimeoutException:
-        raise HTTPException(504, "The model did not answer in time. Ask again, or raise JIYI_MODEL_TIMEOUT.") from None
+        raise HTTPException(
+            504, Phrase("The model did not answer in time. Ask again, or raise JIYI_MODEL_TIMEOUT.")
+        ) from None
     except (httpx2.ConnectError, httpx2.ProxyError):
-        raise HTTPException(502, "The model cannot be reached. Check MODEL_BASE_URL and the network.") from None
+        raise HTTPException(502, Phrase("The model cannot be reached. Check MODEL_BASE_URL and the network.")) from None
     except httpx2.HTTPError:
-        raise HTTPException(502, "The model broke off before its answer ended. Ask again.") from None
+        raise HTTPException(502, Phrase("The model broke off before its answer ended. Ask again.")) from None

@@ -4,6 +4,8 @@ import json
 import logging
 import traceback
 from collections.abc import AsyncIterator, Mapping
+from contextvars import ContextVar
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +16,19 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, StreamingResponse
 
 from jiyi.errors import InputError, JiyiError, ModelError, StoreError
+from jiyi.text import Language
+from jiyi.text.catalogue import Phrase, joined, message_of, translated
+from jiyi.text.reasons import placed_reason
 
 log = logging.getLogger("jiyi")
 
 STREAMED: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
 """For the OpenAPI document: a route that can answer with events."""
 
+client_language: ContextVar[Language] = ContextVar("client_language", default="en")
+"""The language of this request's errors. The gate sets it, and the tasks that a request starts inherit it."""
+
+_ROUTERS_OWN: dict[str, str] = {phrase: phrase for phrase in (Phrase("Not Found"), Phrase("Method Not Allowed"))}
 _STATUSES = {InputError: 400, ModelError: 502, StoreError: 503}
 _CODES = {
     401: "invalid_api_key",
@@ -77,18 +86,20 @@ def event(data: Any, name: str | None = None) -> bytes:
 def explained(error: BaseException) -> tuple[int, dict[str, Any]]:
     """The status and the body that an error is answered with. An unforeseen one is logged, and says nothing."""
     if isinstance(error, HTTPException):
-        status, message = error.status_code, error.detail
+        status, message = error.status_code, _ROUTERS_OWN.get(error.detail, error.detail)
     elif isinstance(error, RequestValidationError):
-        status, message = 422, " ".join(map(_complaint, error.errors()[:5]))
+        status, message = 422, reduce(joined, map(_complaint, error.errors()[:5]))
     elif isinstance(error, JiyiError):
-        status, message = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400), str(error)
+        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)
+        message = message_of(error)
     elif isinstance(error, ClientDisconnect):
-        status, message = 400, "The request broke off."
+        status, message = 400, Phrase("The request broke off.")
     else:
         frames = traceback.extract_tb(error.__traceback__)[-6:]
         places = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
         log.error("A request failed with %s at %s", type(error).__name__, places)
-        status, message = 500, "The server failed. Its log says where."
+        status, message = 500, Phrase("The server failed. Its log says where.")
+    message = translated(message, client_language.get())
     kind = "server_error" if status >= 500 else "invalid_request_error"
     return status, {"error": {"message": message, "type": kind, "code": _CODES.get(status, "invalid_request")}}
 
@@ -101,9 +112,9 @@ def error_response(error: BaseException) -> Json:
 def _complaint(fault: Mapping[str, Any]) -> str:
     """It names the field and never quotes its value, which may be huge or secret."""
     if fault["type"] == "json_invalid":
-        return "The body is not valid JSON."
+        return Phrase("The body is not valid JSON.")
     if fault["loc"] == ("body",):
-        return "The body must be a JSON object, sent with Content-Type: application/json."
+        return Phrase("The body must be a JSON object, sent with Content-Type: application/json.")
     if fault["loc"] == ("body", "user"):
-        return "The user goes in the query string, as ?user=ID."
-    return f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}."
+        return Phrase("The user goes in the query string, as ?user=ID.")
+    return Phrase("{reason}.", reason=placed_reason(fault))

@@ -32,6 +32,7 @@ from pydantic_core import to_jsonable_python
 
 from jiyi.errors import InputError
 from jiyi.memory.secrets import holds_mask
+from jiyi.text.catalogue import Phrase
 from jiyi.tools.daemons import BackgroundLoop, in_thread
 from jiyi.tools.results import ToolError, dump, error_code, failure, in_shape, parsed, success
 
@@ -100,13 +101,17 @@ NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 def by_name(tools: Iterable[AnyTool]) -> dict[str, BaseTool]:
     if isinstance(tools, str | BaseTool) or not isinstance(tools, Iterable):
-        raise InputError(f"tools must be a list of functions or LangChain tools, not {type(tools).__name__}.")
+        raise InputError(
+            Phrase("tools must be a list of functions or LangChain tools, not {kind}.", kind=type(tools).__name__)
+        )
     named: dict[str, BaseTool] = {}
     for tool in map(as_tool, tools):
         if not NAME.fullmatch(tool.name):
-            raise InputError(f"The tool {tool.name!r} needs another name: up to 64 of A-Z, a-z, 0-9, _ and -.")
+            raise InputError(
+                Phrase("The tool {name!r} needs another name: up to 64 of A-Z, a-z, 0-9, _ and -.", name=tool.name)
+            )
         if named.setdefault(tool.name, tool) is not tool:
-            raise InputError(f"Two tools are named {tool.name}. Rename one.")
+            raise InputError(Phrase("Two tools are named {name}. Rename one.", name=tool.name))
     return named
 
 
@@ -115,7 +120,9 @@ def as_tool(given: AnyTool) -> BaseTool:
     if isinstance(given, BaseTool):
         return given
     if not inspect.isroutine(given):
-        raise InputError(f"A tool must be a function or a LangChain tool, not {type(given).__name__}.")
+        raise InputError(
+            Phrase("A tool must be a function or a LangChain tool, not {kind}.", kind=type(given).__name__)
+        )
     function, coroutine = (None, given) if inspect.iscoroutinefunction(given) else (given, None)
     try:
         return StructuredTool.from_function(
@@ -126,7 +133,11 @@ def as_tool(given: AnyTool) -> BaseTool:
         )
     except Exception as error:
         reason = str(error).partition("\n")[0]
-        raise InputError(f"{given.__name__} cannot be a tool ({reason}). Give its arguments JSON types.") from error
+        raise InputError(
+            Phrase(
+                "{name} cannot be a tool ({reason}). Give its arguments JSON types.", name=given.__name__, reason=reason
+            )
+        ) from error
 
 
 def needs_confirmation(tool: BaseTool) -> bool:

@@ -14,6 +14,7 @@ from langchain_core.tools import BaseTool
 from jiyi.errors import InputError
 from jiyi.settings import Settings
 from jiyi.store.columns import digest
+from jiyi.text.catalogue import Phrase
 from jiyi.tools.builtin import builtin_tools
 from jiyi.tools.guard import AnyTool, by_name
 
@@ -28,7 +29,9 @@ def configured_tools(settings: Settings) -> Iterator[list[BaseTool]]:
         served: list[BaseTool] = []
         if settings.mcp_config:
             if importlib.util.find_spec("mcp") is None:
-                raise InputError("MCP servers need the mcp package. Install it with: pip install 'jiyi[server]'")
+                raise InputError(
+                    Phrase("MCP servers need the mcp package. Install it with: pip install 'jiyi[server]'")
+                )
             from jiyi.tools.mcp import mcp_tools
 
             served = stack.enter_context(mcp_tools(settings.mcp_config, settings.tool_timeout, taken=tools))
@@ -43,10 +46,16 @@ def _imported(name: str) -> ModuleType:
         _also_search(Path.cwd())
         return importlib.import_module(name)
     except FileNotFoundError as error:
-        reason = "there is no such file" if error.filename == str(path) else f"FileNotFoundError: {error}"
+        reason = Phrase("there is no such file") if error.filename == str(path) else f"FileNotFoundError: {error}"
     except (Exception, SystemExit) as error:
         reason = f"{type(error).__name__}: {error}"
-    raise InputError(f"The tools in {name} cannot be loaded ({reason}). Fix it, or check JIYI_TOOL_MODULES.")
+    raise InputError(
+        Phrase(
+            "The tools in {name} cannot be loaded ({reason}). Fix it, or check JIYI_TOOL_MODULES.",
+            name=name,
+            reason=reason,
+        )
+    )
 
 
 def _from_file(path: Path) -> ModuleType:
@@ -72,5 +81,7 @@ def _tools_in(module: ModuleType, name: str) -> list[AnyTool]:
     found: list[AnyTool] = [value for value in public if isinstance(value, BaseTool)]
     found = found or [f for f in public if inspect.isfunction(f) and f.__module__ == module.__name__ and f.__doc__]
     if not found:
-        raise InputError(f"{name} has no tools. Give it a list named tools, or functions with docstrings.")
+        raise InputError(
+            Phrase("{name} has no tools. Give it a list named tools, or functions with docstrings.", name=name)
+        )
     return found

@@ -22,7 +22,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, mod
 
 from jiyi.errors import InputError
 from jiyi.forks import leave_to_parent, renewed_in_child
+from jiyi.text.catalogue import Phrase, joined
 from jiyi.text.decoding import read_json
+from jiyi.text.reasons import placed_reason
 from jiyi.tools.daemons import BackgroundLoop
 from jiyi.tools.results import ToolError, dump, failure, in_shape, parsed, success
 
@@ -35,7 +37,7 @@ def _expanded(text: str) -> str:
     def value(found: re.Match[str]) -> str:
         known: str | None = os.environ.get(found[1], found[2])
         if known is None:
-            raise ValueError(f"the environment variable {found[1]} is not set")
+            raise ValueError(Phrase("the environment variable {name} is not set", name=found[1]))
         return known
 
     return _VARIABLE.sub(value, text)
@@ -45,7 +47,7 @@ def _sendable(text: str) -> str:
     """A pasted header often has a no-break space. The error does not quote it, since it may be a key."""
     text = " ".join(text.split())
     if not (text.isascii() and text.isprintable()):
-        raise ValueError("a header may hold only printable ASCII")
+        raise ValueError(Phrase("a header may hold only printable ASCII"))
     return text
 
 
@@ -70,7 +72,7 @@ class ServerEntry(BaseModel):
     @model_validator(mode="after")
     def _reachable(self) -> Self:
         if not (self.command or self.url.startswith(("http://", "https://"))):
-            raise ValueError('it needs a "command", or a "url" that starts with http:// or https://')
+            raise ValueError(Phrase('it needs a "command", or a "url" that starts with http:// or https://'))
         return self
 
 
@@ -78,18 +80,24 @@ def read_servers(path: str) -> dict[str, ServerEntry]:
     data = read_json(Path(path).expanduser())
     entries = data.get("mcpServers") if isinstance(data, dict) else None
     if not isinstance(entries, dict):
-        raise InputError(f'{path} names no servers. It must hold {{"mcpServers": {{"name": {{"command": ...}}}}}}.')
+        raise InputError(
+            Phrase('{path} names no servers. It must hold {{"mcpServers": {{"name": {{"command": ...}}}}}}.', path=path)
+        )
     servers = {}
     for name, entry in entries.items():
         if not isinstance(entry, dict):
-            raise InputError(f"The server {name} in {path} is not valid: it must be a JSON object.")
+            raise InputError(
+                Phrase("The server {name} in {path} is not valid: it must be a JSON object.", name=name, path=path)
+            )
         try:
             if str(entry.get("disabled")).strip().lower() not in ("true", "1"):
                 servers[name] = ServerEntry.model_validate(entry)
         except ValidationError as error:
             fault = error.errors()[0]
-            reason = ": ".join([*map(str, fault["loc"][:1]), fault["msg"].removeprefix("Value error, ")])
-            raise InputError(f"The server {name} in {path} is not valid: {reason}.") from None
+            reason = placed_reason(fault, fault["loc"][:1])
+            raise InputError(
+                Phrase("The server {name} in {path} is not valid: {reason}.", name=name, path=path, reason=reason)
+            ) from None
     return servers
 
 
@@ -170,7 +178,12 @@ class Connection:
                     log.seek(0)
                     said = [line.strip()[:200] for line in log if line.strip()][-1:]
                     why = "; ".join([reason(error), *said])
-                    ready.set_exception(ToolError("unavailable", f"The MCP server {self.name} did not start ({why})."))
+                    ready.set_exception(
+                        ToolError(
+                            "unavailable",
+                            Phrase("The MCP server {name} did not start ({why}).", name=self.name, why=why),
+                        )
+                    )
             finally:
                 ready.cancel()
 
@@ -223,9 +236,11 @@ def mcp_tools(path: str, timeout: float, taken: Collection[str] = ()) -> Iterato
             try:
                 found += ((server, tool) for tool in listing.result())
             except ToolError as error:
-                log.warning("%s Its tools are left out. Check %s.", error, path)
+                log.warning(joined(error, Phrase("Its tools are left out. Check {path}.", path=path)))
             except Exception as error:
-                log.warning("The MCP server %s listed no tools (%s).", server.name, reason(error))
+                log.warning(
+                    Phrase("The MCP server {name} listed no tools ({why}).", name=server.name, why=reason(error))
+                )
         uses = Counter([*taken, *_RESERVED, *(_legal(tool.name) for _, tool in found)])
         tools: dict[str, BaseTool] = {}
         for server, tool in found:

@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 
 import pytest
 from hypothesis import given
@@ -105,3 +106,10 @@ def test_a_file_that_is_cut_short_keeps_its_whole_conversations_and_says_so(memo
     with pytest.raises(ImportStoppedError, match=r"cut short.*kept \(messages 2\)"):
         load(memory, data[:-30])
     assert load(memory, data).added == {"messages": 1}
+
+
+def test_the_error_of_a_stopped_import_pickles_with_its_report(memory):
+    with pytest.raises(ImportStoppedError) as stopped:
+        import_file(memory, "{nowhere}.zip")
+    copy = pickle.loads(pickle.dumps(stopped.value))
+    assert (str(copy), copy.report) == (str(stopped.value), stopped.value.report)

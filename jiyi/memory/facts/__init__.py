@@ -11,6 +11,7 @@ from jiyi.memory.facts.wording import names_activity, other_keys
 from jiyi.records import Fact, Message, Statement
 from jiyi.store import UserRows
 from jiyi.text import fold, words
+from jiyi.text.catalogue import Phrase
 from jiyi.text.words import terms
 
 
@@ -60,7 +61,7 @@ def learn(
 def find(rows: UserRows, id: str) -> Fact:
     if fact := next((fact for fact in rows.facts.all(history=True) if fact.id == id), None):
         return fact
-    raise InputError(f"This user has no fact with the id {id!r:.40}.")
+    raise InputError(Phrase("This user has no fact with the id {id!r:.40}.", id=id))
 
 
 def correct(rows: UserRows, old: Fact, statement: Statement, at: datetime) -> Fact:

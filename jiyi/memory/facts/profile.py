@@ -12,6 +12,7 @@ from jiyi.memory.secrets import Masker
 from jiyi.records import Fact, Statement
 from jiyi.store import UserRows
 from jiyi.text import fold, language_of
+from jiyi.text.catalogue import Phrase
 
 PREFERENCE = "preference:"
 _FIELD = "profile:"
@@ -38,11 +39,13 @@ def profile_of(current: Iterable[Fact | Statement]) -> dict[str, Any]:
 def statements_of(profile: Mapping[str, Any]) -> list[Statement]:
     """The statements of which `profile_of` would make this profile. Null and blank values mean unknown."""
     if not isinstance(profile, Mapping):
-        raise InputError(f"A profile must be a dict such as {{'name': 'Ming'}}, not {type(profile).__name__}.")
+        raise InputError(
+            Phrase("A profile must be a dict such as {{'name': 'Ming'}}, not {kind}.", kind=type(profile).__name__)
+        )
     try:
-        checked_text(json.dumps(dict(profile), ensure_ascii=False), "The profile")
+        checked_text(json.dumps(dict(profile), ensure_ascii=False), Phrase("The profile"))
     except (TypeError, RecursionError) as error:
-        raise InputError(f"A profile can hold only what JSON can: {error}.") from None
+        raise InputError(Phrase("A profile can hold only what JSON can: {error}.", error=error)) from None
     found = []
     for field, value in _known(profile):
         if field in _WORDING:

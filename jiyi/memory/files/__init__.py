@@ -19,6 +19,8 @@ from jiyi.memory.files.syncing import Contents, Found, take_in
 from jiyi.memory.secrets import Masker
 from jiyi.store import Database, Owner, UserStore
 from jiyi.store.file_state import reading, writing
+from jiyi.text.catalogue import Phrase, joined
+from jiyi.text.reasons import system_reason
 
 # When the files are read, written and scrubbed.
 
@@ -89,7 +91,7 @@ class JsonFiles:
             try:
                 write_note(self._folder, erased)
             except OSError as error:
-                raise StoreError(f"Nothing was forgotten. {self._failure('written', error)}") from error
+                raise StoreError(joined(Phrase("Nothing was forgotten."), self._failure("written", error))) from error
 
     def are_owed(self) -> bool:
         return bool(self._files and notes_in(self._folder))
@@ -111,8 +113,13 @@ class JsonFiles:
                     path.unlink()
         except OSError as error:
             raise StoreError(
-                f"The store has forgotten it, but a file may not have. {self._failure('written', error)}"
-                f" Mend that, and {'ask again' if unnoted else 'run `jiyi memory clean`'}."
+                joined(
+                    Phrase("The store has forgotten it, but a file may not have."),
+                    self._failure("written", error),
+                    Phrase("Mend that, and ask again.")
+                    if unnoted
+                    else Phrase("Mend that, and run `jiyi memory clean`."),
+                )
             ) from error
 
     def _exist(self) -> bool:
@@ -194,7 +201,7 @@ class JsonFiles:
                 file.back_up(contents[file])
         take_in(self._database, found, self._clock(), self._masker)
         for file, problem in problems.items():
-            self._warn(f"{problem} It was moved to {file.set_aside().name}; nothing was lost.")
+            self._warn(joined(problem, Phrase("It was moved to {name}; nothing was lost.", name=file.set_aside().name)))
             contents[file] = b""
         with writing(self._database) as state:
             for file in unread:
@@ -223,9 +230,11 @@ class JsonFiles:
             yield
 
     def _failure(self, verb: str, error: OSError) -> str:
-        reason = "another program keeps them locked" if isinstance(error, Timeout) else error.strerror or error
-        return f"The JSON files in {self._folder} cannot be {verb}: {reason}."
+        reason = Phrase("another program keeps them locked") if isinstance(error, Timeout) else system_reason(error)
+        if verb == "read":
+            return Phrase("The JSON files in {folder} cannot be read: {reason}.", folder=self._folder, reason=reason)
+        return Phrase("The JSON files in {folder} cannot be written: {reason}.", folder=self._folder, reason=reason)
 
     def _warn(self, warning: str) -> None:
-        log.warning("%s", warning)
+        log.warning(warning)
         self._warnings.append(warning)

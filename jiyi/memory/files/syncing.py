@@ -17,6 +17,7 @@ from jiyi.store import Database, Owner
 from jiyi.store.file_state import FileState, reading, writing
 from jiyi.store.transaction import batches
 from jiyi.store.users import Activity, listed_users, recent_sessions
+from jiyi.text.catalogue import Phrase
 from jiyi.text.decoding import decode, parse_json
 
 # Taking in what the files hold and the store does not. It can be repeated, so a crash half-way loses nothing.
@@ -38,7 +39,13 @@ class Found:
             key: entries for key, entries in parsed.items() if key and entries and isinstance(entries, list)
         }
         if wrong := sum(1 for key, entries in parsed.items() if entries and key not in self.sessions):
-            raise InputError(f"{name} has entries that are not a session id with a list of messages ({wrong}).")
+            raise InputError(
+                Phrase(
+                    "{name} has entries that are not a session id with a list of messages ({wrong}).",
+                    name=name,
+                    wrong=wrong,
+                )
+            )
 
     def read_profiles(self, data: bytes, name: str) -> None:
         parsed = _parse(data, name)
@@ -50,9 +57,9 @@ class Found:
             }
             self.flat = statements_of(flat)
         except InputError as error:
-            raise InputError(f"{name} cannot be used. {error}") from None
+            raise InputError(Phrase("{name} cannot be used. {error}", name=name, error=error)) from None
         if "" in parsed and "" not in flat:
-            raise InputError(f"{name} has a profile with an empty user id.")
+            raise InputError(Phrase("{name} has a profile with an empty user id.", name=name))
 
 
 def take_in(database: Database, found: Found, now: datetime, masker: Callable[[], Masker]) -> None:
@@ -94,7 +101,7 @@ def _take_session(state: FileState, key: str, found: Found, now: datetime, maske
 def _parse(data: bytes, name: str) -> dict[str, Any]:
     parsed = parse_json(data, name)
     if not isinstance(parsed, dict):
-        raise InputError(f"{name} must hold a JSON object, in braces (line 1).")
+        raise InputError(Phrase("{name} must hold a JSON object, in braces (line 1).", name=name))
     return parsed
 
 

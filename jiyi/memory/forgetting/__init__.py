@@ -11,6 +11,7 @@ from jiyi.memory.forgetting.selection import Holdings, Selection
 from jiyi.memory.forgetting.sweep import Outcome, carry_out, changes_nothing, outcome_of
 from jiyi.store import Owner, UserRows, UserStore
 from jiyi.store.database import retried
+from jiyi.text.catalogue import Phrase, joined
 
 # What an erasure leaves outside the rows: the JSON files with their copies, and bytes in the database's files.
 # What is owed is noted before the rows are committed, so whichever process comes next can finish it.
@@ -49,7 +50,7 @@ def catch_up(services: "Services") -> None:
     try:
         finish(services)
     except StoreError as error:
-        log.warning("An earlier erasure is still unfinished. %s", error)
+        log.warning(joined(Phrase("An earlier erasure is still unfinished."), error))
 
 
 def are_owed(services: "Services") -> bool:

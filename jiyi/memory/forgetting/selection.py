@@ -17,6 +17,7 @@ from jiyi.records import Fact, Message
 from jiyi.store import UserRows
 from jiyi.store.messages import message_number
 from jiyi.text import fold, mentions
+from jiyi.text.catalogue import Phrase
 from jiyi.text.consent import read_yes_no
 from jiyi.text.own_words import split_words
 from jiyi.text.redaction import Redactor, Span, view_of
@@ -92,7 +93,9 @@ class Holdings:
             return Selection(facts=(target,))
         if self.rows.messages.get([target]):
             return Selection(messages=(target,))
-        raise InputError(f"This user has no fact or message with the id {target!r:.40}; nothing was forgotten.")
+        raise InputError(
+            Phrase("This user has no fact or message with the id {target!r:.40}; nothing was forgotten.", target=target)
+        )
 
 
 def moment(message: Message) -> tuple[datetime, int]:
@@ -203,7 +206,9 @@ class Finder:
         sources = set() if request.is_wide else {fact.source for fact in facts}
         told = [(one, span) for one in self._said() if one.id not in sources for span in _telling(request, one.text)]
         if len(facts) + len(told) > MOST_NAMED:
-            raise InputError(f"Nothing was erased: that names more than {MOST_NAMED} things. Name less.")
+            raise InputError(
+                Phrase("Nothing was erased: that names more than {most} things. Name less.", most=MOST_NAMED)
+            )
         told = [(one, span) for one, span in told if one.id != self._asking or _discloses(subject, one.text, span)]
         stated = [fact for one, span in told for fact in self._stated_in(one, span) if fact not in facts]
         if not (facts or told):

@@ -16,6 +16,7 @@ from jiyi.memory.recall.embeddings import Embedder, Embedding, ForeignEmbedder, 
 from jiyi.memory.recall.embeddings.bar import is_watched, progress_bar
 from jiyi.settings import Settings
 from jiyi.store.search_data import stamp_of
+from jiyi.text.catalogue import Phrase, joined
 
 # A model that recall can do without: fetched in the background, loaded when first needed, rested after a failure.
 
@@ -79,7 +80,8 @@ class Standby(Generic[T]):
         def download() -> None:
             if not self._warned:
                 tell = log.warning if is_watched() else log.info
-                tell("Downloading %s in the background; `jiyi fetch` shows how far. %s", self._name, self._meanwhile)
+                news = Phrase("Downloading {name} in the background; `jiyi fetch` shows how far.", name=self._name)
+                tell(joined(news, self._meanwhile))
             with self._loading:
                 if self._model is None:
                     self._try_loading()
@@ -107,8 +109,8 @@ class Standby(Generic[T]):
         with self._warning:
             warned, self._warned = self._warned, True
         if not warned:
-            reason = str(error) if isinstance(error, JiyiError) else f"{self._name} failed: {error!r:.200}."
-            log.warning("%s %s", reason, self._meanwhile)
+            unforeseen = Phrase("{name} failed: {error:.200}.", name=self._name, error=repr(error))
+            log.warning(joined(error if isinstance(error, JiyiError) else unforeseen, self._meanwhile))
 
     def retry(self) -> None:
         self._resting_until = self._absent_until = 0.0
@@ -130,7 +132,7 @@ class Standby(Generic[T]):
 
 _ENDPOINT = "openai:"
 _PROBE = "memory"
-_BY_KEYWORDS = "Until it works, recall goes by keywords."
+_BY_KEYWORDS = Phrase("Until it works, recall goes by keywords.")
 
 _loaded: WeakValueDictionary[Path, Embedder] = WeakValueDictionary()
 """Memories that are open together share a local model."""
@@ -156,7 +158,9 @@ class Stamped:
 
     def _checked(self, embedding: Embedding) -> Embedding:
         if embedding.vector.shape != (self._size,):
-            raise ModelError(f"The embedder {self._embedder.identity} gave vectors of different sizes.")
+            raise ModelError(
+                Phrase("The embedder {identity} gave vectors of different sizes.", identity=self._embedder.identity)
+            )
         return embedding
 
 
@@ -171,8 +175,11 @@ def embedder_of(settings: Settings, given: Any) -> Standby[Stamped] | None:
     if given is not None and not isinstance(given, str | os.PathLike):
         if not all(callable(getattr(given, name, None)) for name in ("embed_documents", "embed_query")):
             raise InputError(
-                "embeddings must be a LangChain Embeddings, a hub name, a folder, 'openai:NAME' or 'none',"
-                f" not {type(given).__name__}."
+                Phrase(
+                    "embeddings must be a LangChain Embeddings, a hub name, a folder, 'openai:NAME' or 'none', not"
+                    " {kind}.",
+                    kind=type(given).__name__,
+                )
             )
         name = type(given).__name__
         unshared(getattr(given, "client", None))  # where `OpenAIEmbeddings` keeps its own
@@ -195,7 +202,7 @@ def reranker_of(settings: Settings) -> Standby[Reranker] | None:
         name,
         lambda progress: embeddings.load_reranker(name, progress=progress),
         lambda: embeddings.must_download(name),
-        "Until it works, hits are not reranked.",
+        Phrase("Until it works, hits are not reranked."),
     )
 
 

@@ -20,6 +20,13 @@ function address(path, query = {}) {
   return `api/${path}?${new URLSearchParams(Object.entries({ ...whose, ...query }).filter(([, value]) => value))}`;
 }
 
+/** The server words its errors in the page's language, which need not be the browser's. */
+const headersFor = (type) => ({
+  Authorization: `Bearer ${state.key}`,
+  "Accept-Language": document.documentElement.lang,
+  "Content-Type": type,
+});
+
 function refusal(status, text) {
   if (status === 401) emit("refused");
   try {
@@ -40,7 +47,7 @@ async function reaching(promise) {
 }
 
 async function request(method, path, { query, body, signal } = {}) {
-  const headers = { Authorization: `Bearer ${state.key}`, "Content-Type": "application/json" };
+  const headers = headersFor("application/json");
   const response = await reaching(fetch(address(path, query), { method, headers, signal, body: JSON.stringify(body) }));
   if (!response.ok) throw refusal(response.status, await reaching(response.text()));
   return response;
@@ -84,8 +91,7 @@ export const upload = (path, query, file, onProgress) =>
   new Promise((resolve, reject) => {
     const call = new XMLHttpRequest();
     call.open("POST", address(path, query));
-    call.setRequestHeader("Authorization", `Bearer ${state.key}`);
-    call.setRequestHeader("Content-Type", "application/octet-stream");
+    for (const header of Object.entries(headersFor("application/octet-stream"))) call.setRequestHeader(...header);
     call.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
     call.onloadend = () => (call.status === 200 ? resolve(call.response) : reject(refusal(call.status, call.response)));
     call.send(file);

@@ -14,6 +14,7 @@ from jiyi.records import Fact, Forgotten, Message
 from jiyi.server import bodies
 from jiyi.server.state import PAGE, Cursor, Limit, User
 from jiyi.store.pages import SessionEntry
+from jiyi.text.catalogue import Phrase
 
 router = APIRouter(tags=["memory"])
 
@@ -81,7 +82,8 @@ def add_messages(user: User, body: bodies.NewMessages) -> Added:
     """Store messages, all or none, and learn the facts in them. No model is called."""
     if sum(len(str(text_of(message.content))) for message in body.messages) > bodies.BATCH_CHARACTERS:
         raise HTTPException(
-            413, f"One call takes {bodies.BATCH_CHARACTERS:,} characters. Send it in parts, or import it."
+            413,
+            Phrase("One call takes {most:,} characters. Send it in parts, or import it.", most=bodies.BATCH_CHARACTERS),
         )
     return Added(user.add([message.model_dump() for message in body.messages], body.session))
 
@@ -91,7 +93,7 @@ def get_message(user: User, id: str) -> Message:
     """One message."""
     if message := browsing.message(user, id):
         return message
-    raise HTTPException(404, "This user has no message with that id.")
+    raise HTTPException(404, Phrase("This user has no message with that id."))
 
 
 @router.get("/facts")
@@ -160,4 +162,4 @@ def _fact(user: UserMemory, id: str) -> Fact:
     for fact in user.facts(history=True):
         if fact.id == id:
             return fact
-    raise HTTPException(404, "This user has no fact with that id.")
+    raise HTTPException(404, Phrase("This user has no fact with that id."))

@@ -17,6 +17,8 @@ from jiyi.memory import UserMemory
 from jiyi.server.gate import Caller
 from jiyi.server.state import Shared, User, Who
 from jiyi.server.wire import Json, explained
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 
 router = APIRouter(tags=["import and export"])
 
@@ -44,7 +46,7 @@ async def import_file(
     """The body is the file itself, JSON or ZIP. An error's `report` tells what was stored before it."""
     name = _whose(request, caller, user, everyone)
     if request.headers.get("content-type", "").startswith("multipart/"):
-        raise HTTPException(415, "Send the file itself as the body, not a form: curl --data-binary @FILE.")
+        raise HTTPException(415, Phrase("Send the file itself as the body, not a form: curl --data-binary @FILE."))
     async with state.one_transfer(name):
         with _disk(), TemporaryFile() as file:
             async for chunk in request.stream():
@@ -84,10 +86,10 @@ def _whose(request: Request, caller: Caller, user: UserMemory, everyone: bool) -
     if everyone:
         caller.must_be_admin()
         if "user" in request.query_params:
-            raise InputError("Give `user` or `everyone`, not both.")
+            raise InputError(Phrase("Give `user` or `everyone`, not both."))
         return None
     if user.is_guest:
-        raise InputError("A guest's memory moves only with everyone's. Use `everyone=true`.")
+        raise InputError(Phrase("A guest's memory moves only with everyone's. Use `everyone=true`."))
     return user.id
 
 
@@ -96,7 +98,9 @@ def _disk() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise HTTPException(507, f"The server cannot write a temporary file: {error.strerror}.") from None
+        raise HTTPException(
+            507, Phrase("The server cannot write a temporary file: {reason}.", reason=system_reason(error))
+        ) from None
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

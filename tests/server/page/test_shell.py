@@ -97,6 +97,15 @@ def test_an_enter_that_picks_a_chinese_word_does_not_send(open_tab, user):
     expect(tab.page.locator("[data-message]")).to_have_text(["你好", "OK."])
 
 
+def test_the_server_is_asked_in_the_pages_language_and_not_the_browsers(open_tab):
+    tab = open_tab(locale="zh-CN")
+    tab.button("English").click()
+    with tab.page.expect_request("**/api/chat*") as sent:
+        tab.draft.fill("Hello")
+        tab.draft.press("Enter")
+    assert sent.value.header_value("accept-language") == "en"
+
+
 def test_the_language_and_the_theme_follow_the_browser_until_they_are_switched(open_tab):
     tab = open_tab(locale="zh-TW", color_scheme="dark")
     expect(tab.page.locator("#title")).to_have_text("新对话")

@@ -23,6 +23,7 @@ from jiyi.memory.recall.ranking.weights import (
     shipped,
 )
 from jiyi.records import Message
+from jiyi.text.catalogue import Phrase
 
 # One user's index, and a search from start to end.
 
@@ -91,11 +92,17 @@ class Index:
         """Append messages in the order of their sessions. With their stored `analyses`, their texts are not read."""
         ids = {message.id: row for row, message in enumerate(messages, len(self))}
         if len(ids) < len(messages) or any(key in self._row_of for key in ids):
-            raise InputError("Each message in an index needs an id of its own.")
+            raise InputError(Phrase("Each message in an index needs an id of its own."))
         if analyses is None:
             analyses = [analyse(message, self._rows.zone) for message in messages]
         if len(analyses) != len(messages):
-            raise InputError(f"There are {len(analyses)} analyses for {len(messages)} messages.")
+            raise InputError(
+                Phrase(
+                    "There are {count} analyses for {other_count} messages.",
+                    count=len(analyses),
+                    other_count=len(messages),
+                )
+            )
         if not messages:
             return
         self._rows.add(messages, Analyses.unpack(analyses))
@@ -186,7 +193,9 @@ class Index:
 
 def _check(vectors: Vectors, embeddings: Collection[Embedding]) -> None:
     if not all(map(vectors.fits, embeddings)):
-        raise InputError("These embeddings come from different embedders. Build a new index for a new embedder.")
+        raise InputError(
+            Phrase("These embeddings come from different embedders. Build a new index for a new embedder.")
+        )
 
 
 def _weigh(found: Shortlist, said: Signals, weights: Mapping[Mode, Weights]) -> tuple[Sequence[str], Floats, Floats]:
