@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import gguf
-import httpx
 import ml_dtypes  # noqa: F401  (It teaches NumPy bfloat16.)
 import numpy as np
 from platformdirs import user_cache_path
@@ -26,9 +25,8 @@ def gguf_file() -> Path:
     folder = user_cache_path("jiyi") / "real-model"
     target = folder / "model-q8_0.gguf"
     if not target.exists():
-        with httpx.Client(timeout=300) as client:
-            download(MODEL, folder, client)
-        _write(folder, partial := target.with_suffix(".part"))
+        folder.mkdir(parents=True, exist_ok=True)
+        _write(download(MODEL), partial := target.with_suffix(".part"))
         partial.replace(target)
     return target
 

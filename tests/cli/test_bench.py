@@ -96,7 +96,7 @@ def test_speed_reports_every_figure_and_fails_if_one_is_missed(jiyi, tiny, monke
     assert done.code == (not all(each["met"] for each in figures))
 
 
-def test_fetch_downloads_the_model_once(jiyi, tiny, monkeypatch):
+def test_fetch_downloads_the_model_once(jiyi, tiny, model_cache, monkeypatch):
     assert "nothing to fetch" in jiyi("fetch").out
     monkeypatch.setenv("JIYI_EMBEDDINGS", "our/model")
     assert "HF_ENDPOINT" in jiyi("fetch").err

@@ -1,5 +1,6 @@
 """Stand-ins for embedders: a LangChain-shaped one that knows a few topics, an endpoint for it, and a model hub."""
 
+import hashlib
 import threading
 
 from tests.loopback.server import Response, Server
@@ -41,7 +42,9 @@ class Endpoint(Server):
 
 
 class Hub(Server):
-    """Serves a folder as `our/model`, while `open` is set."""
+    """Serves a folder as any model at any revision, while `open` is set. Its main branch is at `COMMIT`."""
+
+    COMMIT = "c" * 40
 
     def __init__(self, folder):
         super().__init__()
@@ -50,5 +53,9 @@ class Hub(Server):
 
     def respond(self, request):
         self.open.wait(20)
-        path = self.folder / request.path.removeprefix("/our/model/resolve/main/").lstrip("/")
-        return Response(path.read_bytes()) if path.is_file() else Response(b"", 404)
+        revision, _, name = request.path.partition("/resolve/")[2].partition("/")
+        headers = {"X-Repo-Commit": self.COMMIT if revision == "main" else revision}
+        if not (self.folder / name).is_file():
+            return Response(b"", 404, headers=headers | {"X-Error-Code": "EntryNotFound"})
+        body = (self.folder / name).read_bytes()
+        return Response(body, headers=headers | {"ETag": f'"{hashlib.sha256(body).hexdigest()}"'})

@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -20,6 +20,7 @@ class Request:
     body: dict | None
     port: int
     """The client's, which tells one connection from another."""
+    method: str = "GET"
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Response:
     body: object = None
     status: int = 200
     chunks: Iterable[bytes] | None = None
+    headers: dict = field(default_factory=dict)
 
 
 class Server:
@@ -91,23 +93,25 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}
         body = json.loads(raw) if raw else None
-        request = Request(url.path, dict(parse_qsl(url.query)), headers, body, self.client_address[1])
+        request = Request(url.path, dict(parse_qsl(url.query)), headers, body, self.client_address[1], self.command)
         self.server.service.requests.append(request)
         try:
             self._send(self.server.service.respond(request))
         except ConnectionError:
             self.close_connection = True
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def _send(self, response):
         self.send_response(response.status)
+        for name, value in response.headers.items():
+            self.send_header(name, value)
         if response.chunks is None:
             body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(b"" if self.command == "HEAD" else body)
             return
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")

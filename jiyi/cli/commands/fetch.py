@@ -8,7 +8,7 @@ from jiyi.text.catalogue import Phrase
 
 
 def fetch() -> None:
-    """Download the embedding model, and the reranker if one is set. An interrupted download resumes."""
+    """Download the embedding model, and the reranker if one is set."""
     from jiyi.memory.recall import embeddings
     from jiyi.memory.recall.embeddings.bar import progress_bar
     from jiyi.memory.recall.models import local_name

@@ -21,8 +21,3 @@ def opened(isolated, tmp_path):
     yield open_memory
     for memory in memories:
         memory.close()
-
-
-@pytest.fixture
-def model_cache(monkeypatch, tmp_path):
-    monkeypatch.setattr("jiyi.memory.recall.embeddings.cache.user_cache_path", lambda *_, **__: tmp_path / "cache")

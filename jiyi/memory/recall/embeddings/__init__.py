@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jiyi.errors import ModelError
+from jiyi.memory.recall.embeddings.cache import DEFAULT_MODEL
 from jiyi.memory.recall.embeddings.embedding import Embedder, Embedding, ForeignEmbedder, Progress, Reranker
 from jiyi.store.fork_gate import no_fork
-
-if TYPE_CHECKING:
-    import httpx
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -24,8 +21,6 @@ __all__ = [
     "load_reranker",
     "must_download",
 ]
-
-DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def is_ready(model: str = DEFAULT_MODEL, *, cache: Path | None = None) -> bool:
@@ -52,7 +47,6 @@ def load(
     model: str = DEFAULT_MODEL,
     *,
     cache: Path | None = None,
-    client: "httpx.Client | None" = None,
     progress: Progress | None = None,
     threads: int = 0,
 ) -> Embedder:
@@ -60,7 +54,7 @@ def load(
 
     A batch of texts is spread over `threads`; by default, one a core up to four. Any failure is a `ModelError`.
     """
-    with _prepared("embedding model", model, cache, client, progress) as folder:
+    with _prepared("embedding model", model, cache, progress) as folder:
         from jiyi.memory.recall.embeddings.local import LocalEmbedder
 
         with _readable(folder):
@@ -69,7 +63,7 @@ def load(
 
 def load_reranker(model: str, *, cache: Path | None = None, progress: Progress | None = None) -> Reranker:
     """Load a cross-encoder, as `load` does an embedder."""
-    with _prepared("reranker", model, cache, None, progress) as folder:
+    with _prepared("reranker", model, cache, progress) as folder:
         from jiyi.memory.recall.embeddings.local import LocalReranker
 
         if not (folder / "head.npz").exists():
@@ -79,13 +73,11 @@ def load_reranker(model: str, *, cache: Path | None = None, progress: Progress |
 
 
 @contextmanager
-def _prepared(
-    what: str, model: str, cache: Path | None, client: "httpx.Client | None", progress: Progress | None
-) -> Iterator[Path]:
+def _prepared(what: str, model: str, cache: Path | None, progress: Progress | None) -> Iterator[Path]:
     try:
         from jiyi.memory.recall.embeddings.cache import prepare
 
-        folder = prepare(model, cache, client, progress)
+        folder = prepare(model, cache, progress)
         with no_fork():  # Loading imports onnxruntime, often on a background thread.
             yield folder
     except Exception as error:  # onnxruntime, safetensors and tokenizers raise classes with no narrower base

@@ -5,13 +5,15 @@ import re
 import shutil
 from pathlib import Path
 
-import httpx
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from jiyi.memory.recall.embeddings.embedding import Progress
-from jiyi.memory.recall.embeddings.hub import download
+from jiyi.store.fork_gate import no_fork
 
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_REVISIONS = {DEFAULT_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"}
+"""Recall was tuned with these weights, and machines that share a store must have the same."""
 _FORMAT = 1  # raised when `convert` writes something else
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -36,7 +38,7 @@ def must_download(model: str, cache: Path | None) -> bool:
     return bool(_HUB_NAME.fullmatch(model)) and not Path(model).is_dir() and not folder_of(model, cache).exists()
 
 
-def prepare(model: str, cache: Path | None, client: httpx.Client | None, progress: Progress | None) -> Path:
+def prepare(model: str, cache: Path | None, progress: Progress | None) -> Path:
     """Fetch and convert the model, unless that is done. Of several processes, one works and the others wait."""
     folder = folder_of(model, cache)
     if folder.exists():
@@ -46,16 +48,12 @@ def prepare(model: str, cache: Path | None, client: httpx.Client | None, progres
         if folder.exists():
             return folder
         source = Path(model).expanduser()
-        if source.is_dir():
-            _convert(source, folder)
-            return folder
-        source = Path(f"{folder}.download")
-        with httpx.Client(timeout=httpx.Timeout(120, connect=15)) as default:
-            download(model, source, client or default, progress)
-        try:
-            _convert(source, folder)
-        finally:  # files that cannot be converted may be damaged, so the next try fetches them anew
-            shutil.rmtree(source, ignore_errors=True)
+        if not source.is_dir():
+            with no_fork():  # A child could not finish the import.
+                from jiyi.memory.recall.embeddings.hub import download
+            source = download(model, _REVISIONS.get(model), progress)
+            shutil.rmtree(f"{folder}.download", ignore_errors=True)  # where earlier versions left a partial download
+        _convert(source, folder)
     return folder
 
 

@@ -1,58 +1,85 @@
-"""Fetching a model's files from the Hugging Face hub or a mirror of it.
-
-huggingface-hub throws a partial file away when its process ends, and the weights are too large to start over.
-"""
+"""Fetching a model's files into the cache of huggingface-hub, which other programs share."""
 
 import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import httpx
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
+from huggingface_hub.utils.tqdm import tqdm
 
 from jiyi.memory.recall.embeddings.embedding import Progress
 
-_NEEDED = ("config.json", "tokenizer.json", "model.safetensors")
 _OPTIONAL = ("sentence_bert_config.json", "1_Pooling/config.json")
+_ABANDONED_SECONDS = 600
 
 
-def download(name: str, folder: Path, client: httpx.Client, progress: Progress | None = None) -> None:
-    """Fetch what `folder` lacks, going on from where an earlier try stopped. `HF_ENDPOINT` names a mirror."""
+def download(name: str, revision: str | None = None, progress: Progress | None = None) -> Path:
+    """The folder that holds the model's files. Where the hub cannot be reached, they must be in the cache already."""
+    # The library reads this once, when it is imported, which may be before `.env` is.
     endpoint = os.environ.get("HF_ENDPOINT", "").strip().rstrip("/") or "https://huggingface.co"
-    for file in _OPTIONAL + _NEEDED:
-        if (folder / file).exists():
-            continue
-        try:
-            _fetch(f"{endpoint}/{name}/resolve/main/{file}", folder / file, client, progress)
-        except httpx.HTTPStatusError as error:
-            status = error.response.status_code
-            if status != httpx.codes.NOT_FOUND or file in _NEEDED:
-                raise OSError(f"{error.request.url.host} answered {status} for {file}") from error
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            reason = str(error) or type(error).__name__
-            raise OSError(f"{file} did not arrive ({reason}); try again, or set HF_ENDPOINT to a mirror") from error
+    unreachable = None
+    with _explained("config.json"):
+        try:  # One plain request first, since a download would retry a blocked hub for minutes.
+            url = hf_hub_url(name, "config.json", revision=revision, endpoint=endpoint)
+            get_hf_file_metadata(url, endpoint=endpoint)
+        except HfHubHTTPError:
+            raise
+        except Exception as error:  # HF_HUB_OFFLINE, or a fault of the library's HTTP client
+            unreachable = error
+    fetch = partial(hf_hub_download, name, revision=revision, endpoint=endpoint, local_files_only=bool(unreachable))
+    with _explained("config.json", unreachable):
+        folder = Path(fetch("config.json", tqdm_class=_reporting("config.json", progress))).parent
+    _remove_abandoned(folder.parent.parent / "blobs")
+    # The pinned model has both, and without them it would read more tokens and so give other vectors.
+    absent = LocalEntryNotFoundError if unreachable and not revision else RemoteEntryNotFoundError
+    for file in _OPTIONAL:
+        with _explained(file, unreachable), suppress(absent):
+            fetch(file, tqdm_class=_reporting(file, progress))
+    for file in ("tokenizer.json", "model.safetensors"):
+        with _explained(file, unreachable):
+            fetch(file, tqdm_class=_reporting(file, progress))
+    return folder
 
 
-def _fetch(url: str, target: Path, client: httpx.Client, progress: Progress | None) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial, version = target.with_suffix(".part"), target.with_suffix(".etag")
-    headers = {"Accept-Encoding": "identity"}  # a range counts the bytes as they are sent
-    if token := os.environ.get("HF_TOKEN", "").strip():
-        headers["Authorization"] = f"Bearer {token}"
-    if partial.exists() and version.exists():
-        headers["Range"] = f"bytes={partial.stat().st_size}-"
-        if etag := version.read_text(encoding="utf-8"):
-            headers["If-Range"] = etag  # a file that has changed since comes whole
-    with client.stream("GET", url, headers=headers, follow_redirects=True) as response:
-        if response.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE and "Range" in headers:
-            partial.unlink()
-            _fetch(url, target, client, progress)
-            return
-        response.raise_for_status()
-        with partial.open("ab" if response.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as file:
-            version.write_text(response.headers.get("ETag", ""), encoding="utf-8")
-            size = file.tell() + int(response.headers.get("Content-Length", -file.tell()))
-            for chunk in response.iter_bytes():
-                file.write(chunk)
-                if progress:
-                    progress(target.name, file.tell(), size)
-    partial.replace(target)
-    version.unlink()
+@contextmanager
+def _explained(file: str, unreachable: Exception | None = None) -> Iterator[None]:
+    try:
+        yield
+    except HfHubHTTPError as error:
+        answer = f"{error.response.url.host} answered {error.response.status_code} for {file}"
+        raise OSError(f"{answer}; check the model's name, and run `hf auth login` if it is private") from error
+    except Exception as error:
+        reason = str(unreachable or error) or type(unreachable or error).__name__
+        raise OSError(f"{file} did not arrive ({reason}); try again, or set HF_ENDPOINT to a mirror") from error
+
+
+def _remove_abandoned(blobs: Path) -> None:
+    """A process that ends in mid-download leaves a partial file, which the library neither resumes nor removes."""
+    for file in blobs.glob("*.incomplete"):
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > _ABANDONED_SECONDS:
+                file.unlink()
+
+
+def _reporting(file: str, progress: Progress | None) -> type[tqdm]:
+    """A bar that draws nothing and tells `progress`, since a download in the background must not write to the chat."""
+
+    class Bar(tqdm):
+        monitor_interval = 0
+        furthest = 0  # The library may count one file on two bars.
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += int(n or 0)
+            Bar.furthest = max(Bar.furthest, self.n)
+            if progress:
+                progress(file, Bar.furthest, int(self.total or 0))
+
+    return Bar

@@ -3,7 +3,6 @@ import math
 import os
 import subprocess
 
-import httpx
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
@@ -115,53 +114,6 @@ def test_what_is_no_usable_model_is_refused_with_the_reason(load, tmp_path):
         with pytest.raises(ModelError, match=reason):
             load(model)
         assert not embeddings.is_ready(str(model), cache=tmp_path / "cache")
-
-
-class Mirror:
-    """Serves a folder as the hub would. Its first answer for the weights breaks off."""
-
-    def __init__(self, folder):
-        self.folder, self.starts = folder, []
-        self.client = httpx.Client(transport=httpx.MockTransport(self.respond))
-
-    def respond(self, request):
-        path = self.folder / str(request.url).removeprefix(f"{os.environ['HF_ENDPOINT']}/our/model/resolve/main/")
-        if not path.is_file():
-            return httpx.Response(404)
-        body, start = path.read_bytes(), 0
-        etag = f'"{hash(body)}"'
-        if request.headers.get("If-Range") == etag:
-            start = int(request.headers["Range"].removeprefix("bytes=").rstrip("-"))
-        if path.suffix == ".safetensors":
-            self.starts.append(start)
-            if len(self.starts) == 1:
-                return httpx.Response(200, headers={"ETag": etag}, content=self.broken(body))
-        return httpx.Response(206 if start else 200, headers={"ETag": etag}, content=body[start:])
-
-    def broken(self, body):
-        yield body[:50_000]
-        raise httpx.ReadError("the line dropped")
-
-
-@pytest.mark.parametrize("changed", [False, True])
-def test_an_interrupted_download_resumes_unless_the_file_has_changed(folder, load, tmp_path, changed):
-    mirror, seen = Mirror(folder), []
-    with pytest.raises(ModelError, match="the line dropped"):
-        load("our/model", client=mirror.client)
-    assert not embeddings.is_ready("our/model", cache=tmp_path / "cache")
-    if changed:
-        mirror.folder = write_model(tmp_path / "newer", seed=1)
-    fetched = load("our/model", client=mirror.client, progress=lambda *report: seen.append(report))
-    size = (folder / "model.safetensors").stat().st_size
-    assert mirror.starts == [0, 0 if changed else 50_000]
-    assert seen[-1] == ("model.safetensors", size, size)
-    assert fetched.identity == load(mirror.folder).identity
-    assert load("our/model").identity == fetched.identity  # the endpoint is dead, so this came from the cache
-
-
-def test_an_unreachable_hub_suggests_a_mirror(load):
-    with pytest.raises(ModelError, match="HF_ENDPOINT"):
-        load("our/model")
 
 
 def test_langchain_embeddings_serve_as_an_embedder():
