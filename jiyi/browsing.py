@@ -8,9 +8,9 @@ from typing import Generic, TypeVar
 from jiyi.errors import InputError
 from jiyi.memory import confirmations
 from jiyi.memory.checks import checked_id
-from jiyi.memory.memory import Memory
+from jiyi.memory.memory import Memory, services_of
 from jiyi.memory.traces import with_texts
-from jiyi.memory.user import UserMemory
+from jiyi.memory.user import UserMemory, handle_of
 from jiyi.plans.records import Plan
 from jiyi.plans.storage import _as_it_stands
 from jiyi.records import Fact, Hit, Message, ToolCall, Trace
@@ -45,25 +45,25 @@ class SourcedTrace(Trace):
 
 def users(memory: Memory, cursor: str | None, limit: int) -> Page[Owner]:
     """The oldest first."""
-    memory._services.files.notice()
-    return _page(user_page(memory._services.database, _place(cursor, FIRST), limit + 1), limit)
+    services_of(memory).files.notice()
+    return _page(user_page(services_of(memory).database, _place(cursor, FIRST), limit + 1), limit)
 
 
 def sessions(user: UserMemory, cursor: str | None, limit: int) -> Page[SessionEntry]:
     """The most recently active first."""
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         return _page(rows.pages.sessions(_place(cursor, LAST), limit + 1), limit)
 
 
 def messages(user: UserMemory, session: str, cursor: str | None, limit: int, *, newest: bool) -> Page[Message]:
     place = _place(cursor, LAST if newest else FIRST)
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         found = rows.sessions.find(checked_id(session, "session"))
         return _page(rows.pages.messages(found, place, limit + 1, newest=newest) if found else [], limit)
 
 
 def message(user: UserMemory, message_id: str) -> Message | None:
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         return rows.messages.get([message_id]).get(message_id)
 
 
@@ -77,7 +77,7 @@ def facts(user: UserMemory, cursor: str | None, limit: int, *, history: bool) ->
 def traces(user: UserMemory, session: str | None, cursor: str | None, limit: int) -> Page[SourcedTrace]:
     """The newest first."""
     place = _place(cursor, LAST)
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         found = None if session is None else rows.sessions.find(checked_id(session, "session"))
         page = _page([] if session and not found else rows.pages.traces(found, place, limit + 1), limit)
         known = {fact.id: fact for fact in rows.facts.all(history=True)}
@@ -86,15 +86,15 @@ def traces(user: UserMemory, session: str | None, cursor: str | None, limit: int
 
 def plans(user: UserMemory, cursor: str | None, limit: int) -> Page[Plan]:
     """The newest first."""
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         page = _page(rows.pages.plans(_place(cursor, LAST), limit + 1), limit)
     return Page([_as_it_stands(user, row) for row in page.items], page.next)
 
 
 def pending(user: UserMemory, session: str) -> list[ToolCall]:
     """The calls that a yes would run now, or the erasure that it would carry out."""
-    now = user._services.now()
-    with user._read() as rows:
+    now = handle_of(user).now()
+    with handle_of(user).read() as rows:
         calls = confirmations.waiting(rows, checked_id(session, "session"))
     return [confirmations.as_call(call) for call in calls if now < call.until]
 
@@ -103,7 +103,7 @@ def sourced(user: UserMemory, hits: Sequence[Hit]) -> list[SourcedHit]:
     plain = [unsourced(hit) for hit in hits]
     if all(hit.kind == "message" for hit in hits):
         return plain
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         return _with_sources(rows, {fact.id: fact for fact in rows.facts.all(history=True)}, plain)
 
 

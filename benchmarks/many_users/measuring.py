@@ -7,6 +7,7 @@ from statistics import median
 
 from benchmarks.many_users.filling import MESSAGES, START, Said, fill, history_of, opened
 from jiyi import Memory
+from jiyi.memory.memory import services_of
 
 _CACHE_MB = 128
 _WARM_UP = 20
@@ -20,7 +21,7 @@ def _search(memory: Memory, user: int, query: str) -> tuple[float, list[str]]:
     start = time.perf_counter()
     hits = memory.user(str(user)).search(query, now=START)
     taken = time.perf_counter() - start
-    memory._services.recall._upkeep._lane.wait()  # What a search sets off must not run during the next.
+    services_of(memory).recall._upkeep._lane.wait()  # What a search sets off must not run during the next.
     return taken, [hit.text for hit in hits]
 
 
@@ -35,7 +36,7 @@ def compare(database: str, users: Sequence[int], made: Sequence[Sequence[Said]])
                     _search(alone, user, query_of(user, made))
                     _search(among, users[count - 1] if count else user, query_of(user, made))
                     for memory in (alone, among):
-                        memory._services.recall._cache.clear()
+                        services_of(memory).recall._cache.clear()
                 for kind in ("first", *["cached"] * 5):
                     order = (alone, among) if count % 2 else (among, alone)
                     found = {memory: _search(memory, user, query_of(user, made)) for memory in order}
@@ -54,7 +55,7 @@ def _resident_mb(field: str) -> float:
 def serve(url: str, queries: dict[int, str]) -> str:
     """Run in a new process, so that its memory holds nothing of the filling."""
     with opened(url, _CACHE_MB) as memory:
-        before, cache = 0.0, memory._services.recall._cache
+        before, cache = 0.0, services_of(memory).recall._cache
         for count, (user, query) in enumerate(queries.items()):
             before = _resident_mb("VmRSS") if count <= _WARM_UP else before
             assert _search(memory, user, query)[1]

@@ -17,6 +17,7 @@ from benchmarks.server_load import others
 from benchmarks.server_load.users import User, line, load
 from jiyi import Memory
 from jiyi.memory import UserMemory
+from jiyi.memory.memory import services_of
 from jiyi.memory.recall import embeddings
 from jiyi.server import running
 from jiyi.store import Keys
@@ -89,11 +90,11 @@ def _measure(way: str, users: list[User], rate: float | None, seconds: float) ->
 
 def _people(memory: Memory, count: int) -> list[tuple[UserMemory, str]]:
     """Each with a key of their own, and an earlier session to recall from."""
-    run, keys, people = secrets.token_hex(4), Keys(memory._services.database), []
+    run, keys, people = secrets.token_hex(4), Keys(services_of(memory).database), []
     for number in range(count):
         user = memory.user(f"load-{run}-{number}")
         user.add([{"role": "user", "content": line(number, 9000 + n)[0]} for n in range(EARLIER_MESSAGES)], _EARLIER)
-        people.append((user, keys.make(user.id, "benchmark", memory._services.now())[1]))
+        people.append((user, keys.make(user.id, "benchmark", services_of(memory).now())[1]))
     memory.flush()
     return people
 

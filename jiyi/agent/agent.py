@@ -24,7 +24,7 @@ from jiyi.memory import Memory, UserMemory, confirmations
 from jiyi.memory.checks import checked_id
 from jiyi.memory.confirmations import checked_calls
 from jiyi.memory.turn import Turn
-from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.plans import get_plan
 from jiyi.settings import Mode
 from jiyi.text.plan_notices import NOTICES as PLAN_NOTICES
@@ -154,7 +154,7 @@ class Agent:
         if not isinstance(approve, bool):
             raise InputError(f"approve must be True or False, not {approve!r:.40}.")
         name, shown = checked_id(DEFAULT_SESSION if session is None else session, "session"), checked_calls(calls)
-        held, found = user._store.look(
+        held, found = handle_of(user).store.look(
             lambda rows: (confirmations.in_session(rows, name), confirmations.waiting(rows, name))
         )
         if not held:  # One that has been started is no longer waiting, but the turn tells what became of it.

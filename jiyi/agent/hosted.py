@@ -16,6 +16,7 @@ from jiyi.memory.archive import is_answered
 from jiyi.memory.checks import MAX_CHARACTERS
 from jiyi.memory.summary import Writer
 from jiyi.memory.turn import Turn
+from jiyi.memory.user import handle_of
 
 
 class HostedRun(Run):
@@ -67,7 +68,7 @@ class HostedRun(Run):
 
     def _has_forgotten(self) -> bool:
         """Whether any of the user's text has ever been erased. The host's state still holds it."""
-        with suppress(StoreError), self.turn.user._read() as rows:
+        with suppress(StoreError), handle_of(self.turn.user).read() as rows:
             return bool(rows.epoch)
         return False
 
@@ -96,7 +97,7 @@ class ProgramRun(HostedRun):
 
 def open_question(user: UserMemory, name: str) -> HumanMessage | None:
     """The session's last question, if it has no answer yet. A run that another process paused goes on with it."""
-    with suppress(StoreError), user._read() as rows:
+    with suppress(StoreError), handle_of(user).read() as rows:
         session = rows.sessions.find(name)
         last = rows.messages.rounds(session, session.rounds, session.rounds) if session else []
         if last and not is_answered(last):

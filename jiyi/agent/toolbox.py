@@ -13,6 +13,7 @@ from langgraph.runtime import get_runtime
 from jiyi.errors import InputError
 from jiyi.memory import Memory
 from jiyi.memory.confirmations import Confirmations
+from jiyi.memory.memory import services_of
 from jiyi.store.pending import ERASURE
 from jiyi.text.tokens import cut
 from jiyi.tools.guard import AnyTool, Guard, by_name, needs_confirmation
@@ -40,7 +41,7 @@ def find_tools(query: str) -> Any:
 
 def _embedder(memory: Memory) -> Embedder | None:
     """Recall's. If it is still to be downloaded, that starts in the background."""
-    if not (standby := memory._services.recall._embedder):
+    if not (standby := services_of(memory).recall._embedder):
         return None
     standby.fetch()
     return standby.get()

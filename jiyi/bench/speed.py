@@ -16,6 +16,7 @@ from statistics import median
 from jiyi.bench.sets import History, Question, Said, scratch_memory
 from jiyi.errors import InputError, JiyiError
 from jiyi.memory import Memory
+from jiyi.memory.memory import services_of
 from jiyi.memory.recall import embeddings
 from jiyi.memory.recall.cache import analysis_stamp
 from jiyi.memory.recall.embeddings import Embedder
@@ -136,7 +137,7 @@ def _adding(memory: Memory, embedder: Embedder, history: History) -> Figure:
 def _fill(memory: Memory, stamp: int, originals: int, size: int) -> None:
     zone = memory.settings.zone
     memory.flush()
-    with UserStore(memory._services.database, Owner(_USER)).write() as rows:
+    with UserStore(services_of(memory).database, Owner(_USER)).write() as rows:
         messages = list(islice(rows.messages.after(), originals))
         vectors, _ = rows.search_data.vectors(stamp, 0, 4 * originals)
         analyses = {message.id: analyse(message, zone) for message in messages}

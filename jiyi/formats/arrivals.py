@@ -10,7 +10,7 @@ from jiyi.memory import archive, facts, summary
 from jiyi.memory.facts import speakers
 from jiyi.memory.facts.statements import as_statement, read_statements
 from jiyi.memory.secrets import Masker
-from jiyi.memory.user import UserMemory
+from jiyi.memory.user import UserMemory, handle_of
 from jiyi.records import Message, Role, Statement
 from jiyi.store import UserRows
 from jiyi.store.messages import message_number
@@ -24,7 +24,7 @@ from jiyi.store.transfers import receipt
 
 def overtaken(user: UserMemory) -> list[Step]:
     """The steps that apply each retraction to the facts that are older than it, yet were stored after it."""
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         current = rows.facts.all()
         settled = receipt("settled", [fact.id for fact in current[-1:]])
         if not current or rows.transfers.has(settled):
@@ -36,7 +36,7 @@ def overtaken(user: UserMemory) -> list[Step]:
     oldest = min(said.values())
     found = []
     for some in batches(numbers, 200):
-        with user._read() as rows:  # No read stays open for long, since forgetting waits for it.
+        with handle_of(user).read() as rows:  # No read stays open for long, since forgetting waits for it.
             messages = rows.messages.get(f"m{number}" for number in some).values()
         ending = [
             (message, statement)
@@ -45,7 +45,7 @@ def overtaken(user: UserMemory) -> list[Step]:
             for statement in read_statements(message.text)
             if statement.retracts
         ]
-        with user._read() as rows:
+        with handle_of(user).read() as rows:
             dated = [(message.at, speakers.attributed(rows, statement, message.name)) for message, statement in ending]
         found += [(at, statement) for at, statement in dated if said.get(statement.key, at) < at]
     steps: list[Step] = [partial(_retract, *pair) for pair in sorted(found, key=lambda pair: pair[0])]
@@ -102,7 +102,7 @@ class Arrivals(Batches[Said | Noted]):
         self.flush()
         self._write([*overtaken(self.user), *([self._renew] if self.report.added["facts"] else [])])
         super().finish()
-        store = self.user._store
+        store = handle_of(self.user).store
         for name in self._long_sessions:
             self._services.summaries.submit(
                 (store.owner, name, "backlog"), partial(summary.shrink_backlog, store, name)
@@ -117,7 +117,7 @@ class Arrivals(Batches[Said | Noted]):
 
     def _steps(self, items: list[Said | Noted]) -> list[Step]:
         steps: list[Step] = []
-        with self.user._read() as rows:
+        with handle_of(self.user).read() as rows:
             if self._long_ago is None:
                 self._held_before = {fact.id for fact in rows.facts.all()}
                 earliest = min(rows.transfers.earliest() or self._now, self._now)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, TypeVar, get_args
 
 from jiyi.memory.checks import MAX_CHARACTERS, checked_text
-from jiyi.memory.user import UserMemory
+from jiyi.memory.user import UserMemory, handle_of
 from jiyi.records import Statement
 from jiyi.store import UserRows
 from jiyi.text import clean
@@ -81,7 +81,7 @@ class Batches(Generic[T]):
 
     def __init__(self, user: UserMemory, report: Report) -> None:
         self.user, self.report = user, report
-        self._services = user._services
+        self._services = handle_of(user).services
         self._masker, self._session_name = self._services.masker(), ""
         self._waiting: list[T] = []
         self._characters = 0
@@ -96,7 +96,7 @@ class Batches(Generic[T]):
         self.flush()
         self.report.masked *= bool(+self.report.added)
         if self.report.added["facts"]:
-            self._services.files.profile_changed(self.user._store.owner)
+            self._services.files.profile_changed(handle_of(self.user).owner)
 
     def _steps(self, items: list[T]) -> list[Step]:
         """Do what needs no lock, and return the rest."""
@@ -113,7 +113,7 @@ class Batches(Generic[T]):
         while left:
             time.sleep(max(self._next_write - time.monotonic(), 0))
             added, changed, start = Added(), False, time.monotonic()
-            with suppress(_UnchangedError), self.user._write() as rows:
+            with suppress(_UnchangedError), handle_of(self.user).write() as rows:
                 deadline, before = time.monotonic() + HOLD, rows.transfers.fact_count()
                 while left and time.monotonic() < deadline:
                     changed |= left.popleft()(rows, added)

@@ -16,6 +16,8 @@ from jiyi.formats.records import renumbered, written_id
 from jiyi.formats.sources import File
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.files.disk import put_in_place
+from jiyi.memory.memory import services_of
+from jiyi.memory.user import handle_of
 from jiyi.plans.records import from_row, with_message_ids
 from jiyi.store import UserRows
 from jiyi.store.database import FILE_NAME
@@ -44,7 +46,7 @@ class Ids:
 
 def dump(user: UserMemory) -> Generator[Record, None, None]:
     """As the memory was at one moment."""
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         yield {"type": "user", "id": written_id(user.id), "guest": user.is_guest}
         ids = Ids(rows)
         for kind, section in SECTIONS.items():
@@ -141,7 +143,7 @@ def export(memory: Memory, file: File, *, user: str | None = None, everyone: boo
     if not isinstance(file, str | os.PathLike):
         return _write(users, file)
     try:
-        with _replacing(Path(file).expanduser(), memory._services.database.folder) as stream:
+        with _replacing(Path(file).expanduser(), services_of(memory).database.folder) as stream:
             return _write(users, stream)
     except OSError as error:
         raise InputError(

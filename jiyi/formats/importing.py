@@ -15,6 +15,7 @@ from jiyi.formats.restoring import Restoration
 from jiyi.formats.sources import File, Source, UnknownFileError, name_of, opened
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.checks import checked_id
+from jiyi.memory.memory import services_of
 from jiyi.store import Owner
 from jiyi.text.catalogue import Phrase, joined, listed, message_of
 
@@ -139,7 +140,7 @@ class _Writers:
     """A writer for each user. A restoration lasts for one user's part of one file, whose ids are its own."""
 
     def __init__(self, memory: Memory, report: Report, restoration: type[Restoration]) -> None:
-        self._services, self._report, self._restoration = memory._services, report, restoration
+        self._services, self._report, self._restoration = services_of(memory), report, restoration
         self._arrivals: dict[Owner, Arrivals] = {}
         self._current: Arrivals | Restoration | None = None
 

@@ -11,7 +11,7 @@ from jiyi.formats.batches import Added, Report
 from jiyi.formats.records import FactEntry, MessageEntry, SessionEntry, TraceEntry, renumbered
 from jiyi.formats.restoring import Restoration, Round, blanks
 from jiyi.memory import facts, summary
-from jiyi.memory.user import UserMemory
+from jiyi.memory.user import UserMemory, handle_of
 from jiyi.records import Message, Statement
 from jiyi.store import UserRows
 from jiyi.store.transfers import receipt
@@ -22,7 +22,7 @@ class Recovery(Restoration):
         super().__init__(user, report)
         self._shifts: dict[str, int] = {}
         """For each session, how far its latest round in the store is from the file's number for it."""
-        with user._read() as rows:
+        with handle_of(user).read() as rows:
             self._epoch = rows.epoch
 
     def _undoes_forgetting(self, rows: UserRows) -> bool:

@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from jiyi.formats.batches import Added, Batches, Reason, Report, Step
 from jiyi.formats.records import FactEntry, MessageEntry, PlanEntry, SessionEntry, TraceEntry, renumbered
 from jiyi.memory import facts
-from jiyi.memory.user import UserMemory
+from jiyi.memory.user import UserMemory, handle_of
 from jiyi.plans.records import Plan, columns_of, masked_goal, masked_step, with_message_ids
 from jiyi.records import Fact, Message, Statement, ToolCall
 from jiyi.store import Session, UserRows
@@ -134,7 +134,7 @@ class Restoration(Batches[BaseModel]):
         """Why a message was not stored, by the file's id for it."""
         self._traces: dict[tuple[str, datetime], list[int]] = {}
         """The numbers of the traces that were here already, by their question and time."""
-        with user._read() as rows:
+        with handle_of(user).read() as rows:
             self._copies = Copies(rows)
             for number, question, at in rows.transfers.trace_numbers():
                 self._traces.setdefault((question, at), []).append(number)

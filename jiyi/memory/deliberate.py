@@ -8,6 +8,7 @@ from jiyi.memory.checks import checked_text
 from jiyi.memory.facts import findings
 from jiyi.memory.forgetting.requests import read_subject
 from jiyi.memory.turn import Turn
+from jiyi.memory.user import handle_of
 from jiyi.records import Fact
 from jiyi.text.tokens import cut
 
@@ -20,7 +21,7 @@ def record(turn: Turn, content: str, quote: str, temporary: bool) -> Fact:
     if turn.incognito:
         raise InputError("This turn is incognito, so nothing is stored.")
     content, quote = checked_text(content, "The fact").strip(), checked_text(quote, "The quote", empty=True)
-    with turn.user._write() as rows:
+    with handle_of(turn.user).write() as rows:
         session = rows.sessions.find(turn.session)
         said = rows.messages.rounds(session, session.rounds - window.ROUNDS, session.rounds) if session else []
         proposal = findings.Proposal(content, quote.strip() or turn.question.text)

@@ -7,7 +7,7 @@ from typing import Self
 
 from jiyi.errors import InputError
 from jiyi.memory.checks import checked_id
-from jiyi.memory.forgetting.cleaning import Cleaned, clean
+from jiyi.memory.forgetting.cleaning import Cleaned, clean, finish_erasures, start_cleaning
 from jiyi.memory.services import Clock, Services
 from jiyi.memory.user import UserMemory
 from jiyi.settings import Settings
@@ -42,7 +42,8 @@ class Memory:
         store = self.settings.store if store is None else store
         if not isinstance(store, str | os.PathLike) or not str(store).strip() or "\0" in str(store):
             raise InputError("The store must be the path of a folder, or a postgresql:// URL.")
-        self._services = Services(open_database(store), self.settings, clock, json_files, embeddings)
+        self._services = Services(open_database(store), self.settings, clock, json_files, embeddings, start_cleaning)
+        finish_erasures(self._services)
         _finish_at_exit(self._services)
 
     def user(self, user_id: str) -> UserMemory:
@@ -85,6 +86,11 @@ class Memory:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def services_of(memory: Memory) -> Services:
+    """For jiyi's own code, which is given the public object by its callers."""
+    return memory._services
 
 
 _open: weakref.WeakSet[Services] = weakref.WeakSet()

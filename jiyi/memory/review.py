@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 
 from jiyi.errors import ModelError, PromptTooLongError
 from jiyi.memory import summary, window
 from jiyi.memory.facts import findings
+from jiyi.memory.services import Services
 from jiyi.memory.summary import EVERY, Batch, Writer
 from jiyi.records import Fact, Message
 from jiyi.store import Session, UserRows, UserStore
@@ -18,9 +18,6 @@ from jiyi.text import clean
 from jiyi.text.catalogue import Phrase
 from jiyi.text.prompts import prompt
 from jiyi.text.tokens import cut
-
-if TYPE_CHECKING:
-    from jiyi.memory.services import Services
 
 _CLAIM = timedelta(minutes=5)
 _MOST_MESSAGES = 24
@@ -43,7 +40,7 @@ def is_due(rows: UserRows, session: Session, writer: Writer | None) -> bool:
     return len(rows.reviews.questions(rows.reviews.get().paid_to, EVERY)) == EVERY
 
 
-def schedule(services: "Services", store: UserStore, name: str, writer: Writer | None, *, with_facts: bool) -> None:
+def schedule(services: Services, store: UserStore, name: str, writer: Writer | None, *, with_facts: bool) -> None:
     def job() -> None:
         summary.shrink_backlog(store, name)
         if writer is None:
@@ -54,7 +51,7 @@ def schedule(services: "Services", store: UserStore, name: str, writer: Writer |
     services.summaries.submit((store.owner, name if writer is None else None), job)
 
 
-def _review(services: "Services", store: UserStore, name: str, writer: Writer, with_facts: bool) -> bool:
+def _review(services: Services, store: UserStore, name: str, writer: Writer, with_facts: bool) -> bool:
     """Make one call, if one is due. A failure changes nothing, so the next try covers the same rounds."""
     if not (work := _claim(store, name, services.now, with_facts)):
         return False

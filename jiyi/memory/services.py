@@ -1,32 +1,39 @@
-"""What the users of one memory share."""
+"""What jiyi's own code works with: the services that a memory's users share, and one user's handle on them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from jiyi.memory import forgetting
 from jiyi.memory.background import Lane, Unsaved
+from jiyi.memory.facts import expiry
 from jiyi.memory.files import JsonFiles
-from jiyi.memory.forgetting.cleaning import clean
-from jiyi.memory.recall import Recall
+from jiyi.memory.recall import Found, Recall
 from jiyi.memory.secrets import Masker
+from jiyi.records import Fact, HitKind
 from jiyi.settings import Settings
-from jiyi.store import Database, Owner
+from jiyi.store import Database, Owner, UserRows, UserStore
 from jiyi.text import Language
 
 Clock = Callable[[], datetime]
 
 _MOST_ASKED = 10_000
-_CLEAN_EVERY = 3600
-"""Seconds. Without a retention period there is nothing to do: a user's own turns retire their lapsed facts."""
+_HOUR = 3600
 
 
 class Services:
     def __init__(
-        self, database: Database, settings: Settings, clock: Clock | None, json_files: bool | None, embeddings: object
+        self,
+        database: Database,
+        settings: Settings,
+        clock: Clock | None,
+        json_files: bool | None,
+        embeddings: object,
+        hourly: Callable[["Services"], None],
     ) -> None:
+        """`hourly` is called after a write, at most once an hour."""
         self.database, self.settings = database, settings
-        self._clock, self._zone = clock, settings.zone
+        self._clock, self._zone, self._hourly = clock, settings.zone, hourly
         self.recall = Recall(database, settings, embeddings)
         self.summaries = Lane("summary", threads=4)
         self.files = JsonFiles(database, self.now, json_files, self.masker)
@@ -34,9 +41,8 @@ class Services:
         self.asked_to_erase: dict[tuple[Owner, str], Language] = {}
         """The sessions that this process has just asked, so that a yes in an outage is told that it failed."""
         self._syncing = Lane("disk", delay=0.2)
-        self._cleaning, self._next_clean = Lane("clean-up"), 0.0
-        self._lanes = [self.summaries, self._cleaning, self.files.lane, self._syncing]
-        self._finish_erasures()
+        self.cleaning, self._next_clean = Lane("clean-up"), 0.0
+        self._lanes = [self.summaries, self.cleaning, self.files.lane, self._syncing]
 
     def now(self) -> datetime:
         """In the users' time zone."""
@@ -56,15 +62,8 @@ class Services:
         self.files.changed()
         self._syncing.submit("sync", self.database.sync)
         if time.monotonic() >= self._next_clean:
-            self._next_clean = time.monotonic() + _CLEAN_EVERY
-            self._finish_erasures()
-            if self.settings.retention_days:
-                self._cleaning.submit("clean", lambda: clean(self))
-
-    def _finish_erasures(self) -> None:
-        """Take up what a killed process has left."""
-        if forgetting.are_owed(self):
-            self._cleaning.submit("leftovers", lambda: forgetting.finish(self))
+            self._next_clean = time.monotonic() + _HOUR
+            self._hourly(self)
 
     def flush(self, timeout: float | None) -> bool:
         self.files.notice()
@@ -88,6 +87,43 @@ class Services:
         start = time.monotonic()
         ended = [lane.wait(_left(timeout, start)) for lane in self._lanes]
         return all(ended)
+
+
+class Handle:
+    """One user's memory, from the inside. It checks no argument: `UserMemory` is the handle that callers get."""
+
+    def __init__(self, services: Services, owner: Owner) -> None:
+        self.services, self.owner, self.settings = services, owner, services.settings
+        self.store = UserStore(services.database, owner)
+
+    def now(self) -> datetime:
+        return self.services.now()
+
+    @contextmanager
+    def read(self) -> Iterator[UserRows]:
+        """`store.read`, after taking in any edit of the JSON files."""
+        self.services.files.notice()
+        with self.store.read() as rows:
+            yield rows
+
+    @contextmanager
+    def write(self) -> Iterator[UserRows]:
+        """The same for `store.write`. Afterwards it starts the background work."""
+        self.services.files.notice()
+        with self.store.write() as rows:
+            yield rows
+        self.services.changed(self.owner)
+
+    def in_force(self, rows: UserRows) -> list[Fact]:
+        """The facts that have neither been replaced nor lapsed."""
+        return expiry.in_force(rows.facts.all(), self.settings.expiry, self.now())
+
+    def search(self, query: str, k: int, now: datetime | None = None, kind: HitKind | None = None) -> Found:
+        with self.read() as rows:
+            facts = [] if kind == "message" else self.in_force(rows)
+            return self.services.recall.find(
+                rows, query, k, now=now or self.now(), facts=facts, messages=kind != "fact"
+            )
 
 
 def _left(timeout: float | None, start: float) -> float | None:

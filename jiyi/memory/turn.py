@@ -20,7 +20,7 @@ from jiyi.memory.forgetting import heeding, tombstones
 from jiyi.memory.forgetting.dialogue import Dialogue
 from jiyi.memory.forgetting.erasure import reworded
 from jiyi.memory.forgetting.requests import ForgetRequest
-from jiyi.memory.user import UserMemory
+from jiyi.memory.user import UserMemory, handle_of
 from jiyi.records import Fact, Hit, Message
 from jiyi.settings import Mode
 from jiyi.store import UserRows
@@ -54,7 +54,8 @@ class Turn:
         `resent`, it leaves a digest by which to pass it over then. `name` is the speaker's, in a group chat.
         With `approves`, a yes counts only for the waiting calls that have those ids.
         """
-        self.user, self._services, self._store = user, user._services, user._store
+        self.user, self.handle = user, handle_of(user)
+        self._services, self._store = self.handle.services, self.handle.store
         self.session = checked_id(session, "session")
         self.mode, self.incognito, self._resent = mode or self._services.settings.mode, incognito, resent
         self._masker = self._services.masker()

@@ -16,10 +16,10 @@ from jiyi.memory.facts.statements import as_statement
 from jiyi.memory.forgetting import Holdings, Selection, forget, selection, work_out
 from jiyi.memory.recall import Explanation, Found
 from jiyi.memory.secrets import Masker
-from jiyi.memory.services import Services
+from jiyi.memory.services import Handle, Services
 from jiyi.memory.traces import latest_traces
 from jiyi.records import Fact, FactKind, Forgotten, Hit, HitKind, Message, Statement, Trace
-from jiyi.store import Owner, UserRows, UserStore
+from jiyi.store import Owner
 
 log = logging.getLogger("jiyi")
 
@@ -31,8 +31,7 @@ class UserMemory:
 
     def __init__(self, services: Services, owner: Owner) -> None:
         self.id, self.is_guest = owner.name, owner.guest
-        self._services = services
-        self._store = UserStore(services.database, owner)
+        self._handle, self._services = Handle(services, owner), services
 
     def add(self, messages: Iterable[Mapping[str, Any]], session: str = DEFAULT_SESSION) -> list[str]:
         """Store messages (`role`, `content`, and optionally `at` and `name`), all or none. Return their ids."""
@@ -43,10 +42,10 @@ class UserMemory:
         checked = [checked_message(fields, position, now) for position, fields in enumerate(messages, 1)]
         if not checked:
             return []
-        with self._masking() as masker, self._write() as rows:
+        with self._masking() as masker, self._handle.write() as rows:
             saved = archive.append(rows, session, checked, now, masker, learn=self._services.settings.mode != "agent")
         if saved[-1].round > summary.BACKLOG:
-            store = self._store
+            store = self._handle.store
             self._services.summaries.submit(
                 (store.owner, session, "backlog"), lambda: summary.shrink_backlog(store, session)
             )
@@ -65,12 +64,10 @@ class UserMemory:
     def _find(self, query: str, k: int, now: datetime | None, kind: HitKind | None) -> Found:
         query = checked_text(query, "The query", empty=True)
         checked_count(k, "k", 0)
-        now = self._services.now() if now is None else checked_time(now, "now")
+        now = None if now is None else checked_time(now, "now")
         if kind not in (None, "message", "fact"):
             raise InputError(f"kind must be 'message', 'fact' or None, not {kind!r:.40}.")
-        with self._read() as rows:
-            current = [] if kind == "message" else self._in_force(rows)
-            return self._services.recall.find(rows, query, k, now=now, facts=current, messages=kind != "fact")
+        return self._handle.search(query, k, now, kind)
 
     def context(self, query: str, session: str | None = None, budget: int | None = None) -> Context:
         """What a prompt should hold to answer `query`, in at most `budget` tokens. Nothing is stored."""
@@ -78,9 +75,16 @@ class UserMemory:
         if session is not None:
             checked_id(session, "session")
         budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
-        with self._read() as rows:
+        with self._handle.read() as rows:
             return build_context(
-                rows, self._services.recall, self._in_force(rows), query, session, budget, self._services.now(), None
+                rows,
+                self._services.recall,
+                self._handle.in_force(rows),
+                query,
+                session,
+                budget,
+                self._services.now(),
+                None,
             )
 
     def remember(self, text: str, *, kind: FactKind | None = None) -> Fact:
@@ -89,31 +93,31 @@ class UserMemory:
             raise InputError(f"kind must be one of {', '.join(get_args(FactKind))}; not {kind!r:.40}.")
         statement = self._statement(text)
         statement = replace(statement, kind=kind or statement.kind)
-        with self._write() as rows:
+        with self._handle.write() as rows:
             fact = facts.learn(rows, statement, self._services.now())
         assert fact is not None
-        self._services.files.profile_changed(self._store.owner)
+        self._services.files.profile_changed(self._handle.owner)
         return fact
 
     def edit(self, id: str, text: str) -> Fact:
         """Put new words in a fact's place. The old ones go into history; to erase them, `forget`."""
         statement = self._statement(text)
-        with self._write() as rows:
+        with self._handle.write() as rows:
             fact = facts.correct(rows, facts.find(rows, id), statement, self._services.now())
-        self._services.files.profile_changed(self._store.owner)
+        self._services.files.profile_changed(self._handle.owner)
         return fact
 
     def source(self, id: str) -> Message | None:
         """The message that a fact was taken from, if there is one."""
-        with self._read() as rows:
+        with self._handle.read() as rows:
             source = facts.find(rows, id).source or ""
             return rows.messages.get([source]).get(source)
 
     def facts(self, history: bool = False) -> list[Fact]:
         """The current facts, oldest first; with `history`, the replaced and lapsed ones too."""
-        with self._read() as rows:
+        with self._handle.read() as rows:
             if not history:
-                return self._in_force(rows)
+                return self._handle.in_force(rows)
             return expiry.with_ends(rows.facts.all(history=True), self._services.settings.expiry, self._services.now())
 
     def profile(self) -> dict[str, Any]:
@@ -122,18 +126,18 @@ class UserMemory:
 
     def set_profile(self, values: Mapping[str, Any]) -> None:
         """Make the profile equal to `values`. What it no longer holds retires into history."""
-        with self._masking() as masker, self._write() as rows:
-            profile.edit(rows, profile.profile_of(self._in_force(rows)), values, self._services.now(), masker)
-        self._services.files.profile_changed(self._store.owner)
+        with self._masking() as masker, self._handle.write() as rows:
+            profile.edit(rows, profile.profile_of(self._handle.in_force(rows)), values, self._services.now(), masker)
+        self._services.files.profile_changed(self._handle.owner)
 
     def sessions(self) -> list[str]:
         """The most recently active first."""
-        with self._read() as rows:
+        with self._handle.read() as rows:
             return [session.name for session in rows.sessions.all() if session.name]
 
     def messages(self, session: str = DEFAULT_SESSION, rounds: int | None = None) -> list[Message]:
         """A session's archive, whole and in order, or its last `rounds` rounds."""
-        with self._read() as rows:
+        with self._handle.read() as rows:
             found = rows.sessions.find(checked_id(session, "session"))
             if found is None:
                 return []
@@ -142,7 +146,7 @@ class UserMemory:
 
     def traces(self, session: str | None = None, limit: int = 10) -> list[Trace]:
         """What happened in the latest turns, the newest first."""
-        with self._read() as rows:
+        with self._handle.read() as rows:
             found = None if session is None else rows.sessions.find(checked_id(session, "session"))
             return [] if session and not found else latest_traces(rows, checked_count(limit, "limit", 0), found)
 
@@ -171,10 +175,7 @@ class UserMemory:
                 return selection.about(held, checked_text(about, "The subject"))
             return Selection(everything=True) if session is None else Selection(session=checked_id(session, "session"))
 
-        return (work_out if dry_run else forget)(self._services, self._store, choose).report
-
-    def _in_force(self, rows: UserRows) -> list[Fact]:
-        return expiry.in_force(rows.facts.all(), self._services.settings.expiry, self._services.now())
+        return (work_out if dry_run else forget)(self._handle, choose).report
 
     def _statement(self, text: str) -> Statement:
         with self._masking() as masker:
@@ -187,15 +188,7 @@ class UserMemory:
         for warning in masker.warnings("en"):
             log.warning("%s", warning)
 
-    @contextmanager
-    def _read(self) -> Iterator[UserRows]:
-        self._services.files.notice()
-        with self._store.read() as rows:
-            yield rows
 
-    @contextmanager
-    def _write(self) -> Iterator[UserRows]:
-        self._services.files.notice()
-        with self._store.write() as rows:
-            yield rows
-        self._services.changed(self._store.owner)
+def handle_of(user: UserMemory) -> Handle:
+    """For jiyi's own code, which is given the public object by its callers."""
+    return user._handle

@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 from jiyi.errors import InputError, StoreError
 from jiyi.memory.checks import checked_count, checked_id
 from jiyi.memory.turn import Turn
-from jiyi.memory.user import UserMemory
+from jiyi.memory.user import UserMemory, handle_of
 from jiyi.plans.records import Plan, Step, columns_of, from_row, masked_goal, masked_step
 from jiyi.store import Database, UserRows
 from jiyi.store.columns import row_number
@@ -94,14 +94,14 @@ _IN_MIND = timedelta(days=7)
 @retried
 def list_plans(user: UserMemory, limit: int = 20) -> list[Plan]:
     """The user's plans, the most recently changed first."""
-    with user._store.read() as rows:
+    with handle_of(user).store.read() as rows:
         found = rows.plans.latest(min(checked_count(limit, "limit", 0), 2**31))
     return [_as_it_stands(user, row) for row in found]
 
 
 @retried
 def get_plan(user: UserMemory, id: str) -> Plan:
-    with user._store.read() as rows:
+    with handle_of(user).store.read() as rows:
         row = find(rows, id)
     return _as_it_stands(user, row)
 
@@ -109,11 +109,11 @@ def get_plan(user: UserMemory, id: str) -> Plan:
 @retried
 def cancel_plan(user: UserMemory, id: str) -> Plan:
     """No further step will start, in any process. One that is running is left to end. A plan that is done stays so."""
-    with user._store.write(create=False) as rows:
+    with handle_of(user).store.write(create=False) as rows:
         row = find(rows, id)
         plan = _as_it_stands(user, row)
         if plan.status not in ("done", "cancelled"):
-            plan = replace(plan, status="cancelled", updated_at=user._services.now())
+            plan = replace(plan, status="cancelled", updated_at=handle_of(user).now())
             rows.plans.update(row.id, **columns_of(plan))
     return plan
 
@@ -121,8 +121,8 @@ def cancel_plan(user: UserMemory, id: str) -> Plan:
 @retried
 def open_plan(user: UserMemory) -> Plan | None:
     """The unfinished plan that was worked on last, if that was lately."""
-    with user._store.read() as rows:
-        row = rows.plans.last_open(user._services.now() - _IN_MIND)
+    with handle_of(user).store.read() as rows:
+        row = rows.plans.last_open(handle_of(user).now() - _IN_MIND)
     return _as_it_stands(user, row) if row else None
 
 
@@ -134,7 +134,7 @@ def find(rows: UserRows, id: str) -> PlanRow:
 
 def _as_it_stands(user: UserMemory, row: PlanRow) -> Plan:
     """A process that is killed cannot write down that it has stopped."""
-    plan, services = from_row(row), user._services
+    plan, services = from_row(row), handle_of(user).services
     is_left = plan.status == "running" and not is_held(services.database, row, services.now())
     return replace(plan, status="paused") if is_left else plan
 

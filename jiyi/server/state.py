@@ -9,6 +9,7 @@ from fastapi import Depends, Query, Request
 from jiyi.agent.agent import Agent
 from jiyi.browsing import CURSOR
 from jiyi.memory import UserMemory
+from jiyi.memory.memory import services_of
 from jiyi.server.detached import Detached
 from jiyi.server.gate import Caller, Rates
 from jiyi.server.session_queue import SessionQueue
@@ -21,7 +22,7 @@ _TRANSFERS = 4
 class State:
     def __init__(self, agent: Agent) -> None:
         self.agent, self.memory, self.settings = agent, agent.memory, agent.memory.settings
-        self.database = self.memory._services.database
+        self.database = services_of(self.memory).database
         self.rates = Rates(self.settings.rate_limit)
         self.session_queue = SessionQueue(QueueTable(self.database))
         self.upstream = None if self.settings.offline else Upstream(self.settings)

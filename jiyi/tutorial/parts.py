@@ -16,7 +16,7 @@ from jiyi import forks
 from jiyi.agent.agent import Agent
 from jiyi.errors import InputError, StoreError
 from jiyi.memory import Memory
-from jiyi.memory.memory import CLOSE_SECONDS
+from jiyi.memory.memory import CLOSE_SECONDS, services_of
 from jiyi.settings import Settings
 from jiyi.store import open_database
 from jiyi.store.database import FILE_NAME
@@ -99,7 +99,7 @@ class Parts:
             if self._memory is None or store != self._store or deleted:
                 if self._memory is not None:
                     if deleted:  # Files written now would bring the old sessions into the new store.
-                        self._memory._services.files.lane.cancel()
+                        services_of(self._memory).files.lane.cancel()
                     self._memory.close()
                 self._memory, self._store = Memory(store, settings=self._settings, json_files=True), store
                 self._database = None
@@ -111,7 +111,7 @@ class Parts:
     def finish_writing(self) -> None:
         """`Memory.flush` would also wait for the model's summaries, and put back a file that is being deleted."""
         if self._memory is not None and not self._is_deleted():
-            self._memory._services.files.lane.wait(CLOSE_SECONDS)
+            services_of(self._memory).files.lane.wait(CLOSE_SECONDS)
 
     def _is_deleted(self) -> bool:
         """Tests start afresh by deleting the folder, which an open database would not notice."""

@@ -13,5 +13,5 @@ def texts(user):
 
 
 def propose(user, *proposals):
-    with user._write() as rows:
+    with user._handle.write() as rows:
         findings.apply(rows, proposals, list(rows.messages.after()), rows.facts.all())

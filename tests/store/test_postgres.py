@@ -96,7 +96,7 @@ def test_more_threads_than_connections_queue_and_one_users_writes_take_turns(clu
 def test_a_pool_that_stays_busy_says_how_to_enlarge_it(url, monkeypatch):
     monkeypatch.setattr("jiyi.store.postgres.database.PATIENCE", 0.05)
     with Memory(f"{url}&pool_size=1") as memory:
-        with memory.user("u")._store.read(), pytest.raises(JiyiError, match="Raise pool_size"):
+        with memory.user("u")._handle.store.read(), pytest.raises(JiyiError, match="Raise pool_size"):
             memory.users()
         assert memory.users() == []
 
@@ -104,14 +104,14 @@ def test_a_pool_that_stays_busy_says_how_to_enlarge_it(url, monkeypatch):
 def test_a_read_sees_one_moment_and_another_users_write_holds_up_nobody(opened):
     user = opened.user("u")
     say(user, "one")
-    with user._store.read() as rows, opened.user("other")._store.write():
+    with user._handle.store.read() as rows, opened.user("other")._handle.store.write():
         say(user, "two")
         assert [message.text for message in rows.messages.after()] == ["one"]
 
 
 def test_text_that_postgresql_refuses_is_stored_as_on_sqlite(opened):
     user = opened.user("a\0b\ud800")
-    with user._store.write() as rows:
+    with user._handle.store.write() as rows:
         session = rows.sessions.open("s")
         rows.messages.add(session, 0, Message("tool", "100%s \\x00", opened._services.now(), tool_call_id="c\0d"))
     assert [(message.text, message.tool_call_id) for message in user.messages("s")] == [("100%s \\x00", "cd")]

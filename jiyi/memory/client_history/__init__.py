@@ -16,7 +16,7 @@ from jiyi.memory.client_history.attempts import Marks
 from jiyi.memory.client_history.transcript import Sent, Transcript, answer_digest, quotes_forgotten, quotes_known_chat
 from jiyi.memory.forgetting import heeding
 from jiyi.memory.secrets import mask
-from jiyi.memory.user import UserMemory
+from jiyi.memory.user import UserMemory, handle_of
 from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.database import retried
@@ -65,13 +65,15 @@ def new_place(session: str | None) -> Place:
 @retried
 def place(user: UserMemory, transcript: Transcript, session: str | None) -> Place:
     """Without a `session`, a conversation keeps its own, and one that branches off from another gets a new one."""
-    user._services.unsaved.save(user._store.owner)  # Or its rounds would be stored twice, once from the history.
+    handle_of(user).services.unsaved.save(
+        handle_of(user).owner
+    )  # Or its rounds would be stored twice, once from the history.
     return stored_place(user, transcript, session)
 
 
 def stored_place(user: UserMemory, transcript: Transcript, session: str | None) -> Place:
     """The same by what the store holds now, for a turn that has waited for it."""
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         return _Search(rows, transcript, session).place()
 
 
@@ -80,7 +82,7 @@ def is_about_a_chat(user: UserMemory, transcript: Transcript, instructions: str)
     """Whether the call has no history of its own, and quotes one of the user's chats or wants it given a title."""
     if len(transcript.rounds) > 1:
         return False
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         if _WANTS_TITLE.search(instructions[:200]) and rows.exchanges.asking(transcript.current.question, 0):
             return True
         return quotes_known_chat(rows, transcript.current.messages[0])

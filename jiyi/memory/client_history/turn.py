@@ -12,7 +12,7 @@ from jiyi.memory.client_history import Place, attempts, stored_place
 from jiyi.memory.client_history.transcript import Transcript, answer_digest
 from jiyi.memory.context import Context
 from jiyi.memory.turn import Turn
-from jiyi.memory.user import UserMemory
+from jiyi.memory.user import UserMemory, handle_of
 from jiyi.records import Message
 from jiyi.settings import Mode
 from jiyi.store import UserRows
@@ -26,7 +26,7 @@ class ResentTurn(Turn):
         """`named` is the session that the client asked for, if any."""
         said = transcript.current.messages[0]
         # The client's tools take the place of memory's own, so what to keep and recall is never left to the model.
-        mode: Mode | None = "auto" if user._services.settings.mode == "agent" else None
+        mode: Mode | None = "auto" if handle_of(user).services.settings.mode == "agent" else None
         unkept = place.is_forgotten or place.quotes_forgotten
         super().__init__(
             user,

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from jiyi.memory import forgetting
 from jiyi.memory.facts import expiry
 from jiyi.memory.forgetting import Selection, forget
+from jiyi.memory.services import Handle, Services
 from jiyi.store import Owner, UserStore
 from jiyi.store.users import everyone
-
-if TYPE_CHECKING:
-    from jiyi.memory.services import Services
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +19,20 @@ class Cleaned:
     """Messages that were erased for their age."""
 
 
-def clean(services: "Services", owners: list[Owner] | None = None) -> Cleaned:
+def start_cleaning(services: Services) -> None:
+    """Without a retention period there is little to do: a user's own turns retire their lapsed facts."""
+    finish_erasures(services)
+    if services.settings.retention_days:
+        services.cleaning.submit("clean", lambda: clean(services))
+
+
+def finish_erasures(services: Services) -> None:
+    """Take up, in the background, what a killed process has left."""
+    if forgetting.are_owed(services):
+        services.cleaning.submit("leftovers", lambda: forgetting.finish(services))
+
+
+def clean(services: Services, owners: list[Owner] | None = None) -> Cleaned:
     """Clean these users, or all, and finish any erasure that was cut short."""
     facts = messages = 0
     lifetimes, days = services.settings.expiry, services.settings.retention_days
@@ -36,7 +46,7 @@ def clean(services: "Services", owners: list[Owner] | None = None) -> Cleaned:
                 facts += expiry.retire_lapsed(rows, lifetimes, now)
             services.files.changed()
         if days and earliest and earliest < (cutoff := now - timedelta(days=days)):
-            erased = forget(services, store, lambda _: Selection(before=cutoff), scrub=False)
+            erased = forget(Handle(services, owner), lambda _: Selection(before=cutoff), scrub=False)
             messages += erased.report.messages
     forgetting.finish(services)
     return Cleaned(facts, messages)

@@ -34,7 +34,7 @@ class Dialogue:
     def heed(self, request: ForgetRequest) -> str:
         """Before the message is stored, meet its request. Return the message as it may be stored."""
         turn = self._turn
-        outcome = heeding.heed(self._services, self._store, turn.session, turn.question, request, turn.language)
+        outcome = heeding.heed(turn.handle, turn.session, turn.question, request, turn.language)
         if isinstance(outcome, Done):
             self._reply(outcome.wording)
             return outcome.request
@@ -68,7 +68,7 @@ class Dialogue:
     def propose(self, request: ForgetRequest) -> bool | None:
         """Have the answer end by asking. None if nothing stored is named, and False if no question can be put now."""
         turn = self._turn
-        proposal = heeding.propose(self._services, self._store, turn.session, turn.question, request, turn.language)
+        proposal = heeding.propose(turn.handle, turn.session, turn.question, request, turn.language)
         return None if proposal is None else self._hold(proposal)
 
     def closing(self) -> str:
@@ -107,7 +107,7 @@ class Dialogue:
         fate, call = found[-1]
         if fate is None:
             try:
-                self._reply(heeding.carry_out(self._services, self._store, turn.session, call))
+                self._reply(heeding.carry_out(turn.handle, turn.session, call))
             except StoreError as error:
                 self._reply(plain("not_forgotten", call.language, error))
             return

@@ -5,7 +5,7 @@ An explicit request for plainly one thing is met at once. Any other is shown, an
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jiyi.errors import InputError
 from jiyi.memory.facts.values import values_of
@@ -13,17 +13,14 @@ from jiyi.memory.forgetting import forget, work_out
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.requests import ForgetRequest, read_forget_request
 from jiyi.memory.forgetting.selection import MOST_NAMED, Finder, Found, Holdings, Selection
+from jiyi.memory.services import Handle
 from jiyi.records import Message
-from jiyi.store import UserStore
 from jiyi.store.pending import Pending
 from jiyi.text import Language
 from jiyi.text.notices import notice
 from jiyi.text.own_words import Words, split_words
 from jiyi.text.redaction import Redactor
 from jiyi.text.tokens import cut
-
-if TYPE_CHECKING:
-    from jiyi.memory.services import Services
 
 _MOST_LINES = 10
 _LINE_TOKENS = 40
@@ -62,11 +59,11 @@ def may_ask(text: str) -> bool:
 
 
 def heed(
-    services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest, language: Language
+    handle: Handle, session: str, said: Message, request: ForgetRequest, language: Language
 ) -> Done | Proposal | None:
     """Meet an explicit request, or propose to. None leaves it to the model: it names nothing that is stored."""
     try:
-        found = _find(services, store, session, said, request)
+        found = _find(handle, session, said, request)
     except InputError:
         return Done(plain("too_many", language, MOST_NAMED), said.text)
     named = Redactor(value for statement in request.statements for value in values_of(statement))
@@ -80,20 +77,18 @@ def heed(
             Done(plain("nothing_to_forget", language), named(said.text)) if is_of_memory and request.is_order else None
         )
     if not (found.is_plain and request.is_order):
-        return _proposal(services, store, found.selection, language)
-    erasure = forget(services, store, lambda _: found.selection)
+        return _proposal(handle, found.selection, language)
+    erasure = forget(handle, lambda _: found.selection)
     return Done(_receipt(erasure, language), named(erasure.values(said.text)))
 
 
-def propose(
-    services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest, language: Language
-) -> Proposal | None:
+def propose(handle: Handle, session: str, said: Message, request: ForgetRequest, language: Language) -> Proposal | None:
     """For a model, which can only have the user asked."""
-    found = _find(services, store, session, said, request)
-    return _proposal(services, store, replace(found.selection, request=said.id), language) if found else None
+    found = _find(handle, session, said, request)
+    return _proposal(handle, replace(found.selection, request=said.id), language) if found else None
 
 
-def carry_out(services: "Services", store: UserStore, session: str, approved: Pending) -> Wording:
+def carry_out(handle: Handle, session: str, approved: Pending) -> Wording:
     """Erase what was shown. The erasure takes the waiting row with it, so a second yes finds nothing."""
     selection = replace(Selection(**approved.args["of"]), request=f"m{approved.message_id}")
     if selection.session is not None:  # JSON cannot hold every name exactly.
@@ -102,20 +97,20 @@ def carry_out(services: "Services", store: UserStore, session: str, approved: Pe
     def choose(held: Holdings) -> Selection:
         return selection if any(call.id == approved.id for call in held.rows.pending_calls.all()) else Selection()
 
-    return _receipt(forget(services, store, choose), approved.language)
+    return _receipt(forget(handle, choose), approved.language)
 
 
 def plain(name: str, language: Language, *details: object) -> Wording:
     return Wording(text := notice(name, language).format(*details), text)
 
 
-def _find(services: "Services", store: UserStore, session: str, said: Message, request: ForgetRequest) -> Found | None:
-    services.unsaved.save(store.owner)
-    return store.look(lambda rows: Finder(Holdings(rows), session, said.name, said.id).find(request))
+def _find(handle: Handle, session: str, said: Message, request: ForgetRequest) -> Found | None:
+    handle.services.unsaved.save(handle.owner)
+    return handle.store.look(lambda rows: Finder(Holdings(rows), session, said.name, said.id).find(request))
 
 
-def _proposal(services: "Services", store: UserStore, selection: Selection, language: Language) -> Proposal:
-    erasure = work_out(services, store, lambda _: selection)
+def _proposal(handle: Handle, selection: Selection, language: Language) -> Proposal:
+    erasure = work_out(handle, lambda _: selection)
     lines, report = _lines(erasure, language), erasure.report
     counts = notice("erase_all?" if selection.everything else "erase?", language).format(report.facts, report.messages)
     ending = notice("reply_yes", language)

@@ -18,6 +18,7 @@ from jiyi.memory.client_history.transcript import Transcript
 from jiyi.memory.client_history.turn import ResentTurn
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.secrets import holds_mask
+from jiyi.memory.user import handle_of
 from jiyi.server.compatible.local import local_reply, offline_answer
 from jiyi.server.compatible.messages import Completion, Overheard, with_memory
 from jiyi.server.detached import drained
@@ -66,7 +67,7 @@ class Relay:
     async def _placed(self, transcript: Transcript, where: Place, session: str | None) -> AsyncIterator[Place]:
         """Wait for the session's turn. A turn ahead of this one may have moved the conversation, so look again."""
         while True:
-            async with self._state.session_queue.turn(self._user._store.owner, where.session):
+            async with self._state.session_queue.turn(handle_of(self._user).owner, where.session):
                 found = where if where.is_new else await asyncio.to_thread(self._place, transcript, session)
                 if found.session == where.session:
                     yield found
@@ -77,7 +78,7 @@ class Relay:
         """None for a program's own call, which is passed on as it came."""
         if self._body.is_programs:
             return None
-        now = self._user._services.now()
+        now = handle_of(self._user).now()
         transcript = Transcript([message.record(now) for message in self._body.said])
         with suppress(StoreError):
             if not self._body.tools and is_about_a_chat(self._user, transcript, self._body.instructions):
@@ -126,7 +127,7 @@ class Relay:
         elif self._upstream is None:
             body, self._sent["model"] = Completion.model_validate(self._sent), "offline"
             yield local_reply(
-                body, await asyncio.to_thread(offline_answer, body, self._user._services.now()), "offline"
+                body, await asyncio.to_thread(offline_answer, body, handle_of(self._user).now()), "offline"
             )
         else:
             async with self._upstream.complete(self._sent) as reply:

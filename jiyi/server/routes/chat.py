@@ -19,7 +19,7 @@ from jiyi.errors import InputError, StoreError
 from jiyi.memory import UserMemory, confirmations
 from jiyi.memory.checks import checked_text
 from jiyi.memory.confirmations import checked_calls
-from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.plans import Plan
 from jiyi.records import ToolCall
 from jiyi.server import bodies
@@ -78,7 +78,7 @@ async def confirm(request: Request, state: Shared, user: User, body: bodies.Conf
 async def _waiting_now(user: UserMemory, session: str) -> frozenset[str]:
     """A yes that names no calls is for those that wait as it arrives, not for what a turn ahead of it will ask."""
     try:
-        calls = await asyncio.to_thread(user._store.look, lambda rows: confirmations.waiting(rows, session))
+        calls = await asyncio.to_thread(handle_of(user).store.look, lambda rows: confirmations.waiting(rows, session))
     except StoreError:  # The turn says so itself.
         calls = []
     return frozenset(str(call.id) for call in calls)
@@ -126,7 +126,9 @@ class ChatTurn:
 
     async def _answer(self, emit: Emit | None) -> Answer:
         session = self.body.session
-        async with nullcontext() if self.incognito else self.state.session_queue.turn(self.user._store.owner, session):
+        async with (
+            nullcontext() if self.incognito else self.state.session_queue.turn(handle_of(self.user).owner, session)
+        ):
             # Only this part is ever cancelled, so the turn's place in line is always given back.
             turn = await asyncio.to_thread(self.start)
             replying = asyncio.create_task(self._reply(turn, emit))

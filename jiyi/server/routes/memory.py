@@ -9,7 +9,7 @@ from jiyi import browsing
 from jiyi.browsing import Page, SourcedHit, SourcedTrace
 from jiyi.memory import UserMemory
 from jiyi.memory.checks import text_of
-from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.records import Fact, Forgotten, Message
 from jiyi.server import bodies
 from jiyi.server.state import PAGE, Cursor, Limit, User
@@ -55,7 +55,7 @@ class Changes:
 @router.get("/changes")
 def count_changes(user: User) -> Changes:
     """Two numbers for a client that holds copies: one rises with each write, the other whenever text is erased."""
-    with user._read() as rows:
+    with handle_of(user).read() as rows:
         return Changes(rows.version, rows.epoch)
 
 

@@ -104,7 +104,7 @@ LEFT = [
 def forget_the_name_alone(memory):
     """An erasure that goes by where the name came from, so that the same word stays elsewhere."""
     services, guest = memory._services, memory.guest("a")
-    with guest._store.write() as rows:
+    with guest._handle.store.write() as rows:
         _, stated, echo, last = rows.messages.after()
         reworded = {stated.text: LEFT[1]["content"], echo.text: LEFT[2]["data"]["content"]}
         for message in (stated, echo):
