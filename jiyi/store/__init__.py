@@ -8,6 +8,7 @@ from jiyi.store.database import Database
 from jiyi.store.keys import Keys
 from jiyi.store.messages import Session
 from jiyi.store.users import Owner, UserRows, UserStore
+from jiyi.text.catalogue import Phrase
 
 __all__ = ["Database", "Keys", "Owner", "Session", "UserRows", "UserStore", "open_database"]
 
@@ -27,7 +28,7 @@ def open_database(location: str | os.PathLike[str]) -> Database:
     try:
         import psycopg  # noqa: F401
     except ImportError:
-        raise InputError('A PostgreSQL store needs the postgres extra: pip install "jiyi[postgres]"') from None
+        raise InputError(Phrase('A PostgreSQL store needs the postgres extra: pip install "jiyi[postgres]"')) from None
     from jiyi.store.postgres.database import Postgres
 
     return Postgres(str(location))

@@ -10,6 +10,7 @@ from typing import ParamSpec, TypeVar
 from jiyi.errors import StoreError
 from jiyi.forks import renewed_in_child
 from jiyi.store.transaction import Transaction
+from jiyi.text.catalogue import Phrase
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -93,4 +94,4 @@ class Database(ABC):
         """Start with new locks and no connection, as a forked child must."""
 
     def _error(self, reason: str, kind: type[StoreError] = StoreError) -> StoreError:
-        return kind(f"The store at {self.name} cannot be used: {reason.rstrip('.')}.")
+        return kind(Phrase("The store at {store} cannot be used: {reason}.", store=self.name, reason=reason))

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, inspect
 
 from jiyi import forks
 from jiyi.errors import StoreError
+from jiyi.text.catalogue import Phrase
 
 REVISION = max(file.name[:4] for file in Path(__file__).with_name("versions").glob("[0-9]*.py"))
 """The newest migration. Knowing it here spares an up-to-date store the import of Alembic."""
@@ -21,8 +22,12 @@ def is_current(connection: Connection) -> bool:
         found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
     if found is not None and found > REVISION:
         raise StoreError(
-            f"The store was written by a newer jiyi (format {found}; this one reads up to {REVISION})."
-            " Upgrade jiyi; nothing was changed."
+            Phrase(
+                "The store was written by a newer jiyi (format {found}; this one reads up to {revision})."
+                " Upgrade jiyi; nothing was changed.",
+                found=found,
+                revision=REVISION,
+            )
         )
     return found == REVISION
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from jiyi.errors import InputError
+from jiyi.text.catalogue import Phrase
 
 _FORM = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
 _SCHEME = re.compile(r"\s*postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)  # SQLAlchemy's URLs name a driver.
@@ -28,7 +29,9 @@ class Address:
 
 def check_scheme(url: str) -> None:
     if not _SCHEME.match(url):
-        raise InputError(f"The store must be the path of a folder, or a URL of the form {_FORM}, given as text.")
+        raise InputError(
+            Phrase("The store must be the path of a folder, or a URL of the form {form}, given as text.", form=_FORM)
+        )
 
 
 def read_address(url: str) -> Address:
@@ -37,10 +40,10 @@ def read_address(url: str) -> Address:
 
     rest = _SCHEME.sub("", url, 1).strip()
     if re.search("[@/?]", rest.rpartition("@")[0]):  # libpq would take part of the password for the host, and show it.
-        raise _refusal("in a name or a password, write @ as %40, / as %2F and ? as %3F")
+        raise _refusal(Phrase("in a name or a password, write @ as %40, / as %2F and ? as %3F"))
     place, _, query = rest.partition("?")
     if "=" in place.rpartition("@")[2]:  # `&password=` would be shown as part of the database's name.
-        raise _refusal("its parameters must follow a ?")
+        raise _refusal(Phrase("its parameters must follow a ?"))
     ours, theirs = dict(_OURS), []
     for pair in filter(None, query.split("&")):
         key, _, value = pair.partition("=")
@@ -53,13 +56,13 @@ def read_address(url: str) -> Address:
     except (ProgrammingError, UnicodeError):
         given = None
     if given is None:  # Raised out here, so that it is not chained to an error that quotes the URL.
-        raise _refusal("check the names of its parameters, and write % as %25, & as %26 and a space as %20")
+        raise _refusal(Phrase("check the names of its parameters, and write % as %25, & as %26 and a space as %20"))
     if not re.fullmatch("[0-9,]*", given.get("port", "")):
-        raise _refusal("its port must be a number")
+        raise _refusal(Phrase("its port must be a number"))
     if not _SCHEMA.fullmatch(ours["schema"]):
-        raise _refusal("schema must be a name of small letters, digits and _")
+        raise _refusal(Phrase("schema must be a name of small letters, digits and _"))
     if not re.fullmatch("[1-9][0-9]{0,3}", ours["pool_size"]):
-        raise _refusal("pool_size must be a whole number from 1 to 9999")
+        raise _refusal(Phrase("pool_size must be a whole number from 1 to 9999"))
     user, port = (form.format(given[key]) if key in given else "" for key, form in (("user", "{}@"), ("port", ":{}")))
     name = f"postgresql://{user}{given.get('host', '')}{port}/{given.get('dbname', '')}"
     name += "" if ours["schema"] == _OURS["schema"] else f"?schema={ours['schema']}"
@@ -67,4 +70,6 @@ def read_address(url: str) -> Address:
 
 
 def _refusal(advice: str) -> InputError:
-    return InputError(f"The store's URL cannot be read: {advice}. Its form is {_FORM}.")
+    return InputError(
+        Phrase("The store's URL cannot be read: {advice}. Its form is {form}.", advice=advice, form=_FORM)
+    )

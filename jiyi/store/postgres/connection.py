@@ -17,6 +17,7 @@ from jiyi.store import migrations
 from jiyi.store.columns import digest_number
 from jiyi.store.database import PATIENCE
 from jiyi.store.transaction import Transaction
+from jiyi.text.catalogue import Phrase
 
 T = TypeVar("T")
 
@@ -127,9 +128,18 @@ def prepare(connection: SqlConnection, schema: str) -> None:
 def _create(connection: SqlConnection, schema: str) -> None:
     run = connection.exec_driver_sql
     if (encoding := run("SHOW server_encoding").scalar()) != "UTF8":
-        raise StoreError(f"The store's database is in {encoding}, which cannot hold all text. Make one in UTF8.")
+        raise StoreError(
+            Phrase(
+                "The store's database is in {encoding}, which cannot hold all text. Make one in UTF8.",
+                encoding=encoding,
+            )
+        )
     if not is_empty(connection, schema):
-        raise StoreError(f"The schema {schema} holds tables that are not jiyi's. Name another, with ?schema=NAME.")
+        raise StoreError(
+            Phrase(
+                "The schema {schema} holds tables that are not jiyi's. Name another, with ?schema=NAME.", schema=schema
+            )
+        )
     if not inspect(connection).has_schema(schema):  # IF NOT EXISTS needs the right to make one even if it is there.
         run(f'CREATE SCHEMA "{schema}"')
     run(COMMITS)

@@ -16,19 +16,11 @@ from jiyi.store.fork_gate import no_fork
 from jiyi.store.postgres.address import read_address
 from jiyi.store.postgres.connection import SILENCE, Connection, LockingTransaction, is_empty, prepare
 from jiyi.store.transaction import Transaction
+from jiyi.text.catalogue import Phrase
 
 T = TypeVar("T")
 
 _PAUSE = 0.1
-_ADVICE = {
-    "25006": "it is read-only. Point the URL at the primary server",
-    "42501": "{}. Its role must own the schema, or be allowed to create it",
-    "42P01": "{}. If the schema was dropped or restored, restart jiyi",
-    "53100": "the server's disk is full. Free some space",
-    "55P03": f"another program has kept a lock for {PATIENCE:.0f} seconds. Look for it in pg_stat_activity",
-    "XX001": "it is damaged ({}). Restore a backup",
-    "XX002": "an index is damaged ({}). Run REINDEX",
-}
 
 
 class Postgres(Database):
@@ -68,8 +60,12 @@ class Postgres(Database):
 
     def back_up(self, folder: Path) -> None:
         raise InputError(
-            "A PostgreSQL store is backed up with the server's own tool, which is safe while it is in use:"
-            f" pg_dump --format=custom --schema={self._schema} --file=jiyi.dump {self.name.partition('?')[0]}"
+            Phrase(
+                "A PostgreSQL store is backed up with the server's own tool, which is safe while it is in use:"
+                " pg_dump --format=custom --schema={schema} --file=jiyi.dump {url}",
+                schema=self._schema,
+                url=self.name.partition("?")[0],
+            )
         )
 
     def close(self) -> None:
@@ -95,14 +91,14 @@ class Postgres(Database):
                     raise
                 if not is_committing or (writing and not self._has_committed(connection)):
                     raise self._error(
-                        "the connection was lost, and nothing was changed. Try again", CutOffError
+                        Phrase("the connection was lost, and nothing was changed. Try again"), CutOffError
                     ) from error
 
     def _has_committed(self, lost: Connection) -> bool:
         try:
             lent, outcome = self._begun(lambda connection: connection.has_committed(self._schema, lost))
         except (psycopg.Error, exc.SQLAlchemyError) as error:
-            reason = "the server went away during a commit. When it is back, look whether the change was made"
+            reason = Phrase("the server went away during a commit. When it is back, look whether the change was made")
             raise self._error(reason) from error
         _give_back(lent)
         return outcome
@@ -155,7 +151,11 @@ class Postgres(Database):
             yield
         except exc.TimeoutError as error:
             size = self._address.pool_size
-            reason = f"all {size} connections stayed busy for {PATIENCE:.0f} seconds. Raise pool_size in the URL"
+            reason = Phrase(
+                "all {size} connections stayed busy for {seconds:.0f} seconds. Raise pool_size in the URL",
+                size=size,
+                seconds=PATIENCE,
+            )
             raise self._error(reason) from error
         except (psycopg.Error, exc.SQLAlchemyError) as error:
             raise self._failure(getattr(error, "orig", error)) from None  # Its detail may quote a user's row.
@@ -163,8 +163,24 @@ class Postgres(Database):
     def _failure(self, error: Exception) -> StoreError:
         said = str(error).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip().rstrip(".")
         if (code := getattr(error, "sqlstate", None)) is None and isinstance(error, psycopg.OperationalError):
-            return self._error(f"{said}. Check the URL, and that the server is running")
-        return self._error(_ADVICE.get(code or "", "{}").format(said))
+            return self._error(Phrase("{said}. Check the URL, and that the server is running", said=said))
+        return self._error(_advice(code or "", said))
+
+
+def _advice(code: str, said: str) -> str:
+    """What to do about an SQLSTATE. `said` is the server's own message."""
+    return {
+        "25006": Phrase("it is read-only. Point the URL at the primary server"),
+        "42501": Phrase("{said}. Its role must own the schema, or be allowed to create it", said=said),
+        "42P01": Phrase("{said}. If the schema was dropped or restored, restart jiyi", said=said),
+        "53100": Phrase("the server's disk is full. Free some space"),
+        "55P03": Phrase(
+            "another program has kept a lock for {seconds:.0f} seconds. Look for it in pg_stat_activity",
+            seconds=PATIENCE,
+        ),
+        "XX001": Phrase("it is damaged ({said}). Restore a backup", said=said),
+        "XX002": Phrase("an index is damaged ({said}). Run REINDEX", said=said),
+    }.get(code, said)
 
 
 def _driver(lent: PoolProxiedConnection) -> Connection:

@@ -20,23 +20,30 @@ from jiyi.store.fork_gate import before_fork, no_fork, was_cut_short
 from jiyi.store.sqlite.raw_file import Connection
 from jiyi.store.sqlite.scrub import scrub_files
 from jiyi.store.transaction import Transaction
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 
 _SCRUB_OWED, _SCRUB_BEGUN = "scrub.pending", "scrub.begun"
 _BRIEF_WAIT = 0.25  # seconds
-_FULL = "the disk is full. Free some space"
-_READ_ONLY = "it is read-only. Give this account write access to the folder and its files"
-_BUSY = f"another program has kept it locked for {PATIENCE:.0f} seconds. Close that program"
-_NO_FOLDER = "it is a file, or lies under one. Name a folder"
-_FORKED = "this process was forked in the middle of a transaction on it. Fork at another moment, or use spawn"
-_DAMAGED = f"{FILE_NAME} is damaged. Restore a backup, or move it away to start afresh"
+_FULL = Phrase("the disk is full. Free some space")
+_READ_ONLY = Phrase("it is read-only. Give this account write access to the folder and its files")
+_BUSY = Phrase("another program has kept it locked for {seconds:.0f} seconds. Close that program", seconds=PATIENCE)
+_NO_FOLDER = Phrase("it is a file, or lies under one. Name a folder")
+_FORKED = Phrase("this process was forked in the middle of a transaction on it. Fork at another moment, or use spawn")
+_DAMAGED = Phrase("{file_name} is damaged. Restore a backup, or move it away to start afresh", file_name=FILE_NAME)
 _ADVICE: dict[object, str] = {
     "SQLITE_FULL": _FULL,
-    "SQLITE_IOERR": "the disk failed a read or a write. Check that it is not full, over a quota or failing",
+    "SQLITE_IOERR": Phrase("the disk failed a read or a write. Check that it is not full, over a quota or failing"),
     "SQLITE_READONLY": _READ_ONLY,
-    "SQLITE_CANTOPEN": "its database cannot be opened. Check the folder's permissions, and that the disk is not full",
+    "SQLITE_CANTOPEN": Phrase(
+        "its database cannot be opened. Check the folder's permissions, and that the disk is not full"
+    ),
     "SQLITE_BUSY": _BUSY,
     "SQLITE_CORRUPT": _DAMAGED,
-    "SQLITE_NOTADB": f"{FILE_NAME} is damaged or is not a database. Restore a backup, or move it away to start afresh",
+    "SQLITE_NOTADB": Phrase(
+        "{file_name} is damaged or is not a database. Restore a backup, or move it away to start afresh",
+        file_name=FILE_NAME,
+    ),
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), _FULL),
     **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), _READ_ONLY),
     **dict.fromkeys((errno.EEXIST, errno.ENOTDIR), _NO_FOLDER),
@@ -106,7 +113,7 @@ class Sqlite(Database):
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if any(folder.glob(f"{FILE_NAME}*")):
-                raise InputError(f"{folder} already holds a store. Name a new folder.")
+                raise InputError(Phrase("{folder} already holds a store. Name a new folder.", folder=folder))
             with tempfile.TemporaryDirectory(".jiyi-tmp", ".", folder) as scratch:
                 (copy := Path(scratch, FILE_NAME)).touch(0o600)
                 with self._using(), contextlib.closing(Connection(self.folder / FILE_NAME, PATIENCE)) as source:
@@ -117,7 +124,9 @@ class Sqlite(Database):
         except (OSError, sqlite3.Error) as error:
             if (reason := _reason(error)) == _DAMAGED:
                 raise self._error(reason) from error
-            raise StoreError(f"No backup was made at {folder}: {reason}.") from error
+            raise StoreError(
+                Phrase("No backup was made at {folder}: {reason}.", folder=folder, reason=reason)
+            ) from error
 
     def check(self) -> None:
         super().check()
@@ -150,8 +159,11 @@ class Sqlite(Database):
                     (self.folder / _SCRUB_BEGUN).unlink()
         except StoreError as error:
             raise StoreError(
-                f"The rows were erased, but their bytes are still in the store's files. {error}"
-                " Then run `jiyi memory clean`."
+                Phrase(
+                    "The rows were erased, but their bytes are still in the store's files."
+                    " {error} Then run `jiyi memory clean`.",
+                    error=error,
+                )
             ) from error
 
     def is_scrub_owed(self) -> bool:
@@ -217,9 +229,9 @@ class Sqlite(Database):
 
 def _reason(error: Exception) -> str:
     if isinstance(error, OSError):
-        return _BUSY if isinstance(error, Timeout) else _ADVICE.get(error.errno) or error.strerror or str(error)
+        return _BUSY if isinstance(error, Timeout) else _ADVICE.get(error.errno) or system_reason(error)
     cause = getattr(error, "orig", error)
-    return _ADVICE.get(_code(cause)) or str(cause).partition("\n")[0]
+    return _ADVICE.get(_code(cause)) or str(cause).partition("\n")[0].rstrip(".")
 
 
 def _code(error: Exception) -> str:

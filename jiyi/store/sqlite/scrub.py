@@ -14,6 +14,7 @@ from sqlite3 import Error
 from jiyi.errors import StoreError
 from jiyi.store.database import PATIENCE
 from jiyi.store.sqlite.raw_file import Connection, PageFile
+from jiyi.text.catalogue import Phrase
 
 Alone = Callable[[], AbstractContextManager[object]]
 
@@ -133,7 +134,7 @@ class _Scrub:
         while (waited := time.monotonic() - start) < PATIENCE:
             yield 0 if self._is_stuck else min(waited / 20, _LONGEST_HOLD)
             time.sleep(max(waited / 10, _SHORTEST_PAUSE))
-        raise StoreError(f"Another program is reading {self._reader.path}. Close that program.")
+        raise StoreError(Phrase("Another program is reading {path}. Close that program.", path=self._reader.path))
 
 
 def _wipe_some(pages: PageFile, moved: set[int], suspects: set[int], free: dict[int, int]) -> None:
