@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
@@ -59,11 +59,10 @@ def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE, opened:
     app.state.jiyi = state
     app.add_middleware(Gate, admin_key=admin_key, keys=Keys(state.database), rates=state.rates)
     # The gate checks the key. This only tells the OpenAPI document so.
-    guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_ERRORS)
+    guarded = [Depends(HTTPBearer(auto_error=False))]
     for part in (chat, memory, plans, transfer, people):
-        guarded.include_router(part.router, prefix="/api")
-    guarded.include_router(compatible.router)
-    app.include_router(guarded)
+        app.include_router(part.router, prefix="/api", dependencies=guarded, responses=_ERRORS)
+    app.include_router(compatible.router, dependencies=guarded, responses=_ERRORS)
     app.get("/health", tags=["health"], responses={503: _ERRORS["5XX"]})(health)
     app.head("/health", include_in_schema=False)(health)
     app.include_router(files.page_router(page))
