@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from datetime import UTC, timedelta, tzinfo
+from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
@@ -32,6 +33,7 @@ def _http_url(url: str) -> str:
     return url.rstrip("/")
 
 
+@cache  # Listing the zones opens each of their 600 files.
 def _zone_name(name: str) -> str:
     for known in available_timezones():
         if known.casefold() == name.casefold():
