@@ -15,7 +15,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.skips", "tests.stores.plugin"]
+pytest_plugins = ["tests.skips", "tests.speed", "tests.stores.plugin", "tests.warm.plugin"]
 
 ROOT = Path(__file__).parent.parent
 
@@ -30,6 +30,9 @@ def isolated(monkeypatch, tmp_path, python_path):
             monkeypatch.delenv(name)
     for name in ("JIYI_WEATHER_URL", "JIYI_GEOCODING_URL", "JIYI_RATES_URL", "HF_ENDPOINT"):
         monkeypatch.setenv(name, dead_url())
+    # Loopback needs no certificates, and each HTTP client would spend 30 ms on reading the system's.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     monkeypatch.setenv("JIYI_EMBEDDINGS", "none")
     monkeypatch.setenv("JIYI_TIME_ZONE", "Asia/Shanghai")
     monkeypatch.setenv("PYTHON_DOTENV_DISABLED", "1")

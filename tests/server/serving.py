@@ -1,5 +1,6 @@
 """The real server, on a loopback port, in a thread of the test's process."""
 
+import asyncio
 import json
 import threading
 import time
@@ -67,12 +68,19 @@ def everything_in(user):
     return [[message.text for message in user.messages(session)] for session in user.sessions()]
 
 
+class _Server(Server):
+    async def main_loop(self):
+        """Uvicorn's own looks at `should_exit` only ten times a second."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(0.01)
+
+
 @contextmanager
 def serving(agent, **options):
     app = create_app(agent, ADMIN, **options)
     with running.listening("127.0.0.1", 0) as listener:
         served = Served(agent, running.address(listener))
-        server = Server(running.configured(lambda: app))
+        server = _Server(running.configured(lambda: app))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         until(lambda: server.started)

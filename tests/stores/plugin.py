@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.cluster import Cluster, why_absent
-from tests.stores import redirect
+from tests.stores import redirect, replay
 
 TESTS = Path(__file__).parent.parent
 _ABOUT_THE_FOLDER = [TESTS / "memory" / "files", TESTS / "tutorial"]
@@ -29,6 +29,13 @@ def pytest_collection_modifyitems(config, items):
 
 def _is_embedded(item):
     return item.get_closest_marker("embedded") or any(map(item.path.is_relative_to, _ABOUT_THE_FOLDER))
+
+
+@pytest.fixture(autouse=True)
+def replayed_migrations(request, monkeypatch):
+    """The tests of the store itself run Alembic every time."""
+    if not request.path.is_relative_to(TESTS / "store"):
+        monkeypatch.setattr("jiyi.store.migrations.upgrade", replay.upgrade)
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,94 @@
+"""Run as `server.py DESCRIPTOR EXECUTABLE`, it forks a Python for each client of that socket, until its input ends."""
+
+import gc
+import importlib
+import json
+import os
+import runpy
+import select
+import signal
+import socket
+import sys
+import threading
+from contextlib import suppress
+
+IMPORTED = ["jiyi.agent.agent", "jiyi.store.sqlite", "alembic.command", "langchain_openai", "openai.resources.chat"]
+
+
+def fork_for_each_client(listener):
+    """It returns only in a forked process, with the connection to that process's client."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+        client, _ = listener.accept()
+        if not os.fork():
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            listener.close()
+            return client
+        client.close()
+    os._exit(0)
+
+
+def fork_and_watch(client):
+    """It returns only in the process that does the work, with the arguments. The other reports how that ends."""
+    streams = socket.recv_fds(client, 1, 3)[1]
+    received = client.makefile("rb")
+    arguments, environment, folder = json.loads(received.readline())
+    if not (child := os.fork()):
+        received.close()
+        client.close()
+        take_over(streams, environment, folder)
+        return arguments
+    for stream in streams:
+        os.close(stream)
+    threading.Thread(target=pass_signals_on, args=(received, child)).start()
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    with suppress(ConnectionError):
+        client.sendall(b"%d\n" % code)
+    os._exit(0)
+
+
+def pass_signals_on(received, child):
+    """Each byte is a signal that the client got. If the client is killed, so is the child."""
+    with suppress(ConnectionError, ProcessLookupError):
+        while number := received.read(1):
+            os.kill(child, number[0])
+        os.kill(child, signal.SIGKILL)
+
+
+def take_over(streams, environment, folder):
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    sys.stdout.reconfigure(line_buffering=sys.stdout.isatty())
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+
+
+def run(arguments):
+    match arguments:
+        case ["-P", "-m", module, *rest]:
+            sys.argv = [module, *rest]
+            runpy.run_module(module, run_name="__main__", alter_sys=True)
+        case ["-m", *_]:
+            sys.path.insert(0, "")
+            run(["-P", *arguments])
+        case ["-c", code, *rest]:
+            sys.path.insert(0, "")
+            sys.argv = ["-c", *rest]
+            exec(code, {"__name__": "__main__"})
+        case [script, *_]:
+            sys.path.insert(0, os.path.dirname(script))  # noqa: PTH120
+            sys.argv = arguments
+            runpy.run_path(script, run_name="__main__")
+
+
+if __name__ == "__main__":
+    gc.disable()
+    for name in IMPORTED:
+        importlib.import_module(name)
+    gc.freeze()
+    gc.enable()
+    descriptor, sys.executable = sys.argv[1:]
+    run(fork_and_watch(fork_for_each_client(socket.socket(fileno=int(descriptor)))))
