@@ -1,15 +1,13 @@
-"""What holds for all commands."""
+"""The list of commands, and what holds for them all."""
 
 import gc
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
-from jiyi.cli import commands, terminal
+from jiyi.cli import bench, chat, doctor, memory, plans, serve, terminal, trace, transfer
 from jiyi.errors import JiyiError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -21,8 +19,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in iter_modules(commands.__path__):
-    import_module(f"{commands.__name__}.{module.name}").register(app)
+app.command()(chat.ask)
+app.command()(transfer.backup)
+app.command()(chat.chat)
+app.command()(doctor.doctor)
+app.command()(doctor.fetch)
+app.command()(serve.mcp)
+app.command()(memory.sessions)
+app.command()(serve.serve)
+app.command()(trace.trace)
+app.command("import")(transfer.import_)
+app.command()(transfer.export)
+app.add_typer(bench.group, name="bench")
+app.add_typer(serve.keys, name="keys")
+app.add_typer(memory.group, name="memory")
+app.add_typer(plans.group, name="plans")
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,4 +1,4 @@
-"""Opening the memory that a command works on."""
+"""Opening the memory that a command works on, and the agent that it talks to."""
 
 import signal
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from jiyi.errors import InputError
 from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
+    from jiyi.agent.agent import Agent
     from jiyi.memory import Memory
 
 
@@ -56,3 +57,14 @@ def ended_by_ctrl_c() -> Iterator[None]:
 def is_new(memory: "Memory") -> bool:
     """Whether using it would create it. A command that only reads asks this first."""
     return memory._services.database.is_new()
+
+
+@contextmanager
+def open_agent(memory: "Memory", modules: list[str] | None = None, mcp: str | None = None) -> Iterator["Agent"]:
+    from jiyi.agent.agent import Agent
+    from jiyi.tools import configured_tools
+
+    given = {"tool_modules": ",".join(modules) if modules else None, "mcp_config": mcp}
+    settings = memory.settings.model_copy(update={name: value for name, value in given.items() if value is not None})
+    with configured_tools(settings) as tools:
+        yield Agent(memory, tools=tools)

@@ -16,3 +16,10 @@ Store = Annotated[
     typer.Option("--store", metavar="PLACE", help="The memory's folder or postgresql:// URL, in place of JIYI_STORE."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Modules = Annotated[
+    list[str] | None,
+    typer.Option("--tools", metavar="MODULE", help="A module or .py file of tools, in place of JIYI_TOOL_MODULES."),
+]
+McpFile = Annotated[
+    str | None, typer.Option("--mcp", metavar="FILE", help="A JSON file of MCP servers, in place of JIYI_MCP_CONFIG.")
+]

@@ -3,9 +3,10 @@
 import io
 import json
 import logging
+import shutil
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
@@ -24,8 +25,11 @@ __all__ = [
     "prepared",
     "say",
     "say_json",
+    "say_table",
     "warnings_held",
 ]
+
+_UNWRAPPED = 10_000
 
 
 def as_call(name: str, arguments: dict[str, Any]) -> str:
@@ -109,3 +113,20 @@ def _aside(text: str, style: str) -> None:
 
 def _as_json(value: Any) -> object:
     return value.isoformat() if isinstance(value, datetime) else asdict(value)
+
+
+def say_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """On a terminal the last column wraps. In a pipe, each row is one line."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for position, heading in enumerate(headings, 1):
+        table.add_column(Text(localized(heading)), no_wrap=position < len(headings), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(plain(one_line(localized(cell)))) for cell in row))
+    width = shutil.get_terminal_size().columns if sys.stdout and sys.stdout.isatty() else _UNWRAPPED
+    page = io.StringIO()
+    Console(file=page, width=width, color_system=None).print(table)
+    say("\n".join(line.rstrip() for line in page.getvalue().splitlines()))

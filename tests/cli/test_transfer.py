@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from jiyi.cli.commands.transfer import SKIPPED
+from jiyi.cli.transfer import SKIPPED
 from jiyi.formats.batches import Reason
 from tests.formats.samples import chatgpt, encoded, zipped
 

@@ -5,18 +5,17 @@ from typing import Annotated
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.agents import McpFile, Modules, open_agent
-from jiyi.cli.opening import ended_by_ctrl_c, is_new, open_existing, open_memory
+from jiyi.cli.opening import ended_by_ctrl_c, is_new, open_agent, open_existing, open_memory
 from jiyi.errors import InputError
 from jiyi.text.catalogue import Phrase
 
-plans = typer.Typer(rich_markup_mode=None, help="List, show, resume and cancel plans.")
+group = typer.Typer(rich_markup_mode=None, help="List, show, resume and cancel plans.")
 
 PlanId = Annotated[str, typer.Argument(metavar="PLAN", help="Its id, such as p3.")]
 Last = Annotated[int, typer.Option("--last", "-n", min=1, metavar="N", help="How many plans to list.")]
 
 
-@plans.callback(invoke_without_command=True)
+@group.callback(invoke_without_command=True)
 def _without_command(
     context: typer.Context,
     user: options.User = options.DEFAULT,
@@ -29,7 +28,7 @@ def _without_command(
         raise InputError(Phrase("Put the options after `{command}`.", command=context.invoked_subcommand))
 
 
-@plans.command("list")
+@group.command("list")
 def list_(
     user: options.User = options.DEFAULT, last: Last = 20, store: options.Store = None, as_json: options.Json = False
 ) -> None:
@@ -50,7 +49,7 @@ def list_(
         terminal.note(Phrase("There are no plans."))
 
 
-@plans.command()
+@group.command()
 def show(
     plan: PlanId, user: options.User = options.DEFAULT, store: options.Store = None, as_json: options.Json = False
 ) -> None:
@@ -58,7 +57,7 @@ def show(
     _show(plan, user, store, as_json, cancelling=False)
 
 
-@plans.command()
+@group.command()
 def cancel(
     plan: PlanId, user: options.User = options.DEFAULT, store: options.Store = None, as_json: options.Json = False
 ) -> None:
@@ -66,16 +65,16 @@ def cancel(
     _show(plan, user, store, as_json, cancelling=True)
 
 
-@plans.command()
+@group.command()
 def resume(
     plan: PlanId,
     user: options.User = options.DEFAULT,
     store: options.Store = None,
-    tools: Modules = None,
-    mcp: McpFile = None,
+    tools: options.Modules = None,
+    mcp: options.McpFile = None,
 ) -> None:
     """Go on with a plan, in the session that it was made in."""
-    from jiyi.cli.answers import show_answer
+    from jiyi.cli.chat import show_answer
     from jiyi.plans import get_plan
 
     with open_existing(store) as memory, ended_by_ctrl_c():
@@ -100,7 +99,3 @@ def _show(id: str, user: str, store: str | None, as_json: bool, *, cancelling: b
         terminal.say_json(plan.as_json())
     else:
         terminal.say("\n".join([*drawn(plan, plan.language, briefly), *(one.question for one in plan.goal.missing)]))
-
-
-def register(app: typer.Typer) -> None:
-    app.add_typer(plans, name="plans")

@@ -1,4 +1,4 @@
-"""`jiyi serve`."""
+"""`jiyi serve`, `jiyi mcp` and `jiyi keys`: letting other programs in."""
 
 import os
 from contextlib import ExitStack
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.agents import McpFile, Modules, open_agent
-from jiyi.cli.opening import open_memory
+from jiyi.cli.opening import ended_by_ctrl_c, is_new, open_agent, open_existing, open_memory
+from jiyi.errors import InputError
 from jiyi.printing import localized
 from jiyi.text.catalogue import Phrase
 
@@ -23,8 +23,8 @@ def serve(
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     workers: Annotated[int, typer.Option(min=1, max=256, metavar="N", help="How many processes answer.")] = 1,
     store: options.Store = None,
-    tools: Modules = None,
-    mcp: McpFile = None,
+    tools: options.Modules = None,
+    mcp: options.McpFile = None,
 ) -> None:
     """Serve the web page, the REST API and an OpenAI-compatible endpoint."""
     from jiyi.server import require
@@ -80,5 +80,72 @@ def _worker() -> "FastAPI":
     return create_app(opened.enter_context(open_agent(Memory())), os.environ["JIYI_API_KEY"], opened=opened)
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(serve)
+def mcp(user: options.User = options.DEFAULT, store: options.Store = None) -> None:
+    """Offer one user's memory to an MCP client, over stdin and stdout."""
+    from jiyi.server import require
+
+    require("mcp")
+    from jiyi.server.mcp import memory_server
+
+    with open_memory(store) as memory, ended_by_ctrl_c():
+        memory_server(memory.user(user)).run()
+
+
+keys = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke users' keys to the server.")
+
+
+@keys.command()
+def create(
+    user: Annotated[str, typer.Option("--user", "-u", metavar="ID", help="The only user whom the key reaches.")],
+    label: Annotated[str, typer.Option(metavar="TEXT", help="A note to know it by, such as `laptop`.")] = "",
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make a key and print it. It cannot be shown again."""
+    from dataclasses import asdict
+
+    from jiyi.store.keys import Keys
+
+    with open_memory(store) as memory:
+        key, secret = Keys(memory._services.database).make(memory.user(user).id, label, memory._services.now())
+    if as_json:
+        terminal.say_json(asdict(key) | {"key": secret})
+    else:
+        terminal.say(secret)
+        terminal.note(
+            Phrase(
+                "Key {id} reaches the user {user} alone. Copy it now: it cannot be shown again.", id=key.id, user=user
+            )
+        )
+
+
+@keys.command("list")
+def list_(user: options.OnlyUser = None, store: options.Store = None, as_json: options.Json = False) -> None:
+    """List the keys: id, date, user and label."""
+    from jiyi.store.keys import Keys
+
+    with open_memory(store) as memory:
+        found = [] if is_new(memory) else Keys(memory._services.database).all()
+    found = [key for key in found if user in (None, key.user)]
+    if as_json:
+        terminal.say_json(found)
+        return
+    for key in found:
+        day = key.made_at.astimezone(memory.settings.zone).date()
+        terminal.say(f"{key.id:<6}{day}  {terminal.one_line(key.user)}  {terminal.one_line(key.label)}".rstrip())
+    if not found:
+        terminal.note(Phrase("There are no keys. Make one with: jiyi keys create --user ID"))
+
+
+@keys.command()
+def revoke(
+    key: Annotated[str, typer.Argument(metavar="KEY", help="Its id, such as k3, or the key itself.")],
+    store: options.Store = None,
+) -> None:
+    """End a key. Running servers refuse it from their next request on."""
+    from jiyi.store.keys import Keys
+
+    with open_existing(store) as memory:
+        if not Keys(memory._services.database).revoke(key.strip()):
+            raise InputError(Phrase("There is no such key. `jiyi keys list` shows their ids."))
+    terminal.note(Phrase("The key is revoked."))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.memory_views import SOURCES
+from jiyi.cli.memory import SOURCES
 from jiyi.cli.opening import is_new, open_memory
 from jiyi.cli.terminal import as_call, one_line
 from jiyi.printing import spoken
@@ -151,7 +151,3 @@ def _cost(ms: float, steps: list[dict[str, Any]], language: Language) -> str:
 
 def _duration(ms: float) -> str:
     return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(trace)

@@ -1,35 +1,57 @@
 """`jiyi memory` and `jiyi sessions`: seeing and changing what is remembered."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.memory_views import View
 from jiyi.cli.opening import open_existing, open_memory
-from jiyi.cli.tables import say_table
 from jiyi.errors import InputError
 from jiyi.printing import localized
+from jiyi.records import Fact, Forgotten, Hit, Message
 from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
     from jiyi.memory import UserMemory
+    from jiyi.memory.recall import Explanation
+
+
+group = typer.Typer(help="See and change what is remembered.", no_args_is_help=True)
 
 T = TypeVar("T")
 FactId = Annotated[str, typer.Argument(metavar="ID", help="A fact's id, such as f3.")]
 FactText = Annotated[str, typer.Argument(metavar="TEXT", help="The fact, in a few words.")]
 DEFAULT = options.DEFAULT
 
+_REASONS = 6
+_KEPT = 20
+SOURCES = {"user": Phrase("user"), "assistant": Phrase("assistant"), "tool": Phrase("tool"), "fact": Phrase("fact")}
+_KINDS = {
+    "identity": Phrase("identity"),
+    "person": Phrase("person"),
+    "preference": Phrase("preference"),
+    "instruction": Phrase("instruction"),
+    "safety": Phrase("safety"),
+    "project": Phrase("project"),
+    "decision": Phrase("decision"),
+    "note": Phrase("note"),
+    "working": Phrase("working"),
+}
+_HIT_COLUMNS = Phrase("Id"), Phrase("From"), Phrase("Date"), Phrase("Score"), Phrase("Text")
 
+
+@group.command("list")
 def list_(user: options.User = DEFAULT, store: options.Store = None, as_json: options.Json = False) -> None:
     """List the current facts."""
     with _opened(store, user) as own:
         _say(own.facts(), View(own).facts, as_json)
 
 
+@group.command()
 def search(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="What to look for.")],
     limit: Annotated[int, typer.Option("--limit", "-k", min=1, metavar="N", help="The most hits to show.")] = 10,
@@ -46,6 +68,7 @@ def search(
             _say(own.search(query, limit), View(own).hits, as_json)
 
 
+@group.command()
 def show(
     id: Annotated[str, typer.Argument(metavar="ID", help="A fact's or message's id, such as f3 or m12.")],
     user: options.User = DEFAULT,
@@ -63,6 +86,7 @@ def show(
         return terminal.say_json({"fact": fact, "source": source}) if as_json else View(own).fact(fact, source)
 
 
+@group.command()
 def add(
     text: FactText, user: options.User = DEFAULT, store: options.Store = None, as_json: options.Json = False
 ) -> None:
@@ -72,6 +96,7 @@ def add(
         _say(own.remember(text), View(own).stored, as_json)
 
 
+@group.command()
 def edit(
     id: FactId, text: FactText, user: options.User = DEFAULT, store: options.Store = None, as_json: options.Json = False
 ) -> None:
@@ -80,6 +105,7 @@ def edit(
         _say(own.edit(id, text), View(own).stored, as_json)
 
 
+@group.command()
 def forget(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A fact's or message's id.")] = None,
     about: Annotated[str | None, typer.Option("--about", metavar="WORDS", help="Every mention of this.")] = None,
@@ -102,6 +128,7 @@ def forget(
         return _say(gone, View(own).would_go if dry_run else View(own).forgotten, as_json)
 
 
+@group.command()
 def history(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only the versions of this fact.")] = None,
     user: options.User = DEFAULT,
@@ -117,6 +144,7 @@ def history(
         _say(facts, lambda found: View(own).facts(found, history=True), as_json)
 
 
+@group.command()
 def clean(store: options.Store = None, as_json: options.Json = False) -> None:
     """Retire every user's lapsed facts, and erase messages past JIYI_RETENTION_DAYS."""
     with open_existing(store) as memory:
@@ -139,7 +167,7 @@ def sessions(user: options.User = DEFAULT, store: options.Store = None, as_json:
             terminal.say_json(found)
         elif found:
             rows = ((str(one.rounds), View(own).time(one.at), one.id) for one in found)
-            say_table((Phrase("Rounds"), Phrase("Last active"), Phrase("Session")), rows)
+            terminal.say_table((Phrase("Rounds"), Phrase("Last active"), Phrase("Session")), rows)
         else:
             terminal.note(Phrase("{user} has no sessions.", user=user))
 
@@ -165,9 +193,92 @@ def _agrees(question: str) -> bool:
         return False
 
 
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="See and change what is remembered.", no_args_is_help=True)
-    for command in (list_, search, show, add, edit, forget, history, clean):
-        group.command(command.__name__.rstrip("_"))(command)
-    app.add_typer(group, name="memory")
-    app.command()(sessions)
+# Facts, hits and messages as the terminal shows them.
+
+
+class View:
+    def __init__(self, user: "UserMemory") -> None:
+        self._user, self._zone = user, user._services.now().tzinfo
+
+    def facts(self, facts: Sequence[Fact], *, history: bool = False) -> None:
+        if not facts:
+            return terminal.note(Phrase("No facts are stored for {user}.", user=self._user.id))
+        rows = (
+            (fact.id, self._kind(fact), self.day(fact.since), *[self.day(fact.until)] * history, fact.text)
+            for fact in facts
+        )
+        columns = Phrase("Id"), Phrase("Kind"), Phrase("Since"), *[Phrase("Until")] * history, Phrase("Fact")
+        return terminal.say_table(columns, rows)
+
+    def hits(self, hits: Sequence[Hit]) -> None:
+        if not hits:
+            return terminal.note(Phrase("Nothing was found."))
+        return terminal.say_table(_HIT_COLUMNS, map(self._row, hits))
+
+    def explanations(self, explanations: Sequence["Explanation"]) -> None:
+        if not explanations:
+            return terminal.note(Phrase("Nothing was found."))
+        rows: list[Sequence[str]] = []
+        for one in explanations:
+            reasons = ", ".join(f"{name} {points:+.1f}" for name, points in list(one.reasons.items())[:_REASONS])
+            rows += [self._row(one.hit), ("", "", "", "", f"= {one.points:+.1f}: {reasons}")]
+        return terminal.say_table(_HIT_COLUMNS, rows)
+
+    def fact(self, fact: Fact, source: Message | None) -> None:
+        terminal.say(f"{fact.id}  {fact.text}")
+        terminal.say(Phrase("Kind: {kind}", kind=self._kind(fact)))
+        terminal.say(Phrase("Held: from {since} to {until}", since=self.time(fact.since), until=self.time(fact.until)))
+        if source is None:
+            terminal.say(Phrase("Source: none. It was stored directly, or its message has been erased."))
+            return
+        at = self.time(source.at)
+        terminal.say(Phrase("Source: {id}, session {session}, {at}", id=source.id, session=source.session, at=at))
+        terminal.say(f"  {source.text}")
+
+    def message(self, message: Message) -> None:
+        role, session, at = SOURCES[message.role], message.session, self.time(message.at)
+        terminal.say(Phrase("{id}  {role}, session {session}, {at}", id=message.id, role=role, session=session, at=at))
+        terminal.say(message.text)
+
+    def stored(self, fact: Fact) -> None:
+        terminal.say(Phrase("Stored {id}: {text}", id=fact.id, text=fact.text))
+
+    def forgotten(self, gone: Forgotten) -> None:
+        terminal.say(
+            Phrase(
+                "Facts erased: {facts}. Messages erased or blanked: {messages}.",
+                facts=gone.facts,
+                messages=gone.messages,
+            )
+        )
+        self._kept(gone)
+
+    def would_go(self, gone: Forgotten) -> None:
+        if gone.items:
+            rows = ((one.id, one.text, Phrase("(erased)") if one.left is None else one.left) for one in gone.items)
+            terminal.say_table((Phrase("Id"), Phrase("Now"), Phrase("Afterwards")), rows)
+        terminal.say(
+            Phrase(
+                "Nothing was erased. Facts that would go: {facts}. Messages to erase or blank: {messages}.",
+                facts=gone.facts,
+                messages=gone.messages,
+            )
+        )
+        self._kept(gone)
+
+    def _kept(self, gone: Forgotten) -> None:
+        if gone.kept:
+            ids = ", ".join(one.id for one in gone.kept[:_KEPT]) + ", …" * (len(gone.kept) > _KEPT)
+            terminal.say(Phrase("The same words stay in {ids}. To erase them in every sense, use --about.", ids=ids))
+
+    def day(self, at: datetime | None) -> str:
+        return localized(self.time(at)).partition(" ")[0]
+
+    def time(self, at: datetime | None) -> str:
+        return f"{at.astimezone(self._zone):%Y-%m-%d %H:%M}" if at else Phrase("now")
+
+    def _kind(self, fact: Fact) -> str:
+        return _KINDS.get(fact.kind, fact.kind)
+
+    def _row(self, hit: Hit) -> Sequence[str]:
+        return hit.id, SOURCES[hit.role or "fact"], self.day(hit.at), f"{hit.score:.2f}", hit.text

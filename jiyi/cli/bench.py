@@ -15,16 +15,20 @@ if TYPE_CHECKING:
     from jiyi.bench.speed import Figure
     from jiyi.settings import Settings
 
+group = typer.Typer(rich_markup_mode=None)
+
 _File = Annotated[str, typer.Argument(metavar="FILE", help="A recall set: `.jsonl` or `.jsonl.gz`.")]
 _VERDICTS = {True: Phrase("correct"), False: Phrase("wrong"), None: Phrase("no verdict")}
 
 
+@group.callback(invoke_without_command=True)
 def _bench(context: typer.Context) -> None:
     """Measure speed, recall or answers, on a scratch store. With no command, speed."""
     if context.invoked_subcommand is None:
         speed()
 
 
+@group.command()
 def speed(
     file: Annotated[
         str | None, typer.Option("--set", metavar="FILE", help="A recall set whose texts to use, not made-up ones.")
@@ -50,6 +54,7 @@ def speed(
         raise typer.Exit(1)
 
 
+@group.command()
 def recall(file: _File, as_json: options.Json = False) -> None:
     """Score how much of a recall set's evidence is found. It needs no key."""
     from jiyi.bench.recall import score
@@ -74,6 +79,7 @@ def recall(file: _File, as_json: options.Json = False) -> None:
         terminal.say(f"  {value:.3f}  {terminal.one_line(kind)}")
 
 
+@group.command()
 def answers(
     file: _File,
     limit: Annotated[
@@ -160,11 +166,3 @@ def _show_answers(given: Sequence["Answer"], as_json: bool) -> None:
 def _settings() -> "Settings":
     with open_memory(None) as memory:
         return memory.settings
-
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(rich_markup_mode=None)
-    group.callback(invoke_without_command=True)(_bench)
-    for command in (speed, recall, answers):
-        group.command()(command)
-    app.add_typer(group, name="bench")

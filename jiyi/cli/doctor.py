@@ -1,23 +1,73 @@
-"""Trying each part of a set-up for real. A part that fails says what to do."""
+"""`jiyi doctor` and `jiyi fetch`: checking a set-up, and getting the models that it lacks."""
 
-import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+import typer
+
+from jiyi.cli import options, terminal
+from jiyi.cli.opening import open_memory
 from jiyi.errors import JiyiError, ModelError
-from jiyi.memory import Memory
-from jiyi.memory.recall import embeddings, models
-from jiyi.settings import Settings
+from jiyi.printing import localized
 from jiyi.text.catalogue import Phrase, message_of
 from jiyi.text.reasons import system_reason
+
+if TYPE_CHECKING:
+    from jiyi.memory import Memory
+    from jiyi.settings import Settings
+
 
 Part = Literal["store", "embedder", "key", "endpoint", "tools"]
 State = Literal["ok", "warning", "failed", "skipped"]
 
+_STATES = {"ok": Phrase("ok"), "warning": Phrase("warning"), "failed": Phrase("failed"), "skipped": Phrase("skipped")}
+_PARTS = {
+    "store": Phrase("store"),
+    "embedder": Phrase("embedder"),
+    "key": Phrase("key"),
+    "endpoint": Phrase("endpoint"),
+    "tools": Phrase("tools"),
+}
+
 _PATIENCE = 30
+
+
+def doctor(store: options.Store = None, as_json: options.Json = False) -> None:
+    """Check the store, the embedder, the key, the endpoint and tool calling. It asks the model one question."""
+    found = []
+    with open_memory(store) as memory:
+        for finding in findings(memory):
+            found.append(replace(finding, detail=localized(finding.detail)))
+            if not as_json:
+                state, part = _STATES[finding.state], _PARTS[finding.part]
+                terminal.say(Phrase("{state:<8} {part:<9} {detail}", state=state, part=part, detail=finding.detail))
+    if as_json:
+        terminal.say_json(found)
+    if any(finding.state == "failed" for finding in found):
+        raise typer.Exit(1)
+
+
+def fetch() -> None:
+    """Download the embedding model, and the reranker if one is set."""
+    from jiyi.memory.recall import embeddings
+    from jiyi.memory.recall.embeddings.bar import progress_bar
+    from jiyi.memory.recall.models import local_name
+
+    with open_memory(None) as memory:
+        wanted = (memory.settings.embeddings, embeddings.load), (memory.settings.reranker, embeddings.load_reranker)
+    models = [(name, load) for setting, load in wanted if (name := local_name(setting))]
+    if not models:
+        terminal.say(Phrase("The settings name no local model, so there is nothing to fetch."))
+    for name, load in models:
+        with progress_bar() as progress:
+            load(name, progress=progress)
+        terminal.say(Phrase("{model} is ready.", model=name))
+
+
+# Trying each part of a set-up for real. A part that fails says what to do.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +77,14 @@ class Finding:
     detail: str
 
 
-def findings(memory: Memory) -> Iterator[Finding]:
+def findings(memory: "Memory") -> Iterator[Finding]:
     """The quick ones first. Nothing is stored, and nothing downloaded."""
     yield _store(memory)
     yield _embedder(memory.settings)
     yield from _model(memory.settings)
 
 
-def _store(memory: Memory) -> Finding:
+def _store(memory: "Memory") -> Finding:
     database = memory._services.database
     try:
         if database.folder and database.is_new():
@@ -57,7 +107,9 @@ def _store(memory: Memory) -> Finding:
         return Finding("store", "failed", detail)
 
 
-def _embedder(settings: Settings) -> Finding:
+def _embedder(settings: "Settings") -> Finding:
+    from jiyi.memory.recall import embeddings, models
+
     if not (standby := models.embedder_of(settings, None)):
         detail = Phrase("It is off, so recall goes by keywords alone. Unset JIYI_EMBEDDINGS for better recall.")
         return Finding("embedder", "warning", detail)
@@ -74,7 +126,7 @@ def _embedder(settings: Settings) -> Finding:
     return Finding("embedder", "ok", settings.embeddings)
 
 
-def _model(settings: Settings) -> Iterator[Finding]:
+def _model(settings: "Settings") -> Iterator[Finding]:
     if settings.offline:
         detail = Phrase("None is set, so the offline model answers. Put OPENAI_API_KEY or MODEL_BASE_URL in .env.")
         yield Finding("key", "warning", detail)
@@ -103,9 +155,12 @@ def _model(settings: Settings) -> Iterator[Finding]:
         yield Finding("tools", "warning", detail)
 
 
-def _calls_a_tool(settings: Settings) -> bool:
+def _calls_a_tool(settings: "Settings") -> bool:
     """Play one turn as the agent does, on a scratch store."""
+    import secrets
+
     from jiyi.agent.agent import Agent
+    from jiyi.memory import Memory
 
     def get_check_code() -> str:
         """Return today's check code."""
