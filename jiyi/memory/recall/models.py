@@ -15,6 +15,7 @@ from jiyi.memory.recall import embeddings
 from jiyi.memory.recall.embeddings import Embedder, Embedding, ForeignEmbedder, Progress, Reranker
 from jiyi.memory.recall.embeddings.bar import is_watched, progress_bar
 from jiyi.settings import Settings
+from jiyi.store.fork_gate import no_fork
 from jiyi.store.search_data import stamp_of
 from jiyi.text.catalogue import Phrase, joined
 
@@ -211,10 +212,11 @@ def _is_off(name: str) -> bool:
 
 
 def _at_endpoint(name: str, settings: Settings) -> Embedder:
-    from jiyi.memory.recall.embeddings.endpoint import EndpointEmbeddings
-
     model = name[len(_ENDPOINT) :].strip()
-    return ForeignEmbedder(EndpointEmbeddings(model, settings.base_url, settings.api_key), _ENDPOINT + model)
+    with no_fork():  # A child could not finish the import.
+        from jiyi.memory.recall.embeddings.endpoint import EndpointEmbeddings
+
+        return ForeignEmbedder(EndpointEmbeddings(model, settings.base_url, settings.api_key), _ENDPOINT + model)
 
 
 def _local(name: str, progress: Progress) -> Embedder:

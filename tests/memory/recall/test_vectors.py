@@ -5,6 +5,7 @@ import pytest
 from jiyi.errors import InputError
 from jiyi.settings import Settings
 from tests.loopback.embeddings import Endpoint, Hub, Topics
+from tests.loopback.server import Response
 from tests.talk import say, stored_bytes
 from tests.tiny_model import write_model
 
@@ -120,6 +121,23 @@ def test_an_endpoint_is_sent_ten_texts_a_call_and_its_refusal_shows_no_key(opene
         memory = opened(settings=settings.model_copy(update={"api_key": "right"}))
         memory.flush()
         assert first(memory, "梯子") == LINES[1]
+
+
+def test_an_endpoints_vectors_are_stored_as_the_first_release_stored_them(opened, stored):
+    with Endpoint() as endpoint:
+        settings = Settings(base_url=f"{endpoint.url}/v1", api_key="right", embeddings="openai:small")
+        fill(opened(settings=settings), LINES[1:2])
+    assert stored("SELECT stamp FROM vectors") == [759522323186991090]
+    assert list(map(bytes, stored("SELECT data FROM vectors"))) == [b"\0\xff\xff\x7f" + b"\xff" * 9]
+
+
+@pytest.mark.parametrize("body", [b"<html>", {"data": []}, {"result": "ok"}])
+def test_an_endpoint_that_gives_no_vectors_is_named_and_keywords_go_on(opened, caplog, body):
+    with Endpoint() as endpoint:
+        endpoint.respond = lambda request: Response(body)
+        fill(memory := opened(settings=Settings(base_url=endpoint.url, embeddings="openai:small")), LINES)
+        assert first(memory, "ladder") == LINES[1]
+    assert "127.0.0.1 answered with something other than vectors" in caplog.text
 
 
 def test_forgetting_erases_what_was_derived_in_the_store_and_in_every_cache(opened, topics, stored, tmp_path):

@@ -1,12 +1,15 @@
-"""Embeddings from an OpenAI-compatible endpoint."""
+"""Embeddings from an OpenAI-compatible endpoint. Import this only when one is configured: it loads LangChain."""
 
-import httpx
+from typing import Any
+from urllib.parse import urlsplit
+
+from langchain_openai import OpenAIEmbeddings
+from pydantic import SecretStr
 
 from jiyi.errors import ModelError
 from jiyi.forks import unshared
 
 _OPENAI = "https://api.openai.com/v1"
-_TEXTS_A_CALL = 10  # the most that DashScope takes
 _QUERY_SECONDS, _BATCH_SECONDS = 10, 60  # a reply waits for its query, and nobody for a batch
 
 
@@ -16,30 +19,45 @@ class EndpointEmbeddings:
             raise ModelError("JIYI_EMBEDDINGS names no model. Write it as openai:text-embedding-3-small.")
         if not (key or base_url):
             raise ModelError(f"The embedder openai:{model} needs OPENAI_API_KEY or MODEL_BASE_URL.")
-        self.model = model
-        self._url = f"{base_url or _OPENAI}/embeddings"
-        self._client = unshared(httpx.Client(headers={"Authorization": f"Bearer {key}"} if key else None))
+        self._model, self._host = model, urlsplit(base_url or _OPENAI).hostname
+        self._embeddings = OpenAIEmbeddings(
+            model=model,
+            base_url=base_url or _OPENAI,
+            api_key=SecretStr(key or "none"),  # A local server needs no key, but the client wants one.
+            openai_api_type=None,  # Another program's OPENAI_API_TYPE would be refused.
+            check_embedding_ctx_length=False,  # It would send token ids, which only OpenAI takes.
+            model_kwargs={"encoding_format": "float"},
+            chunk_size=10,  # the most that DashScope takes
+            max_retries=0,  # Recall goes by keywords meanwhile, and tries again later.
+        )
+        self._embeddings.client = _InOrder(unshared(self._embeddings.client))
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        batches = (texts[start : start + _TEXTS_A_CALL] for start in range(0, len(texts), _TEXTS_A_CALL))
-        return [vector for batch in batches for vector in self._call(batch, _BATCH_SECONDS)]
+        return self._embed(texts, _BATCH_SECONDS)
 
     def embed_query(self, text: str) -> list[float]:
-        return self._call([text], _QUERY_SECONDS)[0]
+        return self._embed([text], _QUERY_SECONDS)[0]
 
-    def _call(self, texts: list[str], seconds: float) -> list[list[float]]:
-        """An error leaves out the reply's body, which may quote the key or a text."""
-        request = {"model": self.model, "input": texts, "encoding_format": "float"}
+    def _embed(self, texts: list[str], seconds: float) -> list[list[float]]:
+        """An error leaves out the client's own message, which may quote the key or a text."""
         try:
-            items = self._client.post(self._url, json=request, timeout=seconds).raise_for_status().json()["data"]
-            vectors = [item["embedding"] for item in sorted(items, key=lambda item: item.get("index") or 0)]
-            if len(vectors) == len(texts):
-                return vectors
-            reason = f"gave {len(vectors)} vectors for {len(texts)} texts"
-        except httpx.HTTPStatusError as error:
-            reason = f"answered {error.response.status_code}; check the model's name and the key"
-        except httpx.HTTPError as error:
-            reason = f"did not answer ({type(error).__name__})"
-        except (ValueError, LookupError, TypeError, AttributeError):
-            reason = "answered with something other than vectors"
-        raise ModelError(f"The embedder openai:{self.model} failed: {httpx.URL(self._url).host} {reason}.")
+            return self._embeddings.embed_documents(texts, timeout=seconds)
+        except Exception as error:  # A reply of the wrong shape raises whatever the client trips over.
+            if status := getattr(error, "status_code", None):
+                reason = f"answered {status}; check the model's name and the key"
+            elif hasattr(error, "request"):
+                reason = f"did not answer ({type(error).__name__})"
+            else:
+                reason = "answered with something other than vectors"
+        raise ModelError(f"The embedder openai:{self._model} failed: {self._host} {reason}.")
+
+
+class _InOrder:
+    """The API may list vectors in any order. LangChain ignores their `index`, and would give them to other texts."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def create(self, **request: Any) -> dict[str, Any]:
+        items = sorted(self._client.create(**request).data, key=lambda item: item.index or 0)
+        return {"data": [{"embedding": item.embedding} for item, _ in zip(items, request["input"], strict=True)]}
