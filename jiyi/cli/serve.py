@@ -69,6 +69,7 @@ def _announce(url: str, key: str, *, is_lasting: bool) -> None:
                 " Ctrl-C stops the server."
             )
         )
+    terminal.note(Phrase("Try the API at {link}", link=f"{url}/docs" + ("" if is_lasting else f"#key={key}")))
 
 
 def _worker() -> "FastAPI":

@@ -76,7 +76,7 @@ def bounded(receive: Receive, declared: str, limit: int) -> Receive:
 
 # What every request passes before its body is read: the key, the rate and the size.
 
-_OPEN = ("/", "/health")
+_OPEN = ("/", "/docs", "/health")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self';"
     " connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

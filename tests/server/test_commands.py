@@ -36,7 +36,8 @@ def test_serve_prints_a_link_whose_key_lets_in_and_stops_at_ctrl_c(workers):
             ok(httpx.post(f"{url}/api/chat", json={"text": "I live in Leeds."}, headers=headers, timeout=90))
         finally:
             server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.communicate(timeout=90)[1]
+        notes = server.communicate(timeout=90)[1]
+    assert "Traceback" not in notes and f"{url}/docs#key={key}" in notes
     assert server.returncode == 0
     with Memory("kept") as memory:
         assert memory.user("default").profile() == {"city": "Leeds"}
