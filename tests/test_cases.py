@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("warm_python")
+
 
 @pytest.mark.parametrize("name", ["basics", "facts"])
 def test_the_shared_conversations_have_their_right_results(shared, name):

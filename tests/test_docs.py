@@ -30,6 +30,7 @@ def test_the_conversation_in_a_readme_gets_the_answers_shown(readme, tmp_path):
 
 
 @pages_with_blocks("python")
+@pytest.mark.usefixtures("warm_python")
 def test_the_python_on_a_page_runs(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks_of(page, "python")), encoding="utf-8")
     ran = subprocess.run([sys.executable, "page.py"], capture_output=True, encoding="utf-8")

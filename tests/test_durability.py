@@ -26,7 +26,7 @@ for n in range(int(turns)):
 
 
 @pytest.fixture
-def talker(model, tmp_path):
+def talker(model, tmp_path, warm_python):
     model.default = lambda body: "re: " + body["messages"][-1]["content"].rpartition("\n")[2]
     started = []
 

@@ -158,6 +158,7 @@ with configured_tools(Settings(mcp_config="mcp.json")) as tools:
 """
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_a_child_starts_its_own_mcp_server_and_its_exit_leaves_the_parents_running():
     script = Path(__file__).parent / "loopback" / "mcp_server.py"
     entry = {"command": sys.executable, "args": [str(script)], "env": {"NOTES": "notes.txt"}}

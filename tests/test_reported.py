@@ -176,6 +176,7 @@ with ThreadPoolExecutor(4) as pool:
 """
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_mem0_7196_processes_and_threads_write_while_another_reads(tmp_path, user):
     location = str(tmp_path / "store")
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, location, name]) for name in "ab"]

@@ -148,6 +148,7 @@ def test_many_yeses_at_once_run_it_once(model, agent, send, sent, tmp_path):
     assert sent == ["Quillon"]
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_after_a_kill_in_mid_call_the_outcome_is_unknown_and_it_is_not_run_again(model, agent, sent, tmp_path):
     propose(model, agent)
     program = """

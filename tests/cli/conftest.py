@@ -7,8 +7,6 @@ import pytest
 
 from jiyi.cli import main
 
-COMMAND = [sys.executable, "-m", "jiyi"]
-
 
 class Result(NamedTuple):
     code: int
@@ -43,7 +41,8 @@ def process():
     """Run a command in a process of its own."""
 
     def run(*arguments, stdout=subprocess.PIPE):
-        done = subprocess.run([*COMMAND, *arguments], input=b"", stdout=stdout, stderr=subprocess.PIPE, timeout=60)
+        command = [sys.executable, "-m", "jiyi", *arguments]
+        done = subprocess.run(command, input=b"", stdout=stdout, stderr=subprocess.PIPE, timeout=60)
         return Result(done.returncode, (done.stdout or b"").decode(), done.stderr.decode())
 
     return run

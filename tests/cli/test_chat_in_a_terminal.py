@@ -1,13 +1,13 @@
 """`jiyi chat` behind a pseudo-terminal, where keys and signals are real."""
 
 import signal
+import sys
 import threading
 from pathlib import Path
 
 import pytest
 
 from jiyi import Memory
-from tests.cli.conftest import COMMAND
 from tests.loopback.model import Say, refusal
 
 pytest.importorskip("termios", reason="Windows has no pseudo-terminals")
@@ -17,7 +17,7 @@ CTRL_C, CTRL_D, UP, LEFT, BACKSPACE = "\x03", "\x04", "\x1b[A", "\x1b[D", "\x7f"
 
 
 @pytest.fixture
-def chat(model, monkeypatch):
+def chat(model, monkeypatch, warm_python):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("HOME", str(Path.cwd()))
     monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
@@ -25,7 +25,8 @@ def chat(model, monkeypatch):
     def hear_ctrl_c():  # A test run in the background inherits an ignored SIGINT.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    with pexpect.spawn(COMMAND[0], [*COMMAND[1:], "chat"], encoding="utf-8", timeout=60, preexec_fn=hear_ctrl_c) as run:
+    arguments = ["-m", "jiyi", "chat"]
+    with pexpect.spawn(sys.executable, arguments, encoding="utf-8", timeout=60, preexec_fn=hear_ctrl_c) as run:
         run.expect_exact("You>")
         yield run
 

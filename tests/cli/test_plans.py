@@ -34,6 +34,7 @@ def test_a_piped_chat_gets_the_tree_once_and_apart_from_the_answer(jiyi):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
+@pytest.mark.usefixtures("warm_python")
 def test_a_terminal_sees_the_steps_change(monkeypatch):
     import pexpect
 

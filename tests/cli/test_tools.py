@@ -2,10 +2,13 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.loopback.model import Say, call
 from tests.tools.test_loading import SERVER
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_an_mcp_tool_is_proposed_by_one_command_and_confirmed_in_the_next(model, jiyi, tmp_path):
     notes = tmp_path / "notes.txt"
     entry = {"command": sys.executable, "args": [str(SERVER)], "env": {"NOTES": str(notes)}}
@@ -24,6 +27,7 @@ def test_a_module_that_cannot_be_loaded_is_one_line(jiyi):
     assert code and err.startswith("jiyi: The tools in absent.py cannot be loaded") and err.count("\n") == 1
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_hung_tools_do_not_hold_up_the_exit(model, process, monkeypatch):
     Path("own.py").write_text("import time\ndef hang(n: int): time.sleep(600)\ntools = [hang]")
     monkeypatch.setenv("JIYI_TOOL_MODULES", "own.py")

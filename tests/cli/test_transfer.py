@@ -70,6 +70,7 @@ def test_every_reason_has_words_in_both_languages():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="pexpect needs a pseudo-terminal")
+@pytest.mark.usefixtures("warm_python")
 def test_a_terminal_shows_progress(monkeypatch):
     import pexpect
 

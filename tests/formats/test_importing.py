@@ -74,6 +74,7 @@ def test_progress_rises_to_the_size_of_the_file(memory):
     assert seen[-1] == (len(data), len(data))
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_an_import_that_was_killed_goes_on_where_it_stopped(memory, tmp_path):
     said = [f"line {number} " + "word " * 1000 * (number % 2) for number in range(1200)]
     path = tmp_path / "conversations.json"

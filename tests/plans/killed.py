@@ -1,4 +1,4 @@
-"""Plays turns in a child that gets killed. A line of input holds STORE, LEDGER, POINT and the texts, by tabs."""
+"""Run with STORE, LEDGER, POINT and texts, it prints its process id and plays those turns until it gets killed."""
 
 import os
 import signal
@@ -32,21 +32,9 @@ def tools(ledger, point=None):
     return [look_up, send]
 
 
-def play(store, ledger, point, texts):
+if __name__ == "__main__":
+    print(os.getpid(), flush=True)
+    store, ledger, point, *texts = sys.argv[1:]
     agent = Agent(Memory(store), tools=tools(ledger, point))
     for text in texts:
         agent.ask(text, "ming", "first")
-
-
-if __name__ == "__main__":
-    import langchain_openai  # noqa: F401  (Loaded once, ahead of the forks.)
-
-    for line in sys.stdin:
-        store, ledger, point, *texts = line.rstrip("\n").split("\t")
-        if not (child := os.fork()):
-            try:
-                play(store, ledger, point, texts)
-            finally:
-                os._exit(1)
-        print(child, flush=True)
-        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

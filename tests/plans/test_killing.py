@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
@@ -20,28 +19,27 @@ STEPS = plan(step("a"), step("b", after=["a"]), step("mail", "send", ["b"], text
 
 
 @pytest.fixture
-def kill_at(model, tmp_path):
+def kill_at(model, tmp_path, warm_python):
     """Play the job in a new process that gets SIGKILL at a point, and return its store and its ledger."""
     child = []
 
     def reply(body):
         if not is_planning(body) and child:  # Every step is done, and the answer is being written.
-            os.kill(child.pop(), signal.SIGKILL)
+            os.kill(int(child.pop().stdout.readline()), signal.SIGKILL)
         return STEPS if is_planning(body) else "All done."
 
     def kill_at(point):
         store, ledger = tmp_path / f"store {point}", tmp_path / f"ledger {point}"
         ledger.touch()
-        print(store, ledger, point, JOB, "yes", sep="\t", file=parent.stdin, flush=True)
-        child[:] = [int(parent.stdout.readline())]
-        assert int(parent.stdout.readline()) == -signal.SIGKILL
+        command = [sys.executable, "-m", killed.__name__, store, ledger, point, JOB, "yes"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            child[:] = [process]
+            assert process.wait() == -signal.SIGKILL
         child.clear()
         return store, ledger
 
     model.default = reply
-    command = [sys.executable, "-P", Path(killed.__file__)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
-        yield kill_at
+    return kill_at
 
 
 def test_killed_at_each_step_in_turn_it_resumes_at_once_and_doubles_nothing(kill_at):

@@ -15,9 +15,11 @@ from mcp import Client, StdioServerParameters
 
 from jiyi import Memory
 from jiyi.server.mcp import memory_server
-from tests.cli.conftest import COMMAND, english, jiyi  # noqa: F401
+from tests.cli.conftest import english, jiyi  # noqa: F401
 from tests.server.serving import ok
 from tests.talk import stored_bytes
+
+COMMAND = [sys.executable, "-m", "jiyi"]
 
 
 @pytest.fixture

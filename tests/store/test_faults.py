@@ -56,6 +56,7 @@ print(json.dumps([saved, reply.text, reply.warnings, agent.ask("last").warnings]
 
 
 @posix
+@pytest.mark.usefixtures("warm_python")
 def test_a_full_disk_is_told_with_the_answer_and_spoils_nothing(model):
     saved, answer, warnings, afterwards = printed(FILLING)
     assert (answer, afterwards) == ("OK.", [])

@@ -269,6 +269,7 @@ os._exit(0)
 
 @posix
 @pytest.mark.parametrize("fails_in", ["the rows", "the rewrite"])
+@pytest.mark.usefixtures("warm_python")
 def test_a_forget_that_runs_out_of_room_says_so_and_gives_the_room_back(memory, tmp_path, monkeypatch, fails_in):
     say(memory.user("small"), "I live in Quimper.")
     fill(memory, users=1, rounds=200)

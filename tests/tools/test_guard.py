@@ -178,6 +178,7 @@ def test_an_async_tool_runs_in_its_callers_loop_or_always_in_the_same_one():
     assert asyncio.run(from_a_loop())
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_hung_tools_hold_up_neither_later_calls_nor_the_exit():
     program = """
 import asyncio, time

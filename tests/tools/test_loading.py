@@ -99,6 +99,7 @@ def test_a_missing_mcp_package_is_named(monkeypatch):
         loaded(mcp_config="mcp.json")
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_a_real_server_is_used_restarted_and_stopped_while_broken_ones_are_left_out(monkeypatch, tmp_path, caplog):
     monkeypatch.setenv("WHERE", str(tmp_path))
     monkeypatch.setenv("OPENAI_API_KEY", "sk-private")

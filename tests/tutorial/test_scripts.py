@@ -46,6 +46,7 @@ def test_the_demo_survives_a_console_with_no_chinese(tutorial, monkeypatch):
 
 
 @pytest.mark.parametrize("variable", ["JIYI_BUDGET", "OPENAI_API_KEY"])
+@pytest.mark.usefixtures("warm_python")
 def test_the_demo_ends_on_one_line_that_names_the_setting(model, variable):
     done = script("agent_with_memory.py", **{variable: "wrong"})
     assert done.returncode and len(done.stderr.splitlines()) == 1 and variable in done.stderr
@@ -71,6 +72,7 @@ def test_a_dead_endpoint_fails_and_the_report_is_still_written(monkeypatch, caps
     assert [step["status"] for step in json.loads(REPORT.read_text("utf-8"))[0]["steps"]] == ["FAIL", "FAIL"]
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_the_built_in_checks_pass_with_no_key_and_touch_no_store():
     assert verify_memory.run_memory_verification() is True
     assert [path.name for path in Path().iterdir()] == ["agent_traces"]

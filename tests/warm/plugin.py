@@ -33,7 +33,6 @@ def warm_executable(python_path):
         kept = ["PATH", "LD_LIBRARY_PATH", "PYTHONDONTWRITEBYTECODE", redirect.URL, redirect.LIST]
         env = {name: os.environ[name] for name in kept if name in os.environ}
         env |= {"PYTHONPATH": python_path, "PYTHONUTF8": "1"}
-        pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
-        with subprocess.Popen(command, env=env, pass_fds=[listener.fileno()], **pipes):
+        with subprocess.Popen(command, env=env, cwd=folder, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]):
             listener.close()  # If the server fails, its clients are then refused, and do not wait.
             yield str(executable)

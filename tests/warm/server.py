@@ -12,7 +12,14 @@ import sys
 import threading
 from contextlib import suppress
 
-IMPORTED = ["jiyi.agent.agent", "jiyi.store.sqlite", "alembic.command", "langchain_openai", "openai.resources.chat"]
+IMPORTED = [
+    "alembic.command",
+    "jiyi.agent.agent",
+    "jiyi.store.sqlite",
+    "langchain_openai",
+    "mcp.server.mcpserver",
+    "openai.resources.chat",
+]
 
 
 def fork_for_each_client(listener):
@@ -59,7 +66,10 @@ def take_over(streams, environment, folder):
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
-    sys.stdout.reconfigure(line_buffering=sys.stdout.isatty())
+    # The old objects remember what kind of file they were on.
+    sys.stdin = sys.__stdin__ = os.fdopen(0, closefd=False)
+    sys.stdout = sys.__stdout__ = os.fdopen(1, "w", closefd=False)
+    sys.stderr = sys.__stderr__ = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ.clear()
     os.environ.update(environment)

@@ -52,6 +52,7 @@ def test_a_file_that_cannot_be_written_is_a_warning(folder):
     assert "again" in folder.history.read_text("utf-8")
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_processes_that_write_at_once_and_exit_lose_nothing(folder):
     workers = [subprocess.Popen([sys.executable, "-c", WORKER, folder.path, name]) for name in "abcd"]
     assert [worker.wait() for worker in workers] == [0] * 4

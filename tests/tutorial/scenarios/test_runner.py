@@ -32,6 +32,7 @@ def from_the_prompt(body):
     return Say(answer.text, [(made["name"], made["args"]) for made in answer.tool_calls])
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_the_built_in_scenarios_pass_with_a_configured_model(model):
     model.default = from_the_prompt
     report = run(built_in_cases())
@@ -94,6 +95,7 @@ def test_the_expected_call_must_be_made(model, reply, passes):
     assert (not failures(built_in("umbrella"))) == passes
 
 
+@pytest.mark.usefixtures("warm_python")
 def test_a_restart_fails_when_the_store_kept_nothing(model, monkeypatch, tmp_path):
     monkeypatch.setattr("jiyi.tutorial.scenarios.player._open_memory", lambda *_: Memory(tmp_path / "lost"))
     model.default = from_the_prompt
