@@ -43,7 +43,7 @@ def isolated(monkeypatch, tmp_path, python_path):
 @pytest.fixture
 def model_cache(monkeypatch, tmp_path):
     """Empty caches for fetched and converted models. huggingface-hub has read the environment once and for all."""
-    monkeypatch.setattr("jiyi.memory.recall.embeddings.cache.user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr("jiyi.memory.recall.embeddings.user_cache_path", lambda *_, **__: tmp_path / "cache")
     hub = {"CACHE": str(tmp_path / "hub"), "OFFLINE": False, "DISABLE_TELEMETRY": True, "DISABLE_IMPLICIT_TOKEN": True}
     for name, value in hub.items():
         monkeypatch.setattr(f"huggingface_hub.constants.HF_HUB_{name}", value)

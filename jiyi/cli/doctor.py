@@ -53,7 +53,6 @@ def doctor(store: options.Store = None, as_json: options.Json = False) -> None:
 def fetch() -> None:
     """Download the embedding model, and the reranker if one is set."""
     from jiyi.memory.recall import embeddings
-    from jiyi.memory.recall.embeddings.bar import progress_bar
     from jiyi.memory.recall.models import local_name
 
     with open_memory(None) as memory:
@@ -62,7 +61,7 @@ def fetch() -> None:
     if not models:
         terminal.say(Phrase("The settings name no local model, so there is nothing to fetch."))
     for name, load in models:
-        with progress_bar() as progress:
+        with embeddings.progress_bar() as progress:
             load(name, progress=progress)
         terminal.say(Phrase("{model} is ready.", model=name))
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jiyi.formats import ImportStoppedError, import_file
+from jiyi.formats.cursor import as_utf8
 from jiyi.formats.sources import CHUNK
-from jiyi.formats.transcoding import as_utf8
 from tests.formats.samples import chatgpt, claude, encoded, load, texts, zipped
 
 SPLIT = {

@@ -12,8 +12,16 @@ from jiyi.errors import InputError, JiyiError, ModelError
 from jiyi.forks import renewed_in_child, unshared
 from jiyi.memory.background import Lane, log
 from jiyi.memory.recall import embeddings
-from jiyi.memory.recall.embeddings import Embedder, Embedding, ForeignEmbedder, Progress, Reranker
-from jiyi.memory.recall.embeddings.bar import is_watched, progress_bar
+from jiyi.memory.recall.embeddings import (
+    Embedder,
+    Embedding,
+    ForeignEmbedder,
+    Progress,
+    Reranker,
+    folder_of,
+    is_watched,
+    progress_bar,
+)
 from jiyi.settings import Settings
 from jiyi.store.fork_gate import no_fork
 from jiyi.store.search_data import stamp_of
@@ -220,8 +228,6 @@ def _at_endpoint(name: str, settings: Settings) -> Embedder:
 
 
 def _local(name: str, progress: Progress) -> Embedder:
-    from jiyi.memory.recall.embeddings.cache import folder_of
-
     if embeddings.is_ready(name) and (shared := _loaded.get(folder_of(name, None))):
         return shared
     embedder = _loaded[folder_of(name, None)] = embeddings.load(name, progress=progress)
