@@ -30,6 +30,7 @@ def validation_reason(fault: Mapping[str, Any]) -> str:
     given = fault.get("ctx", {})
     if fault["type"] == "value_error" and "error" in given:  # One of our own validators raised it.
         return message_of(given["error"])
+    others, _, last = str(given.get("expected")).rpartition(" or ")
     known = (
         Phrase("Extra inputs are not permitted"),
         Phrase("Field required"),
@@ -44,7 +45,7 @@ def validation_reason(fault: Mapping[str, Any]) -> str:
         Phrase("Input should be greater than or equal to {least}", least=given.get("ge")),
         Phrase("Input should be greater than {bound}", bound=given.get("gt")),
         Phrase("Input should be less than or equal to {most}", most=given.get("le")),
-        Phrase("Input should be {choices}", choices=given.get("expected")),
+        Phrase("Input should be {others} or {last}", others=others, last=last),
         Phrase("Invalid JSON: {error}", error=given.get("error")),
         Phrase("String should have at least 1 character"),
         Phrase("String should have at most {most} characters", most=given.get("max_length")),
