@@ -26,6 +26,14 @@ def test_the_tutorials_files_open_whole_and_are_kept_once(folder, sessions, enco
     assert (folder.path / "chat_history.json.bak").read_bytes() == original
 
 
+def test_a_file_in_another_encoding_is_set_aside_whole_and_none_of_it_is_stored(folder, caplog):
+    original = '{"a": [{"role": "human", "content": "你好，我住在台北。"}]}'.encode("big5")
+    folder.history.write_bytes(original)
+    assert not folder.open().guest("a").messages("a")
+    assert (folder.path / "chat_history.json.broken").read_bytes() == original
+    assert "Save it as UTF-8" in caplog.text
+
+
 def test_the_only_session_gets_the_whole_flat_profile(folder, sessions):
     folder.save(folder.history, {"b": sessions["b"]})
     folder.save(folder.profiles, FLAT)
