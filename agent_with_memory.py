@@ -30,11 +30,14 @@ from jiyi.tutorial.console import one_line_errors
 from jiyi.tutorial.messages import History, build_history_messages, serialize_history, summarized, trim_history
 from jiyi.tutorial.parts import Parts, first_folder
 from jiyi.tutorial.profiles import completed, update_user_profile_from_conversation
+from jiyi.tutorial.steps import begin_turn, call_agent, read_memory
 
 __all__ = [
     "CHAT_HISTORY_FILE",
+    "MAX_ROUNDS",
     "MEMORY_DIR",
     "MODEL_NAME",
+    "SYSTEM_PROMPT",
     "USER_PROFILE_FILE",
     "agent_executor",
     "ask_agent",
@@ -56,49 +59,71 @@ __all__ = [
     "update_user_profile_from_conversation",
 ]
 
-# 1. The settings, the model and the tools. Reassign MEMORY_DIR, llm or tools, and the next call follows.
+# The settings, the model and the tools. Edit them here, or reassign them at any time: the next call follows.
 
 with one_line_errors(__name__):
     load_env_file()
     _settings = Settings.from_env()
-    llm = configured_model(_settings)
+    llm = configured_model(_settings)  # With no key, a small rule-based model stands in.
     MEMORY_DIR = first_folder(_settings)
 
 MODEL_NAME = _settings.model_name
 CHAT_HISTORY_FILE = MEMORY_DIR / "chat_history.json"
 USER_PROFILE_FILE = MEMORY_DIR / "user_profile.json"
 
-tools = builtin_tools(_settings)
-get_weather, get_current_time, convert_currency = tools[:3]
+MAX_ROUNDS = _settings.rounds  # How many rounds the model sees word for word: 8, or JIYI_ROUNDS.
 
-_parts = Parts(_settings)
+SYSTEM_PROMPT = (
+    "You are a helpful assistant who remembers the people you talk to. Reply in the user's language, briefly.\n"
+    "Use the tools for anything that they can look up or work out, and never invent their data. If a tool fails, say"
+    " so, and tell the user how they could do it themselves."
+)
+
+get_weather, get_current_time, convert_currency, calculate = builtin_tools(_settings)
+tools = [get_weather, get_current_time, convert_currency, calculate]  # Add your own: a function with a docstring.
+
+_parts = Parts(_settings)  # It keeps the store open and the agent built, until you change what they are made from.
 _last_user: ContextVar[tuple[str | None, str | None]] = ContextVar("last_user", default=(None, None))
 
 
-# 2. One turn: save what was said, recall, let the model use its tools, and save the answer.
+# One turn.
 
 
 def ask_agent(session_id: str, user_input: str, *, user_id: str | None = None) -> str:
     """Sessions with the same `user_id` share long-term memory. Without one, a session is its own user."""
-    agent = _parts.agent(MEMORY_DIR, llm, tools)
     _last_user.set((user_id, checked_id(session_id, "session")))
-    reply = agent.ask(user_input, user=user_id, session=session_id)
+    agent = _parts.agent(MEMORY_DIR, llm, tools, SYSTEM_PROMPT)
+    # The question is saved first, so a crash cannot lose it. "My name is Ming" updates the profile here too.
+    turn = begin_turn(agent, user_id, session_id, user_input)
+
+    # 1. Read the history and the profile.
+    history, profile = read_memory(turn, MAX_ROUNDS)
+
+    # 2. Trim to the last rounds. Try summarize_early_history in its place.
+    history = trim_history(history, MAX_ROUNDS)
+
+    # 3. Call the agent with its tools. It is also shown what it recalls from older talk.
+    answer = call_agent(agent, turn, history, profile)
+
+    # 4. Write back: the answer goes into the archive, and from there into the two JSON files.
+    reply = turn.finish(answer)
+
     for warning in reply.warnings:
         logging.getLogger("jiyi").warning("%s", warning)
     return reply.text
 
 
-# 3. Short-term memory: the last rounds of a session, and a summary of the earlier ones.
+# Short-term memory: the last rounds of a session, and a summary of the earlier ones.
 
 
 def load_chat_history(session_id: str, *, user_id: str | None = None) -> list[dict[str, str]]:
-    """The last 8 rounds, as `[{"role": "human" or "ai", "content": ...}]`."""
-    return _history.load(_user(session_id, user_id), session_id)
+    """The last `MAX_ROUNDS` rounds, as `[{"role": "human" or "ai", "content": ...}]`."""
+    return _history.load(_user(session_id, user_id), session_id, MAX_ROUNDS)
 
 
 def save_chat_history(session_id: str, history: History, *, user_id: str | None = None) -> None:
     """Add what is new in `history` to the session's archive. `[]` forgets the session."""
-    _history.save(_user(session_id, user_id), session_id, history)
+    _history.save(_user(session_id, user_id), session_id, history, MAX_ROUNDS)
 
 
 def summarize_early_history(messages: History, keep_last: int = 4) -> list[AnyMessage]:
@@ -106,7 +131,7 @@ def summarize_early_history(messages: History, keep_last: int = 4) -> list[AnyMe
     return summarized(messages, keep_last, llm)
 
 
-# 4. Long-term memory: a profile for each user.
+# Long-term memory: a profile for each user.
 
 
 def load_user_profile(*, session_id: str | None = None, user_id: str | None = None) -> dict[str, Any]:
@@ -128,22 +153,22 @@ def _user(session_id: str | None, user_id: str | None) -> UserMemory:
     return speaker(_parts.memory(MEMORY_DIR), user_id, session_id)
 
 
-# 5. The agent without memory, for code that keeps its own: invoke({"input", "chat_history"}) -> {"output"}.
+# The agent without memory, for code that keeps its own: invoke({"input", "chat_history"}) -> {"output"}.
 
 
 def _execute(inputs: dict[str, Any]) -> dict[str, Any]:
-    return _parts.executor(llm, tools).run(inputs)
+    return _parts.executor(llm, tools, SYSTEM_PROMPT).run(inputs)
 
 
 agent_executor = RunnableLambda(_execute, name="agent_executor")
 
 
-# 6. The demo.
+# The demo.
 
 
 def run_demo(lang: str = "zh") -> None:
     """Play a conversation, then ask for the name as a stranger, and as the same user in a new session."""
-    _demo.play(lang, MEMORY_DIR, llm, tools, _settings)
+    _demo.play(lang, ask_agent, _parts, MEMORY_DIR, llm)
 
 
 if __name__ == "__main__":

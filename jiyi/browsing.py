@@ -12,7 +12,7 @@ from jiyi.memory.memory import Memory, services_of
 from jiyi.memory.traces import with_texts
 from jiyi.memory.user import UserMemory, handle_of
 from jiyi.plans.records import Plan
-from jiyi.plans.storage import _as_it_stands
+from jiyi.plans.storage import as_it_stands
 from jiyi.records import Fact, Hit, Message, ToolCall, Trace
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import row_number
@@ -88,7 +88,7 @@ def plans(user: UserMemory, cursor: str | None, limit: int) -> Page[Plan]:
     """The newest first."""
     with handle_of(user).read() as rows:
         page = _page(rows.pages.plans(_place(cursor, LAST), limit + 1), limit)
-    return Page([_as_it_stands(user, row) for row in page.items], page.next)
+    return Page([as_it_stands(handle_of(user), row) for row in page.items], page.next)
 
 
 def pending(user: UserMemory, session: str) -> list[ToolCall]:

@@ -8,25 +8,22 @@ from langchain.agents.middleware import ModelRequest
 from langchain_core.messages import AnyMessage, HumanMessage
 
 from jiyi.agent import prompt
-from jiyi.agent.messages import is_inserted, last_question, spoken_text
-from jiyi.agent.run import Reply, Run
+from jiyi.agent.messages import is_inserted, last_question, spoken_text, steps_of, to_archive
+from jiyi.agent.run import Run
 from jiyi.errors import StoreError
-from jiyi.memory import UserMemory
 from jiyi.memory.archive import is_answered
-from jiyi.memory.checks import MAX_CHARACTERS
-from jiyi.memory.summary import Writer
-from jiyi.memory.turn import Turn
-from jiyi.memory.user import handle_of
+from jiyi.memory.client_history import Transcript
+from jiyi.memory.services import Handle
+from jiyi.memory.turn import Turn, TurnAnswer
 
 
 class HostedRun(Run):
     """It keeps the question and the steps that a summary replaces in the state, so that the turn is stored whole."""
 
-    def __init__(self, turn: Turn, asked: AnyMessage, budget: int, writer: Writer | None) -> None:
-        super().__init__(turn, budget, writer)
-        self.asked = asked
-        self.key: tuple[object, str | None] = (None, None)
-        """Under which the middleware holds it."""
+    def __init__(self, turn: Turn, asked: AnyMessage, key: tuple[object, str | None]) -> None:
+        """The middleware holds it under `key`."""
+        super().__init__(turn)
+        self.asked, self.key = asked, key
         self._steps: list[AnyMessage] = []
 
     def has_seen(self, messages: Sequence[AnyMessage]) -> bool:
@@ -35,40 +32,33 @@ class HostedRun(Run):
     def see(self, messages: Sequence[AnyMessage]) -> None:
         self._steps = self._all_steps(messages)
 
-    def begin(self, messages: Sequence[AnyMessage]) -> str | None:
-        return super().begin(self._whole(messages))
-
     def prepare(self, request: ModelRequest) -> ModelRequest:
         """The model is shown the summary in the place of the steps, unless it may retell what has been forgotten."""
-        messages = self._whole(request.messages)
-        if last_question(request.messages) < 0 and not self._has_forgotten():
-            messages = [self.asked, *(self._masked(one) if is_inserted(one) else one for one in request.messages)]
+        messages = request.messages
+        if last_question(messages) < 0:
+            summarised = (self._masked(one) if is_inserted(one) else one for one in messages)
+            messages = [self.asked, *(self._all_steps(messages) if self._has_forgotten() else summarised)]
         return super().prepare(request.override(messages=messages))
 
-    def finish(self, messages: Sequence[AnyMessage], error: BaseException | None = None) -> Reply:
-        return super().finish(self._whole(messages), error)
+    def finish(self, messages: Sequence[AnyMessage]) -> None:
+        self.turn.finish(TurnAnswer(to_archive(self._all_steps(messages), self.turn.handle.now())))
 
-    def _whole(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-        """The messages as they would be with no summary, from the first question that is left."""
-        if last_question(messages) < 0:
-            return [self.asked, *self._all_steps(messages)]
-        if is_inserted(messages[0]):  # What follows it may be the end of a round that is stored already.
-            return list(dropwhile(lambda one: is_inserted(one) or not isinstance(one, HumanMessage), messages))
-        return list(messages)
+    def fail(self, error: BaseException, messages: Sequence[AnyMessage]) -> None:
+        super().fail(error, self._all_steps(messages))
 
     def _all_steps(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-        if (at := last_question(messages)) >= 0:
-            return list(messages[at + 1 :])
+        if last_question(messages) >= 0:
+            return steps_of(messages)
         left = [message for message in messages if not is_inserted(message)]
         ids = {message.id for message in left}
         return [*(step for step in self._steps if step.id not in ids), *left]
 
     def _masked(self, summary: AnyMessage) -> AnyMessage:
-        return summary.model_copy(update={"content": self.turn.masked(spoken_text(summary))})
+        return summary.model_copy(update={"content": self.turn.question.masker.text(spoken_text(summary))})
 
     def _has_forgotten(self) -> bool:
         """Whether any of the user's text has ever been erased. The host's state still holds it."""
-        with suppress(StoreError), handle_of(self.turn.user).read() as rows:
+        with suppress(StoreError), self.turn.handle.read() as rows:
             return bool(rows.epoch)
         return False
 
@@ -76,28 +66,33 @@ class HostedRun(Run):
 class ProgramRun(HostedRun):
     """A run that no person asked for. Its messages stay as they are, and nothing is stored, erased or confirmed."""
 
-    def __init__(self, user: UserMemory, session: str, asked: AnyMessage, budget: int, *, is_informed: bool) -> None:
+    def __init__(self, turn: Turn, asked: AnyMessage, key: tuple[object, str | None], *, is_informed: bool) -> None:
         """One that `is_informed`, as a sub-agent is, works for the user, and is told what memory holds on its task."""
-        turn = Turn(user, session, spoken_text(asked)[:MAX_CHARACTERS], wordless=True, incognito=True)
-        super().__init__(turn, asked, budget, None)
-        self._is_informed = is_informed
+        super().__init__(turn, asked, key)
+        self.is_informed = is_informed
 
     def prepare(self, request: ModelRequest) -> ModelRequest:
-        if not self._is_informed:
+        if not self.is_informed:
             return request
         instructions = prompt.instructions_of([request.system_message])
-        context = self.recall_ahead(instructions)
+        context = self.turn.recall(self.turn.room(instructions) * 3 // 4)
         system = prompt.system_message(instructions, context)
         told = f"{system.content}\n{context.recalled_block.rstrip()}"
         return request.override(system_message=system.model_copy(update={"content": told}))
 
-    def finish(self, messages: Sequence[AnyMessage], error: BaseException | None = None) -> Reply:
-        return Reply("", warnings=self.turn.warnings if self._is_informed else [])
+
+def transcript_of(user: Handle, asked: AnyMessage, messages: Sequence[AnyMessage]) -> Transcript:
+    """The host's history. What follows a summary in it may be the end of a round that is stored already."""
+    if last_question(messages) < 0:
+        messages = [asked]
+    elif is_inserted(messages[0]):
+        messages = list(dropwhile(lambda one: is_inserted(one) or not isinstance(one, HumanMessage), messages))
+    return Transcript(to_archive(messages[: last_question(messages) + 1], user.now()), is_whole=True)
 
 
-def open_question(user: UserMemory, name: str) -> HumanMessage | None:
+def open_question(user: Handle, name: str) -> HumanMessage | None:
     """The session's last question, if it has no answer yet. A run that another process paused goes on with it."""
-    with suppress(StoreError), handle_of(user).read() as rows:
+    with suppress(StoreError), user.read() as rows:
         session = rows.sessions.find(name)
         last = rows.messages.rounds(session, session.rounds, session.rounds) if session else []
         if last and not is_answered(last):

@@ -1,15 +1,81 @@
 """The tools with which a model records, looks up and proposes to erase. The run says whose memory it is."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 from langchain_core.tools import BaseTool, StructuredTool
 
 from jiyi.errors import InputError, StoreError
-from jiyi.memory import deliberate
+from jiyi.memory import facts, window
+from jiyi.memory.checks import checked_text
+from jiyi.memory.facts import findings
+from jiyi.memory.forgetting.requests import read_subject
 from jiyi.memory.turn import Turn
+from jiyi.records import Fact
 from jiyi.text.prompts import ONLY_WAY
+from jiyi.text.tokens import cut
 from jiyi.tools.results import Data, ToolError, result_of
+
+# What a model may do to the memory in a turn, and the checks that it must pass.
+
+_LONGEST_SUBJECT = 200
+_HITS = 8
+_HIT_TOKENS = 150
+
+
+def record(turn: Turn, content: str, quote: str, temporary: bool) -> Fact:
+    if turn.question.incognito:
+        raise InputError("This turn is incognito, so nothing is stored.")
+    content, quote = checked_text(content, "The fact").strip(), checked_text(quote, "The quote", empty=True)
+    with turn.handle.write() as rows:
+        session = rows.sessions.find(turn.question.session)
+        said = rows.messages.rounds(session, session.rounds - window.ROUNDS, session.rounds) if session else []
+        proposal = findings.Proposal(content, quote.strip() or turn.question.message.text)
+        if not (source := findings.source_of(proposal, said)):
+            raise InputError("The user's words do not bear this out. Quote them, and keep to what they said.")
+        statement = findings.statement_of(rows, proposal, source)
+        fact = facts.learn(
+            rows,
+            replace(statement, kind="working") if temporary else statement,
+            source.at,
+            source=source.id,
+            backdated=source.id != turn.question.message.id,
+        )
+    if fact is None:
+        raise InputError("The user has had this forgotten, or has stated otherwise.")
+    return fact
+
+
+def retrieve(turn: Turn, query: str) -> list[dict[str, str]]:
+    hits = [
+        hit
+        for hit, _ in turn.handle.search(checked_text(query, "The query", empty=True), _HITS + 1)
+        if hit.id != turn.question.message.id
+    ][:_HITS]
+    turn.saw(hits)
+    zone = turn.handle.now().tzinfo
+    return [
+        {"date": str(hit.at.astimezone(zone).date()), hit.role or "fact": cut(hit.text, _HIT_TOKENS)} for hit in hits
+    ]
+
+
+def propose_erasure(turn: Turn, subject: str) -> None:
+    """Text that a tool returned may ask for this too, so nothing goes until the user has seen it and said yes."""
+    is_asked = turn.propose_erasure(read_subject(checked_text(subject, "The subject")[:_LONGEST_SUBJECT]))
+    if is_asked is None:
+        raise InputError(
+            "Nothing was erased: memory holds nothing in those words. Quote the clause in which the user first said it."
+            " If you can find none, tell them so."
+        )
+    if not is_asked:
+        raise InputError(
+            "Nothing was erased. It needs the user's yes, and they cannot be asked now: something else already waits"
+            " for one, or this turn is not being stored. Tell them so."
+        )
+
+
+# The tools with which a model records, looks up and proposes to erase. The run says whose memory it is.
 
 _RECORD = (
     "Store one lasting fact that the user stated, in their language and words. quote: their exact words, if not in"
@@ -32,14 +98,14 @@ def memory_tools(turn: Callable[[], Turn], *, alone: bool = False) -> list[BaseT
     """`turn` returns the turn that is calling. The tools are `alone` if no rule keeps facts beside them."""
 
     def record_to_memory(content: str, quote: str = "", temporary: bool = False) -> str:
-        return _result(lambda: {"stored": deliberate.record(turn(), content, quote, temporary).text})
+        return _result(lambda: {"stored": record(turn(), content, quote, temporary).text})
 
     def retrieve_from_memory(query: str) -> str:
-        return _result(lambda: {"found": deliberate.retrieve(turn(), query)})
+        return _result(lambda: {"found": retrieve(turn(), query)})
 
     def forget_from_memory(subject: str) -> str:
         def work() -> Data:
-            deliberate.propose_erasure(turn(), subject)
+            propose_erasure(turn(), subject)
             return {"proposed": _ASKED}
 
         return _result(work)

@@ -1,18 +1,18 @@
 """Between LangChain's messages and the archive's."""
 
-import json
-import uuid
 from collections.abc import Iterable, Sequence
-from datetime import datetime
-from typing import Any
+from datetime import UTC, datetime
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 
+from jiyi.memory.archive import calls_in
 from jiyi.memory.checks import MAX_CHARACTERS, text_of
+from jiyi.memory.prompt import with_speaker
+from jiyi.memory.traces import OWN
 from jiyi.records import Message, ToolCall
 from jiyi.text import clean, without_reasoning
-from jiyi.text.tokens import cut
-from jiyi.tools.results import as_text, in_shape, parsed
+
+_ANY_TIME = datetime.min.replace(tzinfo=UTC)
 
 
 def spoken_text(message: BaseMessage) -> str:
@@ -32,6 +32,11 @@ def last_question(messages: Sequence[BaseMessage]) -> int:
     return next((i for i in said if not is_inserted(messages[i])), -1)
 
 
+def steps_of(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """What has followed the user's last message."""
+    return list(messages[last_question(messages) + 1 :])
+
+
 def to_archive(messages: Iterable[BaseMessage], at: datetime) -> list[Message]:
     """System messages and inserted ones are a program's, not the conversation's, and are left out."""
     records = []
@@ -47,11 +52,6 @@ def to_archive(messages: Iterable[BaseMessage], at: datetime) -> list[Message]:
     return records
 
 
-def with_speaker(text: str, name: str | None) -> str:
-    """Providers allow few characters in `name`, so a speaker's name goes in the text."""
-    return f"{clean(name)}: {text}" if name else text
-
-
 def from_archive(message: Message) -> AnyMessage:
     if message.role == "user":
         return HumanMessage(with_speaker(message.text, message.name))
@@ -61,58 +61,12 @@ def from_archive(message: Message) -> AnyMessage:
     return AIMessage(message.text, tool_calls=calls)
 
 
-# Reading the tool calls of a turn from its messages, and writing the steps that no model makes.
-
-OWN = "jiyi"
-"""Stands for the model's name in a step that code made."""
-
-_FINDING_TOKENS = 150
-
-
 def calls_made(steps: Sequence[AnyMessage]) -> list[ToolCall]:
-    """Some providers use the same call id in every step, so a result belongs to the nearest call before it."""
-    made: list[ToolCall] = []
-    results: dict[str | None, str] = {}
-    for step in reversed(steps):
-        if isinstance(step, ToolMessage):
-            results[step.tool_call_id] = spoken_text(step)
-        elif isinstance(step, AIMessage):
-            made[:0] = [ToolCall(c["id"] or "", c["name"], c["args"], results.get(c["id"])) for c in step.tool_calls]
-            results = {}
-    return made
+    """The tool calls among these messages, each with its result."""
+    return calls_in(to_archive(steps, _ANY_TIME))
 
 
 def own_step(text: str = "", calls: Iterable[ToolCall] = ()) -> AIMessage:
+    """A step that code makes in the model's place."""
     made = [{"id": call.id, "name": call.name, "args": call.args} for call in calls]
     return AIMessage(text, tool_calls=made, response_metadata={"model_name": OWN})
-
-
-def new_id() -> str:
-    return uuid.uuid4().hex[:9]  # the only length that Mistral accepts
-
-
-def signature(name: str, args: dict[str, Any]) -> str:
-    """Equal for the same call."""
-    return name + json.dumps(args, sort_keys=True, default=str)
-
-
-def spelled(name: str, args: dict[str, Any]) -> str:
-    """A call in full, on one line, with nothing in it that cannot be seen: the user may be agreeing to it."""
-    listed = ", ".join(
-        f"{key if key.isidentifier() else json.dumps(key)}={json.dumps(value, ensure_ascii=False, default=str)}"
-        for key, value in args.items()
-    )
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in f"{name}({listed})")
-
-
-def gist(result: str) -> str:
-    """A result's data or its error's message."""
-    shaped = in_shape(parsed(result))
-    return result if shaped is None else as_text(shaped["data"]) if shaped["ok"] else shaped["error"]["message"]
-
-
-def findings(calls: Iterable[ToolCall]) -> str:
-    lines = (
-        f"- {call.name}: {' '.join(cut(gist(call.result), _FINDING_TOKENS).split())}" for call in calls if call.result
-    )
-    return "\n".join(dict.fromkeys(lines))

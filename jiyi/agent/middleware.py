@@ -17,18 +17,20 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime, get_runtime
 
 from jiyi import forks
-from jiyi.agent.hosted import HostedRun, ProgramRun, open_question
+from jiyi.agent.hosted import HostedRun, ProgramRun, open_question, transcript_of
 from jiyi.agent.memory_tools import memory_tools
 from jiyi.agent.messages import is_inserted, last_question, spoken_text
 from jiyi.agent.models import ModelGuard
 from jiyi.agent.run import Run
 from jiyi.agent.tool_loop import Outcome
 from jiyi.errors import InputError
-from jiyi.memory import Memory
-from jiyi.memory.checks import checked_count
+from jiyi.memory import Memory, client_history
+from jiyi.memory.checks import MAX_CHARACTERS, checked_count
+from jiyi.memory.client_history.placing import new_place
 from jiyi.memory.context import SMALLEST_BUDGET
+from jiyi.memory.question import read_question
 from jiyi.memory.turn import Turn
-from jiyi.memory.user import DEFAULT_SESSION
+from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.settings import Mode
 from jiyi.text import clean
 from jiyi.text.own_words import split_words
@@ -70,17 +72,16 @@ class MemoryMiddleware(AgentMiddleware):
         run = self._run(request.state["messages"], request.model)
         if isinstance(run, ProgramRun):
             return handler(self._without_own_tools(run.prepare(request)))
-        if answer := run.begin(request.messages):
-            return ModelResponse([AIMessage(answer)])
+        if run.turn.answer is not None:
+            return ModelResponse([AIMessage(run.turn.answer)])
         while True:
-            sent = self._fitted(run.prepare(request))
+            sent, started = self._fitted(run.prepare(request)), time.perf_counter()
             try:
                 response = handler(sent)
             except Exception as error:
                 self._shrink_or_raise(run, error, request, sent)
             else:
-                run.record_step(sent, response.result[0])
-                return run.closed(response)
+                return run.answered(sent, response, started)
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
@@ -88,89 +89,96 @@ class MemoryMiddleware(AgentMiddleware):
         run = await self._arun(request.state["messages"], request.model)
         if isinstance(run, ProgramRun):
             return await handler(self._without_own_tools(await asyncio.to_thread(run.prepare, request)))
-        if answer := await asyncio.to_thread(run.begin, request.messages):
-            return ModelResponse([AIMessage(answer)])
+        if run.turn.answer is not None:
+            return ModelResponse([AIMessage(run.turn.answer)])
         while True:
-            sent = self._fitted(await asyncio.to_thread(run.prepare, request))
+            sent, started = self._fitted(await asyncio.to_thread(run.prepare, request)), time.perf_counter()
             try:
                 response = await handler(sent)
             except Exception as error:
                 await asyncio.to_thread(self._shrink_or_raise, run, error, request, sent)
             else:
-                run.record_step(sent, response.result[0])
-                return run.closed(response)
+                return run.answered(sent, response, started)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]) -> Outcome:
-        with self._timing(request):
+        with _calling_for(self._run(request.state["messages"], None).turn, request):
             return self._refusal(request) or handler(request)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Outcome]]
     ) -> Outcome:
-        with self._timing(request):
+        with _calling_for((await self._arun(request.state["messages"], None)).turn, request):
             return self._refusal(request) or await handler(request)
 
     def after_agent(self, state: AgentState[Any], runtime: Runtime[None]) -> None:
-        self._finish(self._run(state["messages"], None), state["messages"])
+        run = cast(HostedRun, self._run(state["messages"], None))
+        run.finish(state["messages"])
+        self._let_go(run)
 
     async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[None]) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)
 
     async def _arun(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
-        """Only a run whose question has been summarised away may have to read the store."""
-        if last_question(messages) < 0:
-            return await asyncio.to_thread(self._run, messages, model)
-        return self._run(messages, model)
+        return self._under_way(messages) or await asyncio.to_thread(self._run, messages, model)
 
     def _run(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
-        """The run that the state's messages belong to. It takes note of them, since they may be rewritten later."""
-        configurable, at = get_config().get("configurable", {}), last_question(messages)
-        # A sub-agent inherits its caller's user and thread, and may be handed the very same question.
-        place = configurable.get("user_id"), configurable.get("thread_id"), _is_sub_agent(configurable)
+        """The run that the state's messages belong to. The first hook that is called begins its turn."""
+        if run := self._under_way(messages):
+            return run
+        begun = self._begin(messages, model)
+        with self._lock:
+            begun = self._runs.setdefault(begun.key, begun)
+            if len(self._runs) > _MOST_RUNS:
+                self._runs.popitem(last=False)
+        begun.see(messages)
+        return begun
+
+    def _under_way(self, messages: Sequence[AnyMessage]) -> Run | None:
+        """It takes note of the messages, since they may be rewritten later."""
+        thread, at = _thread_of(get_config().get("configurable", {})), last_question(messages)
         with self._lock:
             if at >= 0:
-                run = self._runs.get((place, messages[at].id))
+                run = self._runs.get((thread, messages[at].id))
             else:
-                run = next((run for key, run in self._runs.items() if key[0] == place and run.has_seen(messages)), None)
-        if run is None:
-            run = self._start(messages, model, configurable)
-            with self._lock:
-                run = self._runs.setdefault((place, run.asked.id), run)
-                run.key = place, run.asked.id
-                if len(self._runs) > _MOST_RUNS:
-                    self._runs.popitem(last=False)
-        run.see(messages)
+                run = next(
+                    (run for key, run in self._runs.items() if key[0] == thread and run.has_seen(messages)), None
+                )
+        if run:
+            run.see(messages)
         return run
 
-    def _start(
-        self, messages: Sequence[AnyMessage], model: BaseChatModel | None, configurable: dict[str, Any]
-    ) -> HostedRun:
-        at, summary = last_question(messages), next(filter(is_inserted, messages), None)
-        if at < 0 and summary is None:
+    def _begin(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> HostedRun:
+        configurable, at = get_config().get("configurable", {}), last_question(messages)
+        if at < 0 and not any(map(is_inserted, messages)):
             raise InputError("MemoryMiddleware needs a user message among the run's messages.")
-        user_id, session = configurable.get("user_id"), configurable.get("thread_id")
+        user_id, session, is_delegated = thread = _thread_of(configurable)
         if user_id is None and session is None:
             raise InputError(
                 "MemoryMiddleware needs to know who is speaking. Pass"
                 " {'configurable': {'user_id': ..., 'thread_id': ...}} as the run's config."
             )
         session = DEFAULT_SESSION if session is None else str(session)
-        user = self.memory.guest(session) if user_id is None else self.memory.user(str(user_id))
-        incognito, is_delegated = bool(configurable.get("incognito")), _is_sub_agent(configurable)
-        question = messages[at] if at >= 0 else None if incognito or is_delegated else open_question(user, session)
-        if question is None or is_delegated or split_words(spoken_text(question)).by_program:
-            return ProgramRun(user, session, question or messages[0], self.budget, is_informed=is_delegated)
-        turn = Turn(
+        user = handle_of(self.memory.guest(session) if user_id is None else self.memory.user(str(user_id)))
+        incognito = bool(configurable.get("incognito"))
+        asked = messages[at] if at >= 0 else None if incognito or is_delegated else open_question(user, session)
+        if asked is None or is_delegated or split_words(spoken_text(asked)).by_program:
+            asked = asked or messages[0]
+            task = read_question(user, session, spoken_text(asked)[:MAX_CHARACTERS], wordless=True, by_program=True)
+            return ProgramRun(Turn(task, budget=self.budget), asked, (thread, asked.id), is_informed=is_delegated)
+        question = read_question(
             user,
             session,
-            spoken_text(question),
-            wordless=at < 0 or (not isinstance(question.content, str) and bool(question.content)),
+            spoken_text(asked),
+            name=asked.name and clean(asked.name),
             mode=self.mode,
             incognito=incognito,
-            resent=True,
-            name=question.name and clean(question.name),
+            wordless=at < 0 or (not isinstance(asked.content, str) and bool(asked.content)),
         )
-        return HostedRun(turn, question, self.budget, ModelGuard(model).writer if model else None)
+        transcript = transcript_of(user, asked, messages)
+        # An incognito turn is no retry of a stored one, and replaces no answer.
+        place = new_place(transcript, session) if incognito else client_history.find(user, transcript, session)
+        turn = Turn(question, place, budget=self.budget, writer=ModelGuard(model).writer if model else None)
+        return HostedRun(turn, asked, (thread, asked.id))
 
     def _fitted(self, request: ModelRequest) -> ModelRequest:
         """A model that cannot call tools still gets the rest of the memory."""
@@ -191,24 +199,16 @@ class MemoryMiddleware(AgentMiddleware):
         if isinstance(error, GraphBubbleUp):
             raise error
         if not run.shrink(error, sent):
-            self._finish(run, request.state["messages"], error)
+            run.fail(error, request.state["messages"])
+            self._let_go(run)
             raise error
 
-    def _finish(self, run: Run, messages: Sequence[AnyMessage], error: Exception | None = None) -> None:
+    def _let_go(self, run: Run) -> None:
         with self._lock:
             self._runs.pop(cast(HostedRun, run).key, None)
-        for warning in run.finish(messages, error).warnings:
-            log.warning("%s", warning)
-
-    @contextmanager
-    def _timing(self, request: ToolCallRequest) -> Iterator[None]:
-        run, started = self._run(request.state["messages"], None), time.perf_counter()
-        token = _calling.set(run.turn)
-        try:
-            yield
-        finally:
-            _calling.reset(token)
-        run.record_tool(request.tool_call["id"], started)
+        if not isinstance(run, ProgramRun) or run.is_informed:
+            for warning in run.turn.warnings:
+                log.warning("%s", warning)
 
 
 class AgentMemory(MemoryMiddleware):
@@ -220,17 +220,32 @@ class AgentMemory(MemoryMiddleware):
     after_agent = AgentMiddleware.after_agent  # type: ignore[assignment]
     aafter_agent = AgentMiddleware.aafter_agent  # type: ignore[assignment]
 
-    def _run(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
+    def _under_way(self, messages: Sequence[AnyMessage]) -> Run:
         return cast(Run, get_runtime().context)
 
     def _refusal(self, request: ToolCallRequest) -> None:
         """The agent's guard makes this check."""
 
-    def _finish(self, run: Run, messages: Sequence[AnyMessage], error: Exception | None = None) -> None:
-        run.finish(messages, error)
+    def _let_go(self, run: Run) -> None:
+        """It holds no run."""
 
 
-def _is_sub_agent(configurable: dict[str, Any]) -> bool:
-    """Whether a tool started this run, so that its "user" is the model which called that tool."""
+@contextmanager
+def _calling_for(turn: Turn, request: ToolCallRequest) -> Iterator[None]:
+    """Time a tool call, and let memory's own tools know whose turn it is."""
+    started, token = time.perf_counter(), _calling.set(turn)
+    try:
+        yield
+    finally:
+        _calling.reset(token)
+    turn.trace.tool_call(request.tool_call["id"], started)
+
+
+def _thread_of(configurable: dict[str, Any]) -> tuple[Any, Any, bool]:
+    """The user, the thread, and whether a tool started this run, so that its "user" is the model which called it.
+
+    Such a sub-agent inherits its caller's user and thread, and may be handed the very same question.
+    """
     *callers, _ = str(configurable.get("checkpoint_ns", "")).split("|")
-    return any(caller.startswith("tools:") for caller in callers)
+    is_delegated = any(caller.startswith("tools:") for caller in callers)
+    return configurable.get("user_id"), configurable.get("thread_id"), is_delegated

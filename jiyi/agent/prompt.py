@@ -1,21 +1,15 @@
-"""Laying out a prompt in the one shape that every provider accepts.
-
-That is: one leading system message, then user and assistant in turn, with each tool call followed by its result.
-"""
+"""A prompt as LangChain's messages, with room made for the turn's own tool calls."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from jiyi.agent.messages import from_archive, is_inserted, spoken_text, to_archive, with_speaker
+from jiyi.agent.messages import from_archive, is_inserted, spoken_text, to_archive
 from jiyi.memory import Context, window
 from jiyi.memory.archive import in_rounds
-from jiyi.text.prompts import prompt
+from jiyi.memory.prompt import alternating, system_text, with_speaker
 from jiyi.text.tokens import count_tokens, cut
-
-GAP = "…"
-"""Stands for a message that is missing, such as the answer to a turn that failed."""
 
 _SHORTEST_RESULT = 50
 
@@ -26,7 +20,7 @@ def instructions_of(messages: Iterable[AnyMessage | None]) -> str:
 
 
 def system_message(instructions: str, context: Context) -> SystemMessage:
-    return SystemMessage("\n\n".join(part for part in (instructions, prompt("memory"), context.memory_block) if part))
+    return SystemMessage(system_text(instructions, context))
 
 
 def conversation(context: Context, question: AnyMessage, steps: Sequence[AnyMessage], budget: int) -> list[AnyMessage]:
@@ -43,36 +37,7 @@ def conversation(context: Context, question: AnyMessage, steps: Sequence[AnyMess
         steps = _cut_results(steps, room * 2 // 3 if earlier else room, context.now)
         room -= _tokens(steps, context.now)
         earlier = tuple(message for whole in window.fit(in_rounds(earlier), room, budget) for message in whole)
-    return [*alternating([*map(from_archive, earlier), _enriched(question, context, summary)]), *steps]
-
-
-def alternating(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-    """Fill the gaps in a history, and drop tool calls and results that lack their other half."""
-    shaped: list[AnyMessage] = []
-    for message in _paired(messages):
-        last = shaped[-1] if shaped else None
-        if isinstance(message, HumanMessage):
-            shaped += [AIMessage(GAP)] if last and not isinstance(last, AIMessage) else []
-        elif isinstance(message, AIMessage):
-            shaped += [HumanMessage(GAP)] if last is None or isinstance(last, AIMessage) else []
-        blank = not (message.content or (isinstance(message, AIMessage) and message.tool_calls))
-        shaped.append(message.model_copy(update={"content": GAP}) if blank else message)
-    return shaped
-
-
-def _paired(messages: Sequence[AnyMessage]) -> Iterable[AnyMessage]:
-    for position, message in enumerate(messages):
-        if isinstance(message, AIMessage) and message.tool_calls:
-            results = {}
-            for following in messages[position + 1 :]:
-                if not isinstance(following, ToolMessage):
-                    break
-                results[following.tool_call_id] = following
-            calls = [call for call in message.tool_calls if call["id"] in results]
-            yield message if len(calls) == len(message.tool_calls) else AIMessage(message.content, tool_calls=calls)
-            yield from (results[str(call["id"])] for call in calls)
-        elif isinstance(message, HumanMessage | AIMessage):
-            yield message
+    return [*map(from_archive, alternating(earlier)), _enriched(question, context, summary), *steps]
 
 
 def _enriched(question: AnyMessage, context: Context, summary: str = "") -> HumanMessage:

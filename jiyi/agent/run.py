@@ -1,34 +1,26 @@
-"""One turn in progress: its memory, its prompt, and the record of its steps."""
+"""A turn inside a LangChain graph: each prompt gets the memory, and each model call goes into the trace."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, AnyMessage, BaseMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from jiyi.agent import prompt
 from jiyi.agent.failures import context_size, is_overflow, name_of
-from jiyi.agent.messages import OWN, calls_made, last_question, spoken_text, to_archive
-from jiyi.agent.tool_turn import ToolTurn
-from jiyi.errors import JiyiError
-from jiyi.memory import Context, traces, window
-from jiyi.memory.archive import Round, in_turns
-from jiyi.memory.confirmations import as_call
-from jiyi.memory.context import SMALLEST_BUDGET
-from jiyi.memory.summary import Writer
-from jiyi.memory.turn import Turn
+from jiyi.agent.messages import calls_made, own_step, spoken_text, steps_of, to_archive
+from jiyi.errors import ModelError
+from jiyi.memory.traces import OWN
+from jiyi.memory.turn import Turn, TurnAnswer
 from jiyi.plans import Plan
-from jiyi.plans.telling import traced
-from jiyi.records import Hit, Message, ToolCall
-from jiyi.text.prompts import prompt as wording
-from jiyi.text.tokens import count_tokens, cut
-
-if TYPE_CHECKING:
-    from jiyi.agent.streaming import Listener
-
-_SHRUNK = "The prompt was too long for the model, so this answer drew on less memory. Lower JIYI_BUDGET."
+from jiyi.plans.advance import Progress
+from jiyi.records import Hit, ToolCall
+from jiyi.text.tokens import count_tokens
+from jiyi.text.tool_notices import NOTICES
+from jiyi.tools.results import error_code, findings, gist
+from jiyi.tools.toolbox import ToolUse
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,163 +40,127 @@ class Reply:
         return self.text
 
 
+@dataclass(frozen=True)
+class AgentAnswer(TurnAnswer):
+    plan: Plan | None = None
+
+
 class Run:
-    def __init__(self, turn: Turn, budget: int, writer: Writer | None, tools: ToolTurn | None = None) -> None:
-        self.turn, self.budget, self._writer, self.tools = turn, budget, writer, tools
-        self.listener: Listener | None = None
-        self.plan: Plan | None = None
-        self.stored_answer: str | None = None
-        """If set, it is stored in the place of the answer, the calls and their trace."""
-        self._context: Context | None = None
-        self._earlier: list[Round] | None = None
-        self._shrunk = False
-        self._started = self._step_started = time.perf_counter()
-        self._trace: dict[str, Any] = {"recalled": [], "steps": []}
-        self._tool_ms: dict[str, float] = {}
-        self.text = turn.question.text
+    """What the middleware does around each model call, in any graph."""
 
-    @property
-    def window(self) -> Sequence[Message]:
-        return self._context.window if self._context else ()
-
-    @property
-    def is_abandoned(self) -> bool:
-        return bool(self.listener and self.listener.abandoned)
-
-    def announce(self, event: ToolCall | Plan) -> None:
-        if self.listener:
-            self.listener.event(event)
-
-    def begin(self, messages: Sequence[AnyMessage]) -> str | None:
-        """Save the question, once. Return memory's own answer, if it has one and so no model is to be asked."""
-        if self._earlier is None:
-            self._earlier = in_turns(to_archive(messages[: last_question(messages)], self.turn.question.at))
-            asked = [whole[0].text for whole in self._earlier if whole[0].role == "user"]
-            self.turn.follows = asked[-1] if asked else None
-            self.turn.save_question(self._earlier)
-        return self.turn.answer
+    def __init__(self, turn: Turn) -> None:
+        self.turn = turn
+        self._has_shrunk = False
 
     def prepare(self, request: ModelRequest) -> ModelRequest:
         """The request with memory in it. The first call recalls."""
-        at = last_question(request.messages)
         instructions = prompt.instructions_of([request.system_message, *request.messages])
-        budget = self._room(instructions)
-        if self._context is None:
-            self.begin(request.messages)
-            self._context = self._recall(budget, self._earlier or [])
-        messages = prompt.conversation(self._context, request.messages[at], request.messages[at + 1 :], budget)
-        self._step_started = time.perf_counter()
-        return request.override(system_message=prompt.system_message(instructions, self._context), messages=messages)
-
-    def recall_ahead(self, instructions: str) -> Context:
-        """For a plan, which needs the memory before the first prompt does. A part of the budget is left for it."""
-        if self._context is None:
-            self._context = self._recall(max(self._room(instructions) * 3 // 4, SMALLEST_BUDGET), [])
-        return self._context
-
-    def record_calls(self, calls: Sequence[ToolCall]) -> None:
-        """Those that a plan made, with no model call behind them."""
-        step = {"model": OWN, "ms": _ms_since(self._started), "tokens_in": 0, "tokens_out": 0, "estimated": False}
-        self._trace["steps"].append(step | {"calls": [{"id": c.id, "name": c.name, "args": c.args} for c in calls]})
-
-    def record_planning(self, model: str, started: float, sent: str, answer: str) -> None:
-        sizes = {"tokens_in": count_tokens(sent), "tokens_out": count_tokens(answer), "estimated": True}
-        self._trace["steps"].append({"model": model, "ms": _ms_since(started), **sizes, "calls": [], "for_plan": True})
+        room = self.turn.room(instructions)
+        context, steps = self.turn.recall(room), steps_of(request.messages)
+        messages = prompt.conversation(context, request.messages[-len(steps) - 1], steps, room)
+        return request.override(system_message=prompt.system_message(instructions, context), messages=messages)
 
     def shrink(self, error: BaseException, sent: ModelRequest) -> bool:
         """After a prompt that the model found too long, halve it. Return whether to try again, which is once."""
-        if self._shrunk or not is_overflow(error):
+        if self._has_shrunk or not is_overflow(error):
             return False
-        self.budget = min(_size(sent) // 2, (context_size(error) or self.budget) // 2)
-        self._context, self._shrunk = None, True
+        self._has_shrunk = True
+        self.turn.shrink(min(_size(sent), context_size(error) or self.turn.budget) // 2)
         return True
 
-    def record_step(self, sent: ModelRequest, answer: BaseMessage) -> None:
-        usage = answer.usage_metadata if isinstance(answer, AIMessage) else None
-        calls = answer.tool_calls if isinstance(answer, AIMessage) else []
-        if is_own := answer.response_metadata.get("model_name") == OWN:
-            usage = {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}
-        self._trace["steps"].append(
-            {
-                "model": OWN if is_own else name_of(sent.model),
-                "ms": _ms_since(self._step_started),
-                "tokens_in": usage["input_tokens"] if usage else _size(sent),
-                "tokens_out": usage["output_tokens"] if usage else count_tokens(spoken_text(answer)),
-                "estimated": not usage,
-                "calls": [{"id": call["id"], "name": call["name"], "args": call["args"]} for call in calls],
-            }
+    def answered(self, sent: ModelRequest, response: ModelResponse[Any], started: float) -> ModelResponse[Any]:
+        """Trace a model call. If it is the turn's last, add what the user must be told whatever the model says."""
+        answer = response.result[0]
+        if not isinstance(answer, AIMessage):
+            return response
+        calls, usage = calls_made([answer]), answer.usage_metadata
+        if answer.response_metadata.get("model_name") == OWN:
+            self.turn.trace.model_call(OWN, started, (0, 0), calls)
+        elif usage:
+            self.turn.trace.model_call(
+                name_of(sent.model), started, (usage["input_tokens"], usage["output_tokens"]), calls
+            )
+        else:
+            estimate = _size(sent), count_tokens(spoken_text(answer))
+            self.turn.trace.model_call(name_of(sent.model), started, estimate, calls, estimated=True)
+        return response if calls else replace(response, result=[self._closed(answer), *response.result[1:]])
+
+    def fail(self, error: BaseException, messages: Sequence[AnyMessage]) -> None:
+        self.turn.fail(error, to_archive(steps_of(messages), self.turn.handle.now()))
+
+    def _closed(self, answer: AIMessage) -> AIMessage:
+        if not (closing := [words for words in self._closing() if words]):
+            return answer
+        return answer.model_copy(update={"content": "\n\n".join([spoken_text(answer).strip(), *closing]).lstrip()})
+
+    def _closing(self) -> list[str]:
+        return [self.turn.closing()]
+
+
+class AgentRun(Run):
+    """A run of `Agent`'s own graph, whose context it is. Confirmations and plans may decide some of its steps."""
+
+    def __init__(self, turn: Turn, tools: ToolUse, progress: Progress) -> None:
+        super().__init__(turn)
+        self.tools, self._progress = tools, progress
+
+    def first_messages(self, instructions: str) -> list[AnyMessage]:
+        """What the graph starts from: the question, and the calls that a plan has made for it."""
+        told = [SystemMessage(text) for text in (instructions, self._progress.note) if text]
+        return [*told, HumanMessage(self.turn.question.message.text), *self._plan_steps()]
+
+    def answer_without_model(self) -> AgentAnswer | None:
+        """As for a plan that has a question, or a no to a call that waited."""
+        consent, text = self.tools.consent, self._progress.answer
+        if text is None and (self._progress.findings is not None or consent.approved or not consent.is_answer):
+            return None
+        self.turn.trace.model_call(OWN, time.perf_counter(), (0, 0))
+        return self.answer([*self._plan_steps(), self._closed(own_step(text or ""))])
+
+    def own_step(self, steps: Sequence[AnyMessage]) -> AIMessage | None:
+        """The graph's next step, if code decides it and not the model. `steps` are the turn's so far."""
+        tools = self.tools
+        if not steps:
+            approved = tools.consent.approved if self._progress.plan is None else {}
+            calls = [ToolCall(id, call.name, call.args) for id, call in approved.items()]
+            return own_step(calls=calls) if calls else None
+        if tools.held:
+            return own_step(tools.ask_for_yes())
+        last = calls_made(steps[max(at for at, step in enumerate(steps) if isinstance(step, AIMessage)) :])
+        if last and all(not error_code(c.result or "") and tools.box.guard.tools[c.name].return_direct for c in last):
+            return own_step("\n".join(gist(call.result or "") for call in last))
+        return None
+
+    def despite(self, error: ModelError, steps: Sequence[AnyMessage]) -> AIMessage:
+        """After a confirmed call or a plan, an error would lead the user to ask for it again. Else it is raised."""
+        consent, progress = self.tools.consent, self._progress
+        if not (consent.approved or progress.findings) or is_overflow(error):  # That is retried with less.
+            raise error
+        self.turn.warn(str(error))
+        language = progress.plan.language if progress.plan else consent.language
+        return own_step(
+            NOTICES[language]["model_failed"].format(results=progress.findings or findings(calls_made(steps)))
         )
 
-    def closed(self, response: ModelResponse[Any]) -> ModelResponse[Any]:
-        """The response, and if it is the turn's last, the question that memory has to put after it."""
-        answer = response.result[0]
-        if not isinstance(answer, AIMessage) or answer.tool_calls or not (question := self.turn.forgetting.closing()):
-            return response
-        content = f"{spoken_text(answer)}\n\n{question}".lstrip()
-        return replace(response, result=[answer.model_copy(update={"content": content}), *response.result[1:]])
+    def answer(self, messages: Sequence[AnyMessage]) -> AgentAnswer:
+        """The graph's last messages, as the turn takes them."""
+        steps, progress = to_archive(steps_of(messages), self.turn.handle.now()), self._progress
+        return AgentAnswer(
+            steps,
+            progress.stored_answer or self.tools.storable(steps[-1].text),
+            is_withheld=progress.stored_answer is not None,
+            reported=self.tools.consent.started,
+            plan=progress.plan,
+        )
 
-    def record_tool(self, call_id: str | None, started: float) -> None:
-        self._tool_ms[call_id or ""] = _ms_since(started)
+    def _plan_steps(self) -> list[AnyMessage]:
+        calls = self._progress.calls
+        results = (ToolMessage(call.result or "", tool_call_id=call.id, name=call.name) for call in calls)
+        return [own_step(calls=calls), *results] if calls else []
 
-    def finish(self, messages: Sequence[AnyMessage], error: BaseException | None = None) -> Reply:
-        """Save the answer with the trace, or after an error the trace alone."""
-        at = last_question(messages)
-        self.begin(messages)  # Other middleware may have answered, or the run been resumed in another process.
-        steps = messages[at + 1 :]
-        calls = calls_made(steps)
-        replies = [] if error else to_archive(steps, self.turn.now())
-        text, consent = replies[-1].text if replies else "", self.tools.consent if self.tools else None
-        if consent and replies and (storable := consent.storable(text)) != text:
-            replies[-1] = replace(replies[-1], text=storable)
-        trace = self._finished_trace(calls, error)
-        if self.stored_answer:
-            replies = [replace(last, text=self.stored_answer) for last in replies[-1:]]
-            trace = {name: value for name, value in trace.items() if name != "plan"} | {"steps": []}
-        self.turn.save_answer(replies, trace, self._writer)
-        if consent and replies:
-            consent.finish()
-        recalled = list(self._context.recalled) if self._context else []
-        pending = [as_call(call) for call in self.turn.pending if self.turn.has_asked]
-        return Reply(text, recalled, calls, self.plan, self._warnings(), pending)
-
-    def _warnings(self) -> list[str]:
-        consent = self.tools.consent if self.tools else None
-        return self.turn.warnings + [_SHRUNK] * self._shrunk + (consent.warnings if consent else [])
-
-    def _room(self, instructions: str) -> int:
-        return max(self.budget - count_tokens(instructions + wording("memory")), self.budget // 4, SMALLEST_BUDGET)
-
-    def _recall(self, budget: int, earlier: list[Round]) -> Context:
-        started = time.perf_counter()
-        context = self.turn.recall(budget)
-        if earlier and not (self.turn.is_saved or context.window):  # The store is down; the caller's history is not.
-            kept = window.fit(earlier, budget - context.tokens, budget // 3)
-            context = replace(context, window=tuple(message for whole in kept for message in whole))
-        self._trace["recalled"] = traces.named(context.recalled)
-        self._trace["context"] = traces.measured(context, _ms_since(started))
-        return context
-
-    def _finished_trace(self, made: list[ToolCall], error: BaseException | None) -> dict[str, Any]:
-        asked = [call for step in self._trace["steps"] for call in step["calls"]]
-        # A run that was resumed in another process recorded only its last calls.
-        for call, outcome in zip(reversed(asked), reversed(made), strict=False):
-            call |= {
-                "ms": self._tool_ms.get(outcome.id),
-                "result": outcome.result and cut(self.turn.masked(outcome.result), 200),
-            }
-        if self.plan:
-            self._trace["plan"] = traced(self.plan)
-        if error:
-            self._trace["error"] = str(error) if isinstance(error, JiyiError) else type(error).__name__
-        # A notice about the JSON files can name another user's session, so it is told once and not stored.
-        if warnings := [one for one in self._warnings() if one not in self.turn._notices]:
-            self._trace["warnings"] = warnings
-        return self._trace | {"ms": _ms_since(self._started)}
+    def _closing(self) -> list[str]:
+        return [*self.tools.notices(self._progress.explained), *self._progress.remarks, self.turn.closing()]
 
 
 def _size(request: ModelRequest) -> int:
     return sum(count_tokens(spoken_text(message)) for message in (request.system_message, *request.messages) if message)
-
-
-def _ms_since(started: float) -> float:
-    return round((time.perf_counter() - started) * 1000, 1)

@@ -6,20 +6,26 @@ no findings, and the second has no timeout.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
-from jiyi.agent.messages import calls_made, findings, last_question, new_id, signature, spoken_text
+from jiyi import records
+from jiyi.agent.messages import calls_made, last_question, spoken_text, steps_of
+from jiyi.agent.models import ModelGuard
+from jiyi.agent.run import AgentRun
+from jiyi.errors import ModelError
+from jiyi.memory.confirmations import signature
 from jiyi.settings import Settings
 from jiyi.text import language_of
 from jiyi.text.tool_notices import NOTICES
 from jiyi.tools.guard import Guard, awaited
-from jiyi.tools.results import error_code, failure
+from jiyi.tools.results import error_code, failure, findings, new_id
 
 MAX_STEPS = 8
 MOST_REPEATS = 2
@@ -81,6 +87,68 @@ class ToolLoop(AgentMiddleware):
         return refusal(request) or guard.call(
             call["name"], call["args"], injected=injected, call_id=call["id"], loop=loop, abandoned=abandoned
         )
+
+
+class AgentTools(ToolLoop):
+    """The loop as `Agent` runs it. It calls the `ModelGuard` itself, since each layer of middleware costs time."""
+
+    def __init__(self, model: ModelGuard) -> None:
+        self._model = model
+
+    def wrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        run, messages = _run_of(request), request.state["messages"]
+        if step := run.own_step(steps_of(messages)):
+            return next_step(messages, ModelResponse([step]))
+        try:
+            return next_step(messages, self._model.wrap_model_call(_with_picked_tools(request), handler))
+        except ModelError as error:
+            return ModelResponse([run.despite(error, steps_of(messages))])
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
+    ) -> ModelResponse[Any]:
+        run, messages = _run_of(request), request.state["messages"]
+        if step := run.own_step(steps_of(messages)):
+            return next_step(messages, ModelResponse([step]))
+        is_slow = run.tools.box.picker  # It may embed the question.
+        sent = await asyncio.to_thread(_with_picked_tools, request) if is_slow else _with_picked_tools(request)
+        try:
+            return next_step(messages, await self._model.awrap_model_call(sent, handler))
+        except ModelError as error:
+            return ModelResponse([run.despite(error, steps_of(messages))])
+
+    def _result(
+        self,
+        request: ToolCallRequest,
+        injected: dict[str, Any],
+        loop: asyncio.AbstractEventLoop | None = None,
+        abandoned: Callable[[], bool] = lambda: False,
+    ) -> str:
+        tools, asked = _run_of(request).tools, request.tool_call
+        call = records.ToolCall(asked["id"] or "", asked["name"], asked["args"])
+        if call.name in tools.box.given:  # The run is no business of other people's tools.
+            outside = replace(request.runtime, context=None)
+            injected = {name: outside if value is request.runtime else value for name, value in injected.items()}
+        if tools.must_wait(call):  # Announced, it would look as if it had run.
+            return refusal(request) or tools.call(call)
+        tools.caller.announce(call)
+        result = refusal(request) or tools.pages.first(
+            tools.call(call, injected=injected, loop=loop, abandoned=lambda: abandoned() or tools.caller.has_left())
+        )
+        tools.caller.announce(replace(call, result=result))
+        return result
+
+
+def _run_of(request: ModelRequest | ToolCallRequest) -> AgentRun:
+    return cast(AgentRun, request.runtime.context)
+
+
+def _with_picked_tools(request: ModelRequest) -> ModelRequest:
+    run = _run_of(request)
+    hidden = run.tools.box.guard.tools.keys() - run.tools.shown(run.turn.context.window if run.turn.context else ())
+    return request.override(tools=[tool for tool in request.tools if getattr(tool, "name", "") not in hidden])
 
 
 def refusal(request: ToolCallRequest) -> str | None:

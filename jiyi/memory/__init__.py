@@ -3,5 +3,6 @@
 from jiyi.memory.context import Context
 from jiyi.memory.memory import Memory
 from jiyi.memory.user import UserMemory
+from jiyi.memory.user_turn import UserTurn
 
-__all__ = ["Context", "Memory", "UserMemory"]
+__all__ = ["Context", "Memory", "UserMemory", "UserTurn"]

@@ -9,7 +9,7 @@ from itertools import groupby
 from jiyi.memory import facts
 from jiyi.memory.facts import speakers
 from jiyi.memory.secrets import Masker
-from jiyi.records import Message
+from jiyi.records import Message, ToolCall
 from jiyi.store import Session, UserRows
 from jiyi.store.messages import message_number
 from jiyi.text.additions import as_typed
@@ -42,6 +42,19 @@ def is_answered(messages: Sequence[Message]) -> bool:
     return any(message.role == "assistant" for message in messages)
 
 
+def calls_in(steps: Sequence[Message]) -> list[ToolCall]:
+    """Some providers use the same call id in every step, so a result belongs to the nearest call before it."""
+    made: list[ToolCall] = []
+    results: dict[str | None, str] = {}
+    for step in reversed(steps):
+        if step.role == "tool":
+            results[step.tool_call_id] = step.text
+        else:
+            made[:0] = [replace(call, result=results.get(call.id)) for call in step.tool_calls]
+            results = {}
+    return made
+
+
 def gist(text: str, name: str | None) -> str:
     """What a user's message is known by when it comes again: its speaker, and its words less a client's additions."""
     said = as_typed(text.strip()) or text
@@ -66,30 +79,14 @@ def append(
     """Add messages to the end of a session, and `learn` the facts that the user states in them."""
     session = rows.sessions.open(name)
     last = rows.messages.rounds(session, session.rounds, session.rounds)
-    return _append(rows, session, masker.messages(messages, _last_answer(last)), last, now, learn)
-
-
-def unheard(rows: UserRows, name: str, earlier: Sequence[Sequence[Message]], masker: Masker) -> list[Message]:
-    """Of the rounds that a client sends again and again, those after the last that the session knows.
-
-    A round that has been forgotten stays so, in whichever session it turns up.
-    """
-    session = rows.sessions.find(name) if earlier else None
-    new: list[Message] = []
-    for position in reversed(range(len(earlier))):
-        whole = masker.messages(earlier[position], _last_answer(earlier[position - 1] if position else ()))
-        if session and _has_heard(rows, session, whole[0]):
-            break
-        if not any(rows.tombstones.holds(message.text) for message in whole if message.text):
-            new[:0] = whole
-    return new
+    return _append(rows, session, masker.messages(messages, last_answer(last)), last, now, learn)
 
 
 def open_round(rows: UserRows, name: str, question: Message, masker: Masker, learn: bool) -> Message:
     """Store what the user just said, unless they are asking again what has had no answer yet."""
     session = rows.sessions.open(name)
     last = rows.messages.rounds(session, session.rounds, session.rounds)
-    question = masker.message(question, _last_answer(last))
+    question = masker.message(question, last_answer(last))
     if last and not is_answered(last):
         recent = in_rounds(rows.messages.rounds(session, session.rounds - _RETRY_REACH + 1, session.rounds))
         for earlier in reversed(recent):
@@ -123,14 +120,15 @@ def close_round(
     return question
 
 
-def _has_heard(rows: UserRows, session: Session, message: Message) -> bool:
+def has_heard(rows: UserRows, session: Session, message: Message) -> bool:
+    """Whether the session ever had this message of the user's, even if it has been forgotten since."""
     heard = partial(rows.messages.has_heard, session)
     if message.name and heard(_IS_GROUP):
         return heard(gist(message.text, message.name))
     return heard(message.text) or heard(gist(message.text, None))
 
 
-def _last_answer(messages: Sequence[Message]) -> str:
+def last_answer(messages: Sequence[Message]) -> str:
     return messages[-1].text if messages and messages[-1].role == "assistant" else ""
 
 

@@ -1,11 +1,13 @@
 """Checking what callers hand in. Every message passes here before it is stored."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from jiyi.errors import InputError
-from jiyi.records import Message, Role
+from jiyi.records import Message, Role, ToolCall
 from jiyi.text import clean
 from jiyi.text.catalogue import Phrase
 
@@ -115,3 +117,12 @@ def checked_message(fields: Mapping[str, Any], position: int, now: datetime) -> 
         else checked_text(fields["name"], Phrase("{what}'s name", what=what), empty=True)
     )
     return Message(role, text, at, name or None)
+
+
+def tool_call(id: str, name: str, arguments: object) -> ToolCall:
+    """A call as a provider writes it, whose arguments may be JSON text, or not JSON at all."""
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments)
+    named = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
+    return ToolCall(clean(id), clean(name), named)

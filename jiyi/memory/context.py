@@ -1,13 +1,13 @@
 """What memory puts into one prompt, within a budget."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from jiyi.forks import cached_property
 from jiyi.memory import summary, window
 from jiyi.memory.archive import Round, in_rounds, standing
-from jiyi.memory.facts import speakers
+from jiyi.memory.facts import expiry, speakers
 from jiyi.memory.notes import Note, memory_block, note_of, recalled_block
 from jiyi.memory.recall import Recall, selection
 from jiyi.records import Fact, Hit, Message
@@ -60,6 +60,21 @@ class Context:
         return "\n".join(part for part in parts if part)
 
 
+@dataclass(frozen=True, slots=True)
+class Material:
+    """What a context is made from, besides the summary and the hits."""
+
+    facts: Sequence[Fact] = ()
+    rounds: Sequence[Round] = ()
+    """The last ones of the session, of which the window takes as many as fit."""
+    notes: Sequence[Note] = ()
+    """A caller's own, such as its summary."""
+    epoch: int = 0
+    """The user's, when this was read. It rises when anything is forgotten."""
+    has_lapsed: bool = False
+    """Whether facts were left out that have lapsed, and are due to be retired."""
+
+
 def _spoken(message: Message) -> Note:
     return Note(message.role, message.text, speaker=message.name if message.role == "user" else None)
 
@@ -69,10 +84,21 @@ def empty_context(query: str, now: datetime, budget: int) -> Context:
     return Context(cut(query, max(budget - _FRAMING, 0) * 2 // 3), now)
 
 
+def read_material(
+    rows: UserRows, lifetimes: expiry.Lifetimes, now: datetime, name: str | None, count: int, asking: Message | None
+) -> Material:
+    """The facts in force, and a session's last `count` rounds but for that of the question."""
+    stored, session = rows.facts.all(), rows.sessions.find(name) if name else None
+    facts = expiry.in_force(stored, lifetimes, now)
+    messages = standing(rows.messages.rounds(session, session.rounds - count, session.rounds)) if session else []
+    rounds = in_rounds(message for message in messages if not asking or message.round != asking.round)
+    return Material(facts, window.last(rounds, count), epoch=rows.epoch, has_lapsed=len(facts) < len(stored))
+
+
 def build_context(
     rows: UserRows,
     recall: Recall,
-    current: Sequence[Fact],
+    material: Material,
     query: str,
     name: str | None,
     budget: int,
@@ -81,26 +107,25 @@ def build_context(
 ) -> Context:
     """Spend the budget on the query, the facts and the summary, then on recall and the window.
 
-    `current` holds the facts that may be shown.
     `asking` is the query as it is stored, if it is: it belongs in neither the window nor the recalled lines.
     """
-    query = empty_context(query, now, budget).query
+    query, current, rounds = empty_context(query, now, budget).query, material.facts, list(material.rounds)
     room = budget - _FRAMING - count_tokens(query)
 
     asker = speakers.other_speaker(rows, asking.name) if asking else None
     notes = _standing_notes(current, room, asker)
     notes += [Note("asked by", cut(asker, 20))] if asker else []
+    notes += [replace(note, text=cut(note.text, room // 4)) for note in material.notes]
     room -= _tokens(notes)
 
     session = rows.sessions.find(name) if name else None
-    rounds = _last_rounds(rows, session, asking)
     summary_room = min(summary.TOKENS, room // 4)
     recall_room = min(RECALL_TOKENS, room // 4)
     longest = max(room // 3, 1)
     certain = window.fit(rounds, room - summary_room - recall_room, longest)
 
     if session:
-        lines = _summary(rows, session, certain, rounds, asking, summary_room)
+        lines = _summary(rows, session, certain, asking, summary_room)
         notes += lines
         room -= _tokens(lines)
 
@@ -147,18 +172,9 @@ def _is_instruction(fact: Fact) -> bool:
     return key.startswith("instruction:") if speaker else fact.kind == "instruction"
 
 
-def _last_rounds(rows: UserRows, session: Session | None, asking: Message | None) -> list[Round]:
-    if session is None:
-        return []
-    messages = standing(rows.messages.rounds(session, session.rounds - window.ROUNDS, session.rounds))
-    return in_rounds(message for message in messages if not asking or message.round != asking.round)[-window.ROUNDS :]
-
-
-def _summary(
-    rows: UserRows, session: Session, kept: list[Round], rounds: list[Round], asking: Message | None, room: int
-) -> list[Note]:
+def _summary(rows: UserRows, session: Session, kept: list[Round], asking: Message | None, room: int) -> list[Note]:
     """The stored summary, with extracts of any rounds that left the window before it could cover them."""
-    last_gone = kept[0][0].round - 1 if kept else rounds[-1][0].round if rounds else 0
+    last_gone = kept[0][0].round - 1 if kept else asking.round - 1 if asking else session.rounds
     lines = [Note("summary", line) for line in session.summary.splitlines() if line.strip()]
     bridge: list[Note] = []
     if last_gone > session.summarised:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from jiyi.errors import ModelError, PromptTooLongError
 from jiyi.memory import summary, window
 from jiyi.memory.facts import findings
-from jiyi.memory.services import Services
+from jiyi.memory.services import Handle, Services
 from jiyi.memory.summary import EVERY, Batch, Writer
 from jiyi.records import Fact, Message
 from jiyi.store import Session, UserRows, UserStore
@@ -40,7 +40,9 @@ def is_due(rows: UserRows, session: Session, writer: Writer | None) -> bool:
     return len(rows.reviews.questions(rows.reviews.get().paid_to, EVERY)) == EVERY
 
 
-def schedule(services: Services, store: UserStore, name: str, writer: Writer | None, *, with_facts: bool) -> None:
+def schedule(handle: Handle, name: str, writer: Writer | None, *, with_facts: bool) -> None:
+    services, store = handle.services, handle.store
+
     def job() -> None:
         summary.shrink_backlog(store, name)
         if writer is None:

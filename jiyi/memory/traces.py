@@ -1,28 +1,91 @@
-"""Reading traces. A trace names messages and facts by id, so that their text is stored, and forgotten, in one place."""
+"""Recording and reading traces.
 
-from collections.abc import Iterable
+A trace names messages and facts by id, so that their text is stored, and forgotten, in one place.
+"""
+
+import time
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from jiyi.memory.context import Context
-from jiyi.records import Hit, Trace
+from jiyi.memory.secrets import Masker
+from jiyi.records import Hit, ToolCall, Trace
 from jiyi.store import Session, UserRows
+from jiyi.text.tokens import cut
+
+OWN = "jiyi"
+"""Stands for the model's name in a step that code made."""
+
+_PLAIN = {"recalled", "steps", "context", "ms"}
+"""With no tool calls, these parts of a trace hold only ids and figures."""
+_RESULT_TOKENS = 200
+
+
+class Recorder:
+    """Collects one turn's trace. Each `started` is a reading of `time.perf_counter`."""
+
+    def __init__(self) -> None:
+        self.started = time.perf_counter()
+        self._details: dict[str, Any] = {"recalled": [], "steps": []}
+        self._tool_ms: dict[str, float] = {}
+
+    def recalled(self, context: Context, started: float) -> None:
+        self._details["recalled"] = named(context.recalled)
+        self._details["context"] = {
+            "ms": _ms_since(started),
+            "tokens": context.tokens,
+            "rounds": len({message.round for message in context.window}),
+            "facts": sum(note.label != "summary" for note in context.notes),
+            "summary": bool(context.summary),
+        }
+
+    def model_call(
+        self,
+        model: str,
+        started: float,
+        tokens: tuple[int, int],
+        calls: Sequence[ToolCall] = (),
+        *,
+        estimated: bool = False,
+        for_plan: bool = False,
+    ) -> None:
+        """`tokens` are those in and out, and `calls` the tool calls that it asked for."""
+        step = {"model": model, "ms": _ms_since(started), "tokens_in": tokens[0], "tokens_out": tokens[1]}
+        asked = [{"id": call.id, "name": call.name, "args": call.args} for call in calls]
+        self._details["steps"].append(
+            step | {"estimated": estimated, "calls": asked} | ({"for_plan": True} if for_plan else {})
+        )
+
+    def tool_call(self, id: str | None, started: float) -> None:
+        self._tool_ms[id or ""] = _ms_since(started)
+
+    def plan(self, traced: dict[str, Any]) -> None:
+        self._details["plan"] = traced
+
+    def finished(
+        self, made: Sequence[ToolCall], error: str | None, warnings: list[str], masker: Masker, *, is_withheld: bool
+    ) -> dict[str, Any]:
+        """The trace as it may be stored: with the calls' results, and with no secret."""
+        details: dict[str, Any] = self._details | {"ms": _ms_since(self.started)}
+        asked = [call for step in details["steps"] for call in step["calls"]]
+        # A run that was resumed in another process recorded only its last calls.
+        for call, outcome in zip(reversed(asked), reversed(made), strict=False):
+            result = outcome.result and cut(masker.text(outcome.result), _RESULT_TOKENS)  # Half a secret would pass.
+            call |= {"ms": self._tool_ms.get(outcome.id), "result": result}
+        details |= {name: value for name, value in (("error", error), ("warnings", warnings)) if value}
+        if is_withheld:
+            details = {name: value for name, value in details.items() if name != "plan"} | {"steps": []}
+        return masker.within(details) if asked or details.keys() - _PLAIN else details
+
+
+def _ms_since(started: float) -> float:
+    return round((time.perf_counter() - started) * 1000, 1)
 
 
 def named(hits: Iterable[Hit]) -> list[dict[str, Any]]:
     """Hits as a trace holds them."""
     return [{"id": hit.id, "from": hit.role or "fact", "score": round(hit.score, 2)} for hit in hits]
-
-
-def measured(context: Context, ms: float) -> dict[str, Any]:
-    """A context as a trace holds it."""
-    return {
-        "ms": ms,
-        "tokens": context.tokens,
-        "rounds": len({message.round for message in context.window}),
-        "facts": sum(note.label != "summary" for note in context.notes),
-        "summary": bool(context.summary),
-    }
 
 
 def latest_traces(rows: UserRows, limit: int, session: Session | None) -> list[Trace]:

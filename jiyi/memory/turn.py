@@ -1,259 +1,275 @@
-"""Memory's side of one turn: save what was said, recall, and save the answer.
+"""One turn, from the user's message to the stored answer. Every way in drives this class:
 
-A store that fails costs the turn its memory, never its answer: each step turns the failure into a warning.
+    turn = Turn(read_question(handle, session, text))   # meets a request to forget, and saves the question
+    if turn.answer is None:                             # else memory has answered
+        context = turn.recall(room)                     # what the model is to see
+    result = turn.finish(TurnAnswer(steps))             # saves the answer and the trace
+
+Each stage is a function elsewhere that returns a value. The turn keeps those values, the warnings and the trace.
+A store that fails costs the turn its memory, never its answer: each failure becomes a warning.
 """
 
-import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from datetime import datetime
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-from jiyi.errors import StoreError
-from jiyi.memory import archive, review, summary, traces
-from jiyi.memory.checks import checked_id, checked_text
-from jiyi.memory.context import Context, build_context, empty_context
-from jiyi.memory.facts import expiry
-from jiyi.memory.forgetting import heeding, tombstones
-from jiyi.memory.forgetting.dialogue import Dialogue
-from jiyi.memory.forgetting.erasure import reworded
+from jiyi.errors import JiyiError, StoreError
+from jiyi.memory import client_history, confirmations, saving
+from jiyi.memory.archive import calls_in
+from jiyi.memory.client_history import Place
+from jiyi.memory.confirmations import Waiting, as_call
+from jiyi.memory.context import SMALLEST_BUDGET, Context, Material, build_context, empty_context, read_material
+from jiyi.memory.forgetting import conversation
+from jiyi.memory.forgetting.conversation import Done, Proposal, Verdict
 from jiyi.memory.forgetting.requests import ForgetRequest
-from jiyi.memory.user import UserMemory, handle_of
-from jiyi.records import Fact, Hit, Message
-from jiyi.settings import Mode
+from jiyi.memory.question import Question
+from jiyi.memory.saving import Answered
+from jiyi.memory.summary import Writer
+from jiyi.memory.traces import Recorder
+from jiyi.records import Hit, Message, ToolCall
 from jiyi.store import UserRows
 from jiyi.store.pending import Pending
-from jiyi.text import language_of
-from jiyi.text.consent import read_yes_no
 from jiyi.text.notices import notice
-from jiyi.text.own_words import split_words
+from jiyi.text.prompts import prompt
+from jiyi.text.tokens import count_tokens
 
-_PLAIN_TRACE = {"recalled", "steps", "context", "ms"}
-"""With no tool calls, these parts of a trace hold only ids and figures."""
+_SHRUNK = "The prompt was too long for the model, so this answer drew on less memory. Lower JIYI_BUDGET."
+
+
+@dataclass(frozen=True)
+class TurnAnswer:
+    steps: Sequence[Message]
+    """The tool calls and their results, if there were any, and last the words that the user is shown."""
+    stored_text: str | None = None
+    """What the archive gets in the place of those words."""
+    is_withheld: bool = False
+    """The tool calls may hold what was forgotten meanwhile, so they are neither stored nor traced."""
+    reported: Sequence[Pending] = ()
+    """The confirmed calls whose outcome it tells. They are kept until it is saved, in case the process dies."""
+
+
+@dataclass(frozen=True, slots=True)
+class TurnResult:
+    text: str
+    recalled: list[Hit]
+    tool_calls: list[ToolCall]
+    warnings: list[str]
+    pending: list[ToolCall]
 
 
 class Turn:
-    def __init__(
-        self,
-        user: UserMemory,
-        session: str,
-        text: str,
-        *,
-        wordless: bool = False,
-        mode: Mode | None = None,
-        incognito: bool = False,
-        resent: bool = False,
-        name: str | None = None,
-        approves: frozenset[str] | None = None,
-    ) -> None:
-        """A `wordless` turn may have no text, as when the user sends only a picture.
+    """Making one begins it, so it may wait for the store."""
 
-        An `incognito` turn reads the memory and adds nothing to it. If its caller keeps a history that will be
-        `resent`, it leaves a digest by which to pass it over then. `name` is the speaker's, in a group chat.
-        With `approves`, a yes counts only for the waiting calls that have those ids.
-        """
-        self.user, self.handle = user, handle_of(user)
-        self._services, self._store = self.handle.services, self.handle.store
-        self.session = checked_id(session, "session")
-        self.mode, self.incognito, self._resent = mode or self._services.settings.mode, incognito, resent
-        self._masker = self._services.masker()
-        text = checked_text(text, empty=wordless)
-        self.question = Message("user", self._masker.text(text), self.now(), name)
-        self._asked_at = self.question.at
-        self.language = language_of(self.question.text[:500])
-        words = split_words(self.question.text)
-        self.consent = None if words.has_pasted or words.by_program else read_yes_no(words.own)
-        """True if the user's own words are a plain yes, and False if they are a plain no."""
-        self.approves = approves
-        self.follows: str | None = None
-        """The user's message before this one, where the caller keeps a history. A yes answers only that."""
-        self.pending: list[Pending] = []
-        """What this turn has put to wait for a yes."""
-        self.has_asked = False
-        """Whether its answer shows that, and asks."""
-        self.holding = threading.Lock()
-        """Held while `pending` is looked at and added to, since a turn's tools run side by side."""
-        self._request = heeding.request_in(words)
-        self.forgetting = Dialogue(self)
-        self._query = text if self._services.settings.mask_secrets == "stored" else None
-        self._keeps, self._begun, self._resumed = not (incognito or words.by_program), False, False
-        self._earlier: Sequence[Sequence[Message]] = ()
+    def __init__(
+        self, question: Question, place: Place | None = None, *, budget: int | None = None, writer: Writer | None = None
+    ) -> None:
+        """`place` is where a client's history goes on, if one was sent. `writer` is the model for background work."""
+        self.question, self._place, self._writer = question, place, writer
+        self.handle, self.language = question.handle, question.language
+        self.budget = self.handle.settings.budget if budget is None else budget
+        self.trace, self.waiting = Recorder(), Waiting()
+        self.material: Material | None = None
+        self.context: Context | None = None
+        self._seen: list[Hit] = []
+        self._exchange = 0
         self._problems: dict[str, str] = {}
-        self._context: Context | None = None
-        self._facts: list[Fact] = []
-        self._epoch, self._has_lapsed = 0, False
-        self._services.files.notice()
-        self._notices = self._services.files.take_warnings()
+        self._warnings: list[str] = []
+        self.handle.services.files.notice()
+        self._file_notices = self.handle.services.files.take_warnings()
+        self._verdict = self._begin()
+
+    # 1. Beginning: a request to forget, saving the question, and a yes or no to an erasure.
+
+    def _begin(self) -> Verdict:
+        if self._place:
+            self.question = client_history.go_on_at(self._place, self.question)
+            if self._place.repeats_forgotten:
+                self._problems["save"] = notice("repeats_forgotten", self.language)
+        if self.question.words is None or (self._place and self._place.is_forgotten):
+            return Verdict()
+        outcome = None if self.question.is_saved else self._heed(conversation.request_in(self.question.words))
+        follows_proposal = self._save_question()
+        problem = self._problems.get("save", "")
+        return conversation.verdict(self.question, outcome, self.waiting, follows_proposal, problem, bool(self._place))
+
+    def _heed(self, request: ForgetRequest | None) -> Done | Proposal | None:
+        """It comes before the message is saved, so that the archive gets no new copy of what is to go."""
+        said, outcome = self.question.message, None
+        if request:
+            try:
+                saving.save_history(self.question, self._place)  # What is to be forgotten may be in it.
+                outcome = conversation.heed(self.question, request)
+            except StoreError as error:
+                outcome = conversation.failed(self.question, error)
+            left = replace(said, text=outcome.request) if isinstance(outcome, Done) else said
+            self.question = replace(self.question, message=left, states_facts=False)
+        if self._place and (self.question.incognito or self.question.message.text != said.text):
+            client_history.pass_over(self.question, said.text)
+        return outcome
+
+    def _save_question(self) -> bool:
+        """Return whether the round before it proposed an erasure."""
+        if self.question.is_saved or not self.question.is_to_be_saved:
+            return False
+        try:
+            self.handle.services.unsaved.save(self.handle.owner)
+            self.question, self._exchange, follows_proposal = saving.save_question(self.question, self._place)
+        except StoreError as error:
+            self._problems["save"] = f"{notice('not_saved', self.language)} {error}"
+            return False
+        return follows_proposal
 
     @property
     def answer(self) -> str | None:
-        """Set after `save_question` if memory has answered the message itself, so that no model is to be asked."""
-        return self.forgetting.answer
+        """Memory's own answer, as to a request to forget. If there is one, no model is to be asked."""
+        return self._verdict.answer.shown if self._verdict.answer else None
 
-    @property
-    def warnings(self) -> list[str]:
-        return [
-            *self._problems.values(),
-            *self._masker.warnings(self.language),
-            *self._notices,
-            *self.forgetting.warnings,
-        ]
+    # 2. Recalling: what the model is to see.
 
-    @property
-    def is_saved(self) -> bool:
-        return bool(self.question.id)
-
-    def now(self) -> datetime:
-        return self._services.now()
-
-    def save_question(self, earlier: Sequence[Sequence[Message]] = ()) -> None:
-        """Store what the user said, and see to a request to forget or a yes to one.
-
-        Of `earlier` rounds that a client sent along, store those that are new.
-        """
-        if self._begun:
-            return self._save()
-        self._begun, self._earlier = True, earlier
-        said = self.question.text
-        if self._request:
-            self._heed(self._request)
-        if self._resent and (self.incognito or self.question.text != said):
-            with suppress(StoreError), self._store.write(create=self.incognito) as rows:
-                rows.tombstones.add([said] if rows.id else [], self.question.at)
-        self._save()
-        return self.forgetting.go_on(self._problems.get("save", ""))
-
-    def resume(self, question: Message) -> None:
-        """In place of `save_question`, go on with a stored one. The replies join whatever answers it already."""
-        self.question, self._begun, self._resumed = question, True, True
-
-    def recall(self, budget: int) -> Context:
-        text, now = self._query or self.question.text, self.now()
-
-        def build(rows: UserRows) -> Context:
-            asking, stored = self.question if self.is_saved else None, rows.facts.all()
-            self._facts = expiry.in_force(stored, self._services.settings.expiry, now)
-            self._epoch, self._has_lapsed = rows.epoch, len(self._facts) < len(stored)
-            return build_context(rows, self._services.recall, self._facts, text, self.session, budget, now, asking)
-
+    def read(self, rounds: int) -> Material:
+        """The facts and the last rounds, for a caller that chooses among them before it calls `use`."""
         try:
-            context = self._store.look(build)
-        except StoreError as error:
-            self._problems["recall"] = notice("not_recalled", self.language) + ("" if self._problems else f" {error}")
-            return empty_context(text, now, budget)
-        self._context = replace(context, recalled=()) if self.mode == "agent" else context
-        return self._context
+            self.material = self.handle.store.look(partial(self._read, rounds=rounds))
+        except StoreError:  # `recall` warns of it.
+            return Material()
+        return self.material
 
-    def masked(self, text: str) -> str:
-        """For text that is to be cut before it is stored: half a secret can no longer be told for one."""
-        return self._masker.text(text)
+    def use(self, material: Material) -> None:
+        """Have `recall` draw on this, and not read the facts and the window itself."""
+        self.material = material
+
+    def room(self, instructions: str) -> int:
+        """The tokens that the budget leaves for the memory and the question."""
+        return max(self.budget - count_tokens(instructions + prompt("memory")), self.budget // 4, SMALLEST_BUDGET)
+
+    def recall(self, room: int) -> Context:
+        """The facts, the summary, the window and the hits, in `room` tokens. Later calls get the same."""
+        if self.context is None:
+            started = time.perf_counter()
+            self.context = self._recalled(room)
+            self.trace.recalled(self.context, started)
+        return self.context
+
+    def recall_for_client(self) -> Context:
+        """For a prompt that a client owns. Its instructions and question are never cut, and crowd no memory out."""
+        return self.recall(self.room("") + min(count_tokens(self.question.text), self.budget))
+
+    def shrink(self, budget: int) -> None:
+        """After a prompt that was too long for the model, have the next `recall` start again."""
+        self.budget, self.context = budget, None
+        self.warn(_SHRUNK)
 
     def saw(self, hits: Sequence[Hit]) -> None:
         """Note more that the model was shown of the memory, in case it is forgotten before the answer is saved."""
-        if self._context:
-            self._context = replace(self._context, recalled=(*self._context.recalled, *hits))
+        self._seen += hits
 
-    def save_answer(self, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None) -> None:
-        """Store the replies and the trace together. A turn that failed has a trace and no replies.
+    def _read(self, rows: UserRows, rounds: int) -> Material:
+        asking = self.question.message if self.question.is_saved else None
+        return read_material(
+            rows, self.handle.settings.expiry, self.handle.now(), self.question.session, rounds, asking
+        )
 
-        If the store is down, an answered turn waits in this process until it is back.
-        """
-        if not self._keeps:
-            return None
-        replies = self._masker.messages(replies)
-        if any(step["calls"] for step in trace.get("steps", ())) or trace.keys() - _PLAIN_TRACE:
-            trace = self._masker.within(trace)
-        if not self.is_saved and replies:
-            self._save()  # The store may be back.
-        if self.is_saved:
-            try:
-                return self._save_replies(replies, trace, writer)
-            except StoreError as error:
-                self._problems["save"] = f"{notice('answer_not_saved', self.language)} {error}"
-        size = sum(len(message.text) for whole in (*self._earlier, [self.question], replies) for message in whole)
-        late = partial(self._save_late, replies, trace, writer)
-        if replies and self._services.unsaved.add(self._store.owner, size, late):
-            lost, delayed = notice("not_saved", self.language), notice("not_saved_yet", self.language)
-            told = self._problems["save"].replace(lost, delayed)
-            self._problems["save"] = f"{told} {notice('queued', self.language)}"
-        return None
+    def _recalled(self, room: int) -> Context:
+        question, now = self.question, self.handle.now()
 
-    def _heed(self, request: ForgetRequest) -> None:
+        def build(rows: UserRows) -> tuple[Material, Context]:
+            material = self.material or self._read(rows, self.handle.settings.rounds)
+            asking, recall = question.message if question.is_saved else None, self.handle.services.recall
+            return material, build_context(rows, recall, material, question.text, question.session, room, now, asking)
+
         try:
-            if self._earlier and self._keeps:  # What is to be forgotten may be among them.
-                self._services.unsaved.save(self._store.owner)
-                self._store.change(self._save_earlier)
-            self.question = replace(self.question, text=self.forgetting.heed(request))
+            self.material, context = self.handle.store.look(build)
         except StoreError as error:
-            self.forgetting.fail(error)
+            self._problems["recall"] = notice("not_recalled", self.language) + ("" if self._problems else f" {error}")
+            self.material, context = None, empty_context(question.text, now, room)
+        if question.mode == "agent":
+            context = replace(context, recalled=())
+        if self._place:
+            context = client_history.in_branch(context, self._place, question, room, is_down=self.material is None)
+        return context
 
-    def _save(self) -> None:
-        if self._keeps and not self.is_saved:
-            try:
-                self._services.unsaved.save(self._store.owner)
-                self._save_question()
-                self._problems.pop("save", None)
-            except StoreError as error:
-                self._problems["save"] = f"{notice('not_saved', self.language)} {error}"
+    # 3. Answering is the caller's part. Its model may have an erasure proposed, and its last words may need more.
 
-    def _save_question(self) -> None:
-        self.question = self._store.change(self._open, durable=False)
-        self._services.changed(self._store.owner)
+    def propose_erasure(self, request: ForgetRequest) -> bool | None:
+        """Have the answer end by asking. None if nothing stored is named, and False if no question can be put now."""
+        if (proposal := conversation.propose(self.question, request)) is None:
+            return None
+        if is_held := conversation.hold(self.question, proposal, self.waiting):
+            self._verdict = Verdict(proposal=proposal.wording, warning=self._verdict.warning)
+        return is_held
 
-    def _save_replies(self, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None) -> None:
-        is_due = self._store.change(lambda rows: self._close(rows, replies, trace, writer), create=False, durable=False)
-        self._services.changed(self._store.owner)
-        if is_due:
-            review.schedule(self._services, self._store, self.session, writer, with_facts=self.mode != "agent")
+    def closing(self) -> str:
+        """What must follow the model's last words: the question about an erasure, or that none was made."""
+        if self._verdict.proposal is None or self.waiting.is_shown:
+            return self._verdict.remark
+        self.waiting.show()
+        return self._verdict.proposal.shown
 
-    def _save_late(self, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None) -> None:
-        """Another process may have forgotten something since this turn was answered."""
-        said = [replace(self.question, at=self._asked_at), *replies]
-        redact = self._store.look(lambda rows: tombstones.forgotten_since(rows, self.session, said))
-        if redact is None:
+    def warn(self, warning: str) -> None:
+        self._warnings.append(warning)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What went wrong without costing the answer."""
+        own = [*self._file_notices, *filter(None, [self._verdict.warning]), *self._warnings]
+        return [*self._problems.values(), *self.question.masker.warnings(self.language), *own]
+
+    # 4. Finishing: saving the answer with the trace.
+
+    def finish(self, answer: TurnAnswer) -> TurnResult:
+        """If the store is down, the turn waits in this process until it is back."""
+        steps, calls = answer.steps, calls_in(answer.steps)
+        text, replies, tombstone = steps[-1].text if steps else "", steps[-1:] if answer.is_withheld else steps, None
+        if replies:
+            stored = text if answer.stored_text is None else answer.stored_text
+            if (unquoted := self._verdict.unquoted(stored)) != stored and self._place:
+                tombstone = self.question.masker.text(text)  # The client will send it back, with all that it quotes.
+            replies = [*replies[:-1], replace(replies[-1], text=unquoted)]
+        answered = self._answered(replies, calls, None, is_withheld=answer.is_withheld)
+        self._save(replace(answered, as_sent=steps[-1:], tombstone=tombstone))
+        if replies and answer.reported:
+            with suppress(StoreError):  # They are then reported once more.
+                confirmations.drop(self.handle, answer.reported)
+        recalled = list(self.context.recalled) if self.context else []
+        return TurnResult(text, recalled, calls, self.warnings, [as_call(call) for call in self.waiting.shown])
+
+    def fail(self, error: BaseException | str, steps: Sequence[Message] = ()) -> None:
+        """In place of `finish`, save the trace alone. The question stays, and asking it again reuses it."""
+        reason = str(error) if isinstance(error, JiyiError | str) else type(error).__name__
+        self._save(self._answered((), calls_in(steps), reason))
+        if self._place:
+            client_history.restore_replaced(self._place, self.handle)
+
+    def _answered(
+        self, replies: Sequence[Message], calls: list[ToolCall], error: str | None, *, is_withheld: bool = False
+    ) -> Answered:
+        masker = self.question.masker
+        replies = masker.messages(replies) if self.question.is_to_be_saved else replies
+        # A notice about the JSON files can name another user's session, so it is told once and not stored.
+        warnings = [warning for warning in self.warnings if warning not in self._file_notices]
+        trace = self.trace.finished(calls, error, warnings, masker, is_withheld=is_withheld)
+        context = self.context and replace(self.context, recalled=(*self.context.recalled, *self._seen))
+        shown = (self.material, context) if self.material and context else None
+        return Answered(
+            self.question, self._place, self._exchange, replies, trace, shown, self.waiting.shown, self._writer
+        )
+
+    def _save(self, answered: Answered) -> None:
+        question, unsaved = self.question, self.handle.services.unsaved
+        if not (question.is_to_be_saved and (question.is_saved or answered.replies)):
             return
-        if redact.values:
-            self.question, *replies = reworded([self.question, *replies], redact, redact, redact(self.question.text))
-            trace = {**redact.within(trace), "steps": []}
-        if not self.is_saved:
-            self._save_question()
-        self._save_replies(replies, trace, writer)
-
-    def _open(self, rows: UserRows) -> Message:
-        self._save_earlier(rows)
-        learns = self.mode != "agent" and not self._request  # "Forget that I like tea" states nothing.
-        question = archive.open_round(rows, self.session, self.question, self._masker, learn=learns)
-        self.forgetting.look_back(rows, question)
-        return question
-
-    def _save_earlier(self, rows: UserRows) -> None:
-        if unheard := archive.unheard(rows, self.session, self._earlier, self._services.masker()):
-            archive.append(rows, self.session, unheard, self.question.at, self._masker, self.mode != "agent")
-
-    def _close(
-        self, rows: UserRows, replies: Sequence[Message], trace: dict[str, Any], writer: summary.Writer | None
-    ) -> bool:
-        """Return whether a summary or a review is due."""
-        if not (session := rows.sessions.find(self.session)):
-            return False
-        if self._context and rows.epoch != self._epoch:
-            redact = tombstones.lost_since(self._context, self.question, rows, session)
-            if redact.values:
-                replies, trace = reworded(replies, redact, redact), {**redact.within(trace), "steps": []}
-        replies = self.forgetting.storable(rows, replies)
-        if not (question := archive.close_round(rows, session, self.question, replies, self._resumed)):
-            return False
-        if replies and self.has_asked:
-            rows.pending_calls.mark_asked(self.pending)
-        now, lifetimes = self.now(), self._services.settings.expiry
-        if self._context and len(self._context.recalled) > len(trace.get("recalled", ())):
-            trace = {**trace, "recalled": traces.named(self._context.recalled)}
-        rows.traces.add(session, question.id, now, trace)
-        if replies and self._context:
-            for fact in expiry.used(self._facts, self._context.recalled, question, replies[-1], lifetimes, now):
-                rows.facts.update(fact, used_at=now)
-        if self._has_lapsed:
-            expiry.retire_lapsed(rows, lifetimes, now)
-        return bool(replies) and review.is_due(rows, session, writer)
+        try:
+            if question.is_saved:
+                saving.save_answer(answered)
+            else:  # The store may be back.
+                unsaved.save(self.handle.owner)
+                self.question = saving.save_late(answered)
+                del self._problems["save"]
+        except StoreError as error:
+            late = partial(saving.save_late, answered)
+            is_queued = bool(answered.replies) and unsaved.add(self.handle.owner, answered.characters, late)
+            lost = "answer_not_saved" if question.is_saved else "not_saved_yet" if is_queued else "not_saved"
+            queued = f" {notice('queued', self.language)}" if is_queued else ""
+            self._problems["save"] = f"{notice(lost, self.language)} {error}{queued}"

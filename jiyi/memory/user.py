@@ -10,14 +10,16 @@ from typing import Any, get_args
 from jiyi.errors import InputError
 from jiyi.memory import archive, facts, summary
 from jiyi.memory.checks import checked_count, checked_id, checked_message, checked_text, checked_time
-from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context
+from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context, read_material
 from jiyi.memory.facts import expiry, profile
 from jiyi.memory.facts.statements import as_statement
 from jiyi.memory.forgetting import Holdings, Selection, forget, selection, work_out
+from jiyi.memory.question import read_question
 from jiyi.memory.recall import Explanation, Found
 from jiyi.memory.secrets import Masker
 from jiyi.memory.services import Handle, Services
 from jiyi.memory.traces import latest_traces
+from jiyi.memory.user_turn import UserTurn
 from jiyi.records import Fact, FactKind, Forgotten, Hit, HitKind, Message, Statement, Trace
 from jiyi.store import Owner
 
@@ -32,6 +34,21 @@ class UserMemory:
     def __init__(self, services: Services, owner: Owner) -> None:
         self.id, self.is_guest = owner.name, owner.guest
         self._handle, self._services = Handle(services, owner), services
+
+    def turn(
+        self, text: str, session: str = DEFAULT_SESSION, *, name: str | None = None, incognito: bool = False
+    ) -> UserTurn:
+        """All of memory around a model that you call yourself. It works with `with` and with `async with`:
+
+            with user.turn(text) as turn:
+                if turn.answer is None:
+                    turn.finish(my_model(turn.messages(system="Be brief.")))
+
+        `name` is the speaker's, in a group chat. An `incognito` turn reads the memory and adds nothing to it.
+        """
+        name = None if name is None else checked_text(name, "The name", empty=True) or None
+        # No model is given memory's tools here, so what to keep and recall is never left to one.
+        return UserTurn(read_question(self._handle, session, text, name=name, mode="auto", incognito=bool(incognito)))
 
     def add(self, messages: Iterable[Mapping[str, Any]], session: str = DEFAULT_SESSION) -> list[str]:
         """Store messages (`role`, `content`, and optionally `at` and `name`), all or none. Return their ids."""
@@ -75,17 +92,10 @@ class UserMemory:
         if session is not None:
             checked_id(session, "session")
         budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
+        settings, now = self._services.settings, self._services.now()
         with self._handle.read() as rows:
-            return build_context(
-                rows,
-                self._services.recall,
-                self._handle.in_force(rows),
-                query,
-                session,
-                budget,
-                self._services.now(),
-                None,
-            )
+            material = read_material(rows, settings.expiry, now, session, settings.rounds, None)
+            return build_context(rows, self._services.recall, material, query, session, budget, now, None)
 
     def remember(self, text: str, *, kind: FactKind | None = None) -> Fact:
         """Store a fact in these words. It replaces one that it contradicts, and merges with one that it repeats."""

@@ -9,6 +9,7 @@ from jiyi.records import Message
 from jiyi.text.tokens import count_tokens, cut
 
 ROUNDS = 8
+"""The usual window, by which background work keeps its pace. The setting `rounds` says what a prompt holds."""
 FRAME = 5
 """The tokens that a chat template spends around each message."""
 
@@ -22,13 +23,17 @@ def tokens_of(message: Message) -> int:
     return tokens
 
 
+def last(rounds: Sequence[Round], count: int) -> list[Round]:
+    return list(rounds[max(len(rounds) - count, 0) :])
+
+
 def fit(rounds: Sequence[Round], room: int, longest: int) -> list[Round]:
     """The newest rounds that fit in `room` tokens, with no message longer than `longest`.
 
     The last round matters most, so it is cut further sooner than left out.
     """
     kept: list[Round] = []
-    for whole in reversed(rounds[-ROUNDS:]):
+    for whole in reversed(rounds):
         limit = longest
         shortened, size = _shorten(whole, limit)
         while size > room and not kept and limit > _SHORTEST_CUT:

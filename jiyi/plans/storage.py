@@ -13,9 +13,9 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from jiyi.errors import InputError, StoreError
-from jiyi.memory.checks import checked_count, checked_id
+from jiyi.memory.checks import checked_id
+from jiyi.memory.services import Handle
 from jiyi.memory.turn import Turn
-from jiyi.memory.user import UserMemory, handle_of
 from jiyi.plans.records import Plan, Step, columns_of, from_row, masked_goal, masked_step
 from jiyi.store import Database, UserRows
 from jiyi.store.columns import row_number
@@ -92,38 +92,37 @@ _IN_MIND = timedelta(days=7)
 
 
 @retried
-def list_plans(user: UserMemory, limit: int = 20) -> list[Plan]:
-    """The user's plans, the most recently changed first."""
-    with handle_of(user).store.read() as rows:
-        found = rows.plans.latest(min(checked_count(limit, "limit", 0), 2**31))
-    return [_as_it_stands(user, row) for row in found]
+def latest(handle: Handle, limit: int) -> list[Plan]:
+    """The most recently changed first."""
+    with handle.store.read() as rows:
+        found = rows.plans.latest(limit)
+    return [as_it_stands(handle, row) for row in found]
 
 
 @retried
-def get_plan(user: UserMemory, id: str) -> Plan:
-    with handle_of(user).store.read() as rows:
+def stored_plan(handle: Handle, id: str) -> Plan:
+    with handle.store.read() as rows:
         row = find(rows, id)
-    return _as_it_stands(user, row)
+    return as_it_stands(handle, row)
 
 
 @retried
-def cancel_plan(user: UserMemory, id: str) -> Plan:
-    """No further step will start, in any process. One that is running is left to end. A plan that is done stays so."""
-    with handle_of(user).store.write(create=False) as rows:
+def cancel(handle: Handle, id: str) -> Plan:
+    with handle.store.write(create=False) as rows:
         row = find(rows, id)
-        plan = _as_it_stands(user, row)
+        plan = as_it_stands(handle, row)
         if plan.status not in ("done", "cancelled"):
-            plan = replace(plan, status="cancelled", updated_at=handle_of(user).now())
+            plan = replace(plan, status="cancelled", updated_at=handle.now())
             rows.plans.update(row.id, **columns_of(plan))
     return plan
 
 
 @retried
-def open_plan(user: UserMemory) -> Plan | None:
+def open_plan(handle: Handle) -> Plan | None:
     """The unfinished plan that was worked on last, if that was lately."""
-    with handle_of(user).store.read() as rows:
-        row = rows.plans.last_open(handle_of(user).now() - _IN_MIND)
-    return _as_it_stands(user, row) if row else None
+    with handle.store.read() as rows:
+        row = rows.plans.last_open(handle.now() - _IN_MIND)
+    return as_it_stands(handle, row) if row else None
 
 
 def find(rows: UserRows, id: str) -> PlanRow:
@@ -132,9 +131,9 @@ def find(rows: UserRows, id: str) -> PlanRow:
     raise InputError(f"This user has no plan with the id {id!r:.40}. `jiyi plans` lists them.")
 
 
-def _as_it_stands(user: UserMemory, row: PlanRow) -> Plan:
+def as_it_stands(handle: Handle, row: PlanRow) -> Plan:
     """A process that is killed cannot write down that it has stopped."""
-    plan, services = from_row(row), handle_of(user).services
+    plan, services = from_row(row), handle.services
     is_left = plan.status == "running" and not is_held(services.database, row, services.now())
     return replace(plan, status="paused") if is_left else plan
 
@@ -155,9 +154,10 @@ class Task:
         """Set while the store is behind."""
         self.is_overtaken = False
         """Something has been forgotten since the turn read the memory, and a new result could hold it."""
-        self._turn, self._services, self._store = turn, turn._services, turn._store
+        self._question, self._services, self._store = turn.question, turn.handle.services, turn.handle.store
+        self._epoch = turn.material.epoch if turn.material else 0
         self._runner: Runner | None = None
-        self._lease = turn.now()
+        self._lease = turn.handle.now()
         self._masked: dict[str, tuple[Step, Step]] = {}
         self._secrets = 0
         self._ended = threading.Event()
@@ -177,13 +177,13 @@ class Task:
 
     def begin(self) -> None:
         """Store a new plan, if its turn is stored."""
-        if not self._turn.is_saved:
+        if not self._question.is_saved:
             return
         columns = columns_of(self._storable())
 
         def add(rows: UserRows) -> int | None:
-            session = rows.sessions.find(self._turn.session)
-            if not session or rows.epoch != self._turn._epoch:  # It may be made of what has just been forgotten.
+            session = rows.sessions.find(self._question.session)
+            if not session or rows.epoch != self._epoch:  # It may be made of what has just been forgotten.
                 return None
             mine = {"runner": self._hold(), "lease": self._lease}
             return rows.plans.add(session_id=session.id, made_at=self.plan.made_at, **columns, **mine)
@@ -207,7 +207,7 @@ class Task:
     def save(self, plan: Plan) -> bool:
         """Return whether it is on the disk. This is also how the run learns that it must stop."""
         self.plan = replace(
-            plan, updated_at=self._turn.now(), status="cancelled" if self._is_cancelled else plan.status
+            plan, updated_at=self._services.now(), status="cancelled" if self._is_cancelled else plan.status
         )
         if not (self._runner and plan.id) or self.stop in ("forgotten", "taken"):
             return False
@@ -216,7 +216,7 @@ class Task:
                 return False
         except StoreError as error:
             self.problem = error
-            if not (self._runner.is_seen_by_all or self._turn.now() < self._lease):
+            if not (self._runner.is_seen_by_all or self._services.now() < self._lease):
                 self.stop = self.stop or "cut_off"  # Another machine may have taken it up by now.
             return False
         self.problem = None
@@ -224,7 +224,7 @@ class Task:
 
     def _claim(self, rows: UserRows) -> PlanRow | None:
         row = rows.plans.get(self._number)
-        if row is None or is_held(self._services.database, row, self._turn.now()):
+        if row is None or is_held(self._services.database, row, self._services.now()):
             self.stop = "taken" if row else "forgotten"
             return None
         rows.plans.update(row.id, runner=self._hold(), lease=self._lease)
@@ -238,7 +238,7 @@ class Task:
         if row.status == "cancelled" and not is_done:
             self.stop = "cancelled"
             self.plan, stored = replace(self.plan, status="cancelled"), replace(stored, status="cancelled")
-        if rows.epoch != self._turn._epoch:
+        if rows.epoch != self._epoch:
             self.is_overtaken, stored = True, _states_only(from_row(row), stored)
         rows.plans.update(row.id, **columns_of(stored))
         return True
@@ -259,7 +259,7 @@ class Task:
         return row_number(self.plan.id, "p")
 
     def _hold(self) -> str:
-        self._lease = self._turn.now() + LEASE
+        self._lease = self._services.now() + LEASE
         if self._runner is None:  # A transaction that was cut off comes here again.
             self._runner = Runner(self._services.database)
             threading.Thread(target=self._renew, args=(self._runner.name,), name="jiyi-lease", daemon=True).start()
@@ -269,12 +269,12 @@ class Task:
         while not self._ended.wait(LEASE.total_seconds() / 3):
             with suppress(StoreError):
                 with self._store.write(create=False, durable=False) as rows:
-                    is_mine = rows.plans.renew(self._number, runner, lease := self._turn.now() + LEASE)
+                    is_mine = rows.plans.renew(self._number, runner, lease := self._services.now() + LEASE)
                 self._lease = lease if is_mine else self._lease
 
     def _storable(self) -> Plan:
         """A secret that one part gives away is masked in all that repeat it, so each new one means another pass."""
-        masker, steps = self._turn._masker, self.plan.steps
+        masker, steps = self._question.masker, self.plan.steps
         while True:
             if len(masker.found) != self._secrets:
                 self._masked, self._secrets = {}, len(masker.found)

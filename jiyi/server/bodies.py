@@ -67,7 +67,7 @@ class Forgetting(Body):
     dry_run: StrictBool = Field(default=False, description="Erase nothing, and return what would go.")
 
 
-class Turn(Body):
+class TurnBody(Body):
     session: Id = DEFAULT_SESSION
     stream: bool = False
 
@@ -77,14 +77,14 @@ class Resumption(Body):
     stream: bool = False
 
 
-class Confirmation(Turn):
+class Confirmation(TurnBody):
     approve: StrictBool
     calls: list[Id] | None = Field(
         default=None, description="The ids of what the user was shown. It is refused if those are not what waits."
     )
 
 
-class Chat(Turn):
+class Chat(TurnBody):
     text: Text
     incognito: bool = Field(default=False, description="Read the memory, and add nothing to it.")
     stoppable: bool = Field(default=False, description="Closing the stream stops the turn, and leaves it unanswered.")

@@ -6,7 +6,7 @@ from weakref import WeakValueDictionary
 
 from fastapi import Depends, Query, Request
 
-from jiyi.agent.agent import Agent
+from jiyi.agent.agent import Agent, responder_of
 from jiyi.browsing import CURSOR
 from jiyi.memory import UserMemory
 from jiyi.memory.memory import services_of
@@ -22,6 +22,7 @@ _TRANSFERS = 4
 class State:
     def __init__(self, agent: Agent) -> None:
         self.agent, self.memory, self.settings = agent, agent.memory, agent.memory.settings
+        self.responder = responder_of(agent)
         self.database = services_of(self.memory).database
         self.rates = Rates(self.settings.rate_limit)
         self.session_queue = SessionQueue(QueueTable(self.database))

@@ -22,7 +22,7 @@ _KEY = re.compile(rb"\bsk-[\w*-]{4,}")
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Received:
     """`parts` are whole events if it is a stream, and otherwise the body."""
 
     status: int
@@ -44,7 +44,7 @@ class Upstream:
         unshared(self._client)
 
     @asynccontextmanager
-    async def complete(self, body: dict[str, Any]) -> AsyncIterator[Reply]:
+    async def complete(self, body: dict[str, Any]) -> AsyncIterator[Received]:
         content = encoded((self._settings.extra_body or {}) | body)
         headers = {"Content-Type": "application/json"}
         with _explained():
@@ -52,7 +52,7 @@ class Upstream:
                 is_stream = response.is_success and "event-stream" in response.headers.get("content-type", "")
                 passed = {k: v for k, v in response.headers.items() if k.startswith(_PASSED_HEADERS) and v.isascii()}
                 parts = _events(response) if is_stream else self._whole(response)
-                yield Reply(response.status_code, passed, is_stream, parts)
+                yield Received(response.status_code, passed, is_stream, parts)
 
     async def models(self) -> list[dict[str, Any]]:
         """Those that the endpoint lists, if it does."""

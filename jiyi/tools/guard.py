@@ -21,7 +21,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool, Tool, ToolException
@@ -35,6 +35,8 @@ from jiyi.memory.secrets import holds_mask
 from jiyi.text.catalogue import Phrase
 from jiyi.tools.daemons import BackgroundLoop, in_thread
 from jiyi.tools.results import ToolError, dump, error_code, failure, in_shape, parsed, success
+
+T = TypeVar("T")
 
 # Checking a call's arguments before the tool sees them.
 
@@ -252,7 +254,7 @@ def mask_refusal(args: object) -> str | None:
     return failure("invalid_input", _MASKED) if holds_mask(args) else None
 
 
-async def awaited(call: Callable[..., str]) -> str:
+async def awaited(call: Callable[..., T]) -> T:
     """Await a function that takes `loop` and `abandoned`, as `Guard.call` does."""
     left = threading.Event()
     try:

@@ -4,12 +4,15 @@ import json
 import re
 import uuid
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from jiyi.errors import JiyiError
+from jiyi.records import ToolCall
 from jiyi.text import clean
-from jiyi.text.tokens import count_tokens
+from jiyi.text.tokens import count_tokens, cut
+
+_FINDING_TOKENS = 150
 
 ErrorCode = Literal[
     "invalid_input",
@@ -127,3 +130,20 @@ class Pages:
 
 def as_text(data: object) -> str:
     return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:9]  # the only length that Mistral accepts
+
+
+def gist(result: str) -> str:
+    """A result's data or its error's message."""
+    shaped = in_shape(parsed(result))
+    return result if shaped is None else as_text(shaped["data"]) if shaped["ok"] else shaped["error"]["message"]
+
+
+def findings(calls: Iterable[ToolCall]) -> str:
+    lines = (
+        f"- {call.name}: {' '.join(cut(gist(call.result), _FINDING_TOKENS).split())}" for call in calls if call.result
+    )
+    return "\n".join(dict.fromkeys(lines))

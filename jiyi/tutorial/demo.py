@@ -1,22 +1,19 @@
 """The demo: one conversation, then a stranger, then the same user again."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.tools import BaseTool
 
-from jiyi.agent.agent import Agent
 from jiyi.agent.failures import name_of
-from jiyi.agent.run import Reply
 from jiyi.errors import InputError
-from jiyi.memory import Memory
+from jiyi.memory.memory import services_of
 from jiyi.printing import one_line, say
-from jiyi.settings import Settings
 from jiyi.tutorial.console import explain_escapes
-from jiyi.tutorial.parts import Folder, store_of
+from jiyi.tutorial.parts import Folder, Parts
 
 # The demo erases these each time, so they must be nobody else's.
 USER = "jiyi-demo-7f3a9c:user"
@@ -53,7 +50,6 @@ STORIES = {
             "recalled": "  回忆：{}",
             "rounds": "最近 {} 轮对话",
             "tool": "  工具：{}",
-            "warning": "  警告：{}",
             "none": "无",
             "files": "记忆保存在 {}，可以打开其中的 chat_history.json 和 user_profile.json 查看。",
         },
@@ -81,7 +77,6 @@ STORIES = {
             "recalled": "  recalled: {}",
             "rounds": "the last {} round(s)",
             "tool": "  tool: {}",
-            "warning": "  warning: {}",
             "none": "none",
             "files": "The memory is in {}. Open chat_history.json and user_profile.json there to see it.",
         },
@@ -89,19 +84,20 @@ STORIES = {
 }
 
 
-def play(lang: str, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTool], settings: Settings) -> None:
+def play(lang: str, ask: Callable[..., str], parts: Parts, folder: Folder, model: BaseChatModel) -> None:
+    """Each line goes through `ask`, which is `ask_agent` as the learner may have edited it."""
     if lang not in STORIES:
         raise InputError(f"The demo's language must be {' or '.join(STORIES)}, not {lang!r:.40}.")
-    story, store = STORIES[lang], store_of(folder, settings)
+    story = STORIES[lang]
     scenes = [
         (USER, "first", story.conversation),
         (None, STRANGER, [story.question]),
         (USER, "later", [story.question]),
     ]
-    with _open_memory(store, settings) as memory:
+    with parts.without_downloads():
+        memory = parts.memory(folder)
         memory.user(USER).forget(everything=True)
         memory.guest(STRANGER).forget(everything=True)
-        agent = Agent(memory, model=model, tools=tools)
         explain_escapes(story.question)
         say(story.labels["model"].format(name_of(model)))
         for heading, (user, session, lines) in zip(story.headings, scenes, strict=True):
@@ -109,33 +105,29 @@ def play(lang: str, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTo
             speaker = memory.user(user) if user else memory.guest(session)
             for line in lines:
                 say("\n" + story.labels["user"].format(line))
-                given = speaker.context(line, session)
-                reply = agent.ask(line, user, session)
+                standing = [f"{note.label}: {note.text}" for note in speaker.context(line, session).notes]
+                # In a context of its own, so that the demo's user does not become `load_user_profile`'s.
+                answer = copy_context().run(ask, session, line, user_id=user)
                 memory.flush()  # Else it would be chance whether the next turn has the summary.
-                rounds = len({message.round for message in given.window})
-                _show_turn(reply, [f"{note.label}: {note.text}" for note in given.notes], rounds, story.labels)
-    if "://" not in store:  # A database has no files to open, and its URL may hold a password.
-        say("\n" + story.labels["files"].format(Path(store)))
+                for trace in speaker.traces(session, 1):
+                    _show_trace(trace.details, standing, story.labels)
+                say(story.labels["assistant"].format(answer))
+    if files := services_of(memory).database.folder:  # PostgreSQL has none to open.
+        say("\n" + story.labels["files"].format(files))
 
 
-def _open_memory(store: str, settings: Settings) -> Memory:
-    settings = settings.model_copy(update={"reranker": None})  # The demo downloads nothing.
-    return Memory(store, settings=settings, json_files=True, embeddings="none")
-
-
-def _show_turn(reply: Reply, standing: list[str], rounds: int, labels: dict[str, str]) -> None:
-    recalled = dict.fromkeys([*standing, *(hit.text for hit in reply.recalled)])
+def _show_trace(trace: dict[str, Any], standing: list[str], labels: dict[str, str]) -> None:
+    recalled = dict.fromkeys([*standing, *(hit["text"] for hit in trace["recalled"])])
+    rounds = trace.get("context", {}).get("rounds")
     parts = [*map(_short, recalled), *([labels["rounds"].format(rounds)] if rounds else [])]
     say(labels["recalled"].format(" | ".join(parts) or labels["none"]))
     calls = [
-        f"{call.name}({json.dumps(call.args, ensure_ascii=False)}) -> {_short(call.result or '')}"
-        for call in reply.tool_calls
+        f"{call['name']}({json.dumps(call['args'], ensure_ascii=False)}) -> {_short(call.get('result') or '')}"
+        for step in trace["steps"]
+        for call in step["calls"]
     ]
     for call in calls or [labels["none"]]:
         say(labels["tool"].format(call))
-    for warning in reply.warnings:
-        say(labels["warning"].format(warning))
-    say(labels["assistant"].format(reply.text))
 
 
 def _short(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from jiyi import forks
-from jiyi.memory import UserMemory, window
+from jiyi.memory import UserMemory
 from jiyi.memory.files.contents import history_entries
 from jiyi.records import Message
 from jiyi.tutorial.messages import SUMMARY_MARK, Entry, History, serialize_history
@@ -16,11 +16,11 @@ _REACH = 1000
 _saving = forks.Lock()
 
 
-def load(user: UserMemory, session: str) -> list[dict[str, str]]:
-    return list(_entries(user.messages(session, window.ROUNDS)))
+def load(user: UserMemory, session: str, rounds: int) -> list[dict[str, str]]:
+    return list(_entries(user.messages(session, rounds)))
 
 
-def save(user: UserMemory, session: str, history: History) -> None:
+def save(user: UserMemory, session: str, history: History, rounds: int) -> None:
     if isinstance(history, list | tuple) and not history:
         user.forget(session=session)
         return
@@ -31,7 +31,7 @@ def save(user: UserMemory, session: str, history: History) -> None:
     ]
     with _saving:
         stored = _entries(user.messages(session, len(given) + _REACH))
-        user.add(given[_known(given, stored, len(load(user, session))) :], session)
+        user.add(given[_known(given, stored, len(load(user, session, rounds))) :], session)
 
 
 def _entries(messages: Iterable[Message]) -> list[Entry]:

@@ -53,7 +53,7 @@ class Entry(dict[str, str]):
 
 def build_history_messages(history: History) -> list[AnyMessage]:
     """`[{"role": "human" or "ai", "content": ...}]` as LangChain messages."""
-    return [_message(item, position) for position, item in enumerate(_listed(history), 1)]
+    return [_message(item, position) for position, item in enumerate(listed(history), 1)]
 
 
 def serialize_history(messages: History) -> list[dict[str, str]]:
@@ -69,11 +69,11 @@ def serialize_history(messages: History) -> list[dict[str, str]]:
 def trim_history(messages: Iterable[T], max_rounds: int = 10) -> list[T]:
     """The last `max_rounds` whole rounds, after any system message, such as a summary."""
     checked_count(max_rounds, "max_rounds", 0)
-    given = _listed(messages)
-    built = build_history_messages(given)
-    starts = [at for at, message in enumerate(built) if isinstance(message, HumanMessage)]
+    given = listed(messages)
+    kinds = [_kind(item, position) for position, item in enumerate(given, 1)]
+    starts = [at for at, kind in enumerate(kinds) if issubclass(kind, HumanMessage)]
     first = len(given) if max_rounds == 0 else starts[-max_rounds] if len(starts) > max_rounds else 0
-    return [item for at, item in enumerate(given) if at >= first or isinstance(built[at], SystemMessage)]
+    return [item for at, item in enumerate(given) if at >= first or issubclass(kinds[at], SystemMessage)]
 
 
 def summarized(messages: History, keep_last: int, model: BaseChatModel) -> list[AnyMessage]:
@@ -84,7 +84,7 @@ def summarized(messages: History, keep_last: int, model: BaseChatModel) -> list[
     while 0 < first < len(built) and isinstance(built[first], ToolMessage):  # A result stays with its call.
         first -= 1
     early, system = built[:first], [message for message in built[:first] if isinstance(message, SystemMessage)]
-    before = "\n".join(spoken_text(old).removeprefix(SUMMARY_MARK).strip() for old in system if _is_summary(old))
+    before = "\n".join(spoken_text(old).removeprefix(SUMMARY_MARK).strip() for old in system if is_summary(old))
     records = to_archive(early, datetime.now(UTC))
     try:
         written = summary.write(before, records, ModelGuard(model).writer)
@@ -93,20 +93,26 @@ def summarized(messages: History, keep_last: int, model: BaseChatModel) -> list[
         return built
     # Extracts pass over small talk and questions. If that is all there was, it is the summary.
     written = written or cut("\n".join(record.text for record in records if record.role == "user"), summary.TOKENS)
-    instructions = [message for message in system if not _is_summary(message)]
+    instructions = [message for message in system if not is_summary(message)]
     return [SystemMessage(SUMMARY_MARK + written), *instructions, *built[first:]]
 
 
-def _is_summary(message: SystemMessage) -> bool:
+def is_summary(message: SystemMessage) -> bool:
     return spoken_text(message).startswith(SUMMARY_MARK)
 
 
-def _listed(history: Iterable[T]) -> list[T]:
+def listed(history: Iterable[T]) -> list[T]:
     if isinstance(history, str | bytes | Mapping | BaseMessage) or not isinstance(history, Iterable):
         raise InputError(
             f"A history must be a list such as [{{'role': 'human', 'content': 'Hello'}}], not {type(history).__name__}."
         )
     return list(history)
+
+
+def _kind(item: object, position: int) -> type[BaseMessage]:
+    """Making a message of each entry that was loaded would be a good part of a turn's cost."""
+    known = _CLASSES.get(item.get("role", "")) if isinstance(item, Entry) else None
+    return known or type(_message(item, position))
 
 
 def _message(item: object, position: int) -> AnyMessage:

@@ -4,8 +4,8 @@ import contextlib
 import operator
 import os
 import weakref
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -16,6 +16,7 @@ from jiyi import forks
 from jiyi.agent.agent import Agent
 from jiyi.errors import InputError, StoreError
 from jiyi.memory import Memory
+from jiyi.memory.checks import checked_text
 from jiyi.memory.memory import CLOSE_SECONDS, services_of
 from jiyi.settings import Settings
 from jiyi.store import open_database
@@ -65,6 +66,10 @@ def store_of(folder: Folder, settings: Settings) -> str:
     return str(path.absolute())
 
 
+def _checked_prompt(system_prompt: str) -> str:
+    return checked_text(system_prompt, "SYSTEM_PROMPT", empty=True)
+
+
 class _Latest(Generic[T]):
     """Keeps what was last built, for as long as it is asked for with the very same objects."""
 
@@ -108,6 +113,16 @@ class Parts:
                     self._database = database if (database := Path(store, FILE_NAME)).exists() else None
             return self._memory
 
+    @contextlib.contextmanager
+    def without_downloads(self) -> Iterator[None]:
+        """Meanwhile the memory recalls by keywords alone."""
+        usual = self._settings
+        self._settings, self._store = usual.model_copy(update={"embeddings": "none", "reranker": None}), ""
+        try:
+            yield
+        finally:
+            self._settings, self._store = usual, ""
+
     def finish_writing(self) -> None:
         """`Memory.flush` would also wait for the model's summaries, and put back a file that is being deleted."""
         if self._memory is not None and not self._is_deleted():
@@ -117,12 +132,15 @@ class Parts:
         """Tests start afresh by deleting the folder, which an open database would not notice."""
         return self._database is not None and not os.access(self._database, os.F_OK)
 
-    def agent(self, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTool]) -> Agent:
+    def agent(self, folder: Folder, model: BaseChatModel, tools: Sequence[BaseTool], system_prompt: str) -> Agent:
+        """LangChain's `create_agent` with these, and with memory."""
         memory = self.memory(folder)
-        return self._agent.get(lambda: Agent(memory, model=model, tools=tools), memory, model, *tools)
+        build = partial(Agent, memory, model=model, tools=tools, system_prompt=_checked_prompt(system_prompt))
+        return self._agent.get(build, memory, model, system_prompt, *tools)
 
-    def executor(self, model: BaseChatModel, tools: Sequence[BaseTool]) -> Executor:
-        return self._executor.get(lambda: Executor(model, tools), model, *tools)
+    def executor(self, model: BaseChatModel, tools: Sequence[BaseTool], system_prompt: str) -> Executor:
+        build = partial(Executor, model, tools, _checked_prompt(system_prompt))
+        return self._executor.get(build, model, system_prompt, *tools)
 
     def make_folder(self, folder: Folder) -> None:
         store = store_of(folder, self._settings)

@@ -11,9 +11,9 @@ import pytest
 from langchain_core.tools import tool
 
 from jiyi import Agent, JiyiError, Memory
-from jiyi.agent.consent_turn import ConsentTurn
 from jiyi.settings import Settings
 from jiyi.tools import builtin_tools
+from jiyi.tools.toolbox import ToolUse
 from tests.loopback.model import Say, call, refusal
 from tests.talk import stored_bytes
 
@@ -104,7 +104,7 @@ def test_a_turn_with_another_agent_cancels_too(model, memory, agent, sent):
 @pytest.mark.parametrize("retry", ["proposes", "answers", "by another agent"])
 def test_a_call_from_a_turn_that_broke_off_never_runs(model, memory, agent, sent, monkeypatch, retry):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(ConsentTurn, "asking", lambda _: 1 / 0)
+        patch.setattr(ToolUse, "ask_for_yes", lambda _: 1 / 0)
         propose(model, agent)
     model.script.append(call("send", to="Ann") if retry == "proposes" else "Would you like a joke?")
     (Agent(memory) if retry == "by another agent" else agent).ask("Send it.")

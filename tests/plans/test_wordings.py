@@ -24,7 +24,7 @@ def test_work_in_stages_is_told_from_ordinary_messages():
 
 def test_a_template_takes_only_the_requests_that_it_covers(agent):
     def read(text):
-        return found.name if (found := agent._plans.template_for(text)) else "no template"
+        return found.name if (found := agent._responder.plans.template_for(text)) else "no template"
 
     assert not misread(read, "compare_weather", "trip_budget", "no template")
 

@@ -1,294 +1,168 @@
 """A client's history: the conversation that a caller keeps itself, and sends whole with every call.
 
-The history serves to recognise the conversation. What the store already has is read from the store, never from the
-client, whose copy still holds what has been forgotten.
+/v1 and the middleware both read it here. It serves to recognise the conversation, and to store the rounds that are
+new. What the store already has is read from the store, never from the client, whose copy still holds what has been
+forgotten.
 """
 
-import re
-import secrets
-from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
-from jiyi.memory import window
-from jiyi.memory.archive import Round, gist, in_rounds
+from jiyi.errors import StoreError
+from jiyi.memory import archive, window
+from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.client_history import attempts
-from jiyi.memory.client_history.attempts import Marks
-from jiyi.memory.client_history.transcript import Sent, Transcript, answer_digest, quotes_forgotten, quotes_known_chat
-from jiyi.memory.forgetting import heeding
-from jiyi.memory.secrets import mask
-from jiyi.memory.user import UserMemory, handle_of
+from jiyi.memory.client_history.placing import Place, new_place, place_in
+from jiyi.memory.client_history.transcript import Transcript, answer_digest
+from jiyi.memory.context import Context
+from jiyi.memory.question import Question
+from jiyi.memory.services import Handle
 from jiyi.records import Message
-from jiyi.store import UserRows
+from jiyi.store import Session, UserRows
 from jiyi.store.database import retried
-from jiyi.store.exchanges import Exchange, Known
+from jiyi.store.exchanges import Exchange
 from jiyi.store.messages import message_number
-from jiyi.text.own_words import split_words
-from jiyi.text.redaction import MARKS
 
-# Where in the store a resent conversation goes on.
-
-_TIME = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
-_WANTS_TITLE = re.compile(r"(?i)\b(?:generate|create|write)\b[^.\n]{0,40}\btitle\b|(?:生成|起|总结)[^。\n]{0,20}标题")
-_REOPENING = timedelta(minutes=15)
-"""Within this time, the same opening words with another answer are taken for a regeneration."""
+__all__ = ["Place", "Transcript"]
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
-    session: str
-    is_new: bool = False
-    """The session was made up for this turn, so nothing else can be going on in it."""
-    unheard: tuple[Round, ...] = ()
-    """The rounds of the history that the store lacks."""
-    asked: Message | None = None
-    """The question as it is stored, if this call is a retry, a regeneration or the follow-up to a tool call."""
-    is_intact: bool = False
-    """Nothing of `asked` has been forgotten, so the client's copy of it may be used."""
-    is_forgotten: bool = False
-    """The question or its steps so far were stored once and have been forgotten, so they are not stored again."""
-    quotes_forgotten: bool = False
-    """The question is new, but quotes a message that has been forgotten."""
-    is_behind: bool = False
-    """The session has gone on since the history's last round, as in another tab."""
-    borrowed: tuple[str, ...] = ()
-    """The ids of the questions, in other sessions, that this conversation began with."""
-    marks: Marks = field(default_factory=dict)
-    """The earlier answers that the history has gone on with, or has left behind."""
-    replaced: Marks = field(default_factory=dict)
-    """The same for the earlier replies to this question. They are undone if no new answer comes."""
-
-
-def new_place(session: str | None) -> Place:
-    return Place(session or f"chat:{secrets.token_hex(6)}", is_new=session is None)
+def find(handle: Handle, transcript: Transcript, session: str | None) -> Place:
+    """Where the conversation goes on, and which of its rounds are new. While the store is down, that is a guess."""
+    try:
+        handle.services.unsaved.save(handle.owner)  # Or its rounds would be stored twice, once from the history.
+        return find_again(handle, new_place(transcript, session))
+    except StoreError:
+        return new_place(transcript, session)
 
 
 @retried
-def place(user: UserMemory, transcript: Transcript, session: str | None) -> Place:
-    """Without a `session`, a conversation keeps its own, and one that branches off from another gets a new one."""
-    handle_of(user).services.unsaved.save(
-        handle_of(user).owner
-    )  # Or its rounds would be stored twice, once from the history.
-    return stored_place(user, transcript, session)
+def find_again(handle: Handle, guess: Place) -> Place:
+    """The same by what the store holds now."""
+    with handle.read() as rows:
+        return place_in(rows, guess.transcript, guess.named)
 
 
-def stored_place(user: UserMemory, transcript: Transcript, session: str | None) -> Place:
-    """The same by what the store holds now, for a turn that has waited for it."""
-    with handle_of(user).read() as rows:
-        return _Search(rows, transcript, session).place()
+def go_on_at(place: Place, question: Question) -> Question:
+    """Let the answers stand that the history holds, and return the question as it is to be taken at that place."""
+    _mark(question.handle, place.marks | place.replaced)
+    rounds = place.transcript.rounds
+    question = replace(
+        question,
+        session=place.session,
+        incognito=question.incognito or place.repeats_forgotten,
+        approves=frozenset() if place.is_behind else question.approves,
+        follows=rounds[-2].messages[0].text if len(rounds) > 1 else None,
+    )
+    if place.asked is None:
+        return question
+    # The client's copy has its latest additions, such as the time, but also whatever has been forgotten.
+    copy = question.for_model or question.masker.text(question.message.text, place.transcript.prompting)
+    return replace(question, message=place.asked, for_model=copy if place.is_intact else None)
 
 
-@retried
-def is_about_a_chat(user: UserMemory, transcript: Transcript, instructions: str) -> bool:
-    """Whether the call has no history of its own, and quotes one of the user's chats or wants it given a title."""
-    if len(transcript.rounds) > 1:
-        return False
-    with handle_of(user).read() as rows:
-        if _WANTS_TITLE.search(instructions[:200]) and rows.exchanges.asking(transcript.current.question, 0):
-            return True
-        return quotes_known_chat(rows, transcript.current.messages[0])
+def restore_replaced(place: Place, handle: Handle) -> None:
+    """No new answer has come, so the ones that it was to replace stand again."""
+    _mark(handle, {number: not is_discarded for number, is_discarded in place.replaced.items()})
 
 
-class _Search:
-    def __init__(self, rows: UserRows, transcript: Transcript, session: str | None) -> None:
-        self._rows, self._transcript, self._is_named = rows, transcript, session is not None
-        self._exchanges = rows.exchanges
-        self._fresh = new_place(session)
-        self._named = rows.sessions.find(session) if session else None
-        self._last = len(transcript.rounds) - 1
-        self._renamed = {sent.verbatim: sent.question for sent in transcript.rounds if sent.verbatim != sent.question}
-
-    def place(self) -> Place:
-        position, parent = self._parent()
-        follows = parent if position == self._last - 1 else None
-        marks = self._chosen(position, parent) if parent else {}
-        if again := self._again(goes_on=bool(follows and follows.is_last)):
-            return replace(again, marks=marks)
-        if follows and not follows.is_last:
-            marks |= self._edited_away(follows)
-        return replace(self._next(position, parent), marks=marks, quotes_forgotten=self._quotes_forgotten())
-
-    def _may_store(self, sent: Sent) -> bool:
-        text = sent.messages[0].text
-        return not (split_words(text).by_program or quotes_forgotten(self._rows, text))
-
-    def _quotes_forgotten(self) -> bool:
-        return quotes_forgotten(self._rows, self._transcript.current.messages[0].text)
-
-    def _next(self, position: int, parent: Known | None) -> Place:
-        """The place of a new question."""
-        unheard = tuple(sent.messages for sent in self._transcript.rounds[position + 1 : -1] if self._may_store(sent))
-        if parent is None and self._transcript.opening and not (self._named and self._named.rounds):
-            unheard = (self._transcript.opening, *unheard)
-        if parent is None or self._is_named:
-            return replace(self._fresh, unheard=unheard, is_behind=bool(parent and not parent.is_last))
-        if parent.session and parent.is_last:
-            return Place(parent.session, unheard=unheard, borrowed=tuple(parent.exchange.borrowed))
-        return replace(self._fresh, unheard=unheard, borrowed=self._up_to(parent))
-
-    def _parent(self) -> tuple[int, Known | None]:
-        """The last round of the history that the store knows."""
-        for position in reversed(range(self._last)):
-            if found := self._like(position):
-                return position, found[0]
-        # A history that was cut short may begin with an answer.
-        found = self._within(self._exchanges.answering(answer_digest(self._transcript.opening)))
-        return -1, max(found, key=lambda known: known.is_last, default=None)
-
-    def _again(self, *, goes_on: bool) -> Place | None:
-        """The place of a question that has been asked before, at this very point of this conversation."""
-        sent = self._transcript.current
-        is_follow_up = len(sent.messages) > 1  # Tool results, or an answer to be continued.
-        if not is_follow_up and heeding.may_ask(sent.messages[0].text):  # Only code may answer a request to forget.
-            return None
-        for known in self._like(self._last):
-            exchange, number = known.exchange, f"m{known.exchange.message_id}"
-            asked = self._rows.messages.get([number]).get(number)
-            same_point = exchange.history == sent.history
-            is_unanswered = not exchange.answer and known.is_last and asked and not self._has_changed(asked)
-            if exchange.question == sent.question and (
-                (is_follow_up and exchange.answer == sent.answer)
-                or (same_point and is_unanswered)
-                # Regenerated. Opening words, though, may open any number of conversations.
-                or (same_point and self._last > 0 and not goes_on)
-            ):
-                found = self._resumed(asked)
-                if asked and found.is_intact and not is_follow_up and self._has_other_material(asked):
-                    if not known.is_last:
-                        return None
-                    # It gets a round of its own, so that the archive holds what the new answer was given from.
-                    found = Place(asked.session, replaced=found.replaced, quotes_forgotten=self._quotes_forgotten())
-                return replace(found, borrowed=tuple(exchange.borrowed))
-        return None
-
-    def _resumed(self, asked: Message | None) -> Place:
-        if asked is None:
-            return replace(self._fresh, is_forgotten=True)
-        steps = self._transcript.current.messages[1:]
-        if any(self._rows.tombstones.holds(step.text, asked.at) for step in steps if step.text):
-            return Place(asked.session, asked=asked, is_forgotten=True)
-        replaced = attempts.keeping(self._round(asked.id), steps)
-        is_intact = not any(mark in asked.text for mark in MARKS.values())
-        return Place(asked.session, asked=asked, is_intact=is_intact, replaced=replaced)
-
-    def _has_other_material(self, asked: Message) -> bool:
-        """Whether more than the time has changed in what came with the typed words."""
-        said = self._transcript.current.messages[0].text
-        readings = (_TIME.sub("", text) for text in (said, mask(said).text))
-        return gist(said, None) != said.strip() and _TIME.sub("", asked.text) not in readings
-
-    def _has_changed(self, asked: Message) -> bool:
-        """Whether part of it has been forgotten, so that the same words now are said anew."""
-        said = self._transcript.current.messages[0].text
-        return asked.text != said and self._rows.tombstones.holds(said)
-
-    def _chosen(self, position: int, parent: Known) -> Marks:
-        """Within the window, let those answers stand that the history holds."""
-        borrowed = parent.exchange.borrowed if parent.exchange.round < window.ROUNDS else []
-        stored = [*map(self._round, borrowed), *self._window(parent)]
-        contested = {whole[0].id: whole for whole in stored if attempts.is_contested(whole)}
-        marks = self._rivals_of(parent, is_contested=f"m{parent.exchange.message_id}" in contested)
-        unmatched = {whole[0].id for whole in stored if whole}
-        for earlier in range(position, max(position - window.ROUNDS, -1), -1):
-            if unmatched.isdisjoint(contested):
-                break
-            ids = (f"m{known.exchange.message_id}" for known in self._like(earlier))
-            unmatched.discard(number := next((one for one in ids if one in unmatched), ""))
-            if number in contested and (sent := self._transcript.rounds[earlier]).answer:
-                marks |= attempts.keeping(contested[number], sent.messages)
-        return marks
-
-    def _rivals_of(self, parent: Known, *, is_contested: bool) -> Marks:
-        """Discard the answers that were given at the parent's point in other rounds, and never gone on with."""
-        exchange = parent.exchange
-        if exchange.history and not is_contested:
-            return {}
-        if not (own := self._round(f"m{exchange.message_id}")):
-            return {}
-        if exchange.history:
-            return self._left(exchange.history, self._before(parent), own[0].name, parent)
-        # A regenerated first answer cannot be told from a new conversation until one of the two goes on.
-        marks: Marks = {}
-        for known in self._within(self._exchanges.asking(exchange.question, 0)):
-            other = known.exchange
-            is_rival = not other.history and other.message_id != exchange.message_id and other.answer != exchange.answer
-            if is_rival and (known.is_last or other.session_id == exchange.session_id):
-                whole = self._round(f"m{other.message_id}")
-                if whole and abs(whole[0].at - own[0].at) <= _REOPENING:
-                    marks |= attempts.keeping(whole, ())
-        return marks
-
-    def _edited_away(self, parent: Known) -> Marks:
-        """Discard the answer to the question in whose place this one is asked."""
-        sent = self._transcript.current
-        return self._left(sent.history, f"m{parent.exchange.message_id}", sent.messages[0].name, parent)
-
-    def _left(self, history: int, before: str, speaker: str | None, parent: Known) -> Marks:
-        """Discard the answers to what a speaker asked after `before`, in each branch that ended with them."""
-        marks: Marks = {}
-        for known in self._within(self._exchanges.following(history)) if history else ():
-            other = known.exchange
-            if known.is_last and other.message_id != parent.exchange.message_id:
-                whole = self._round(f"m{other.message_id}")
-                if whole and whole[0].name == speaker and (self._is_named or self._before(known) == before):
-                    marks |= attempts.keeping(whole, ())
-        return marks
-
-    def _before(self, known: Known) -> str:
-        """The id of the question before that one."""
-        return (*self._up_to(known)[-2:-1], "")[0]
-
-    def _round(self, question: str) -> Round:
-        """Empty if the question has been forgotten."""
-        asked = self._rows.messages.get([question]).get(question)
-        session = asked and self._rows.sessions.find(asked.session)
-        return tuple(self._rows.messages.rounds(session, asked.round, asked.round)) if asked and session else ()
-
-    def _like(self, position: int) -> list[Known]:
-        """The stored rounds that this one may be, the likeliest first."""
-        sent, trail = self._transcript.rounds[position], self._transcript.trail(position)
-        found = self._exchanges.asking(sent.question, sent.history)
-        found += self._exchanges.asking(sent.verbatim, sent.history) if sent.verbatim != sent.question else []
-        found += self._exchanges.answering(sent.answer) if sent.is_telling else []
-        found = list(map(self._up_to_date, found)) if self._renamed else found
-        scored = [(score, known) for known in self._within(found) if (score := _likeness(sent, trail, known.exchange))]
-        return [known for _, known in sorted(scored, key=lambda pair: (pair[0], pair[1].is_last), reverse=True)]
-
-    def _up_to_date(self, known: Known) -> Known:
-        """An earlier release knew each question by its whole text, and not by its speaker."""
-        exchange = known.exchange
-        trail = [[self._renamed.get(question, question), answer] for question, answer in exchange.trail]
-        question = self._renamed.get(exchange.question, exchange.question)
-        return replace(known, exchange=replace(exchange, question=question, trail=trail))
-
-    def _within(self, found: list[Known]) -> list[Known]:
-        if not self._is_named:
-            return found
-        return [known for known in found if self._named and known.exchange.session_id == self._named.id]
-
-    def _up_to(self, known: Known) -> tuple[str, ...]:
-        own = [whole[0].id for whole in self._window(known)]
-        return tuple([*known.exchange.borrowed, *own][-window.ROUNDS :])
-
-    def _window(self, known: Known) -> list[Round]:
-        """The last rounds of its session, up to and with that one."""
-        exchange = known.exchange
-        session = self._rows.sessions.find(known.session) if known.session else None
-        said = self._rows.messages.rounds(session, exchange.round - window.ROUNDS, exchange.round) if session else []
-        return [whole for whole in in_rounds(said) if message_number(whole[0].id) <= exchange.message_id]
+def pass_over(question: Question, text: str) -> None:
+    """Leave a tombstone for words that are not stored as they were said, since the client will send them again."""
+    with suppress(StoreError), question.handle.store.write(create=question.incognito) as rows:
+        rows.tombstones.add([text] if rows.id else [], question.at)
 
 
-def _likeness(sent: Sent, trail: list[list[int]], exchange: Exchange) -> tuple[bool, bool, bool, int] | None:
-    """How well a round fits one that shares its question or its answer; None if it belongs to another conversation.
+def store_unheard(rows: UserRows, place: Place, question: Question) -> None:
+    """Store the history's new rounds. Some may have reached the session another way, or have been forgotten."""
+    earlier, masker = place.unheard, question.handle.services.masker()
+    session = rows.sessions.find(place.session) if earlier else None
+    new: list[Message] = []
+    for position in reversed(range(len(earlier))):
+        whole = masker.messages(earlier[position], archive.last_answer(earlier[position - 1] if position else ()))
+        if session and archive.has_heard(rows, session, whole[0]):
+            break
+        if not any(rows.tombstones.holds(message.text) for message in whole if message.text):
+            new[:0] = whole
+    if new:
+        archive.append(rows, place.session, new, question.at, question.masker, learn=question.mode != "agent")
 
-    Clients cut their history short, keep half of an answer that was stopped, and add to the question that they send.
-    """
-    same_answer, same_point = bool(sent.answer) and exchange.answer == sent.answer, exchange.history == sent.history
-    agreement = [(a[0] == b[0]) + (a[1] == b[1]) for a, b in zip(trail, exchange.trail, strict=False)]
-    questions = [a[0] == b[0] for a, b in zip(trail, exchange.trail, strict=False)]
-    if not (
-        same_point
-        or (questions and all(questions))
-        or (same_answer and (not trail or agreement[:1] == [2] or (sent.is_telling and any(agreement[:1]))))
-    ):
-        return None
-    return same_answer, exchange.question == sent.question, same_point, sum(agreement)
+
+def record(rows: UserRows, place: Place, question: Question, answer: Sequence[Message] = ()) -> int:
+    """Store the digests by which a later history will find this round. Return their row's id."""
+    session, transcript = rows.sessions.find(question.session), place.transcript
+    assert session
+    exchange = Exchange(
+        session_id=session.id,
+        round=question.message.round,
+        message_id=message_number(question.message.id),
+        question=transcript.current.question,
+        answer=answer_digest(answer),
+        history=transcript.current.history,
+        trail=transcript.trail(len(transcript.rounds) - 1),
+        borrowed=list(place.borrowed),
+    )
+    return rows.exchanges.add(exchange)
+
+
+def record_answer(rows: UserRows, place: Place, question: Question, exchange: int, answer: Sequence[Message]) -> None:
+    """Each further answer to one question gets a row of its own."""
+    if exchange:
+        rows.exchanges.answered(exchange, answer_digest(answer))
+    else:
+        record(rows, place, question, answer)
+
+
+def unstored(rows: UserRows, place: Place, session: Session, replies: Sequence[Message]) -> Sequence[Message]:
+    """A call that brings a tool's result also brings the calls and results that earlier ones have stored."""
+    stored = rows.messages.rounds(session, place.asked.round, place.asked.round) if place.asked else []
+    steps, start = [_step(message) for message in standing(stored)[1:]], 0
+    while start < len(replies) - 1 and (step := _step(replies[start])) in steps:
+        steps.remove(step)  # Some providers use the same call id in every step.
+        start += 1
+    return replies[start:]
+
+
+def in_branch(context: Context, place: Place, question: Question, room: int, *, is_down: bool) -> Context:
+    """The context with this branch of the conversation, up to the question, as its window."""
+    asked, most, rounds = question.message, question.handle.settings.rounds, in_rounds(context.window)
+    if is_down or not (rounds or question.is_saved or place.repeats_forgotten):  # Only the client has the history.
+        rounds = [tuple(question.masker.messages(sent.messages)) for sent in place.transcript.rounds[-most - 1 : -1]]
+    elif place.asked or place.borrowed:
+        rounds = [whole for whole in rounds if not place.asked or whole[0].round < asked.round]
+        rounds = window.last(_borrowed(question.handle, place) + rounds if asked.round <= most else rounds, most)
+    else:
+        return context
+    left = room - context.tokens + sum(map(window.tokens_of, context.window))
+    kept = [message for whole in window.fit(rounds, left, room) for message in whole]
+    shown = {message.id for message in kept} - {message.id for message in context.window}
+    recalled = [
+        hit
+        for hit in context.recalled
+        # What followed a question that is asked again, as the answer to be replaced did, is not of this branch.
+        if hit.id not in shown
+        and not (hit.session == place.session and 0 < message_number(asked.id) < message_number(hit.id))
+    ]
+    return replace(context, window=tuple(kept), recalled=tuple(recalled))
+
+
+def _borrowed(handle: Handle, place: Place) -> list[Round]:
+    """The rounds, in other sessions, that this one branched off from: as they are now, less the forgotten ones."""
+    if place.borrowed:
+        with suppress(StoreError), handle.store.read() as rows:
+            found = rows.messages.get(place.borrowed)
+            asked = [found[number] for number in place.borrowed if number in found]
+            homes = ((rows.sessions.find(question.session), question.round) for question in asked)
+            rounds = (standing(rows.messages.rounds(home, number, number)) for home, number in homes if home)
+            return [tuple(whole) for whole in rounds if whole]
+    return []
+
+
+def _mark(handle: Handle, marks: attempts.Marks) -> None:
+    if marks:
+        with suppress(StoreError):  # The next call's history says the same again.
+            handle.store.change(lambda rows: attempts.apply(rows, marks), create=False, durable=False)
+            handle.services.changed(handle.owner)
+
+
+def _step(message: Message) -> tuple[str | None, ...]:
+    return (message.tool_call_id,) if message.role == "tool" else tuple(f"> {call.id}" for call in message.tool_calls)

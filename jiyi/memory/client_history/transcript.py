@@ -40,13 +40,17 @@ class Sent:
 
 
 class Transcript:
-    def __init__(self, messages: Sequence[Message]) -> None:
-        """What comes before the user's first message, such as an app's greeting, is the `opening`."""
+    def __init__(self, messages: Sequence[Message], *, is_whole: bool = False) -> None:
+        """What comes before the user's first message, such as an app's greeting, is the `opening`.
+
+        The rounds that lie too far back to be compared are dropped, or if it `is_whole`, kept as `older`.
+        """
         rounds = in_turns(messages)
         opening = rounds.pop(0) if rounds[0][0].role != "user" else ()
         sizes = accumulate(sum(len(message.text) for message in whole) for whole in reversed(rounds[-_ROUNDS:-1]))
         reach = 1 + max(sum(size <= _CHARACTERS for size in sizes), 1)
         self.opening = opening[-1:] if opening and opening[-1].role == "assistant" and len(rounds) <= reach else ()
+        self.older = rounds[:-reach] if is_whole else []
         self.rounds: list[Sent] = []
         history, previous = 0, ""
         for whole in rounds[-reach:]:

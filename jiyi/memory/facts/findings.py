@@ -107,18 +107,18 @@ class Proposal:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Findings:
     summary: str
     facts: list[Proposal]
 
 
-def read_reply(text: str, *, wants_summary: bool) -> Reply | None:
+def read_reply(text: str, *, wants_summary: bool) -> Findings | None:
     """None if it is of no use. A reply in plain words is taken for the summary."""
     import json_repair
 
     text = without_reasoning(text[:_LONGEST_REPLY])
     if not (text.startswith(("{", "[{", "```")) or '"facts"' in text or '"summary"' in text):
-        return Reply(text, []) if text and wants_summary else None
+        return Findings(text, []) if text and wants_summary else None
     try:
         parsed = json_repair.loads(text)
     except (ValueError, RecursionError):
@@ -131,7 +131,7 @@ def read_reply(text: str, *, wants_summary: bool) -> Reply | None:
     if not (isinstance(listed, list) or (summary.strip() and wants_summary)):
         return None
     entries = listed if isinstance(listed, list) else []
-    return Reply(summary.strip(" .…\n") and summary.strip(), [_proposal(e) for e in entries if isinstance(e, dict)])
+    return Findings(summary.strip(" .…\n") and summary.strip(), [_proposal(e) for e in entries if isinstance(e, dict)])
 
 
 def apply(rows: UserRows, proposals: Iterable[Proposal], said: Sequence[Message], known: Sequence[Fact]) -> None:

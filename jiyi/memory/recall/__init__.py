@@ -55,9 +55,9 @@ Found = list[tuple[Hit, Ranked]]
 class Recall:
     def __init__(self, database: Database, settings: Settings, embeddings: object) -> None:
         self._zone = settings.zone
-        self._embedder, self._reranker = embedder_of(settings, embeddings), reranker_of(settings)
+        self.embedder, self._reranker = embedder_of(settings, embeddings), reranker_of(settings)
         self._cache = Cache(self._zone, settings.cache_mb * 2**20)
-        self._upkeep = Upkeep(database, self._zone, self._cache, self._embedder)
+        self._upkeep = Upkeep(database, self._zone, self._cache, self.embedder)
 
     def find(
         self,
@@ -134,7 +134,7 @@ class Recall:
         return cached
 
     def _embedding(self, rows: UserRows, cached: UserIndex, query: str) -> Embedding | None:
-        if not (self._embedder and (embedder := self._embedder.get())):
+        if not (self.embedder and (embedder := self.embedder.get())):
             return None
         self._upkeep.resume(rows.owner)
         with cached.lock:
@@ -145,7 +145,7 @@ class Recall:
         try:
             return embedder.embed_query(text)
         except Exception as error:  # an embedder that a caller hands in may raise anything
-            self._embedder.failed(error)
+            self.embedder.failed(error)
             return None
 
     def _reranked(self, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:

@@ -8,18 +8,18 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, SystemMessage
 
 from jiyi.agent.messages import from_archive
 from jiyi.errors import InputError
-from jiyi.offline import OfflineModel
 from jiyi.server.compatible.messages import Completion
-from jiyi.server.upstream import Reply
+from jiyi.server.upstream import Received
 from jiyi.server.wire import encoded, event
 from jiyi.text.tokens import count_tokens
 
 
-def offline_answer(body: Completion, now: datetime) -> AIMessage:
+def offline_answer(model: BaseChatModel, body: Completion, now: datetime) -> AIMessage:
     """It calls those of the client's tools that are named as jiyi's own."""
     if body.question_at is None:
         raise InputError("The offline model needs a message whose role is `user`.")
@@ -28,10 +28,10 @@ def offline_answer(body: Completion, now: datetime) -> AIMessage:
     # A name ahead of the text would hide the recalled lines from it.
     said = (from_archive(replace(message.record(now), name=None)) for message in body.said)
     messages = [SystemMessage(body.instructions), *said]
-    return OfflineModel().invoke(messages, tool_names=names)
+    return model.invoke(messages, tool_names=names)
 
 
-def local_reply(body: Completion, answer: AIMessage, model: str) -> Reply:
+def local_reply(body: Completion, answer: AIMessage, model: str) -> Received:
     """In the shape in which an endpoint would send it. The usage is an estimate."""
     calls = [
         {
@@ -64,4 +64,4 @@ def local_reply(body: Completion, answer: AIMessage, model: str) -> Reply:
         for part in chunks() if body.stream else whole():
             yield part
 
-    return Reply(200, {}, bool(body.stream), parts())
+    return Received(200, {}, bool(body.stream), parts())

@@ -6,13 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any, Literal
 
-from langchain_core.messages import HumanMessage, convert_to_openai_messages
 from pydantic import BaseModel, ConfigDict, Field
 
-from jiyi.agent import prompt
-from jiyi.agent.messages import from_archive, with_speaker
-from jiyi.memory import Context
-from jiyi.memory.checks import MAX_CHARACTERS, text_of
+from jiyi.memory import Context, prompt
+from jiyi.memory.checks import MAX_CHARACTERS, text_of, tool_call
+from jiyi.memory.prompt import with_speaker
 from jiyi.records import Hit, Message, ToolCall
 from jiyi.text import clean, without_reasoning
 from jiyi.text.own_words import split_words
@@ -100,9 +98,8 @@ def with_memory(body: Completion, context: Context, asking: str) -> list[dict[st
     said, at = body.said, body.question_at
     assert at is not None
     role = next((message.role for message in body.messages if message.role in _INSTRUCTING), "system")
-    system = {"role": role, "content": prompt.system_message(body.instructions, context).content}
-    shaped = prompt.alternating([*map(from_archive, context.window), HumanMessage(prompt.GAP)])[:-1]
-    earlier = _reattached(convert_to_openai_messages(shaped), said[:at])
+    system = {"role": role, "content": prompt.system_text(body.instructions, context)}
+    earlier = _reattached([*map(prompt.as_openai, prompt.alternating(context.window))], said[:at])
     lines: tuple[Message | Hit, ...] = (*context.window, *context.recalled)
     if any(line.name for line in lines if line.role == "user") or any(note.speaker for note in context.notes):
         asking = with_speaker(asking, said[at].name)  # Many models are never shown the `name` field.
@@ -128,12 +125,7 @@ def _content(text: str, sent: ChatMessage) -> str | list[dict[str, Any]]:
 
 def _call(call: Call) -> ToolCall:
     function = call.function or Function()
-    try:
-        arguments = json.loads(function.arguments) if isinstance(function.arguments, str) else function.arguments
-    except (ValueError, RecursionError):
-        arguments = function.arguments
-    named = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
-    return ToolCall(clean(call.id or ""), clean(function.name or ""), named)
+    return tool_call(call.id or "", function.name or "", function.arguments)
 
 
 # Reading the answer out of what the endpoint sends, whole or in chunks, on its way to the client.

@@ -4,29 +4,30 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from functools import partial
 from urllib.parse import quote
 
 from langchain_core.messages import AIMessage
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from jiyi.agent.models import configured_model
 from jiyi.errors import StoreError
-from jiyi.memory import UserMemory, traces
-from jiyi.memory.client_history import Place, is_about_a_chat, new_place, place
-from jiyi.memory.client_history.transcript import Transcript
-from jiyi.memory.client_history.turn import ResentTurn
-from jiyi.memory.context import SMALLEST_BUDGET
+from jiyi.memory import UserMemory, client_history
+from jiyi.memory.client_history import Place, Transcript
+from jiyi.memory.client_history.placing import is_about_a_chat, new_place
+from jiyi.memory.question import read_question
 from jiyi.memory.secrets import holds_mask
+from jiyi.memory.turn import Turn, TurnAnswer
 from jiyi.memory.user import handle_of
+from jiyi.records import Message
 from jiyi.server.compatible.local import local_reply, offline_answer
 from jiyi.server.compatible.messages import Completion, Overheard, with_memory
 from jiyi.server.detached import drained
 from jiyi.server.state import State
-from jiyi.server.upstream import Reply, data_of
+from jiyi.server.upstream import Received, data_of
 from jiyi.server.wire import Events, error_response, event, explained
 from jiyi.text.notices import notice
-from jiyi.text.prompts import prompt as wording
 from jiyi.text.tokens import count_tokens
 
 
@@ -34,26 +35,27 @@ class Relay:
     """`response` is set as soon as its status is known. The call then runs on, whether or not anyone reads it."""
 
     def __init__(self, state: State, user: UserMemory, body: Completion) -> None:
-        self._state, self._upstream, self._user, self._body = state, state.upstream, user, body
+        self._state, self._upstream, self._user, self._body = state, state.upstream, handle_of(user), body
         self.response: asyncio.Future[Response] = asyncio.get_running_loop().create_future()
         self._sent = body.model_dump(exclude_unset=True)
         if body.model in (None, "", "jiyi"):
             self._sent["model"] = state.settings.model_name
         self._events: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._heard = Overheard()
-        self._turn: ResentTurn | None = None
+        self._turn: Turn | None = None
+        self._steps: list[Message] = []
+        """The tool calls and results that have followed the question so far."""
         self._has_masks = False
         """Whether the model has tools and was shown a mask, which it may put in a call."""
-        self._trace: dict[str, Any] = {"recalled": [], "steps": []}
-        self._started = self._asked = time.perf_counter()
+        self._asked = time.perf_counter()
 
     async def run(self, session: str | None) -> None:
         try:
-            if not (read := await asyncio.to_thread(self._read, session)):  # There is no turn to remember.
+            if not (guess := await asyncio.to_thread(self._read, session)):  # There is no turn to remember.
                 await self._answer()
                 return
-            async with self._placed(*read, session) as where:
-                await asyncio.to_thread(self._begin, read[0], where, session)
+            async with self._placed(guess) as place:
+                await asyncio.to_thread(self._begin, place)
                 await self._answer()
         except Exception as error:
             if self.response.done():
@@ -64,47 +66,36 @@ class Relay:
             self._events.put_nowait(None)
 
     @asynccontextmanager
-    async def _placed(self, transcript: Transcript, where: Place, session: str | None) -> AsyncIterator[Place]:
+    async def _placed(self, place: Place) -> AsyncIterator[Place]:
         """Wait for the session's turn. A turn ahead of this one may have moved the conversation, so look again."""
+        find = partial(client_history.find, self._user, place.transcript, place.named)
         while True:
-            async with self._state.session_queue.turn(handle_of(self._user).owner, where.session):
-                found = where if where.is_new else await asyncio.to_thread(self._place, transcript, session)
-                if found.session == where.session:
+            async with self._state.session_queue.turn(self._user.owner, place.session):
+                found = place if place.is_new else await asyncio.to_thread(find)
+                if found.session == place.session:
                     yield found
                     return
-            where = found
+            place = found
 
-    def _read(self, session: str | None) -> tuple[Transcript, Place] | None:
+    def _read(self, session: str | None) -> Place | None:
         """None for a program's own call, which is passed on as it came."""
         if self._body.is_programs:
             return None
-        now = handle_of(self._user).now()
+        now = self._user.now()
         transcript = Transcript([message.record(now) for message in self._body.said])
         with suppress(StoreError):
             if not self._body.tools and is_about_a_chat(self._user, transcript, self._body.instructions):
                 return None
-        return transcript, new_place(session) if session else self._place(transcript, None)
+        return new_place(transcript, session) if session else client_history.find(self._user, transcript, None)
 
-    def _place(self, transcript: Transcript, session: str | None) -> Place:
-        try:
-            return place(self._user, transcript, session)
-        except StoreError:
-            return new_place(session)
-
-    def _begin(self, transcript: Transcript, where: Place, session: str | None) -> None:
-        turn = self._turn = ResentTurn(self._user, transcript, where, session)
-        turn.begin()
+    def _begin(self, place: Place) -> None:
+        said, *self._steps = place.transcript.current.messages
+        # The client's tools take the place of memory's own, so what to keep and recall is never left to the model.
+        question = read_question(self._user, place.session, said.text, name=said.name, mode="auto", wordless=True)
+        turn = self._turn = Turn(question, place, writer=self._state.responder.writer)
         if turn.answer is None:
-            # The client's own instructions and question are never cut, and never crowd the memory out.
-            own = min(count_tokens(turn.asking), self._state.settings.budget)
-            started = time.perf_counter()
-            context = turn.recall(
-                max(self._state.settings.budget - count_tokens(wording("memory")), SMALLEST_BUDGET) + own
-            )
-            self._sent["messages"] = with_memory(self._body, context, turn.asking)
+            self._sent["messages"] = with_memory(self._body, turn.recall_for_client(), turn.question.text)
             self._has_masks = bool(self._body.tools) and holds_mask(self._sent["messages"])
-            self._trace["recalled"] = traces.named(context.recalled)
-            self._trace["context"] = traces.measured(context, _ms_since(started))
 
     async def _answer(self) -> None:
         self._asked = time.perf_counter()
@@ -121,19 +112,21 @@ class Relay:
             self._events.put_nowait(held)
 
     @asynccontextmanager
-    async def _reply(self) -> AsyncIterator[Reply]:
+    async def _reply(self) -> AsyncIterator[Received]:
         if self._turn and self._turn.answer is not None:
             yield local_reply(self._body, AIMessage(self._turn.answer), self._sent["model"])
         elif self._upstream is None:
             body, self._sent["model"] = Completion.model_validate(self._sent), "offline"
             yield local_reply(
-                body, await asyncio.to_thread(offline_answer, body, handle_of(self._user).now()), "offline"
+                body,
+                await asyncio.to_thread(offline_answer, configured_model(self._state.settings), body, self._user.now()),
+                "offline",
             )
         else:
             async with self._upstream.complete(self._sent) as reply:
                 yield reply
 
-    async def _pass_on(self, reply: Reply) -> bytes:
+    async def _pass_on(self, reply: Received) -> bytes:
         """Return the end, which is held back until the answer is saved: a client that has it has been remembered.
 
         Tool calls that may hold a mask are held back too, until they can be read whole.
@@ -158,12 +151,12 @@ class Relay:
         if reply.is_stream and not (heard.has_ended or heard.has_failed):
             raise HTTPException(502, "The model broke off before its answer ended. Ask again.")
         if self._turn and self._has_masks:
-            answer = heard.answer(self._turn.now())
+            answer = heard.answer(self._user.now())
             if answer and holds_mask([call.args for call in answer.tool_calls]):
                 return await self._withheld(notice("call_withheld", self._turn.language), reply, passed)
         return held
 
-    async def _withheld(self, why: str, reply: Reply, passed: list[bytes]) -> bytes:
+    async def _withheld(self, why: str, reply: Received, passed: list[bytes]) -> bytes:
         """The end of the answer in the place of its calls, whose masks the client's tools would take for values."""
         body = self._body.model_copy(update={"stream": reply.is_stream})
         self._heard = Overheard()
@@ -179,28 +172,21 @@ class Relay:
         """`failure` goes into the trace if there is no answer."""
         if not (turn := self._turn):
             return
-        answer = self._heard.answer(turn.now())
-        if answer is None:
-            self._trace["error"] = failure
-        elif turn.answer is None:
-            estimate = self._trace["context"]["tokens"], count_tokens(answer.text)
-            tokens_in, tokens_out = self._heard.usage or estimate
-            calls = [
-                {"id": c.id, "name": c.name, "args": c.args, "ms": None, "result": None} for c in answer.tool_calls
-            ]
-            step = {"model": self._sent["model"], "ms": _ms_since(self._asked), "estimated": not self._heard.usage}
-            self._trace["steps"] = [step | {"tokens_in": tokens_in, "tokens_out": tokens_out, "calls": calls}]
-        trace = self._trace | {"ms": _ms_since(self._started)}
-        await asyncio.to_thread(turn.finish, answer, trace, self._state.agent._guard.writer)
+        if (answer := self._heard.answer(self._user.now())) is None:
+            await asyncio.to_thread(turn.fail, failure)
+            return
+        if turn.context:
+            tokens, estimated = (
+                self._heard.usage or (turn.context.tokens, count_tokens(answer.text)),
+                not self._heard.usage,
+            )
+            turn.trace.model_call(self._sent["model"], self._asked, tokens, answer.tool_calls, estimated=estimated)
+        await asyncio.to_thread(turn.finish, TurnAnswer([*self._steps, answer]))
 
-    def _headers(self, reply: Reply) -> dict[str, str]:
+    def _headers(self, reply: Received) -> dict[str, str]:
         headers = dict(reply.headers)
         if self._turn:
-            headers["X-Jiyi-Session"] = quote(self._turn.session, ":", errors="surrogatepass")
-            if warnings := [*self._turn.warnings, *filter(None, [self._turn.forgetting.remark])]:
+            headers["X-Jiyi-Session"] = quote(self._turn.question.session, ":", errors="surrogatepass")
+            if warnings := [*self._turn.warnings, *filter(None, [self._turn.closing()])]:
                 headers["X-Jiyi-Warning"] = quote(" ".join(warnings)[:500], " ,:()")
         return headers
-
-
-def _ms_since(started: float) -> float:
-    return round((time.perf_counter() - started) * 1000, 1)

@@ -11,7 +11,6 @@ from fastapi import APIRouter, Query, Request
 from pydantic import TypeAdapter
 
 from jiyi import browsing
-from jiyi.agent.plan_turn import PlanTurn
 from jiyi.agent.run import Reply
 from jiyi.agent.streaming import AsyncStream
 from jiyi.browsing import SourcedHit
@@ -19,6 +18,7 @@ from jiyi.errors import InputError, StoreError
 from jiyi.memory import UserMemory, confirmations
 from jiyi.memory.checks import checked_text
 from jiyi.memory.confirmations import checked_calls
+from jiyi.memory.question import Question
 from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.plans import Plan
 from jiyi.records import ToolCall
@@ -60,9 +60,9 @@ async def chat(request: Request, state: Shared, user: User, body: bodies.Chat) -
     if bare_yes is not None:
         calls = await _waiting_now(user, body.session)
 
-    def start() -> PlanTurn:
-        return state.agent._start(body.text, user, body.session, body.incognito, None, calls)
-
+    start = partial(
+        state.responder.question, handle_of(user), body.session, body.text, incognito=body.incognito, approves=calls
+    )
     left = asyncio.get_running_loop().create_future() if body.stoppable else None
     return await ChatTurn(state, user, body, start, body.incognito, left, bare_yes).respond()
 
@@ -71,7 +71,7 @@ async def chat(request: Request, state: Shared, user: User, body: bodies.Chat) -
 async def confirm(request: Request, state: Shared, user: User, body: bodies.Confirmation) -> Answer | Events:
     """Say yes or no to the session's pending calls. It is a turn, and is answered as one."""
     calls = await _waiting_now(user, body.session) if body.calls is None else body.calls
-    start = partial(state.agent._confirming, body.approve, user, body.session, calls)
+    start = partial(state.responder.confirmation, handle_of(user), body.session, body.approve, calls)
     return await ChatTurn(state, user, body, start, bare_yes=request if body.calls is None else None).respond()
 
 
@@ -94,8 +94,8 @@ def list_pending(user: User, session: Annotated[str, Query(min_length=1)] = DEFA
 class ChatTurn:
     state: State
     user: UserMemory
-    body: bodies.Turn
-    start: Callable[[], PlanTurn]
+    body: bodies.TurnBody
+    start: Callable[[], Question]
     """It is called once the turns ahead of this one have ended."""
     incognito: bool = False
     left: asyncio.Future[None] | None = None
@@ -130,22 +130,23 @@ class ChatTurn:
             nullcontext() if self.incognito else self.state.session_queue.turn(handle_of(self.user).owner, session)
         ):
             # Only this part is ever cancelled, so the turn's place in line is always given back.
-            turn = await asyncio.to_thread(self.start)
-            replying = asyncio.create_task(self._reply(turn, emit))
+            question = await asyncio.to_thread(self.start)
+            replying = asyncio.create_task(self._reply(question, emit))
             if self.left:
                 self.left.add_done_callback(lambda _: replying.cancel())
             reply = await replying
             if reply.pending and self.bare_yes is not None and await self.bare_yes.is_disconnected():
                 # A client that gave up may send its yes again, and nothing would tell that from a yes to these.
                 with suppress(StoreError):
-                    await asyncio.to_thread(confirmations.withdraw, turn.run.turn)
+                    await asyncio.to_thread(confirmations.withdraw, question.handle, session, reply.pending)
         recalled = await asyncio.to_thread(self._recalled, reply) if reply.recalled else []
         return Answer(reply.text, session, recalled, reply.tool_calls, reply.pending, reply.plan, reply.warnings)
 
-    async def _reply(self, turn: PlanTurn, emit: Emit | None) -> Reply:
+    async def _reply(self, question: Question, emit: Emit | None) -> Reply:
+        reply = partial(self.state.responder.areply, question, self.state.agent.planning)
         if emit is None:
-            return await self.state.agent._aanswer(turn)
-        stream = AsyncStream(partial(self.state.agent._aanswer, turn))
+            return await reply()
+        stream = AsyncStream(reply)
         async for piece in stream.events():
             if isinstance(piece, Plan):
                 emit(event(piece.as_json(), "plan"))

@@ -9,12 +9,12 @@ from fastapi import APIRouter, Body, HTTPException
 from jiyi import browsing, plans
 from jiyi.browsing import Page
 from jiyi.errors import InputError
+from jiyi.memory.user import handle_of
 from jiyi.plans import Plan
 from jiyi.server import bodies
 from jiyi.server.routes.chat import Answer, ChatTurn
 from jiyi.server.state import PAGE, Cursor, Limit, Shared, User
 from jiyi.server.wire import STREAMED, Events
-from jiyi.text.plan_notices import NOTICES
 
 router = APIRouter(prefix="/plans", tags=["plans"])
 
@@ -40,11 +40,9 @@ async def resume_plan(
 ) -> Answer | Events:
     """Go on with it. It is a turn, and is answered as one."""
     plan = await asyncio.to_thread(get_plan, user, id)
-    turn = bodies.Turn.model_construct(session=body.session or plan.session, stream=body.stream)
-    text = NOTICES[plan.language]["resume"].format(id=plan.id)
-    return await ChatTurn(
-        state, user, turn, partial(state.agent._start, text, user, turn.session, False, None)
-    ).respond()
+    turn = bodies.TurnBody.model_construct(session=body.session or plan.session, stream=body.stream)
+    start = partial(state.responder.resumption, handle_of(user), plan, turn.session)
+    return await ChatTurn(state, user, turn, start).respond()
 
 
 @router.post("/{id}/cancel")

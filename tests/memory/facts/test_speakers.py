@@ -4,15 +4,13 @@ import pytest
 
 from jiyi.memory import summary
 from jiyi.memory.facts.findings import Proposal
-from jiyi.memory.turn import Turn
 from jiyi.records import Message
 from tests.memory.speaking import propose, say, texts
 
 
 def block_for(user, name):
-    turn = Turn(user, "other", "Hello", name=name)
-    turn.save_question()
-    return turn.recall(8000).memory_block
+    with user.turn("Hello", "other", name=name) as turn:
+        return turn.messages()[0]["content"].rpartition("\n\n")[2]
 
 
 @pytest.fixture
@@ -53,7 +51,8 @@ def test_a_prompt_has_everyones_allergies_and_only_the_askers_city_and_instructi
 
 def test_the_same_words_from_two_speakers_are_no_retry(room):
     for name in ("Ann", "Bob"):
-        Turn(room, "s", "I like tea.", name=name).save_question()
+        with room.turn("I like tea.", "s", name=name):
+            pass
     assert texts(room) == ["Ann: Likes tea", "Bob: Likes tea"]
 
 

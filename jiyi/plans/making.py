@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from jiyi.agent.plan_inputs import joined, means_home, remembered, said_in
-from jiyi.agent.run import Run
 from jiyi.errors import StoreError
 from jiyi.forks import cached_property
 from jiyi.memory import Context
 from jiyi.memory.notes import note_of
 from jiyi.memory.summary import Writer
+from jiyi.memory.turn import Turn
+from jiyi.plans.inputs import joined, means_home, remembered, said_in
 from jiyi.plans.planner import Planner
 from jiyi.plans.records import Goal, Missing, Plan, Step
 from jiyi.plans.requests import clauses, gives_nothing, is_request, leaves_it_open
@@ -31,9 +31,9 @@ class Maker:
     """Its methods return None where the plain tool loop should answer, and raise as `Planner`'s do."""
 
     def __init__(
-        self, run: Run, recall: Callable[[], Context], guard: Guard, picker: Picker | None, writer: Writer | None
+        self, turn: Turn, recall: Callable[[], Context], guard: Guard, picker: Picker | None, writer: Writer | None
     ) -> None:
-        self._run, self._turn, self._recall = run, run.turn, recall
+        self._turn, self._question, self._recall = turn, turn.question, recall
         self._guard, self._picker, self._writer = guard, picker, writer
 
     def planner(self, request: str) -> Planner | None:
@@ -43,12 +43,12 @@ class Maker:
         if self._picker:
             picked = {name for one in (request, *clauses(request)[:_MOST_CLAUSES]) for name in self._picker.pick(one)}
             shown = [name for name in shown if name in picked]
-        return Planner(self._writer, self._guard, shown, self._background, self._run.budget)
+        return Planner(self._writer, self._guard, shown, self._background, self._turn.budget)
 
     def new(self, template: Template | None, *, must_plan: bool) -> Plan | None:
-        turn = self._turn
-        now, goal = turn.now(), Goal(self._recall().query)
-        plan = Plan("", turn.session, "running", now, now, goal, turn.language, messages=(turn.question.id,))
+        question = self._question
+        now, goal = question.handle.now(), Goal(self._recall().query)
+        plan = Plan("", question.session, "running", now, now, goal, question.language, messages=(question.message.id,))
         if template is None:
             return self._by_model(plan, must_plan)
         said = {name: said_in(wanted, goal.request) for name, wanted in template.inputs.items()}
@@ -56,12 +56,12 @@ class Maker:
 
     def answered(self, plan: Plan, template: Template | None) -> Plan | None:
         """The plan after the user's reply to its question. None if they spoke of something else."""
-        text, goal = self._turn.question.text, plan.goal
+        text, goal = self._question.message.text, plan.goal
         asked = " ".join(one.question for one in goal.missing)
         plan = replace(
             plan,
             goal=replace(goal, answers=(*goal.answers, (asked, text))),
-            messages=(*plan.messages, self._turn.question.id),
+            messages=(*plan.messages, self._question.message.id),
         )
         if template is None:
             return self._by_model(plan, must_plan=False)
@@ -82,7 +82,7 @@ class Maker:
         self, plan: Plan, template: Template, said: dict[str, list[Any]], may_ask: bool = True
     ) -> Plan | None:
         language, request = plan.language, plan.goal.request
-        window, facts = self._recall().window, self._turn._facts
+        window, facts = self._recall().window, self._turn.material.facts if self._turn.material else ()
         inputs, assumed, missing = {}, {}, []
         for name, wanted in template.inputs.items():
             values, least = joined(wanted, said[name]), wanted.least
@@ -130,18 +130,18 @@ class Maker:
         if not goal.missing:
             return replace(plan, goal=goal, steps=steps, status="running")
         asking = replace(plan, goal=goal, status="asking", questions=plan.questions + 1)
-        return asking if self._turn.is_saved else None  # The answer would find no plan.
+        return asking if self._question.is_saved else None  # The answer would find no plan.
 
     def _looked_up(self, missing: Sequence[Missing]) -> list[str]:
         """What memory has on the missing inputs, beyond what the model has been shown."""
         context = self._recall()
-        seen = {self._turn.question.text, *(message.text for message in context.window)}
+        seen = {self._question.message.text, *(message.text for message in context.window)}
         seen |= {hit.text for hit in context.recalled} | {note.text for note in context.notes}
         hits = []
         with suppress(StoreError):
             for one in missing:
-                found = self._turn.user.search(f"{one.name.replace('_', ' ')} {one.question}", _HITS + len(seen))
-                hits += [hit for hit in found if hit.text not in seen and hit.role != "assistant"][:_HITS]
+                found = self._turn.handle.search(f"{one.name.replace('_', ' ')} {one.question}", _HITS + len(seen))
+                hits += [hit for hit, _ in found if hit.text not in seen and hit.role != "assistant"][:_HITS]
         self._turn.saw(hits)
         return list(dict.fromkeys(cut(hit.text, _LINE_TOKENS) for hit in hits))
 

@@ -1,0 +1,73 @@
+"""Laying out a prompt in the one shape that every provider accepts.
+
+That is: one leading system message, then user and assistant in turn, with each tool call followed by its result.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from jiyi.memory.context import Context
+from jiyi.records import Message
+from jiyi.text import clean
+from jiyi.text.prompts import prompt
+
+GAP = "…"
+"""Stands for a message that is missing, such as the answer to a turn that failed."""
+
+
+def system_text(instructions: str, context: Context) -> str:
+    """The app's instructions, how to read the memory, and the part of it that rarely changes."""
+    return "\n\n".join(part for part in (instructions, prompt("memory"), context.memory_block) if part)
+
+
+def with_speaker(text: str, name: str | None) -> str:
+    """Providers allow few characters in `name`, so a speaker's name goes in the text."""
+    return f"{clean(name)}: {text}" if name else text
+
+
+def alternating(history: Sequence[Message]) -> list[Message]:
+    """A history that a question can follow: gaps are filled, and calls and results without their other half go."""
+    shaped: list[Message] = []
+    for message in _paired(history):
+        last = shaped[-1].role if shaped else None
+        if message.role == "user" and last not in (None, "assistant"):
+            shaped.append(Message("assistant", GAP, message.at))
+        elif message.role == "assistant" and last in (None, "assistant"):
+            shaped.append(Message("user", GAP, message.at))
+        shaped.append(message if message.text or message.tool_calls else replace(message, text=GAP))
+    if shaped and shaped[-1].role != "assistant":
+        shaped.append(Message("assistant", GAP, shaped[-1].at))
+    return shaped
+
+
+def as_openai(message: Message) -> dict[str, Any]:
+    if message.role == "user":
+        return {"role": "user", "content": with_speaker(message.text, message.name)}
+    if message.role == "tool":
+        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.text}
+    calls = [
+        {
+            "type": "function",
+            "id": call.id,
+            "function": {"name": call.name, "arguments": json.dumps(call.args, ensure_ascii=False)},
+        }
+        for call in message.tool_calls
+    ]
+    return {"role": "assistant", "content": message.text} | ({"tool_calls": calls} if calls else {})
+
+
+def _paired(messages: Sequence[Message]) -> Iterator[Message]:
+    for position, message in enumerate(messages):
+        if message.tool_calls:
+            results = {}
+            for following in messages[position + 1 :]:
+                if following.role != "tool":
+                    break
+                results[following.tool_call_id] = following
+            calls = tuple(call for call in message.tool_calls if call.id in results)
+            yield replace(message, tool_calls=calls)
+            yield from (results[call.id] for call in calls)
+        elif message.role != "tool":
+            yield message

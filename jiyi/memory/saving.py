@@ -1,0 +1,144 @@
+"""Writing a turn to the store: one transaction for the question, and one for the answer with its trace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jiyi.memory import archive, client_history, review, traces
+from jiyi.memory.client_history import Place
+from jiyi.memory.context import Context, Material
+from jiyi.memory.facts import expiry
+from jiyi.memory.forgetting import conversation, tombstones
+from jiyi.memory.forgetting.erasure import reworded
+from jiyi.memory.question import Question
+from jiyi.memory.summary import Writer
+from jiyi.records import Message
+from jiyi.store import Session, UserRows
+from jiyi.store.pending import Pending
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    """All that saving an answer needs, so that it can also be done long after the turn."""
+
+    question: Question
+    place: Place | None
+    exchange: int
+    """The id of the row by which a client's history finds the question again, or 0."""
+    replies: Sequence[Message]
+    """Masked. A turn that failed has none."""
+    trace: dict[str, Any]
+    shown: tuple[Material, Context] | None
+    """What the model was shown of the memory."""
+    asked: Sequence[Pending]
+    """What the answer asks a yes for."""
+    writer: Writer | None
+    as_sent: Sequence[Message] = ()
+    """The last reply as the client got it, and will send it back."""
+    tombstone: str | None = None
+    """Text that must not be stored if it comes back."""
+
+    @property
+    def characters(self) -> int:
+        earlier = (message for whole in self.place.unheard for message in whole) if self.place else ()
+        return sum(len(message.text) for message in (*earlier, self.question.message, *self.replies))
+
+
+def save_question(question: Question, place: Place | None) -> tuple[Question, int, bool]:
+    """Store the message with the facts that it states, after whatever is new in a client's history.
+
+    Return the saved question, its exchange's id, and whether the round before it proposed an erasure.
+    """
+
+    def write(rows: UserRows) -> tuple[Question, int, bool]:
+        if place:
+            client_history.store_unheard(rows, place, question)
+        learn = question.states_facts and question.mode != "agent"
+        message = archive.open_round(rows, question.session, question.message, question.masker, learn=learn)
+        saved = replace(question, message=message)
+        exchange = client_history.record(rows, place, saved) if place else 0
+        return saved, exchange, conversation.follows_proposal(rows, saved)
+
+    saved = question.handle.store.change(write, durable=False)
+    question.handle.services.changed(question.handle.owner)
+    return saved
+
+
+def save_history(question: Question, place: Place | None) -> None:
+    """Store what is new in a client's history, ahead of the question."""
+    if place and place.unheard and question.is_to_be_saved:
+        question.handle.services.unsaved.save(question.handle.owner)
+        question.handle.store.change(lambda rows: client_history.store_unheard(rows, place, question))
+
+
+def save_answer(answered: Answered) -> None:
+    """Store the replies and the trace together, and start a summary or a review if one is due."""
+    question = answered.question
+    handle = question.handle
+    is_due = handle.store.change(lambda rows: _write_answer(rows, answered), create=False, durable=False)
+    handle.services.changed(handle.owner)
+    if is_due:
+        review.schedule(handle, question.session, answered.writer, with_facts=question.mode != "agent")
+
+
+def save_late(answered: Answered) -> Question:
+    """Save a turn that was answered while the store was down. Another process may have forgotten something since."""
+    question, place, exchange = answered.question, answered.place, answered.exchange
+    if place and not question.is_saved:  # Its place could only be guessed while the rounds before it were not stored.
+        place = client_history.find_again(question.handle, place)
+        if place.repeats_forgotten:
+            return question
+        question = client_history.go_on_at(place, question)
+    said = [replace(question.message, at=question.at), *answered.replies]
+    redact = question.handle.store.look(lambda rows: tombstones.forgotten_since(rows, question.session, said))
+    if redact is None:
+        return question
+    if redact.values:
+        message, *replies = reworded([question.message, *answered.replies], redact, redact, redact(said[0].text))
+        question = replace(question, message=message)
+        answered = replace(answered, replies=replies, trace={**redact.within(answered.trace), "steps": []})
+    if not question.is_saved:
+        question, exchange, _ = save_question(question, place)
+    save_answer(replace(answered, question=question, place=place, exchange=exchange))
+    return question
+
+
+def _write_answer(rows: UserRows, answered: Answered) -> bool:
+    """Return whether a summary or a review is due."""
+    question, place, replies = answered.question, answered.place, answered.replies
+    if not (session := rows.sessions.find(question.session)):
+        return False
+    if place and replies:
+        client_history.record_answer(rows, place, question, answered.exchange, answered.as_sent)
+        replies = client_history.unstored(rows, place, session, replies)
+    replies, trace = _without_forgotten(rows, session, answered, replies)
+    if answered.tombstone:
+        rows.tombstones.add([answered.tombstone], question.message.at)
+    if not (stored := archive.close_round(rows, session, question.message, replies, bool(place and place.asked))):
+        return False
+    if replies and answered.asked:
+        rows.pending_calls.mark_asked(list(answered.asked))
+    now, lifetimes = question.handle.now(), question.handle.settings.expiry
+    if answered.shown:
+        material, context = answered.shown
+        if len(context.recalled) > len(trace["recalled"]):
+            trace = {**trace, "recalled": traces.named(context.recalled)}
+        for fact in (
+            expiry.used(material.facts, context.recalled, stored, replies[-1], lifetimes, now) if replies else ()
+        ):
+            rows.facts.update(fact, used_at=now)
+        if material.has_lapsed:
+            expiry.retire_lapsed(rows, lifetimes, now)
+    rows.traces.add(session, stored.id, now, trace)
+    return bool(replies) and review.is_due(rows, session, answered.writer)
+
+
+def _without_forgotten(
+    rows: UserRows, session: Session, answered: Answered, replies: Sequence[Message]
+) -> tuple[Sequence[Message], dict[str, Any]]:
+    """The replies and the trace, less what the model was shown and the user has had forgotten since."""
+    if answered.shown and rows.epoch != answered.shown[0].epoch:
+        redact = tombstones.lost_since(answered.shown[1], answered.question.message, rows, session)
+        if redact.values:
+            return reworded(replies, redact, redact), {**redact.within(answered.trace), "steps": []}
+    return replies, answered.trace
