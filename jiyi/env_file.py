@@ -12,7 +12,9 @@ from dotenv.variables import Variable, parse_variables
 
 from jiyi.errors import InputError
 from jiyi.settings import Settings, variables
+from jiyi.text.catalogue import Phrase, joined
 from jiyi.text.decoding import decode
+from jiyi.text.reasons import system_reason
 
 log = logging.getLogger("jiyi")
 
@@ -43,7 +45,7 @@ def load_env_file(path: str | os.PathLike[str] = ".env") -> None:
         written, line = binding.original
         if (entry := written.strip()) and not entry.startswith(("#", "＃")):
             line += written[: written.index(entry)].count("\n")
-            found |= _variable(entry, f"{path}, line {line}", found | given)
+            found |= _variable(entry, Phrase("{path}, line {line}", path=path, line=line), found | given)
     os.environ.update({name: _native(value) for name, value in found.items() if not os.environ.get(name, "").strip()})
 
 
@@ -63,13 +65,19 @@ def _read(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        raise InputError(Phrase("{path} cannot be read: {reason}.", path=path, reason=system_reason(error))) from None
     if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is larger than {MAX_BYTES // 1024} KB, so it cannot be a list of settings.")
+        raise InputError(
+            Phrase(
+                "{path} is larger than {most} KB, so it cannot be a list of settings.",
+                path=path,
+                most=MAX_BYTES // 1024,
+            )
+        )
     try:
         text = decode(data)
     except InputError as error:
-        raise InputError(f"{path} cannot be read. {error}") from None
+        raise InputError(Phrase("{path} cannot be read. {error}", path=path, error=error)) from None
     # Ctrl-Z is what `copy` leaves at the end of a file on Windows.
     return re.sub(r"\r+\n?", "\n", text).translate(_INVISIBLE).rstrip("\0\x1a")
 
@@ -84,14 +92,18 @@ def _variable(entry: str, where: str, known: Mapping[str, str]) -> dict[str, str
         name, value = name.upper(), _our_value(written, value)
     if value is None or "\0" in entry or not re.fullmatch(r"[\w.-]+", name, re.ASCII):
         # Other programs may share the file, so only a line that was meant for this one is an error.
-        problem = f"{where} cannot be read. Write it as NAME=value, and close any quotation mark."
+        problem = Phrase("{where} cannot be read. Write it as NAME=value, and close any quotation mark.", where=where)
         if _OURS.search(entry):
             raise InputError(problem)
-        log.warning("%s It was skipped.", problem)
+        log.warning(joined(problem, Phrase("It was skipped.")))
         return {}
     if not written.lstrip().startswith(("'", "‘")):
         if ours and re.fullmatch(r"\$\{\w+\}", value) and value[2:-1] not in known:
-            raise InputError(f"{where} refers to a variable that is not set. Set it, or put the value in 'quotes'.")
+            raise InputError(
+                Phrase(
+                    "{where} refers to a variable that is not set. Set it, or put the value in 'quotes'.", where=where
+                )
+            )
         value = _expanded(value, known)
     return {name: value.strip() if ours else value} if value.strip() else {}
 

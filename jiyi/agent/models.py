@@ -20,6 +20,7 @@ from jiyi.forks import unshared
 from jiyi.memory.summary import Writer
 from jiyi.offline import OfflineModel
 from jiyi.settings import Settings
+from jiyi.text.catalogue import Phrase
 
 log = logging.getLogger("jiyi")
 
@@ -120,8 +121,10 @@ class ModelGuard(AgentMiddleware):
             spoken_text(answer) or answer.tool_calls or answer.invalid_tool_calls
         ):
             refusal = " ".join(str(answer.additional_kwargs.get("refusal") or "").split())[:240]
-            reason = f"refused to answer: {refusal}" if refusal else "gave an empty answer. Ask again."
-            raise ModelError(f"The model {name_of(self._model)} {reason}")
+            name = name_of(self._model)
+            if refusal:
+                raise ModelError(Phrase("The model {name} refused to answer: {refusal}", name=name, refusal=refusal))
+            raise ModelError(Phrase("The model {name} gave an empty answer. Ask again.", name=name))
         return response
 
     def _adapt_or_raise(self, error: Exception, model: BaseChatModel, *, had_tools: bool) -> None:
@@ -130,7 +133,9 @@ class ModelGuard(AgentMiddleware):
                 self._model = model.model_copy(update=changes)
                 return
             if had_tools and _NO_TOOLS.search(full_text(error)):
-                log.warning("The model %s cannot call tools, so it answers without them.", name_of(model))
+                log.warning(
+                    Phrase("The model {name} cannot call tools, so it answers without them.", name=name_of(model))
+                )
                 self._takes_tools = False
                 return
         failure = explain(error, model)

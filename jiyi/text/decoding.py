@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from jiyi.errors import InputError
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 
 MAX_BYTES = 256 * 2**20
 MAX_NESTING = 100
@@ -32,9 +34,9 @@ def encoding_of(data: bytes) -> str:
     if is_known and text.count("\0") * 10 <= len(text):
         return encoding
     if b"\0" in data:
-        raise InputError("It is not a text file, or it is damaged or unmarked UTF-16. Save it as UTF-8.")
+        raise InputError(Phrase("It is not a text file, or it is damaged or unmarked UTF-16. Save it as UTF-8."))
     line = data.decode("utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
-    raise InputError(f"It is not UTF-8, UTF-16 or GBK text (line {line}). Save it as UTF-8.")
+    raise InputError(Phrase("It is not UTF-8, UTF-16 or GBK text (line {line}). Save it as UTF-8.", line=line))
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -59,23 +61,23 @@ def read_json(path: str | os.PathLike[str]) -> Any:
             _check_size(os.fstat(file.fileno()).st_size, str(path))
             data = file.read(MAX_BYTES + 1)  # A pipe states no size.
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
+        raise InputError(Phrase("{path} cannot be read: {reason}.", path=path, reason=system_reason(error))) from None
     return parse_json(data, str(path))
 
 
 def parse_json(data: bytes, name: str) -> Any:
     """The same for bytes that are already read. Errors begin with `name`."""
     _check_size(len(data), name)
-    too_deep = InputError(f"{name} is nested more than {MAX_NESTING} levels deep.")
+    too_deep = InputError(Phrase("{name} is nested more than {most} levels deep.", name=name, most=MAX_NESTING))
     try:
         text = decode(data)
         parsed = json.loads(text if "\n" in text else text.replace("\r", "\n"), strict=False)
     except InputError as error:
-        raise InputError(f"{name} cannot be read. {error}") from None
+        raise InputError(Phrase("{name} cannot be read. {error}", name=name, error=error)) from None
     except json.JSONDecodeError as error:
-        raise InputError(f"{name} is not valid JSON (line {error.lineno}).") from None
+        raise InputError(Phrase("{name} is not valid JSON (line {lineno}).", name=name, lineno=error.lineno)) from None
     except ValueError:
-        raise InputError(f"{name} holds a number with too many digits.") from None
+        raise InputError(Phrase("{name} holds a number with too many digits.", name=name)) from None
     except RecursionError:
         raise too_deep from None
     level = [parsed]
@@ -89,4 +91,4 @@ def parse_json(data: bytes, name: str) -> Any:
 
 def _check_size(size: int, name: str) -> None:
     if size > MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB.")
+        raise InputError(Phrase("{name} is larger than the limit of {most} MB.", name=name, most=MAX_BYTES // 2**20))

@@ -14,6 +14,7 @@ from platformdirs import user_cache_path
 from jiyi.errors import ModelError
 from jiyi.memory.recall.embeddings.embedding import Embedder, Embedding, ForeignEmbedder, Progress, Reranker
 from jiyi.store.fork_gate import no_fork
+from jiyi.text.catalogue import Phrase, message_of
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -44,13 +45,13 @@ def folder_of(model: str, cache: Path | None) -> Path:
     if source.is_dir():
         weights = source / "model.safetensors"
         if not weights.is_file():
-            raise ValueError("the folder holds no model.safetensors")
+            raise ValueError(Phrase("the folder holds no model.safetensors"))
         state = f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
         name = "folder-" + hashlib.sha256(state.encode(errors="replace")).hexdigest()[:16]
     elif _HUB_NAME.fullmatch(model):
         name = model.replace("/", "--")
     else:
-        raise ValueError("it is neither a folder nor a hub name such as owner/model")
+        raise ValueError(Phrase("it is neither a folder nor a hub name such as owner/model"))
     return (cache or user_cache_path("jiyi", appauthor=False)) / "models" / f"{name}.{_FORMAT}"
 
 
@@ -81,7 +82,7 @@ def load(
 
     A batch of texts is spread over `threads`; by default, one a core up to four. Any failure is a `ModelError`.
     """
-    with _prepared("embedding model", model, cache, progress) as folder:
+    with _prepared(Phrase("embedding model"), model, cache, progress) as folder:
         from jiyi.memory.recall.embeddings.local import LocalEmbedder
 
         with _readable(folder):
@@ -90,11 +91,11 @@ def load(
 
 def load_reranker(model: str, *, cache: Path | None = None, progress: Progress | None = None) -> Reranker:
     """Load a cross-encoder, as `load` does an embedder."""
-    with _prepared("reranker", model, cache, progress) as folder:
+    with _prepared(Phrase("reranker"), model, cache, progress) as folder:
         from jiyi.memory.recall.embeddings.local import LocalReranker
 
         if not (folder / "head.npz").exists():
-            raise ValueError("it is not a cross-encoder that gives one score")
+            raise ValueError(Phrase("it is not a cross-encoder that gives one score"))
         with _readable(folder):
             return LocalReranker(folder)
 
@@ -106,7 +107,11 @@ def _prepared(what: str, model: str, cache: Path | None, progress: Progress | No
         with no_fork():  # Loading imports onnxruntime, often on a background thread.
             yield folder
     except Exception as error:  # onnxruntime, safetensors and tokenizers raise classes with no narrower base
-        raise ModelError(f"The {what} {model} could not be loaded: {' '.join(str(error).split())}.") from error
+        reason = message_of(error)
+        reason = reason if isinstance(reason, Phrase) else " ".join(reason.split())
+        raise ModelError(
+            Phrase("The {what} {model} could not be loaded: {reason}.", what=what, model=model, reason=reason)
+        ) from error
 
 
 @contextmanager
@@ -114,7 +119,9 @@ def _readable(folder: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise OSError(f"its copy is unreadable, so delete {folder} ({error})") from error
+        raise OSError(
+            Phrase("its copy is unreadable, so delete {folder} ({error})", folder=folder, error=error)
+        ) from error
 
 
 def _converted(model: str, cache: Path | None, progress: Progress | None) -> Path:

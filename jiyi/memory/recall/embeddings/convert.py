@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
+from jiyi.text.catalogue import Phrase
+
 # A BERT encoder as an ONNX graph with int8 weights, written from the model's own tensors.
 
 Tensors = Callable[[str], NDArray[np.float32]]
@@ -167,9 +169,14 @@ def _json(path: Path, optional: bool = False) -> dict[str, Any]:
 def _check_supported(source: Path, config: dict[str, Any]) -> None:
     kind = config.get("model_type"), config.get("hidden_act", "gelu"), config.get("position_embedding_type", "absolute")
     if kind[0] not in ("bert", "roberta", "xlm-roberta") or kind[1:] != ("gelu", "absolute"):
-        raise ValueError(f"only plain BERT and RoBERTa models run locally, and this one is {'/'.join(map(str, kind))}")
+        raise ValueError(
+            Phrase(
+                "only plain BERT and RoBERTa models run locally, and this one is {names}",
+                names="/".join(map(str, kind)),
+            )
+        )
     if not _json(source / "1_Pooling" / "config.json", optional=True).get("pooling_mode_mean_tokens", True):
-        raise ValueError("only models with mean pooling run locally")
+        raise ValueError(Phrase("only models with mean pooling run locally"))
 
 
 def _save_words(table: NDArray[np.float32], target: Path) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from jiyi.errors import ModelError
 from jiyi.text import clean
+from jiyi.text.catalogue import Phrase
 
 Progress = Callable[[str, int, int], None]
 """Called during a download with a file's name, the bytes that have arrived, and its size (0 if unknown)."""
@@ -79,7 +80,14 @@ class ForeignEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         vectors = self._embeddings.embed_documents([_fit(text) for text in texts]) if texts else []
         if len(vectors) != len(texts):
-            raise ModelError(f"The embedder {self.identity} gave {len(vectors)} vectors for {len(texts)} texts.")
+            raise ModelError(
+                Phrase(
+                    "The embedder {identity} gave {count} vectors for {texts} texts.",
+                    identity=self.identity,
+                    count=len(vectors),
+                    texts=len(texts),
+                )
+            )
         return [Embedding.of(vector) for vector in vectors]
 
     def embed_query(self, text: str) -> Embedding:

@@ -8,6 +8,7 @@ from pydantic import SecretStr
 
 from jiyi.errors import ModelError
 from jiyi.forks import unshared
+from jiyi.text.catalogue import Phrase
 
 _OPENAI = "https://api.openai.com/v1"
 _QUERY_SECONDS, _BATCH_SECONDS = 10, 60  # a reply waits for its query, and nobody for a batch
@@ -16,9 +17,9 @@ _QUERY_SECONDS, _BATCH_SECONDS = 10, 60  # a reply waits for its query, and nobo
 class EndpointEmbeddings:
     def __init__(self, model: str, base_url: str | None, key: str | None) -> None:
         if not model:
-            raise ModelError("JIYI_EMBEDDINGS names no model. Write it as openai:text-embedding-3-small.")
+            raise ModelError(Phrase("JIYI_EMBEDDINGS names no model. Write it as openai:text-embedding-3-small."))
         if not (key or base_url):
-            raise ModelError(f"The embedder openai:{model} needs OPENAI_API_KEY or MODEL_BASE_URL.")
+            raise ModelError(Phrase("The embedder openai:{model} needs OPENAI_API_KEY or MODEL_BASE_URL.", model=model))
         self._model, self._host = model, urlsplit(base_url or _OPENAI).hostname
         self._embeddings = OpenAIEmbeddings(
             model=model,
@@ -44,12 +45,19 @@ class EndpointEmbeddings:
             return self._embeddings.embed_documents(texts, timeout=seconds)
         except Exception as error:  # A reply of the wrong shape raises whatever the client trips over.
             if status := getattr(error, "status_code", None):
-                reason = f"answered {status}; check the model's name and the key"
+                reason = Phrase("answered {status}; check the model's name and the key", status=status)
             elif hasattr(error, "request"):
-                reason = f"did not answer ({type(error).__name__})"
+                reason = Phrase("did not answer ({kind})", kind=type(error).__name__)
             else:
-                reason = "answered with something other than vectors"
-        raise ModelError(f"The embedder openai:{self._model} failed: {self._host} {reason}.")
+                reason = Phrase("answered with something other than vectors")
+        raise ModelError(
+            Phrase(
+                "The embedder openai:{model} failed: {host} {reason}.",
+                model=self._model,
+                host=self._host,
+                reason=reason,
+            )
+        )
 
 
 class _InOrder:

@@ -13,6 +13,7 @@ from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, Remo
 from huggingface_hub.utils.tqdm import tqdm
 
 from jiyi.memory.recall.embeddings.embedding import Progress
+from jiyi.text.catalogue import Phrase
 
 _OPTIONAL = ("sentence_bert_config.json", "1_Pooling/config.json")
 _ABANDONED_SECONDS = 600
@@ -51,11 +52,22 @@ def _explained(file: str, unreachable: Exception | None = None) -> Iterator[None
     try:
         yield
     except HfHubHTTPError as error:
-        answer = f"{error.response.url.host} answered {error.response.status_code} for {file}"
-        raise OSError(f"{answer}; check the model's name, and run `hf auth login` if it is private") from error
+        host, status = error.response.url.host, error.response.status_code
+        raise OSError(
+            Phrase(
+                "{host} answered {status} for {file}; check the model's name, and run `hf auth login` if it is private",
+                host=host,
+                status=status,
+                file=file,
+            )
+        ) from error
     except Exception as error:
         reason = str(unreachable or error) or type(unreachable or error).__name__
-        raise OSError(f"{file} did not arrive ({reason}); try again, or set HF_ENDPOINT to a mirror") from error
+        raise OSError(
+            Phrase(
+                "{file} did not arrive ({reason}); try again, or set HF_ENDPOINT to a mirror", file=file, reason=reason
+            )
+        ) from error
 
 
 def _remove_abandoned(blobs: Path) -> None:

@@ -98,9 +98,9 @@ class Index:
         if len(analyses) != len(messages):
             raise InputError(
                 Phrase(
-                    "There are {count} analyses for {other_count} messages.",
+                    "There are {count} analyses for {messages} messages.",
                     count=len(analyses),
-                    other_count=len(messages),
+                    messages=len(messages),
                 )
             )
         if not messages:
