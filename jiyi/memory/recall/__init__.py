@@ -12,6 +12,7 @@ from jiyi.memory.recall.models import embedder_of, reranker_of
 from jiyi.memory.recall.ranking import Ranked
 from jiyi.memory.recall.ranking.query import Query
 from jiyi.memory.recall.ranking.rows import key_of
+from jiyi.memory.recall.repeats import repeating
 from jiyi.memory.recall.upkeep import Upkeep
 from jiyi.records import Fact, Hit, Message
 from jiyi.settings import Settings
@@ -51,6 +52,9 @@ class Explanation:
 
 Found = list[tuple[Hit, Ranked]]
 
+_SPARE = 12
+"""Hits that are ranked beyond those asked for, to take the places of answers that only repeat the user."""
+
 
 class Recall:
     def __init__(self, database: Database, settings: Settings, embeddings: object) -> None:
@@ -85,11 +89,9 @@ class Recall:
         with cached.lock:
             hidden.update(cached.facts.difference(by_id))
             among = None if messages else by_id
-            ranked = cached.index.search(asked, embedding, depth, exclude=hidden, among=among, least=least)
+            ranked = cached.index.search(asked, embedding, depth + _SPARE, exclude=hidden, among=among, least=least)
             self._cache.weigh(rows.id, cached)
-        stored = rows.messages.get(each.id for each in ranked if each.id not in by_id)
-        # An index that another thread has extended may hold what this reader cannot see yet.
-        ranked = [each for each in ranked if each.id in by_id or each.id in stored]
+        ranked, stored = _worth_showing(rows, ranked, depth, by_id)
         ranked = self._reranked(query, ranked, stored | by_id)
         del ranked[k:]
         # A score is a relevance, raised where a later hit's is higher, so that scores fall from first to last.
@@ -159,6 +161,21 @@ class Recall:
         except Exception as error:  # onnxruntime's errors have no narrower base
             self._reranker.failed(error)
             return ranked
+
+
+def _worth_showing(
+    rows: UserRows, ranked: list[Ranked], count: int, facts: Mapping[str, Fact]
+) -> tuple[list[Ranked], dict[str, Message]]:
+    """The first `count` hits that are not a mere repeat, with their messages. Later ones are read only to fill gaps."""
+    kept: list[Ranked] = []
+    stored: dict[str, Message] = {}
+    while ranked and (gap := count - len(kept)):
+        batch, ranked = ranked[:gap], ranked[gap:]
+        stored |= rows.messages.get(each.id for each in batch if each.id not in facts)
+        repeats = repeating(rows, batch, stored, facts.values())
+        # An index that another thread has extended may hold what this reader cannot see yet.
+        kept += (each for each in batch if each.id in facts or (each.id in stored and each.id not in repeats))
+    return kept, stored
 
 
 def hit_of(source: Message | Fact, score: float) -> Hit:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from jiyi.text import compiled
+
 _MONTHS_AND_DAYS = (
     "january|february|april|june|july|august|september|october|november|december"
     "|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
@@ -89,6 +91,9 @@ FOLLOW_UP = (
 )
 _LONGEST_FOLLOW_UP = 60, 20  # characters, in English and in Chinese
 
+ACKNOWLEDGING = (r"got it|noted|understood|nice to meet you", r"知道了|记[下住]了|明白了|很高兴认识你")
+"""How an answer opens that may do no more than confirm what the user said."""
+
 QUESTION_ENDINGS = ("?", "？", "吗", "嗎", "呢")
 DENIALS = frozenset(("not", "no", "never", "t", "cannot", "without", *"不没别未无非"))
 
@@ -115,3 +120,9 @@ def is_small_talk(folded: str) -> bool:
 def is_follow_up(folded: str) -> bool:
     """Whether a text is short and points back at what was just said, as "and there?" does."""
     return len(folded) <= _LONGEST_FOLLOW_UP[not folded.isascii()] and count({"": FOLLOW_UP}, folded)[0] > 0
+
+
+def after_acknowledging(folded: str) -> str | None:
+    """What is left of an answer without its words of acknowledgement, or None if it does not open with any."""
+    pattern = compiled("|".join(ACKNOWLEDGING))
+    return pattern.sub(" ", folded) if pattern.match(folded) else None

@@ -105,3 +105,33 @@ def test_a_message_that_left_the_window_is_recalled_with_its_vector(opened, topi
         say(user, text)
         memory.flush()
     assert lines(user, "我的狗叫什么", "s")[0] == "Biscuit the puppy barked all night."
+
+
+def answered(user, said, answer):
+    user.add([{"role": "user", "content": said}, {"role": "assistant", "content": answer}], session=said)
+
+
+@pytest.mark.parametrize(
+    ("said", "answer", "query"),
+    [
+        ("I moved to Leeds.", "Got it, you live in Leeds.", "Leeds"),
+        ("我叫小华，对花生过敏", "很高兴认识你，小华。知道了，你对花生过敏。", "花生过敏"),
+    ],
+)
+def test_an_answer_that_only_confirms_is_neither_recalled_nor_found(user, said, answer, query):
+    answered(user, said, answer)
+    found = [hit.text for hit in user.search(query)]
+    assert said in found
+    assert answer not in found + lines(user, query)
+
+
+@pytest.mark.parametrize("answer", ["Noted, the ladder is in the shed until June.", "Noted, the ladder is not there."])
+def test_an_acknowledgement_that_adds_a_word_is_found(user, answer):
+    answered(user, "The ladder is in the shed.", answer)
+    assert answer in [hit.text for hit in user.search("ladder")]
+
+
+def test_confirmations_leave_their_places_to_other_hits(user):
+    for thing in ("ladder", "drill", "rake", "saw"):
+        answered(user, f"The {thing} is somewhere at the back of the shed.", f"Noted: {thing}, shed.")
+    assert [hit.role for hit in user.search("shed", 4)] == ["user"] * 4
