@@ -167,6 +167,9 @@ DEFAULT_CURRENCIES = ("CNY", "USD")
 PHRASES = {
     # Small talk
     "acknowledged": "好的，知道了。",
+    "confirmed": "知道了，{facts}。",
+    "noted": "记下了：{facts}。",
+    "and": "，",
     "assent": "好的。",
     "greeting": "你好！",
     "greeting by name": "你好，{name}！",
@@ -177,8 +180,8 @@ PHRASES = {
     "about you": "我是 jiyi 的离线模型，能回忆你说过的话，也能查天气、时间和汇率，还会算数。",
     "not yet": "还没有删除任何内容。",
     "forget": "没有删除任何内容。要从我的记忆中删除，请说明是哪件事，例如“忘掉我住在哪里”。",
-    "reminder": "知道了，不过我不能定闹钟，也不能主动提醒你。",
-    "style": "知道了。离线模型改不了回答方式，配置的模型可以。",
+    "reminder": "我不能定闹钟，也不能主动提醒你。",
+    "style": "离线模型改不了回答方式，配置的模型可以。",
     "unknown": "我不知道，在你说过的话里没有找到。",
     "general": "这个我不知道。我是离线模型，设置 OPENAI_API_KEY 后才能得到真正的回答。",
     "no tool": "我不知道，这里没有能查这个的工具。",
@@ -200,3 +203,20 @@ PHRASES = {
     # Tools
     "which city": "你想查哪个城市？",
 }
+
+
+TO_USER = {
+    "user": [
+        (
+            r"(?=名字|职业|住址|电话|邮箱|生日|血型|专业|母语|小名|昵称|外号|英文名|网名|(?:兴趣|业余)?爱好|兴趣)",
+            "你的",
+        ),  # 职业是律师
+        (r"(?!.*(?:喜欢|讨厌|爱(?!好者)|[不是])|来自)(?=.+(?:[人者迷的]|粉丝)$)", "你是"),  # 四川人
+        (r"(?![a-z])", "你"),  # 住在郑州
+    ],
+    "person": [
+        (r"(?=家?里?(?:有|[领收]?养))", "你"),  # 养了一只猫
+        (r"(?![a-z])", "你的"),  # 哥哥叫李强
+    ],
+}
+"""How the text of a fact, about the user or a person of theirs, opens when it is said to them. The first fit counts."""

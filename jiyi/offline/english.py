@@ -173,6 +173,9 @@ DEFAULT_CURRENCIES = ("USD", "EUR")
 PHRASES = {
     # Small talk
     "acknowledged": "Got it.",
+    "confirmed": "Got it, {facts}.",
+    "noted": "Noted: {facts}.",
+    "and": " and ",
     "assent": "All right.",
     "greeting": "Hello!",
     "greeting by name": "Hello, {name}!",
@@ -184,8 +187,8 @@ PHRASES = {
     " exchange rates, and do sums.",
     "not yet": "Nothing is erased yet.",
     "forget": 'Nothing was erased. To erase something from my memory, name it: "forget where I live".',
-    "reminder": "Noted, but I can't set alarms or send reminders.",
-    "style": "Noted. As the offline model I can't change how I answer, but a configured model can.",
+    "reminder": "I can't set alarms or send reminders.",
+    "style": "As the offline model I can't change how I answer, but a configured model can.",
     "unknown": "I don't know. I can't find that in what you've told me.",
     "general": "I don't know. I'm the offline model: set OPENAI_API_KEY to get real answers.",
     "no tool": "I don't know: I have no tool for looking that up here.",
@@ -207,3 +210,31 @@ PHRASES = {
     # Tools
     "which city": "Which city should I look up?",
 }
+
+
+TO_USER = {
+    "user": [
+        (
+            r"(?=(?:name|surname|last name|family name|address|phone|email|birthday|blood|job|profession|occupation"
+            r"|hometown|hobb|fav|all-time|new ))",
+            "your ",
+        ),  # Birthday is May 3
+        (r"has\b", "you have"),  # Has asthma
+        (r"was\b", "you were"),  # Was born in Leith
+        (r"studies\b", "you study"),  # Studies law
+        (r"(do|go|teach)es\b", r"you \1"),  # Does not eat pork
+        (r"(?!always)([a-z]+[^\Wsu])s(?= |$)", r"you \1"),  # Likes jazz
+        (
+            r"(?=(?:can|cannot|would|never|no longer|grew|went|became|studied|graduated|stopped|quit|gave|attend|book"
+            r"|choose|pick|get|practi[cs]e|program)\b)",
+            "you ",
+        ),  # Cannot stand cilantro
+        (r"(?=[a-z\d])", "you're "),  # Allergic to peanuts
+    ],
+    "person": [
+        (r"has\b", "you have"),  # Has a dog
+        (r"(own|adopted|got)s?\b", r"you \1"),  # Adopted a cat
+        (r"(?=[a-z])", "your "),  # Sister lives in Bergen
+    ],
+}
+"""How the text of a fact, about the user or a person of theirs, opens when it is said to them. The first fit counts."""

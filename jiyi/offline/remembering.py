@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.forgetting.requests import proposed_subject, read_subject
-from jiyi.offline.prompt import Prompt
+from jiyi.offline.prompt import Prompt, outcomes
 from jiyi.store.pending import ERASURE
 from jiyi.text import mentions
 from jiyi.text.own_words import split_words
@@ -34,7 +34,13 @@ def subject_to_forget(prompt: Prompt) -> str | None:
     return None
 
 
+def recorded(prompt: Prompt) -> list[str]:
+    """The texts of the facts that this round's calls have stored."""
+    return [one.data["stored"] for one in outcomes(prompt.current) if one.tool == RECORD and "stored" in one.data]
+
+
 def is_proposed(prompt: Prompt) -> bool:
+    """Whether this round has proposed an erasure, about which the user will be asked."""
     results = (prompt.current.results.get(call["id"] or "") for call in prompt.current.calls if call["name"] == ERASURE)
     return any(result and not error_code(result) for result in results)
 

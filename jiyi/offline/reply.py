@@ -2,11 +2,13 @@
 
 from jiyi.memory.facts.statements import read_statements
 from jiyi.offline.answers import Answerer
+from jiyi.offline.confirming import confirmation, noted
 from jiyi.offline.evidence import read_profile
 from jiyi.offline.languages import Phrasebook, has
 from jiyi.offline.prompt import FIND_TOOLS, Prompt, outcomes
 from jiyi.offline.remembering import is_proposed, without_memory_calls
 from jiyi.offline.tool_calls import read_requests
+from jiyi.records import Statement
 from jiyi.text import fold
 from jiyi.text.requests.clauses import Clause
 from jiyi.tools.wording import WEATHER, Request, word_results
@@ -17,9 +19,10 @@ _SET_REPLIES = ("about you", "how are you", "forget", "reminder", "style")
 
 def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
     """The reply's text, or the tools to call first."""
-    proposed, prompt = is_proposed(prompt), without_memory_calls(prompt)
+    proposed, profile = is_proposed(prompt), read_profile(prompt)
+    facts = [] if proposed else noted(prompt, profile)
+    prompt = without_memory_calls(prompt)
     say = Phrasebook.suiting([each.gist for each in (prompt.current, *reversed(prompt.window))])
-    profile = read_profile(prompt)
     asked = read_requests(prompt, profile.get("city"))
     unseen = dict.fromkeys(request.tool for request in asked.requests if request.tool not in tools)
     if unseen and FIND_TOOLS in tools and not prompt.current.calls:
@@ -41,18 +44,24 @@ def respond(prompt: Prompt, tools: frozenset[str]) -> str | list[Request]:
         found = Answerer(prompt, profile, say).answers(others)
         answers += (answer for answer in found if not (parts or answers) or answer != say("general"))
     parts += [say.joined(answers)] if answers else []
-    return "\n".join(parts) or (say("not yet") if proposed else _acknowledgement(prompt, others, profile, say))
+    if proposed:
+        return "\n".join(parts) or say("not yet")
+    if parts:
+        return "\n".join(filter(None, [say.joined(confirmation(facts, say)), *parts]))
+    return _acknowledgement(prompt, others, facts, profile, say)
 
 
-def _acknowledgement(prompt: Prompt, said: list[Clause], profile: dict[str, str], say: Phrasebook) -> str:
+def _acknowledgement(
+    prompt: Prompt, said: list[Clause], facts: list[Statement], profile: dict[str, str], say: Phrasebook
+) -> str:
+    """The reply to a message that asks for no tool and no answer."""
     if has("unsaying", fold(prompt.current.gist)) and not read_statements(prompt.current.gist):
         return say("forget")  # "Got it" would sound as if it had been done.
+    confirmed = confirmation(facts, say)
     if any(clause.mood == "task" for clause in said):
-        return say("general")
-    if "name" in profile and any(
-        each.key == "name" and not each.retracts for each in read_statements(prompt.current.gist)
-    ):
-        return say("introduced", name=profile["name"])
+        return say.joined([*confirmed, say("style" if any(one.kind == "instruction" for one in facts) else "general")])
+    if confirmed:
+        return say.joined(confirmed)
     for kind in ("goodbye", "thanks", "greeting"):
         if any(has(kind, clause.plain) for clause in said):
             if kind == "greeting" and "name" in profile:

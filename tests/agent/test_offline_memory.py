@@ -11,7 +11,7 @@ def memory(tmp_path):
 
 def test_in_mode_agent_the_offline_model_records_by_tool_and_still_answers(memory):
     reply = Agent(memory, mode="agent").ask("I'm Dana and I live in Leeds. What's 2+3?", user="u")
-    assert reply.text == "2+3 = 5"
+    assert reply.text == "Nice to meet you, Dana. Got it, you live in Leeds.\n2+3 = 5"
     assert memory.user("u").profile() == {"name": "Dana", "city": "Leeds"}
 
 

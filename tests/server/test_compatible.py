@@ -150,7 +150,7 @@ def test_a_tool_call_with_a_mask_in_it_never_reaches_the_client(model, served, c
 
 @both_ways
 def test_with_no_model_configured_the_offline_model_answers(client, stream):
-    Chat(client, stream=stream).say("我住在郑州。")
+    assert "郑州" in Chat(client, stream=stream).say("我住在郑州。")
     assert "郑州" in Chat(client, stream=stream).say("我住在哪里？")
     assert [listed.id for listed in client.models.list()] == [client.models.retrieve("offline").id]
     chat = Chat(client, stream=stream, tools=[{"type": "function", "function": {"name": "get_weather"}}])

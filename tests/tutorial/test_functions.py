@@ -142,6 +142,12 @@ def test_a_summary_replaces_the_early_messages_and_merges_the_last_one(model, tu
     assert tutorial.summarize_early_history(chat(5)) == chat(5)
 
 
+@pytest.mark.parametrize(("said", "value"), [("我住在郑州。", "郑州"), ("我叫小华。", "小华")])
+def test_the_offline_model_confirms_what_it_was_told(tutorial, said, value):
+    assert value in tutorial.agent_executor.invoke({"input": said, "chat_history": []})["output"]
+    assert value in tutorial.ask_agent("s", said)
+
+
 def test_an_offline_summary_is_made_of_extracts(tutorial):
     summary, *rest = tutorial.summarize_early_history([HumanMessage("我住在郑州。"), *chat(4)[1:]], keep_last=0)
     assert summary.content.startswith("【对话摘要】我住在郑州。") and rest == []
