@@ -108,3 +108,20 @@ def test_with_the_store_unreachable_the_callers_history_is_used_and_a_warning_lo
     result = own(remembering=Memory(tmp_path / "file")).invoke({"messages": history}, CONFIG)
     assert result["messages"][-1].content == "OK."
     assert "Leeds" in model.prompt() and "Nothing was saved" in caplog.text
+
+
+def test_a_regenerated_answer_replaces_the_first_and_its_question_is_stored_once(model, memory, own):
+    graph = own()
+    model.script += ["Hello.", "Try Oslo.", "Try Lima."]
+    history = graph.invoke({"messages": [("user", "Hi there.")]}, CONFIG)["messages"]
+    for _ in range(2):
+        result = graph.invoke({"messages": [*history, ("user", "Where to?")]}, CONFIG)
+    assert "Oslo" not in model.prompt()
+    graph.invoke({"messages": [*result["messages"], ("user", "Why?")]}, CONFIG)
+    assert texts(memory).count("Where to?") == 1 and "Lima" in model.prompt() and "Oslo" not in model.prompt()
+
+
+def test_a_long_history_that_the_host_already_had_is_stored_whole(model, memory, own):
+    history = [(role, f"{role} {number}") for number in range(250) for role in ("user", "assistant")]
+    own().invoke({"messages": [*history, ("user", "Hello")]}, CONFIG)
+    assert texts(memory) == [*(text for _, text in history), "Hello", "OK."]
