@@ -21,7 +21,7 @@ def _search(memory: Memory, user: int, query: str) -> tuple[float, list[str]]:
     start = time.perf_counter()
     hits = memory.user(str(user)).search(query, now=START)
     taken = time.perf_counter() - start
-    services_of(memory).recall._upkeep._lane.wait()  # What a search sets off must not run during the next.
+    services_of(memory).recall.upkeep.lane.wait()  # What a search sets off must not run during the next.
     return taken, [hit.text for hit in hits]
 
 
@@ -36,7 +36,7 @@ def compare(database: str, users: Sequence[int], made: Sequence[Sequence[Said]])
                     _search(alone, user, query_of(user, made))
                     _search(among, users[count - 1] if count else user, query_of(user, made))
                     for memory in (alone, among):
-                        services_of(memory).recall._cache.clear()
+                        services_of(memory).recall.cache.clear()
                 for kind in ("first", *["cached"] * 5):
                     order = (alone, among) if count % 2 else (among, alone)
                     found = {memory: _search(memory, user, query_of(user, made)) for memory in order}
@@ -55,11 +55,11 @@ def _resident_mb(field: str) -> float:
 def serve(url: str, queries: dict[int, str]) -> str:
     """Run in a new process, so that its memory holds nothing of the filling."""
     with opened(url, _CACHE_MB) as memory:
-        before, cache = 0.0, services_of(memory).recall._cache
+        before, cache = 0.0, services_of(memory).recall.cache
         for count, (user, query) in enumerate(queries.items()):
             before = _resident_mb("VmRSS") if count <= _WARM_UP else before
             assert _search(memory, user, query)[1]
-        kept, grown = len(cache._indexes), _resident_mb("VmHWM") - before
+        kept, grown = len(cache.indexes), _resident_mb("VmHWM") - before
         return (
             f"memory: {before:.0f} MB at the start, and at most {grown:.0f} MB more over {len(queries):,} users with"
             f" cache_mb={_CACHE_MB}; {kept:,} fit, at {cache.nbytes / kept / 1024:.0f} kB each"

@@ -148,7 +148,7 @@ class Agent:
 
 def responder_of(agent: Agent) -> Responder:
     """For jiyi's own ways in, which are given the public object by their callers."""
-    return agent._responder
+    return agent._responder  # noqa: SLF001
 
 
 def speaker(memory: Memory, user: str | None, session: str | None) -> UserMemory:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.opening import open_memory
+from jiyi.cli.opening import open_memory, services_of
 from jiyi.errors import JiyiError, ModelError
 from jiyi.printing import localized
 from jiyi.text.catalogue import Phrase, message_of
@@ -84,7 +84,7 @@ def findings(memory: "Memory") -> Iterator[Finding]:
 
 
 def _store(memory: "Memory") -> Finding:
-    database = memory._services.database
+    database = services_of(memory).database
     try:
         if database.folder and database.is_new():
             nearest = next(folder for folder in (database.folder, *database.folder.parents) if folder.exists())

@@ -198,7 +198,9 @@ def _agrees(question: str) -> bool:
 
 class View:
     def __init__(self, user: "UserMemory") -> None:
-        self._user, self._zone = user, user._services.now().tzinfo
+        from jiyi.memory.user import handle_of
+
+        self._user, self._zone = user, handle_of(user).now().tzinfo
 
     def facts(self, facts: Sequence[Fact], *, history: bool = False) -> None:
         if not facts:

@@ -11,6 +11,7 @@ from jiyi.text.catalogue import Phrase
 if TYPE_CHECKING:
     from jiyi.agent.agent import Agent
     from jiyi.memory import Memory
+    from jiyi.memory.services import Services
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def open_existing(store: str | None) -> Iterator["Memory"]:
     """For a command that must not create a store, and has nothing to do without one."""
     with open_memory(store) as memory:
         if is_new(memory):
-            raise InputError(Phrase("There is no memory at {store} yet.", store=memory._services.database.name))
+            raise InputError(Phrase("There is no memory at {store} yet.", store=services_of(memory).database.name))
         yield memory
 
 
@@ -54,9 +55,16 @@ def ended_by_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
+def services_of(memory: "Memory") -> "Services":
+    """`jiyi.memory` is slow to import, and `--help` does not need it."""
+    from jiyi.memory.memory import services_of
+
+    return services_of(memory)
+
+
 def is_new(memory: "Memory") -> bool:
     """Whether using it would create it. A command that only reads asks this first."""
-    return memory._services.database.is_new()
+    return services_of(memory).database.is_new()
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.opening import ended_by_ctrl_c, is_new, open_agent, open_existing, open_memory
+from jiyi.cli.opening import ended_by_ctrl_c, is_new, open_agent, open_existing, open_memory, services_of
 from jiyi.errors import InputError
 from jiyi.printing import localized
 from jiyi.text.catalogue import Phrase
@@ -108,7 +108,7 @@ def create(
     from jiyi.store.keys import Keys
 
     with open_memory(store) as memory:
-        key, secret = Keys(memory._services.database).make(memory.user(user).id, label, memory._services.now())
+        key, secret = Keys(services_of(memory).database).make(memory.user(user).id, label, services_of(memory).now())
     if as_json:
         terminal.say_json(asdict(key) | {"key": secret})
     else:
@@ -126,7 +126,7 @@ def list_(user: options.OnlyUser = None, store: options.Store = None, as_json: o
     from jiyi.store.keys import Keys
 
     with open_memory(store) as memory:
-        found = [] if is_new(memory) else Keys(memory._services.database).all()
+        found = [] if is_new(memory) else Keys(services_of(memory).database).all()
     found = [key for key in found if user in (None, key.user)]
     if as_json:
         terminal.say_json(found)
@@ -147,6 +147,6 @@ def revoke(
     from jiyi.store.keys import Keys
 
     with open_existing(store) as memory:
-        if not Keys(memory._services.database).revoke(key.strip()):
+        if not Keys(services_of(memory).database).revoke(key.strip()):
             raise InputError(Phrase("There is no such key. `jiyi keys list` shows their ids."))
     terminal.note(Phrase("The key is revoked."))

@@ -10,7 +10,7 @@ import typer
 
 from jiyi.cli import options, terminal
 from jiyi.cli.memory import SOURCES
-from jiyi.cli.opening import is_new, open_memory
+from jiyi.cli.opening import is_new, open_memory, services_of
 from jiyi.cli.terminal import as_call, one_line
 from jiyi.printing import spoken
 from jiyi.records import Trace
@@ -42,7 +42,7 @@ def trace(
         new = is_new(memory)
         turns = [] if new else _latest(memory, user, session, last)
     if not turns:
-        no_store = Phrase("There is no memory at {store} yet.", store=memory._services.database.name)
+        no_store = Phrase("There is no memory at {store} yet.", store=services_of(memory).database.name)
         terminal.note(no_store if new else Phrase("No turn was found."))
     if as_json:
         terminal.say_json([_record(turn) for turn in turns])

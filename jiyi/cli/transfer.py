@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.opening import open_existing, open_memory
+from jiyi.cli.opening import open_existing, open_memory, services_of
 from jiyi.errors import InputError, JiyiError
 from jiyi.printing import localized
 from jiyi.text.catalogue import Phrase
@@ -171,8 +171,8 @@ def backup(
     if not folder.strip() or "\0" in folder or "://" in folder:
         raise InputError(Phrase("The backup's place must be the path of a folder."))
     with open_existing(store) as memory:
-        memory._services.files.notice()  # An edit of user_profile.json belongs in the copy.
-        memory._services.database.back_up(Path(folder).expanduser().absolute())
+        services_of(memory).files.notice()  # An edit of user_profile.json belongs in the copy.
+        services_of(memory).database.back_up(Path(folder).expanduser().absolute())
     terminal.note(
         Phrase(
             "The copy is in {folder}. It is a store like any other: name it with --store or JIYI_STORE.", folder=folder

@@ -90,7 +90,7 @@ class Memory:
 
 def services_of(memory: Memory) -> Services:
     """For jiyi's own code, which is given the public object by its callers."""
-    return memory._services
+    return memory._services  # noqa: SLF001
 
 
 _open: weakref.WeakSet[Services] = weakref.WeakSet()

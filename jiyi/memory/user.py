@@ -201,4 +201,4 @@ class UserMemory:
 
 def handle_of(user: UserMemory) -> Handle:
     """For jiyi's own code, which is given the public object by its callers."""
-    return user._handle
+    return user._handle  # noqa: SLF001

@@ -60,8 +60,8 @@ class Recall:
     def __init__(self, database: Database, settings: Settings, embeddings: object) -> None:
         self._zone = settings.zone
         self.embedder, self._reranker = embedder_of(settings, embeddings), reranker_of(settings)
-        self._cache = Cache(self._zone, settings.cache_mb * 2**20)
-        self._upkeep = Upkeep(database, self._zone, self._cache, self.embedder)
+        self.cache = Cache(self._zone, settings.cache_mb * 2**20)
+        self.upkeep = Upkeep(database, self._zone, self.cache, self.embedder)
 
     def find(
         self,
@@ -90,7 +90,7 @@ class Recall:
             hidden.update(cached.facts.difference(by_id))
             among = None if messages else by_id
             ranked = cached.index.search(asked, embedding, depth + _SPARE, exclude=hidden, among=among, least=least)
-            self._cache.weigh(rows.id, cached)
+            self.cache.weigh(rows.id, cached)
         ranked, stored = _worth_showing(rows, ranked, depth, by_id)
         ranked = self._reranked(query, ranked, stored | by_id)
         del ranked[k:]
@@ -100,45 +100,45 @@ class Recall:
 
     def changed(self, owner: Owner) -> None:
         """A user's rows were written."""
-        self._upkeep.remind(owner)
+        self.upkeep.remind(owner)
 
     def flush(self, timeout: float | None) -> bool:
         start = time.monotonic()
         if self._reranker:
             self._reranker.retry()
             self._reranker.fetch()
-        ended = self._upkeep.flush(timeout)
+        ended = self.upkeep.flush(timeout)
         left = timeout and max(timeout - (time.monotonic() - start), 0)
         return (not self._reranker or self._reranker.wait(left)) and ended
 
     def close(self, timeout: float | None) -> None:
         """It never waits for a download."""
-        self._upkeep.close(timeout)
-        self._cache.clear()
+        self.upkeep.close(timeout)
+        self.cache.clear()
 
     def drop(self, user_id: int) -> None:
         """Let go of all that this process holds of a user's text."""
-        self._cache.drop(user_id)
-        self._upkeep.erased()
+        self.cache.drop(user_id)
+        self.upkeep.erased()
         words.clear_cache()
         key_of.cache_clear()
 
     def _caught_up(self, rows: UserRows, facts: Sequence[Fact], unwanted: set[str]) -> UserIndex:
-        cached = self._cache.get(rows)
+        cached = self.cache.get(rows)
         with cached.lock:
             is_new = not cached.index
             cached.read_messages(rows, unwanted)
             cached.add_facts(facts)
             if is_new:
-                self._cache.weigh(rows.id, cached)
+                self.cache.weigh(rows.id, cached)
         if is_new:  # another process may have left work undone, or a forgetting may have overtaken this reader
-            self._upkeep.remind(rows.owner)
+            self.upkeep.remind(rows.owner)
         return cached
 
     def _embedding(self, rows: UserRows, cached: UserIndex, query: str) -> Embedding | None:
         if not (self.embedder and (embedder := self.embedder.get())):
             return None
-        self._upkeep.resume(rows.owner)
+        self.upkeep.resume(rows.owner)
         with cached.lock:
             cached.read_vectors(rows, embedder.stamp)
             if not cached.index.has_embeddings:

@@ -93,24 +93,24 @@ class Cache:
 
     def renew(self) -> None:
         self._lock = threading.Lock()
-        self._indexes: OrderedDict[int, UserIndex] = OrderedDict()
+        self.indexes: OrderedDict[int, UserIndex] = OrderedDict()
         self._sizes: dict[int, int] = {}
         self.nbytes = 0
 
     def get(self, rows: UserRows) -> UserIndex:
         with self._lock:
-            cached = self._indexes.get(rows.id)
+            cached = self.indexes.get(rows.id)
             if cached and cached.epoch > rows.epoch:  # this reader began before something was forgotten
                 return UserIndex(rows.epoch, self._zone)
             if not cached or cached.epoch < rows.epoch:
-                cached = self._indexes[rows.id] = UserIndex(rows.epoch, self._zone)
-            self._indexes.move_to_end(rows.id)
+                cached = self.indexes[rows.id] = UserIndex(rows.epoch, self._zone)
+            self.indexes.move_to_end(rows.id)
             return cached
 
     def peek(self, rows: UserRows) -> UserIndex | None:
         """The user's index if it is cached. One of an earlier epoch is dropped."""
         with self._lock:
-            cached = self._indexes.get(rows.id)
+            cached = self.indexes.get(rows.id)
             if cached and cached.epoch < rows.epoch:
                 self._remove(rows.id)
             return cached if cached and cached.epoch == rows.epoch else None
@@ -119,11 +119,11 @@ class Cache:
         """Count an index that has grown, and make room for it."""
         size = index.nbytes
         with self._lock:
-            if self._indexes.get(user_id) is index:
+            if self.indexes.get(user_id) is index:
                 self.nbytes += size - self._sizes.get(user_id, 0)
                 self._sizes[user_id] = size
-            while self.nbytes > self._most_bytes and len(self._indexes) > 1:
-                self._remove(next(iter(self._indexes)))
+            while self.nbytes > self._most_bytes and len(self.indexes) > 1:
+                self._remove(next(iter(self.indexes)))
 
     def drop(self, user_id: int) -> None:
         with self._lock:
@@ -131,9 +131,9 @@ class Cache:
 
     def clear(self) -> None:
         with self._lock:
-            for user_id in list(self._indexes):
+            for user_id in list(self.indexes):
                 self._remove(user_id)
 
     def _remove(self, user_id: int) -> None:
-        self._indexes.pop(user_id, None)
+        self.indexes.pop(user_id, None)
         self.nbytes -= self._sizes.pop(user_id, 0)

@@ -39,14 +39,14 @@ class Upkeep:
     def __init__(self, database: Database, zone: tzinfo, cache: Cache, embedder: Standby[Stamped] | None) -> None:
         self._database, self._zone, self._cache, self._embedder = database, zone, cache, embedder
         self._stamp = analysis_stamp(zone)
-        self._lane = Lane("search index", delay=_DELAY)
+        self.lane = Lane("search index", delay=_DELAY)
         self._marks: dict[Owner, _Marks] = {}
         self._put_off: set[Owner] = set()  # for want of the embedder
         self._closings = 0
         self._swept = self._wanted = False
 
     def remind(self, owner: Owner) -> None:
-        self._lane.submit(owner, lambda: self._catch_up(owner))
+        self.lane.submit(owner, lambda: self._catch_up(owner))
 
     def resume(self, owner: Owner) -> None:
         """The embedder works, so do what was put off."""
@@ -60,9 +60,9 @@ class Upkeep:
 
     def flush(self, timeout: float | None) -> bool:
         """Wait for the embedder, if any user needs it, and for everything that is due."""
-        self._lane.retry()
+        self.lane.retry()
         if not self._embedder:
-            return self._lane.wait(timeout)
+            return self.lane.wait(timeout)
         deadline = None if timeout is None else time.monotonic() + timeout
         self._embedder.retry()
         if not self._embedder.is_absent():
@@ -72,18 +72,18 @@ class Upkeep:
             self._embedder.fetch(self._sweep_later)
         if not self._swept:
             self._sweep_later()
-        waits = self._lane.wait, self._embedder.wait, self._lane.wait
+        waits = self.lane.wait, self._embedder.wait, self.lane.wait
         return all(wait(deadline and max(deadline - time.monotonic(), 0)) for wait in waits)
 
     def close(self, timeout: float | None) -> None:
-        if not self._lane.wait(timeout and max(timeout - _LAST_BATCH_SECONDS, 0)):
+        if not self.lane.wait(timeout and max(timeout - _LAST_BATCH_SECONDS, 0)):
             self._closings += 1
-            self._lane.cancel()
-            self._lane.wait(_LAST_BATCH_SECONDS)  # a process that ends while the model runs may crash
-        self._lane.cancel()
+            self.lane.cancel()
+            self.lane.wait(_LAST_BATCH_SECONDS)  # a process that ends while the model runs may crash
+        self.lane.cancel()
 
     def _sweep_later(self) -> None:
-        self._lane.submit("sweep", self._sweep)
+        self.lane.submit("sweep", self._sweep)
 
     def _sweep(self) -> None:
         """Find what earlier processes and embedders have left."""

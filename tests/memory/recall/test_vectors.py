@@ -178,7 +178,7 @@ def test_the_cache_keeps_to_its_size_and_evicted_users_are_still_found(opened):
     for number in [*range(80), 0]:
         say(memory.user(str(number)), f"ticket {number}")
         assert {hit.text for hit in memory.user(str(number)).search("ticket")} == {f"ticket {number}"}
-    assert 2**19 < memory._services.recall._cache.nbytes <= 2**20
+    assert 2**19 < memory._services.recall.cache.nbytes <= 2**20
 
 
 @pytest.fixture
