@@ -8,7 +8,6 @@
 docs/tutorial.md gives each function's contract.
 """
 
-import argparse
 import logging
 from collections.abc import Mapping
 from contextvars import ContextVar
@@ -61,7 +60,7 @@ __all__ = [
 
 # The settings, the model and the tools. Edit them here, or reassign them at any time: the next call follows.
 
-with one_line_errors(__name__):
+with one_line_errors(__name__, _demo.chosen_language):
     load_env_file()
     _settings = Settings.from_env()
     llm = configured_model(_settings)  # With no key, a small rule-based model stands in.
@@ -172,7 +171,5 @@ def run_demo(lang: str = "zh") -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Watch the agent use its tools and its memory.")
-    parser.add_argument("--lang", choices=list(_demo.STORIES), default="zh", help="the conversation's language")
-    with one_line_errors(__name__):
-        run_demo(parser.parse_args().lang)
+    with one_line_errors(__name__, _demo.chosen_language):
+        run_demo(_demo.chosen_language())

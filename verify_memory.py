@@ -10,6 +10,7 @@ from typing import Any
 
 from jiyi.env_file import load_env_file
 from jiyi.settings import Settings
+from jiyi.text.catalogue import Phrase
 from jiyi.tutorial.console import one_line_errors
 from jiyi.tutorial.scenarios import run_scenarios
 from jiyi.tutorial.scenarios.format import built_in_cases, checked_scenarios, read_scenarios
@@ -27,7 +28,7 @@ def run_memory_verification(cases: list[dict[str, Any]] | str | Path | None = No
     if isinstance(cases, str | Path):
         scenarios = read_scenarios(Path(cases))
     else:
-        scenarios = checked_scenarios(MEMORY_TEST_CASES if cases is None else cases, "The scenarios")
+        scenarios = checked_scenarios(MEMORY_TEST_CASES if cases is None else cases, Phrase("The scenarios"))
     report = run_scenarios(scenarios, Settings.from_env())
     publish(report, Path(REPORT_FILE))
     return all(case["status"] == "PASS" for case in report)

@@ -33,6 +33,7 @@ def isolated(monkeypatch, tmp_path, python_path):
     # Loopback needs no certificates, and each HTTP client would spend 30 ms on reading the system's.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    monkeypatch.setenv("LANGUAGE", "en")
     monkeypatch.setenv("JIYI_EMBEDDINGS", "none")
     monkeypatch.setenv("JIYI_TIME_ZONE", "Asia/Shanghai")
     monkeypatch.setenv("PYTHON_DOTENV_DISABLED", "1")

@@ -20,6 +20,7 @@ from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.plans import get_plan
 from jiyi.plans.advance import Planning, checked_planning
 from jiyi.settings import Mode
+from jiyi.text.catalogue import Phrase
 from jiyi.text.prompts import prompt as wording
 from jiyi.tools import builtin_tools
 
@@ -52,7 +53,9 @@ class Agent:
         settings = memory.settings
         if isinstance(model, str):
             if settings.offline:
-                raise InputError(f"The model {model} needs an endpoint. Set OPENAI_API_KEY or MODEL_BASE_URL.")
+                raise InputError(
+                    Phrase("The model {model} needs an endpoint. Set OPENAI_API_KEY or MODEL_BASE_URL.", model=model)
+                )
             settings, model = settings.model_copy(update={"model_name": model}), None
         self.memory = memory
         self.model = configured_model(settings) if model is None else model

@@ -6,6 +6,7 @@ from langchain_core import exceptions as langchain
 from langchain_core.language_models import BaseChatModel
 
 from jiyi.errors import ModelError, PromptTooLongError
+from jiyi.text.catalogue import Phrase, joined
 
 _OVERFLOW = re.compile(
     r"context_length_exceeded|maximum context length|Range of input length should be|exceed_context_size"
@@ -42,32 +43,43 @@ def explain(error: Exception, model: BaseChatModel) -> ModelError:
     if isinstance(error, ModelError):
         return error
     where = str(getattr(getattr(model, "root_client", None), "base_url", "")).rstrip("/")
-    who = f"The model {name_of(model)}" + (f" at {where}" if where else "")
-    status, said = getattr(error, "status_code", None), _said(error)
+    name, status = _without_key(name_of(model), model), getattr(error, "status_code", None)
+    where, said = _without_key(where, model), _without_key(_said(error), model)
+    who = Phrase("The model {name}", name=name)
+    who = Phrase("The model {name} at {where}", name=name, where=where) if where else who
     kinds = " ".join(type(e).__name__ for e in _chain(error))
     if is_overflow(error):
-        line = f"{who} cannot take a prompt this long ({said}). Lower JIYI_BUDGET."
-        return PromptTooLongError(_without_key(line, model))
-    if status in (401, 403):
-        line = f"{who} refused the API key ({status}: {said}). Check OPENAI_API_KEY."
-    elif status == 404 or (status == 400 and re.search(r"(?i)model.{0,60}not (?:exist|found)|invalid model", said)):
-        line = f"{who} was not found ({status}: {said}). Check MODEL_NAME and MODEL_BASE_URL."
-    elif status in (402, 429):
-        line = f"{who} is over its rate limit or quota ({status}: {said}). Wait, or check the account."
-    elif status and "responses" in said.lower():
-        line = f"{who} refused the request ({status}: {said}). Try JIYI_RESPONSES_API=1."
-    elif status:
-        line = f"{who} {'failed' if status >= 500 else 'refused the request'} ({status}: {said})."
-    elif "Timeout" in kinds:
-        line = f"{who} did not answer in time. Ask again, or raise JIYI_MODEL_TIMEOUT."
+        line = Phrase("{who} cannot take a prompt this long ({said}). Lower JIYI_BUDGET.", who=who, said=said)
+        return PromptTooLongError(line)
+    if status:
+        return ModelError(_refusal(who, status, said))
+    if "Timeout" in kinds:
+        line = Phrase("{who} did not answer in time. Ask again, or raise JIYI_MODEL_TIMEOUT.", who=who)
     elif re.search("IncompleteStream|RemoteProtocol|ReadError", kinds):
-        line = f"{who} broke off before its answer ended. Ask again."
+        line = Phrase("{who} broke off before its answer ended. Ask again.", who=who)
     elif "Connect" in kinds:
-        line = f"{who} cannot be reached. Check MODEL_BASE_URL and the network, and that the server is running."
+        line = Phrase(
+            "{who} cannot be reached. Check MODEL_BASE_URL and the network, and that the server is running.", who=who
+        )
     else:
-        advice = " Check that MODEL_BASE_URL is an OpenAI-compatible endpoint." if where else ""
-        line = f"{who} gave no usable answer ({type(error).__name__}: {said}).{advice}"
-    return ModelError(_without_key(line, model))
+        line = Phrase("{who} gave no usable answer ({kind}: {said}).", who=who, kind=type(error).__name__, said=said)
+        line = joined(line, Phrase("Check that MODEL_BASE_URL is an OpenAI-compatible endpoint.")) if where else line
+    return ModelError(line)
+
+
+def _refusal(who: Phrase, status: int, said: str) -> Phrase:
+    why = f"{status}: {said}"
+    if status in (401, 403):
+        return Phrase("{who} refused the API key ({why}). Check OPENAI_API_KEY.", who=who, why=why)
+    if status == 404 or (status == 400 and re.search(r"(?i)model.{0,60}not (?:exist|found)|invalid model", said)):
+        return Phrase("{who} was not found ({why}). Check MODEL_NAME and MODEL_BASE_URL.", who=who, why=why)
+    if status in (402, 429):
+        return Phrase("{who} is over its rate limit or quota ({why}). Wait, or check the account.", who=who, why=why)
+    if "responses" in said.lower():
+        return Phrase("{who} refused the request ({why}). Try JIYI_RESPONSES_API=1.", who=who, why=why)
+    if status >= 500:
+        return Phrase("{who} failed ({why}).", who=who, why=why)
+    return Phrase("{who} refused the request ({why}).", who=who, why=why)
 
 
 def _chain(error: BaseException | None) -> list[BaseException]:

@@ -33,6 +33,7 @@ from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.settings import Mode
 from jiyi.text import clean
+from jiyi.text.catalogue import Phrase
 from jiyi.text.own_words import split_words
 from jiyi.tools.guard import mask_refusal
 
@@ -56,11 +57,13 @@ class MemoryMiddleware(AgentMiddleware):
 
     def __init__(self, memory: Memory, *, budget: int | None = None, mode: Mode | None = None) -> None:
         if not isinstance(memory, Memory):
-            raise InputError(f"Expected a Memory, such as Memory('agent_memory'), not {type(memory).__name__}.")
+            raise InputError(
+                Phrase("Expected a Memory, such as Memory('agent_memory'), not {kind}.", kind=type(memory).__name__)
+            )
         self.memory = memory
         self.budget = memory.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
         if mode is not None and mode not in get_args(Mode):
-            raise InputError(f"mode must be 'auto', 'agent' or 'both', not {mode!r:.40}.")
+            raise InputError(Phrase("mode must be 'auto', 'agent' or 'both', not {mode!r:.40}.", mode=mode))
         self.mode = mode or memory.settings.mode
         self.tools = [] if self.mode == "auto" else [*memory_tools(_calling.get, alone=self.mode == "agent")]
         self._runs: OrderedDict[tuple[object, str | None], HostedRun] = OrderedDict()
@@ -150,12 +153,14 @@ class MemoryMiddleware(AgentMiddleware):
     def _begin(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> HostedRun:
         configurable, at = get_config().get("configurable", {}), last_question(messages)
         if at < 0 and not any(map(is_inserted, messages)):
-            raise InputError("MemoryMiddleware needs a user message among the run's messages.")
+            raise InputError(Phrase("MemoryMiddleware needs a user message among the run's messages."))
         user_id, session, is_delegated = thread = _thread_of(configurable)
         if user_id is None and session is None:
             raise InputError(
-                "MemoryMiddleware needs to know who is speaking. Pass"
-                " {'configurable': {'user_id': ..., 'thread_id': ...}} as the run's config."
+                Phrase(
+                    "MemoryMiddleware needs to know who is speaking. Pass {{'configurable': {{'user_id':"
+                    " ..., 'thread_id': ...}}}} as the run's config."
+                )
             )
         session = DEFAULT_SESSION if session is None else str(session)
         user = handle_of(self.memory.guest(session) if user_id is None else self.memory.user(str(user_id)))

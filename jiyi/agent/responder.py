@@ -24,8 +24,7 @@ from jiyi.memory.turn import Turn
 from jiyi.plans import Plan
 from jiyi.plans.advance import PlanKit, Planning, advance
 from jiyi.records import Message
-from jiyi.text.plan_notices import NOTICES as PLAN_NOTICES
-from jiyi.text.tool_notices import NOTICES
+from jiyi.text.catalogue import Phrase
 from jiyi.tools.consent import Consent, settle
 from jiyi.tools.guard import awaited
 from jiyi.tools.toolbox import Caller, Toolbox, ToolUse
@@ -111,25 +110,26 @@ class Responder:
 
     def resumption(self, user: Handle, plan: Plan, session: str | None) -> Question:
         """As if the user had asked to go on with the plan."""
-        text = PLAN_NOTICES[plan.language]["resume"].format(id=plan.id)
+        text = Phrase("Continue plan {id}", id=plan.id).into(plan.language)
         return self.question(user, plan.session if session is None else session, text)
 
     def confirmation(self, user: Handle, session: str, approve: bool, calls: Iterable[str] | None) -> Question:
         """As if the user had said yes or no. It is refused unless `calls` are the ones that wait."""
         if not isinstance(approve, bool):
-            raise InputError(f"approve must be True or False, not {approve!r:.40}.")
+            raise InputError(Phrase("approve must be True or False, not {approve!r:.40}.", approve=approve))
         session, shown = checked_id(session, "session"), confirmations.checked_calls(calls)
         held, found = user.store.look(
             lambda rows: (confirmations.in_session(rows, session), confirmations.waiting(rows, session))
         )
         if not held:  # One that has been started is no longer waiting, but the turn tells what became of it.
-            raise InputError("No call is waiting for a yes in this session. Nothing was run.")
+            raise InputError(Phrase("No call is waiting for a yes in this session. Nothing was run."))
         ids = frozenset(str(call.id) for call in found)
         if shown not in (None, ids):
             raise InputError(
-                "Those are not the calls that wait for a yes now. Nothing was run; show the user those that do."
+                Phrase("Those are not the calls that wait for a yes now. Nothing was run; show the user those that do.")
             )
-        return self.question(user, session, NOTICES[held[-1].language]["yes" if approve else "no"], approves=ids)
+        reply = Phrase("yes", "a reply") if approve else Phrase("no", "a reply")
+        return self.question(user, session, reply.into(held[-1].language), approves=ids)
 
 
 def _memorys_own(turn: Turn, text: str) -> AgentAnswer:

@@ -17,8 +17,8 @@ from jiyi.memory.turn import Turn, TurnAnswer
 from jiyi.plans import Plan
 from jiyi.plans.advance import Progress
 from jiyi.records import Hit, ToolCall
+from jiyi.text.catalogue import Phrase, message_of
 from jiyi.text.tokens import count_tokens
-from jiyi.text.tool_notices import NOTICES
 from jiyi.tools.results import error_code, findings, gist
 from jiyi.tools.toolbox import ToolUse
 
@@ -136,11 +136,10 @@ class AgentRun(Run):
         consent, progress = self.tools.consent, self._progress
         if not (consent.approved or progress.findings) or is_overflow(error):  # That is retried with less.
             raise error
-        self.turn.warn(str(error))
+        self.turn.warn(message_of(error))
         language = progress.plan.language if progress.plan else consent.language
-        return own_step(
-            NOTICES[language]["model_failed"].format(results=progress.findings or findings(calls_made(steps)))
-        )
+        results = progress.findings or findings(calls_made(steps))
+        return own_step(Phrase("This was run, but the model then failed:\n{results}", results=results).into(language))
 
     def answer(self, messages: Sequence[AnyMessage]) -> AgentAnswer:
         """The graph's last messages, as the turn takes them."""

@@ -23,7 +23,7 @@ from jiyi.errors import ModelError
 from jiyi.memory.confirmations import signature
 from jiyi.settings import Settings
 from jiyi.text import language_of
-from jiyi.text.tool_notices import NOTICES
+from jiyi.text.catalogue import Phrase
 from jiyi.tools.guard import Guard, awaited
 from jiyi.tools.results import error_code, failure, findings, new_id
 
@@ -181,9 +181,18 @@ def next_step(messages: Sequence[AnyMessage], response: ModelResponse[Any]) -> M
     refused = {signature(call.name, call.args) for call in made if error_code(call.result or "") == "repeated"}
     insists = all(signature(name, args) in refused for _, name, args in asked)
     if insists or sum(isinstance(step, AIMessage) for step in steps) >= MAX_STEPS:
-        notice = NOTICES[language_of(spoken_text(question)[:500])]["repeating" if insists else "limit"]
         found = findings(call for call in made if error_code(call.result or "") != "repeated")
-        stop = AIMessage(notice.format(steps=MAX_STEPS, results=found), usage_metadata=answer.usage_metadata)
+        if insists:
+            notice = Phrase(
+                "I stopped because I kept making the same tool call. So far I found:\n{results}", results=found
+            )
+        else:
+            notice = Phrase(
+                "I stopped after {steps} tool steps without finishing. So far I found:\n{results}",
+                steps=MAX_STEPS,
+                results=found,
+            )
+        stop = AIMessage(notice.into(language_of(spoken_text(question)[:500])), usage_metadata=answer.usage_metadata)
         return ModelResponse([stop])
     return ModelResponse([answer.model_copy(update={"tool_calls": list(calls.values()), "invalid_tool_calls": []})])
 

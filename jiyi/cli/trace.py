@@ -16,7 +16,6 @@ from jiyi.printing import spoken
 from jiyi.records import Trace
 from jiyi.text import Language, language_of
 from jiyi.text.catalogue import Phrase, translated
-from jiyi.text.plan_notices import MARKS, NOTICES
 
 if TYPE_CHECKING:
     from jiyi.memory import Memory, UserMemory
@@ -113,7 +112,9 @@ def _recalled(details: dict[str, Any]) -> Iterator[Phrase]:
 
 def _plan(details: dict[str, Any], language: Language) -> Iterator[str]:
     if plan := details.get("plan"):
-        template, status = plan["template"], NOTICES[language].get(plan["status"], "")
+        from jiyi.plans.telling import MARKS, STATUSES
+
+        template, status = plan["template"], STATUSES.get(plan["status"], "")
         maker = Phrase("from the template {name}", name=template) if template else Phrase("by the model")
         told = Phrase(
             "Plan {id}: {task} ({maker}, {status})", id=plan["id"], task=plan["task"], maker=maker, status=status

@@ -23,6 +23,7 @@ from jiyi.store.database import retried
 from jiyi.store.messages import message_number
 from jiyi.store.pending import ERASURE, Pending
 from jiyi.text import Language, clean
+from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import cut
 
 Fate = Literal["declined", "passed_over", "expired", "secret_lost", "unknown", "unreported"]
@@ -55,7 +56,7 @@ def as_call(call: Pending) -> ToolCall:
 def checked_calls(calls: Iterable[str] | None) -> frozenset[str] | None:
     ids = None if isinstance(calls, str) or not isinstance(calls, Iterable) else list(calls)
     if calls is not None and (ids is None or not all(isinstance(id, str) for id in ids)):
-        raise InputError("calls must be a list of ids, such as [call.id for call in reply.pending].")
+        raise InputError(Phrase("calls must be a list of ids, such as [call.id for call in reply.pending]."))
     return None if ids is None else frozenset(ids)
 
 

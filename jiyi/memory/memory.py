@@ -13,6 +13,7 @@ from jiyi.memory.user import UserMemory
 from jiyi.settings import Settings
 from jiyi.store import Owner, open_database
 from jiyi.store.users import everyone, recent_sessions
+from jiyi.text.catalogue import Phrase
 
 CLOSE_SECONDS = 10.0
 
@@ -41,7 +42,7 @@ class Memory:
         self.settings = settings or Settings.from_env()
         store = self.settings.store if store is None else store
         if not isinstance(store, str | os.PathLike) or not str(store).strip() or "\0" in str(store):
-            raise InputError("The store must be the path of a folder, or a postgresql:// URL.")
+            raise InputError(Phrase("The store must be the path of a folder, or a postgresql:// URL."))
         self._services = Services(open_database(store), self.settings, clock, json_files, embeddings, start_cleaning)
         finish_erasures(self._services)
         _finish_at_exit(self._services)

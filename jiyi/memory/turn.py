@@ -31,11 +31,12 @@ from jiyi.memory.traces import Recorder
 from jiyi.records import Hit, Message, ToolCall
 from jiyi.store import UserRows
 from jiyi.store.pending import Pending
-from jiyi.text.notices import notice
+from jiyi.text.catalogue import Phrase, joined, translated
 from jiyi.text.prompts import prompt
 from jiyi.text.tokens import count_tokens
 
-_SHRUNK = "The prompt was too long for the model, so this answer drew on less memory. Lower JIYI_BUDGET."
+_NOT_SAVED = Phrase("Nothing was saved from this turn.")
+_SHRUNK = Phrase("The prompt was too long for the model, so this answer drew on less memory. Lower JIYI_BUDGET.")
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Turn:
         self._problems: dict[str, str] = {}
         self._warnings: list[str] = []
         self.handle.services.files.notice()
-        self._file_notices = self.handle.services.files.take_warnings()
+        self._file_notices = [translated(one, self.language) for one in self.handle.services.files.take_warnings()]
         self._verdict = self._begin()
 
     # 1. Beginning: a request to forget, saving the question, and a yes or no to an erasure.
@@ -86,7 +87,9 @@ class Turn:
         if self._place:
             self.question = client_history.go_on_at(self._place, self.question)
             if self._place.repeats_forgotten:
-                self._problems["save"] = notice("repeats_forgotten", self.language)
+                self._problems["save"] = Phrase(
+                    "Nothing was saved from this turn, since it repeats what has been forgotten."
+                )
         if self.question.words is None or (self._place and self._place.is_forgotten):
             return Verdict()
         outcome = None if self.question.is_saved else self._heed(conversation.request_in(self.question.words))
@@ -117,7 +120,7 @@ class Turn:
             self.handle.services.unsaved.save(self.handle.owner)
             self.question, self._exchange, follows_proposal = saving.save_question(self.question, self._place)
         except StoreError as error:
-            self._problems["save"] = f"{notice('not_saved', self.language)} {error}"
+            self._problems["save"] = joined(_NOT_SAVED, error)
             return False
         return follows_proposal
 
@@ -182,7 +185,8 @@ class Turn:
         try:
             self.material, context = self.handle.store.look(build)
         except StoreError as error:
-            self._problems["recall"] = notice("not_recalled", self.language) + ("" if self._problems else f" {error}")
+            unaided = Phrase("This answer was given without memory.")
+            self._problems["recall"] = unaided if self._problems else joined(unaided, error)
             self.material, context = None, empty_context(question.text, now, room)
         if question.mode == "agent":
             context = replace(context, recalled=())
@@ -212,9 +216,10 @@ class Turn:
 
     @property
     def warnings(self) -> list[str]:
-        """What went wrong without costing the answer."""
+        """What went wrong without costing the answer, in the turn's language."""
         own = [*self._file_notices, *filter(None, [self._verdict.warning]), *self._warnings]
-        return [*self._problems.values(), *self.question.masker.warnings(self.language), *own]
+        told = [*self._problems.values(), *self.question.masker.warnings(), *own]
+        return [translated(warning, self.language) for warning in told]
 
     # 4. Finishing: saving the answer with the trace.
 
@@ -237,7 +242,7 @@ class Turn:
 
     def fail(self, error: BaseException | str, steps: Sequence[Message] = ()) -> None:
         """In place of `finish`, save the trace alone. The question stays, and asking it again reuses it."""
-        reason = str(error) if isinstance(error, JiyiError | str) else type(error).__name__
+        reason = translated(error, self.language) if isinstance(error, JiyiError | str) else type(error).__name__
         self._save(self._answered((), calls_in(steps), reason))
         if self._place:
             client_history.restore_replaced(self._place, self.handle)
@@ -270,6 +275,7 @@ class Turn:
         except StoreError as error:
             late = partial(saving.save_late, answered)
             is_queued = bool(answered.replies) and unsaved.add(self.handle.owner, answered.characters, late)
-            lost = "answer_not_saved" if question.is_saved else "not_saved_yet" if is_queued else "not_saved"
-            queued = f" {notice('queued', self.language)}" if is_queued else ""
-            self._problems["save"] = f"{notice(lost, self.language)} {error}{queued}"
+            unsaved_question = Phrase("Nothing was saved from this turn yet.") if is_queued else _NOT_SAVED
+            problem = joined(Phrase("The answer was not saved.") if question.is_saved else unsaved_question, error)
+            queued = Phrase("It waits in this process, and will be saved when the store is back.")
+            self._problems["save"] = joined(problem, queued) if is_queued else problem

@@ -22,6 +22,7 @@ from jiyi.memory.traces import latest_traces
 from jiyi.memory.user_turn import UserTurn
 from jiyi.records import Fact, FactKind, Forgotten, Hit, HitKind, Message, Statement, Trace
 from jiyi.store import Owner
+from jiyi.text.catalogue import Phrase
 
 log = logging.getLogger("jiyi")
 
@@ -46,7 +47,7 @@ class UserMemory:
 
         `name` is the speaker's, in a group chat. An `incognito` turn reads the memory and adds nothing to it.
         """
-        name = None if name is None else checked_text(name, "The name", empty=True) or None
+        name = None if name is None else checked_text(name, Phrase("The name"), empty=True) or None
         # No model is given memory's tools here, so what to keep and recall is never left to one.
         return UserTurn(read_question(self._handle, session, text, name=name, mode="auto", incognito=bool(incognito)))
 
@@ -54,7 +55,7 @@ class UserMemory:
         """Store messages (`role`, `content`, and optionally `at` and `name`), all or none. Return their ids."""
         checked_id(session, "session")
         if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
-            raise InputError("add takes a list of messages, such as [{'role': 'user', 'content': 'Hello'}].")
+            raise InputError(Phrase("add takes a list of messages, such as [{{'role': 'user', 'content': 'Hello'}}]."))
         now = self._services.now()
         checked = [checked_message(fields, position, now) for position, fields in enumerate(messages, 1)]
         if not checked:
@@ -79,16 +80,16 @@ class UserMemory:
         return [Explanation(hit, ranked.score, ranked.explain()) for hit, ranked in self._find(query, k, now, kind)]
 
     def _find(self, query: str, k: int, now: datetime | None, kind: HitKind | None) -> Found:
-        query = checked_text(query, "The query", empty=True)
+        query = checked_text(query, Phrase("The query"), empty=True)
         checked_count(k, "k", 0)
         now = None if now is None else checked_time(now, "now")
         if kind not in (None, "message", "fact"):
-            raise InputError(f"kind must be 'message', 'fact' or None, not {kind!r:.40}.")
+            raise InputError(Phrase("kind must be 'message', 'fact' or None, not {kind!r:.40}.", kind=kind))
         return self._handle.search(query, k, now, kind)
 
     def context(self, query: str, session: str | None = None, budget: int | None = None) -> Context:
         """What a prompt should hold to answer `query`, in at most `budget` tokens. Nothing is stored."""
-        query = checked_text(query, "The query", empty=True)
+        query = checked_text(query, Phrase("The query"), empty=True)
         if session is not None:
             checked_id(session, "session")
         budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
@@ -100,7 +101,9 @@ class UserMemory:
     def remember(self, text: str, *, kind: FactKind | None = None) -> Fact:
         """Store a fact in these words. It replaces one that it contradicts, and merges with one that it repeats."""
         if kind is not None and kind not in get_args(FactKind):
-            raise InputError(f"kind must be one of {', '.join(get_args(FactKind))}; not {kind!r:.40}.")
+            raise InputError(
+                Phrase("kind must be one of {names}; not {kind!r:.40}.", names=", ".join(get_args(FactKind)), kind=kind)
+            )
         statement = self._statement(text)
         statement = replace(statement, kind=kind or statement.kind)
         with self._handle.write() as rows:
@@ -174,29 +177,31 @@ class UserMemory:
         With `dry_run`, erase nothing, and return what would go.
         """
         if (id is not None) + (session is not None) + (about is not None) + (everything is True) != 1:
-            raise InputError("forget takes exactly one of: an id, session=, about=, everything=True.")
+            raise InputError(Phrase("forget takes exactly one of: an id, session=, about=, everything=True."))
         if not isinstance(dry_run, bool):
-            raise InputError(f"dry_run must be True or False, not {dry_run!r:.40}; nothing was forgotten.")
+            raise InputError(
+                Phrase("dry_run must be True or False, not {dry_run!r:.40}; nothing was forgotten.", dry_run=dry_run)
+            )
 
         def choose(held: Holdings) -> Selection:
             if id is not None:
                 return held.by_id(checked_id(id, "fact or message"))
             if about is not None:
-                return selection.about(held, checked_text(about, "The subject"))
+                return selection.about(held, checked_text(about, Phrase("The subject")))
             return Selection(everything=True) if session is None else Selection(session=checked_id(session, "session"))
 
         return (work_out if dry_run else forget)(self._handle, choose).report
 
     def _statement(self, text: str) -> Statement:
         with self._masking() as masker:
-            return replace(as_statement(masker.text(checked_text(text, "The fact").strip())), retracts=False)
+            return replace(as_statement(masker.text(checked_text(text, Phrase("The fact")).strip())), retracts=False)
 
     @contextmanager
     def _masking(self) -> Iterator[Masker]:
         """Outside a turn there is no reply to carry the warning, so it goes to the log."""
         yield (masker := self._services.masker())
-        for warning in masker.warnings("en"):
-            log.warning("%s", warning)
+        for warning in masker.warnings():
+            log.warning(warning)
 
 
 def handle_of(user: UserMemory) -> Handle:

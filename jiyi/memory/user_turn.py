@@ -15,6 +15,7 @@ from jiyi.memory.question import Question
 from jiyi.memory.turn import Turn, TurnAnswer
 from jiyi.records import Hit, Message
 from jiyi.text import clean, without_reasoning
+from jiyi.text.catalogue import Phrase
 
 log = logging.getLogger("jiyi")
 
@@ -54,7 +55,7 @@ class UserTurn:
         Those rounds hold only what was said, which suits every provider. With `tool_calls` they keep their tool calls
         and results too, as OpenAI writes them.
         """
-        instructions, turn = checked_text(system, "The system prompt", empty=True), self._turn
+        instructions, turn = checked_text(system, Phrase("The system prompt"), empty=True), self._turn
         context, question = turn.recall_for_client(), turn.question
         window = [one for one in context.window if tool_calls or not (one.tool_calls or one.role == "tool")]
         asking = prompt.with_speaker(question.text, question.message.name)
@@ -74,7 +75,7 @@ class UserTurn:
         if turn.answer is not None:
             return turn.answer
         if self._answer or self._has_ended:
-            raise InputError("This turn has ended. Call finish once, inside the with block.")
+            raise InputError(Phrase("This turn has ended. Call finish once, inside the with block."))
         *steps, last = _steps_in(answer, turn.handle.now())
         text = "\n\n".join(filter(None, (last.text, turn.closing())))
         self._answer = TurnAnswer([*steps, replace(last, text=text)])
@@ -84,7 +85,7 @@ class UserTurn:
 
     def __enter__(self) -> Self:
         if self._entered:
-            raise InputError("A turn can be entered only once. Call user.turn(...) again for the next.")
+            raise InputError(Phrase("A turn can be entered only once. Call user.turn(...) again for the next."))
         turn = self._entered = Turn(self._question)
         if turn.answer is None:
             turn.recall_for_client()
@@ -100,9 +101,9 @@ class UserTurn:
         if self._answer:
             self._save()
         else:
-            self._turn.fail(error or "The turn ended with no call of finish.")
+            self._turn.fail(error or Phrase("The turn ended with no call of finish."))
             if error is None:
-                log.warning("A turn ended with no call of finish, so only its question was saved.")
+                log.warning(Phrase("A turn ended with no call of finish, so only its question was saved."))
         for warning in self.warnings:
             log.warning("%s", warning)
 
@@ -119,7 +120,7 @@ class UserTurn:
     @property
     def _turn(self) -> Turn:
         if self._entered is None:
-            raise InputError("A turn must be entered first: with user.turn(text) as turn: ...")
+            raise InputError(Phrase("A turn must be entered first: with user.turn(text) as turn: ..."))
         return self._entered
 
     def _save(self) -> None:
@@ -141,8 +142,10 @@ def _steps_in(answer: object, now: datetime) -> list[Message]:
         steps = [] if message.role == "user" else [*steps, message]
     if not steps or steps[-1].role != "assistant" or steps[-1].tool_calls or not steps[-1].text.strip():
         raise InputError(
-            "The answer must end with the assistant's words. If the model called tools, run them and ask it again;"
-            " then pass all of those messages to finish."
+            Phrase(
+                "The answer must end with the assistant's words."
+                " If the model called tools, run them and ask it again; then pass all of those messages to finish."
+            )
         )
     return steps
 
@@ -155,7 +158,9 @@ def _read(item: object, now: datetime) -> Iterator[Message]:
     if role in ("system", "developer"):
         return
     if not isinstance(role, str) or (role := _ROLES.get(role.removesuffix("MessageChunk").lower())) is None:
-        raise InputError(f"finish takes text, a message or a list of messages, not {type(item).__name__}.")
+        raise InputError(
+            Phrase("finish takes text, a message or a list of messages, not {kind}.", kind=type(item).__name__)
+        )
     content = _field(item, "content") or ""
     blocks = content if isinstance(content, list | tuple) else []
     results = [block for block in blocks if _field(block, "type") == "tool_result"]

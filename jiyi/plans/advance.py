@@ -24,11 +24,11 @@ from jiyi.plans.records import OPEN, Plan, Step
 from jiyi.plans.requests import Cue, is_multi_step, read_cue
 from jiyi.plans.steps import step_for
 from jiyi.plans.storage import Task, cancel, latest, open_plan, stored_plan
-from jiyi.plans.telling import quoted, traced
+from jiyi.plans.telling import WITHHELD, quoted, traced
 from jiyi.plans.templates import Template, usable_templates
 from jiyi.records import Hit, ToolCall
 from jiyi.settings import Settings
-from jiyi.text.plan_notices import NOTICES
+from jiyi.text.catalogue import Phrase
 from jiyi.text.prompts import prompt
 from jiyi.text.tokens import count_tokens
 from jiyi.tools.guard import Guard, hidden_arguments
@@ -42,11 +42,19 @@ _AWAITING = 100
 _LATEST = 5
 _NOTE_TOKENS = 400
 _RESUMABLE = ("asking", "confirming", "paused")
+_REMARKS = {
+    "taken": Phrase("That plan is being run elsewhere right now, so I started nothing."),
+    "cut_off": Phrase("The memory could not be reached, so I paused the plan."),
+    "forgotten": Phrase("The plan was erased, since it held something that was to be forgotten."),
+    "incognito": Phrase("A stored plan is not changed in incognito mode."),
+}
 
 
 def checked_planning(planning: Planning | None, default: Planning) -> Planning:
     if planning is not None and planning not in get_args(Planning):
-        raise InputError(f"planning must be 'auto', 'always' or 'never', not {planning!r:.40}.")
+        raise InputError(
+            Phrase("planning must be 'auto', 'always' or 'never', not {planning!r:.40}.", planning=planning)
+        )
     return planning or default
 
 
@@ -142,7 +150,7 @@ class _Work:
             try:
                 plan = stored_plan(self._handle, cue.id) if cue.id else meant_by(cue, self._turn.question)
             except InputError:
-                unknown = NOTICES[self._language]["no_such_plan"].format(id=cue.id)
+                unknown = Phrase("You have no plan {id}.", id=cue.id).into(self._language)
                 return partial(Progress, answer=unknown) if cue.is_named else None, None
             if plan:
                 return partial(self._cued, cue, plan), None
@@ -213,14 +221,17 @@ class _Work:
                     approved[step.id], self._approvals[step.id] = call.args, key
             progress = self._carry_out(task, approved) if approved else self._report(task.plan, task.stop)
         unused = (spelled(call.name, call.args) for call in self._tools.give_up_unused())
-        not_run = (NOTICES[self._language]["not_run"].format(call=call) for call in unused)
+        not_run = (
+            Phrase("{call} was not run: its plan has moved on since I asked.", call=call).into(self._language)
+            for call in unused
+        )
         return replace(progress, remarks=(*progress.remarks, *not_run))
 
     def _made(self, make: Callable[[], Plan | None]) -> Plan | None:
         try:
             return make()
         except (ModelError, Refused) as error:
-            self._warn("not_planned", error)
+            self._warn(Phrase("No plan could be made, so this was answered without one. {reason}", reason=error))
             return None
 
     def _take(self, task: Task) -> bool:
@@ -228,14 +239,14 @@ class _Work:
             return task.take()
         except StoreError as error:
             task.stop = "cut_off"
-            self._warn("not_saved", error)
+            self._warn_unsaved(error)
             return False
 
     def _cancelled(self, plan: Plan) -> Plan:
         try:
             return cancel(self._handle, plan.id)
         except (StoreError, InputError) as error:
-            self._warn("not_saved", error)
+            self._warn_unsaved(error)
             return plan
 
     # Running the steps.
@@ -248,12 +259,12 @@ class _Work:
             execution = Execution(task, means, self._asked.id)
             execution.run()
             for warning in execution.warnings:
-                self._warn("not_replanned", warning)
+                self._warn(Phrase("The plan could not be mended. {reason}", reason=warning))
         if task.problem:
-            self._warn("not_saved", task.problem)
+            self._warn_unsaved(task.problem)
         is_stopped = task.stop or task.plan.status in ("cancelled", "paused")
         progress = self._report(task.plan, task.stop) if is_stopped else self._ended(task.plan)
-        return replace(progress, stored_answer=NOTICES[self._language]["withheld"]) if task.is_overtaken else progress
+        return replace(progress, stored_answer=WITHHELD.into(self._language)) if task.is_overtaken else progress
 
     def _call(self, step: Step, args: dict[str, Any]) -> str:
         call, started = ToolCall(self._approvals.get(step.id) or new_id(), step.tool or "", args), time.perf_counter()
@@ -303,11 +314,13 @@ class _Work:
         return replace(progress, note=note, findings=reporting.findings(plan))
 
     def _report(self, plan: Plan, remark: str | None = None) -> Progress:
-        words = NOTICES[self._language]
         if remark == "forgotten":
-            return Progress(answer=words[remark])
+            return Progress(answer=_REMARKS[remark].into(self._language))
         self._saw(plan)
-        after = words[remark] if remark not in (None, "cancelled") else words["go_on"] * (plan.status in _RESUMABLE)
+        if remark is None or remark == "cancelled":
+            after = Phrase('Say "continue" to go on with it.').into(self._language) * (plan.status in _RESUMABLE)
+        else:
+            after = _REMARKS[remark].into(self._language)
         return Progress(plan, self._calls_made(), f"{reporting.report(plan, self._language)}\n{after}".strip())
 
     def _calls_made(self) -> tuple[ToolCall, ...]:
@@ -327,5 +340,8 @@ class _Work:
             earlier = rows.messages.get(id for id in plan.messages if id != self._asked.id).values()
             self._turn.saw([Hit(one.id, "message", one.text, one.at, 0, one.role) for one in earlier])
 
-    def _warn(self, what: str, reason: object) -> None:
-        self._turn.warn(NOTICES[self._language][what].format(reason=reason))
+    def _warn(self, warning: Phrase) -> None:
+        self._turn.warn(warning.into(self._language))
+
+    def _warn_unsaved(self, error: Exception) -> None:
+        self._warn(Phrase("The plan's progress was not saved. {reason}", reason=error))

@@ -12,6 +12,8 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from jiyi.errors import InputError
 from jiyi.plans.records import MAX_DEPTH, Step
 from jiyi.plans.steps import INPUTS, Tree, as_words, filled, named_in, part, written
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import placed_reason, validation_reason
 from jiyi.tools.guard import Guard, needs_confirmation
 
 MAX_STEPS = 20
@@ -55,7 +57,7 @@ class DraftStep(Lenient):
 
 def first_fault(error: ValidationError) -> str:
     fault = error.errors()[0]
-    return f"{'.'.join(map(str, fault['loc'])) or 'the whole'}: {fault['msg'].removeprefix('Value error, ')}"
+    return placed_reason(fault) if fault["loc"] else Phrase("the whole: {reason}", reason=validation_reason(fault))
 
 
 def build(
@@ -67,16 +69,18 @@ def build(
     new = [_with_inputs(step, inputs) for step in _flattened(drafts, None, 1, spare)]
     steps = [*kept, *new]
     if sum(not step.replaced for step in steps) > MAX_STEPS * MAX_DEPTH:
-        raise Refused(f"There are more than {MAX_STEPS} steps.")
+        raise Refused(Phrase("There are more than {most} steps.", most=MAX_STEPS))
     ids = [INPUTS, *(step.id for step in steps)]
     if twice := next((name for name in ids if ids.count(name) > 1), None):
-        raise Refused(f"The id {twice} is taken. Give each step its own.")
+        raise Refused(Phrase("The id {twice} is taken. Give each step its own.", twice=twice))
     tree = Tree(steps)
     if len(tree.work()) > MAX_STEPS:
-        raise Refused(f"There are more than {MAX_STEPS} steps.")
+        raise Refused(Phrase("There are more than {most} steps.", most=MAX_STEPS))
     for step in new:
         if unknown := next((name for name in step.after if name not in tree.steps), None):
-            raise Refused(f"Step {step.id} depends on {unknown[:40]}, and there is no such step.")
+            raise Refused(
+                Phrase("Step {id} depends on {unknown:.40}, and there is no such step.", id=step.id, unknown=unknown)
+            )
         _check_call(step, guard, kept)
     check_order(tree)
     return tree.rolled_up()
@@ -86,7 +90,9 @@ def check_order(tree: Tree) -> None:
     try:
         graphlib.TopologicalSorter({step.id: [one.id for one in tree.needs(step)] for step in tree.work()}).prepare()
     except graphlib.CycleError as error:
-        raise Refused(f"The steps wait for each other in a cycle: {' -> '.join(error.args[1])}.") from None
+        raise Refused(
+            Phrase("The steps wait for each other in a cycle: {names}.", names=" -> ".join(error.args[1]))
+        ) from None
 
 
 def _ids(drafts: Sequence[DraftStep]) -> Iterator[str]:
@@ -99,11 +105,11 @@ def _flattened(drafts: Sequence[DraftStep], parent: str | None, depth: int, spar
     for draft in drafts:
         name = draft.id or next(spare)
         if depth > MAX_DEPTH:
-            raise Refused(f"Steps are nested more than {MAX_DEPTH} deep.")
+            raise Refused(Phrase("Steps are nested more than {most} deep.", most=MAX_DEPTH))
         if draft.steps and draft.tool:
-            raise Refused(f"Step {name} has both a tool and steps under it.")
+            raise Refused(Phrase("Step {name} has both a tool and steps under it.", name=name))
         if not (draft.title or draft.tool):
-            raise Refused(f"Step {name} has neither a title nor a tool.")
+            raise Refused(Phrase("Step {name} has neither a title nor a tool.", name=name))
         named = (other for other in named_in([draft.args, draft.title]) if other != INPUTS)
         after = tuple(dict.fromkeys([*draft.after, *named]))
         yield Step(name, (draft.title or draft.tool or "")[:_LONGEST_TITLE], draft.tool, draft.args, after, parent)
@@ -117,7 +123,7 @@ def _with_inputs(step: Step, inputs: Mapping[str, Any]) -> Step:
         try:
             value = part(dict(inputs), path)
         except LookupError as error:
-            raise Refused(f"Step {step.id} uses the inputs, but {error}.") from None
+            raise Refused(Phrase("Step {id} uses the inputs, but {error}.", id=step.id, error=error)) from None
         # The user's own braces must not be taken for a reference, so such a value is put in only as the step starts.
         return written(name, path) if any(named_in(value)) else value
 
@@ -129,7 +135,9 @@ def _check_call(step: Step, guard: Guard, kept: Sequence[Step]) -> None:
         return
     is_whole = step.tool not in guard.tools or not any(named_in(step.args))
     if is_whole and (refusal := guard.check(step.tool, step.args)):
-        raise Refused(f"Step {step.id}: {json.loads(refusal)['error']['message']}")
+        raise Refused(Phrase("Step {id}: {message}", id=step.id, message=json.loads(refusal)["error"]["message"]))
     started = (old for old in kept if old.state == "done" or old.error == "outcome_unknown")
     if needs_confirmation(guard.tools[step.tool]) and any((o.tool, o.args) == (step.tool, step.args) for o in started):
-        raise Refused(f"Step {step.id} repeats a call that has been made, and that must not be made twice.")
+        raise Refused(
+            Phrase("Step {id} repeats a call that has been made, and that must not be made twice.", id=step.id)
+        )

@@ -14,6 +14,7 @@ from jiyi.plans.planner import Planner
 from jiyi.plans.records import Plan, Status, Step
 from jiyi.plans.steps import Tree, arguments
 from jiyi.plans.storage import Task
+from jiyi.text.catalogue import message_of
 from jiyi.tools.daemons import in_thread
 from jiyi.tools.guard import Guard, needs_confirmation
 from jiyi.tools.results import failure, success
@@ -145,7 +146,7 @@ class Execution:
         try:
             steps = planner.mend(task.plan, failed)
         except (ModelError, Refused) as error:
-            self.warnings.append(str(error))
+            self.warnings.append(message_of(error))
             return False
         if not steps:
             return False

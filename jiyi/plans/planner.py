@@ -14,6 +14,7 @@ from jiyi.plans.drafts import MAX_STEPS, DraftStep, Lenient, Refused, Texts, bui
 from jiyi.plans.records import Goal, Missing, Plan, Step
 from jiyi.plans.steps import Tree, as_words
 from jiyi.text import clean
+from jiyi.text.catalogue import Phrase
 from jiyi.text.prompts import prompt
 from jiyi.text.tokens import cut
 from jiyi.tools.guard import Guard
@@ -75,7 +76,7 @@ class Planner:
                 missing=tuple(Missing(**one.model_dump()) for one in draft.missing[:_MOST_MISSING] if may_ask),
             )
             if draft.missing and not (may_ask or draft.steps):
-                raise Refused("Nothing more can be asked. Plan with the inputs that you have.")
+                raise Refused(Phrase("Nothing more can be asked. Plan with the inputs that you have."))
             return new, () if new.missing else build(draft.steps, new.inputs, self._guard)
 
         given = {"may_ask": may_ask, "must_plan": must_plan, "found_in_memory": list(found)}
@@ -156,13 +157,13 @@ def _parse(reply: str) -> _Draft:
     import json_repair
 
     if len(reply) > _LONGEST_REPLY:
-        raise Refused("The reply is too long.")
+        raise Refused(Phrase("The reply is too long."))
     text = fenced[1] if (fenced := _FENCE.search(reply)) and not reply.lstrip().startswith("{") else reply
     try:
         found: Any = json.loads(text, parse_constant=lambda _: None)
     except (ValueError, RecursionError):
         if text.count("{") > text.count("}"):
-            raise Refused("The JSON breaks off. Write it shorter.") from None
+            raise Refused(Phrase("The JSON breaks off. Write it shorter.")) from None
         try:
             found = json_repair.loads(text)
         except (ValueError, RecursionError):
@@ -171,7 +172,7 @@ def _parse(reply: str) -> _Draft:
         whole = [one for one in found if isinstance(one, dict) and "steps" in one and not {"id", "title"} & one.keys()]
         found = whole[-1] if whole else {"steps": found}
     if not isinstance(found, dict) or not found.keys() & {"steps", "missing"}:
-        raise Refused('The reply is not a JSON object with "steps".')
+        raise Refused(Phrase('The reply is not a JSON object with "steps".'))
     try:
         return _Draft.model_validate_json(clean(json.dumps(found, ensure_ascii=False)))
     except ValidationError as error:

@@ -9,7 +9,7 @@ from jiyi.plans.records import Plan, Step
 from jiyi.plans.steps import Tree, arguments, as_words
 from jiyi.plans.telling import briefly, drawn, to_do
 from jiyi.text import Language
-from jiyi.text.plan_notices import NOTICES
+from jiyi.text.catalogue import Phrase
 from jiyi.text.requests.quantities import Days, days_in
 from jiyi.tools.phrases import Phrasebook
 from jiyi.tools.wording import CALCULATE, CLOCK, EXCHANGE, WEATHER, Outcome, Request, word_results
@@ -30,13 +30,25 @@ def findings(plan: Plan) -> str:
 
 
 def remarks(plan: Plan) -> Iterator[str]:
-    words = NOTICES[plan.language]
     if plan.goal.assumed:
-        values = (f"{name} = {_spoken(value)}" for name, value in plan.goal.assumed.items())
-        yield words["assumed"].format(values=words["comma"].join(values))
-    yield from (words["unknown"].format(title=step.title) for step in plan.steps if step.error == UNKNOWN)
+        assumed = (f"{name} = {_spoken(value)}" for name, value in plan.goal.assumed.items())
+        values = Phrase("; ").into(plan.language).join(assumed)
+        yield Phrase("You did not say, so I assumed: {values}.", values=values).into(plan.language)
+    for step in plan.steps:
+        if step.error == UNKNOWN:
+            yield Phrase(
+                '"{title}" was started, but its outcome is unknown. I will not run it again:'
+                " please check whether it took effect.",
+                title=step.title,
+            ).into(plan.language)
     if plan.status == "failed" and (steps := to_do(plan)):
-        yield words["advice" if plan.id else "advice_unsaved"].format(steps=steps)
+        if plan.id:
+            advice = Phrase(
+                'These steps are not done. You can do them yourself, or say "continue" later:\n{steps}', steps=steps
+            )
+        else:
+            advice = Phrase("These steps are not done. You can do them yourself:\n{steps}", steps=steps)
+        yield advice.into(plan.language)
 
 
 def _is_known(step: Step) -> bool:

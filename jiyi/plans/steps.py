@@ -8,6 +8,7 @@ from typing import Any
 
 from jiyi.memory.secrets import holds_mask
 from jiyi.plans.records import Plan, State, Step
+from jiyi.text.catalogue import Phrase
 
 # `{{step.field}}`: how a step's arguments name the results of others.
 
@@ -54,8 +55,9 @@ def part(data: Any, path: Sequence[str]) -> Any:
         elif isinstance(data, list) and re.fullmatch(r"-?[0-9]{1,9}", key) and -len(data) <= int(key) < len(data):
             data = data[int(key)]
         elif at or key not in ("data", "result", "output"):  # Models write these for the result itself.
-            has = f"; it has {', '.join(list(data)[:20])}" if isinstance(data, dict) else ""
-            raise LookupError(f"there is no {'.'.join(path[: at + 1])}{has}")
+            keys = ", ".join(list(data)[:20]) if isinstance(data, dict) else None
+            has = "" if keys is None else Phrase("; it has {keys}", keys=keys)
+            raise LookupError(Phrase("there is no {path}{has}", path=".".join(path[: at + 1]), has=has))
     return data
 
 
@@ -111,7 +113,7 @@ class Tree:
         if children := self.children(id):
             return [self.value(child.id, path) for child in children]
         if not step.kept:
-            raise LookupError(f"the result of {id} was not kept")
+            raise LookupError(Phrase("the result of {id} was not kept", id=id))
         return part(step.result, path)
 
     def rolled_up(self) -> tuple[Step, ...]:

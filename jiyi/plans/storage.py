@@ -21,6 +21,7 @@ from jiyi.store import Database, UserRows
 from jiyi.store.columns import row_number
 from jiyi.store.database import retried
 from jiyi.store.plans import PlanRow
+from jiyi.text.catalogue import Phrase
 
 # Telling whether the run that holds a plan is still alive.
 # A run keeps a file locked, and the system lets go of it the moment the process dies. Where that file cannot be seen,
@@ -128,7 +129,7 @@ def open_plan(handle: Handle) -> Plan | None:
 def find(rows: UserRows, id: str) -> PlanRow:
     if row := rows.plans.get(row_number(checked_id(id, "plan"), "p")):
         return row
-    raise InputError(f"This user has no plan with the id {id!r:.40}. `jiyi plans` lists them.")
+    raise InputError(Phrase("This user has no plan with the id {id!r:.40}. `jiyi plans` lists them.", id=id))
 
 
 def as_it_stands(handle: Handle, row: PlanRow) -> Plan:

@@ -7,19 +7,32 @@ from jiyi.memory.notes import Note
 from jiyi.plans.records import Plan, Step
 from jiyi.plans.steps import Tree, as_words
 from jiyi.text import Language
-from jiyi.text.plan_notices import MARKS, NOTICES
+from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import cut
 
 _TITLE_TOKENS = 60
 _RESULT_TOKENS = 80
 
+MARKS = {"pending": "[ ]", "running": "[>]", "done": "[x]", "failed": "[!]"}
+STATUSES = {
+    "asking": Phrase("waiting for your answer"),
+    "confirming": Phrase("waiting for your yes"),
+    "running": Phrase("running"),
+    "paused": Phrase("paused"),
+    "done": Phrase("finished"),
+    "failed": Phrase("failed"),
+    "cancelled": Phrase("cancelled"),
+}
+WITHHELD = Phrase("(the result was not kept)")
+
 
 def heading(plan: Plan, language: Language) -> str:
-    words, work = NOTICES[language], Tree(plan.steps).work()
+    work = Tree(plan.steps).work()
     done = sum(step.state == "done" for step in work)
     task = _line(plan.goal.task or plan.goal.request, _TITLE_TOKENS)
-    count = words["count"].format(done=done, steps=len(work)) if work else ""
-    told = words["heading"].format(id=plan.id, task=task, status=words[plan.status] + count)
+    count = Phrase(", {done} of {steps} steps done", done=done, steps=len(work)).into(language) if work else ""
+    status = STATUSES[plan.status].into(language) + count
+    told = Phrase("Plan {id}: {task} ({status})", id=plan.id, task=task, status=status).into(language)
     return told if plan.id else told.replace(" ", "", 1)
 
 
@@ -29,9 +42,9 @@ def drawn(plan: Plan, language: Language, result: Callable[[Step], str] | None =
     for depth, step in Tree(plan.steps).walk():
         line = f"{'  ' * depth}{MARKS[step.state]} {_line(step.title, _TITLE_TOKENS)}"
         if step.replaced:
-            line += f" ({NOTICES[language]['replaced']})"
+            line += f" ({Phrase('replaced').into(language)})"
         if not step.kept and step.result is None:
-            line += f" {NOTICES[language]['withheld']}"
+            line += f" {WITHHELD.into(language)}"
         elif result and step.result is not None:
             line += f": {' '.join(result(step).split())}"
         yield line

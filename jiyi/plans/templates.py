@@ -14,8 +14,10 @@ from jiyi.plans.records import Step
 from jiyi.plans.requests import LONGEST_REQUEST, action_in, clauses, is_about_words, is_request, without_quotes
 from jiyi.plans.steps import INPUTS, as_words, filled, part, written
 from jiyi.text import Language, fold
+from jiyi.text.catalogue import Phrase
 from jiyi.text.decoding import read_json
 from jiyi.text.grammar import compiled, holds, plain
+from jiyi.text.reasons import system_reason
 from jiyi.tools.guard import Guard
 
 Kind = Literal["text", "number", "place", "places", "sums", "currency", "days"]
@@ -36,7 +38,7 @@ def _pattern(source: str) -> str:
     try:
         compiled(source := plain(source))
     except re.error as error:
-        raise ValueError(f"it is not a regular expression ({error})") from None
+        raise ValueError(Phrase("it is not a regular expression ({error})", error=error)) from None
     return source
 
 
@@ -67,7 +69,7 @@ class Input(_Strict):
     @model_validator(mode="after")
     def _default_fits(self) -> Self:
         if self.is_list and not all(isinstance(one, list) and len(one) >= self.least for one in self.default.values()):
-            raise ValueError(f"its default must be a list of at least {self.least}")
+            raise ValueError(Phrase("its default must be a list of at least {least}", least=self.least))
         return self
 
 
@@ -96,7 +98,9 @@ class Template(_Strict):
     def _repeats_over_lists(self) -> Self:
         for step in self.steps:
             if step.each and not (step.each in self.inputs and self.inputs[step.each].is_list):
-                raise ValueError(f"`each` of step {step.id} must name an input of the kind places or sums")
+                raise ValueError(
+                    Phrase("`each` of step {id} must name an input of the kind places or sums", id=step.id)
+                )
         return self
 
     def matches(self, text: str, gives_input: Callable[[str], bool]) -> bool:
@@ -159,8 +163,9 @@ def _try_out(template: Template, guard: Guard) -> None:
         for language in template.task:
             template.task_for(defaults, language)
     except (Refused, LookupError) as error:
+        reason = str(error).rstrip(".")
         raise InputError(
-            f"The plan template {template.name} cannot run on its defaults ({str(error).rstrip('.')})."
+            Phrase("The plan template {name} cannot run on its defaults ({reason}).", name=template.name, reason=reason)
         ) from None
 
 
@@ -173,10 +178,18 @@ def _read_folder(folder: Path) -> Iterator[Template]:
     try:
         files = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".json" and path.name[0] != ".")
     except OSError as error:
-        raise InputError(f"JIYI_TEMPLATES must name a folder, and {folder} cannot be read: {error.strerror}.") from None
+        raise InputError(
+            Phrase(
+                "JIYI_TEMPLATES must name a folder, and {folder} cannot be read: {reason}.",
+                folder=folder,
+                reason=system_reason(error),
+            )
+        ) from None
     for path in files:
         data = read_json(path)
         try:
             yield Template.model_validate({"name": path.stem, **data} if isinstance(data, dict) else data)
         except ValidationError as error:
-            raise InputError(f"The plan template {path} is not valid ({first_fault(error)}).") from None
+            raise InputError(
+                Phrase("The plan template {path} is not valid ({reason}).", path=path, reason=first_fault(error))
+            ) from None

@@ -8,7 +8,7 @@ from jiyi.memory.confirmations import Confirmations, Fate, spelled
 from jiyi.memory.question import Question
 from jiyi.store.pending import Pending
 from jiyi.text import Language
-from jiyi.text.tool_notices import NOTICES
+from jiyi.text.catalogue import Phrase, joined
 from jiyi.tools.results import gist, new_id
 
 
@@ -42,8 +42,8 @@ def settle(confirmations: Confirmations, question: Question) -> Consent:
     try:
         settled = confirmations.settle(question)
     except StoreError as error:
-        warning = "" if answer is None else f"{NOTICES[question.language]['store_down']} {error}"
-        return Consent(question.language, warning=warning)
+        warning = Phrase("No call that waits for a yes could be looked up, so none was run.")
+        return Consent(question.language, warning="" if answer is None else joined(warning, error))
     calls = [*settled.approved, *(call for _, call in settled.others)]
     language = calls[0].language if calls and answer is not None else question.language
     # A reply about something else is not troubled with a call that it cancelled.
@@ -58,4 +58,24 @@ def settle(confirmations: Confirmations, question: Question) -> Consent:
 
 
 def notice_of(fate: Fate, call: Pending, language: Language) -> str:
-    return NOTICES[language][fate].format(call=spelled(call.name, call.args), result=gist(call.result or ""))
+    named = spelled(call.name, call.args)
+    return {
+        "declined": Phrase("Cancelled: {call} was not run.", call=named),
+        "passed_over": Phrase(
+            "{call} was no longer waiting for a yes, so it was not run. Ask again if you still want it.", call=named
+        ),
+        "expired": Phrase(
+            "The confirmation came too late, so {call} was not run. Ask again if you still want it.", call=named
+        ),
+        "secret_lost": Phrase(
+            "{call} was not run: it held a secret, which is not kept across a restart. Please ask again.", call=named
+        ),
+        "unknown": Phrase(
+            "{call} was started, but its outcome is unknown. I will not run it again:"
+            " please check whether it took effect.",
+            call=named,
+        ),
+        "unreported": Phrase(
+            "{call} has already run. Its result: {result}", call=named, result=gist(call.result or "")
+        ),
+    }[fate].into(language)

@@ -18,8 +18,8 @@ from jiyi.memory.turn import Turn
 from jiyi.records import Message, ToolCall
 from jiyi.store.pending import ERASURE, Pending
 from jiyi.text import Language
+from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import cut
-from jiyi.text.tool_notices import NOTICES
 from jiyi.tools.consent import Consent, notice_of
 from jiyi.tools.guard import AnyTool, Guard, by_name, needs_confirmation
 from jiyi.tools.picking import MOST_UNPICKED, Embedder, Picker
@@ -78,7 +78,7 @@ class Toolbox:
         for helper in helpers.values():
             helper.description = " ".join(helper.description.split())
         if clash := next((name for name in self.given if name in (*self.own, *helpers, ERASURE)), None):
-            raise InputError(f"The agent has a tool of its own named {clash}. Rename yours.")
+            raise InputError(Phrase("The agent has a tool of its own named {clash}. Rename yours.", clash=clash))
         self.picker: Picker | None = None
         if len(self.given) > MOST_UNPICKED:
             self.picker = Picker(list(self.given.values()), partial(_embedder, memory))
@@ -176,7 +176,11 @@ class ToolUse:
         """The question about the calls that wait. The answer must show it, since a yes will now count."""
         self._turn.waiting.show()
         calls = "\n".join(f"- {spelled(call.name, call.args)}" for call in self.held)
-        return NOTICES[self.held[0].language]["ask"].format(calls=calls)
+        question = Phrase(
+            'I need your confirmation to run:\n{calls}\nReply "yes" to go ahead. Any other reply cancels it.',
+            calls=calls,
+        )
+        return question.into(self.held[0].language)
 
     def give_up_unused(self) -> list[Pending]:
         """The approved calls that have not run. Now they never will."""

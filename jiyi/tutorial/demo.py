@@ -1,5 +1,6 @@
 """The demo: one conversation, then a stranger, then the same user again."""
 
+import argparse
 import json
 from collections.abc import Callable
 from contextvars import copy_context
@@ -12,6 +13,8 @@ from jiyi.agent.failures import name_of
 from jiyi.errors import InputError
 from jiyi.memory.memory import services_of
 from jiyi.printing import one_line, say
+from jiyi.text import Language
+from jiyi.text.catalogue import Phrase
 from jiyi.tutorial.console import explain_escapes
 from jiyi.tutorial.parts import Folder, Parts
 
@@ -26,11 +29,9 @@ _LINE = 110
 class Story:
     conversation: tuple[str, ...]
     question: str
-    headings: tuple[str, str, str]
-    labels: dict[str, str]
 
 
-STORIES = {
+STORIES: dict[Language, Story] = {
     "zh": Story(
         (
             "你好，我叫小明，我住在郑州。",
@@ -42,17 +43,6 @@ STORIES = {
             "火星今天天气如何？",
         ),
         "我叫什么名字？",
-        ("一、同一个会话", "二、新会话，另一个人：不应知道名字", "三、新会话，同一个 user_id：应当记得名字"),
-        {
-            "model": "模型：{}",
-            "user": "用户：{}",
-            "assistant": "助手：{}",
-            "recalled": "  回忆：{}",
-            "rounds": "最近 {} 轮对话",
-            "tool": "  工具：{}",
-            "none": "无",
-            "files": "记忆保存在 {}，可以打开其中的 chat_history.json 和 user_profile.json 查看。",
-        },
     ),
     "en": Story(
         (
@@ -65,30 +55,28 @@ STORIES = {
             "What's the weather like on Mars today?",
         ),
         "What is my name?",
-        (
-            "1. One session",
-            "2. A new session, someone else: the name should be unknown",
-            "3. A new session, the same user_id: the name should be remembered",
-        ),
-        {
-            "model": "Model: {}",
-            "user": "User: {}",
-            "assistant": "Assistant: {}",
-            "recalled": "  recalled: {}",
-            "rounds": "the last {} round(s)",
-            "tool": "  tool: {}",
-            "none": "none",
-            "files": "The memory is in {}. Open chat_history.json and user_profile.json there to see it.",
-        },
     ),
 }
+
+
+def chosen_language() -> Language:
+    """The one that the command line names."""
+    parser = argparse.ArgumentParser(description="Watch the agent use its tools and its memory.")
+    parser.add_argument("--lang", choices=list(STORIES), default="zh", help="the conversation's language")
+    language: Language = parser.parse_args().lang
+    return language
 
 
 def play(lang: str, ask: Callable[..., str], parts: Parts, folder: Folder, model: BaseChatModel) -> None:
     """Each line goes through `ask`, which is `ask_agent` as the learner may have edited it."""
     if lang not in STORIES:
-        raise InputError(f"The demo's language must be {' or '.join(STORIES)}, not {lang!r:.40}.")
+        raise InputError(Phrase("The demo's language must be zh or en, not {lang!r:.40}.", lang=lang))
     story = STORIES[lang]
+    headings = [
+        Phrase("1. One session"),
+        Phrase("2. A new session, someone else: the name should be unknown"),
+        Phrase("3. A new session, the same user_id: the name should be remembered"),
+    ]
     scenes = [
         (USER, "first", story.conversation),
         (None, STRANGER, [story.question]),
@@ -99,35 +87,41 @@ def play(lang: str, ask: Callable[..., str], parts: Parts, folder: Folder, model
         memory.user(USER).forget(everything=True)
         memory.guest(STRANGER).forget(everything=True)
         explain_escapes(story.question)
-        say(story.labels["model"].format(name_of(model)))
-        for heading, (user, session, lines) in zip(story.headings, scenes, strict=True):
-            say(f"\n=== {heading} ===")
+        say(Phrase("Model: {name}", name=name_of(model)).into(lang))
+        for heading, (user, session, lines) in zip(headings, scenes, strict=True):
+            say(f"\n=== {heading.into(lang)} ===")
             speaker = memory.user(user) if user else memory.guest(session)
             for line in lines:
-                say("\n" + story.labels["user"].format(line))
+                say("\n" + Phrase("User: {text}", text=line).into(lang))
                 standing = [f"{note.label}: {note.text}" for note in speaker.context(line, session).notes]
                 # In a context of its own, so that the demo's user does not become `load_user_profile`'s.
                 answer = copy_context().run(ask, session, line, user_id=user)
                 memory.flush()  # Else it would be chance whether the next turn has the summary.
                 for trace in speaker.traces(session, 1):
-                    _show_trace(trace.details, standing, story.labels)
-                say(story.labels["assistant"].format(answer))
+                    _show_trace(trace.details, standing, lang)
+                say(Phrase("Assistant: {text}", text=answer).into(lang))
     if files := services_of(memory).database.folder:  # PostgreSQL has none to open.
-        say("\n" + story.labels["files"].format(files))
+        where = Phrase(
+            "The memory is in {folder}. Open chat_history.json and user_profile.json there to see it.", folder=files
+        )
+        say("\n" + where.into(lang))
 
 
-def _show_trace(trace: dict[str, Any], standing: list[str], labels: dict[str, str]) -> None:
+def _show_trace(trace: dict[str, Any], standing: list[str], lang: Language) -> None:
     recalled = dict.fromkeys([*standing, *(hit["text"] for hit in trace["recalled"])])
     rounds = trace.get("context", {}).get("rounds")
-    parts = [*map(_short, recalled), *([labels["rounds"].format(rounds)] if rounds else [])]
-    say(labels["recalled"].format(" | ".join(parts) or labels["none"]))
+    parts = [
+        *map(_short, recalled),
+        *([Phrase("the last {count} round(s)", count=rounds).into(lang)] if rounds else []),
+    ]
+    say(Phrase("  recalled: {text}", text=" | ".join(parts) or Phrase("none")).into(lang))
     calls = [
         f"{call['name']}({json.dumps(call['args'], ensure_ascii=False)}) -> {_short(call.get('result') or '')}"
         for step in trace["steps"]
         for call in step["calls"]
     ]
-    for call in calls or [labels["none"]]:
-        say(labels["tool"].format(call))
+    for call in calls or [Phrase("none")]:
+        say(Phrase("  tool: {call}", call=call).into(lang))
 
 
 def _short(text: str) -> str:

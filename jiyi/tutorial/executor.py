@@ -17,6 +17,7 @@ from jiyi.agent.tool_loop import ToolLoop
 from jiyi.errors import InputError
 from jiyi.memory.checks import checked_text
 from jiyi.memory.prompt import alternating
+from jiyi.text.catalogue import Phrase
 from jiyi.tutorial.messages import build_history_messages
 
 
@@ -29,8 +30,8 @@ class Executor:
 
     def run(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(inputs, Mapping) or "input" not in inputs:
-            raise InputError("agent_executor takes a dict such as {'input': 'Hello', 'chat_history': []}.")
-        question = HumanMessage(checked_text(inputs["input"], "The input"))
+            raise InputError(Phrase("agent_executor takes a dict such as {{'input': 'Hello', 'chat_history': []}}."))
+        question = HumanMessage(checked_text(inputs["input"], Phrase("The input")))
         history = build_history_messages(inputs.get("chat_history") or [])
         system = SystemMessage(prompt.instructions_of([self._instructions, *history]))
         state: Any = {"messages": [system, *_shaped(history), question]}

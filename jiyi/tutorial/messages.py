@@ -21,6 +21,7 @@ from jiyi.agent.models import ModelGuard
 from jiyi.errors import InputError, ModelError
 from jiyi.memory import summary
 from jiyi.memory.checks import checked_count, checked_text, text_of
+from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import cut
 
 log = logging.getLogger("jiyi")
@@ -89,7 +90,7 @@ def summarized(messages: History, keep_last: int, model: BaseChatModel) -> list[
     try:
         written = summary.write(before, records, ModelGuard(model).writer)
     except ModelError as error:
-        log.warning("The history was not summarised: %s", error)
+        log.warning(Phrase("The history was not summarised: {error}", error=error))
         return built
     # Extracts pass over small talk and questions. If that is all there was, it is the summary.
     written = written or cut("\n".join(record.text for record in records if record.role == "user"), summary.TOKENS)
@@ -104,7 +105,10 @@ def is_summary(message: SystemMessage) -> bool:
 def listed(history: Iterable[T]) -> list[T]:
     if isinstance(history, str | bytes | Mapping | BaseMessage) or not isinstance(history, Iterable):
         raise InputError(
-            f"A history must be a list such as [{{'role': 'human', 'content': 'Hello'}}], not {type(history).__name__}."
+            Phrase(
+                "A history must be a list such as [{{'role': 'human', 'content': 'Hello'}}], not {kind}.",
+                kind=type(history).__name__,
+            )
         )
     return list(history)
 
@@ -121,14 +125,30 @@ def _message(item: object, position: int) -> AnyMessage:
     if isinstance(item, tuple) and len(item) == 2:
         item = {"role": item[0], "content": item[1]}
     if not isinstance(item, Mapping):
-        raise InputError(f"Message {position} must be a dict with 'role' and 'content', not {type(item).__name__}.")
+        raise InputError(
+            Phrase(
+                "Message {position} must be a dict with 'role' and 'content', not {kind}.",
+                position=position,
+                kind=type(item).__name__,
+            )
+        )
     role = str(item.get("role", item.get("type"))).strip().lower()
     if role == "tool" or item.get("tool_calls"):
         try:
             return cast(AnyMessage, convert_to_messages([{"content": "", **item, "role": role}])[0])
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise InputError(f"Message {position} is not a tool call or result as OpenAI writes them.") from None
+            raise InputError(
+                Phrase("Message {position} is not a tool call or result as OpenAI writes them.", position=position)
+            ) from None
     if role not in _CLASSES:
-        raise InputError(f"Message {position} has the role {item.get('role')!r:.40}; it must be 'human' or 'ai'.")
-    text = checked_text(text_of(item.get("content")), f"Message {position}'s content", empty=True)
+        raise InputError(
+            Phrase(
+                "Message {position} has the role {role!r:.40}; it must be 'human' or 'ai'.",
+                position=position,
+                role=item.get("role"),
+            )
+        )
+    text = checked_text(
+        text_of(item.get("content")), Phrase("Message {position}'s content", position=position), empty=True
+    )
     return _CLASSES[role](text, id=item.id if isinstance(item, Entry) else None)

@@ -21,6 +21,8 @@ from jiyi.memory.memory import CLOSE_SECONDS, services_of
 from jiyi.settings import Settings
 from jiyi.store import open_database
 from jiyi.store.database import FILE_NAME
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 from jiyi.tutorial.executor import Executor
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ def _database_name(store: str) -> str | None:
 def store_of(folder: Folder, settings: Settings) -> str:
     """What `Memory` is given for a value of MEMORY_DIR, in the present working directory."""
     if not isinstance(folder, str | os.PathLike) or not str(folder).strip():
-        raise InputError(f"MEMORY_DIR must be the path of a folder, not {folder!r:.60}.")
+        raise InputError(Phrase("MEMORY_DIR must be the path of a folder, not {folder!r:.60}.", folder=folder))
     path = Path(str(folder) if isinstance(folder, FreshPath) else folder).expanduser()
     if (name := _database_name(settings.store)) and path == Path(name):
         return settings.store
@@ -148,4 +150,6 @@ class Parts:
             if "://" not in store:
                 Path(store).mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
-            raise StoreError(f"The folder {store} cannot be made: {error.strerror}.") from error
+            raise StoreError(
+                Phrase("The folder {store} cannot be made: {reason}.", store=store, reason=system_reason(error))
+            ) from error

@@ -10,6 +10,7 @@ from jiyi.memory.facts.profile import PREFERENCE
 from jiyi.memory.facts.statements import read_statements
 from jiyi.records import Statement
 from jiyi.text import fold
+from jiyi.text.catalogue import Phrase
 
 
 def completed(profile: Mapping[str, Any]) -> dict[str, Any]:
@@ -21,7 +22,9 @@ def update_user_profile_from_conversation(
 ) -> dict[str, Any]:
     """A new profile, with what the user stated in `last_human`. The assistant's words are never taken for facts."""
     if not isinstance(profile, Mapping):
-        raise InputError(f"A profile must be a dict such as {{'name': 'Ming'}}, not {type(profile).__name__}.")
+        raise InputError(
+            Phrase("A profile must be a dict such as {{'name': 'Ming'}}, not {kind}.", kind=type(profile).__name__)
+        )
     updated = completed(deepcopy(dict(profile)))
     for statement in read_statements(checked_text(last_human, "last_human", empty=True)):
         if statement.key in ("name", "city"):
@@ -36,7 +39,7 @@ def update_user_profile_from_conversation(
 
 def _note_preference(preferences: Any, statement: Statement) -> None:
     if not isinstance(preferences, dict):
-        raise InputError(f"A profile's preferences must be a dict, not {type(preferences).__name__}.")
+        raise InputError(Phrase("A profile's preferences must be a dict, not {kind}.", kind=type(preferences).__name__))
     thing = statement.key.removeprefix(PREFERENCE)
     thing = next((known for known in preferences if fold(str(known)) == thing), thing)
     if not statement.retracts:

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.loopback.model import refusal
+
 CHINESE = {"Accept-Language": "zh-CN"}
 
 
@@ -35,3 +37,10 @@ def test_every_kind_of_refusal_is_translated_and_the_next_request_is_not(ming):
     )
     assert told(ming.post("/api/import", content=b"[1, 2", headers=CHINESE)).startswith("无法导入“上传的文件”。")
     assert told(ming.post("/api/chat", json={"text": " "})) == "The message is empty."
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_models_failure_is_translated_around_what_the_provider_said(model, ming, stream):
+    model.default = refusal(401, "Wrong key {0} sk-abcdef")
+    response = ming.post("/api/chat", json={"text": "Hello", "stream": stream}, headers=CHINESE)
+    assert "不接受这个 API 密钥（401: Wrong key {0} ***）。请检查 OPENAI_API_KEY。" in response.text

@@ -1,3 +1,4 @@
+import ast
 import gc
 import pickle
 import subprocess
@@ -18,6 +19,21 @@ def test_the_catalogue_translates_every_phrase_and_nothing_else():
     assert found == [], "Run `make catalogue`."
 
 
+def test_no_error_that_a_person_can_meet_is_raised_in_english_alone():
+    read_by_models = {catalogue.ROOT / "jiyi" / name for name in ("agent/memory_tools.py", "server/mcp.py")}
+    kinds = {"JiyiError", "InputError", "StoreError", "ModelError", "UnknownFileError", "Refused", "HTTPException"}
+    bare = [
+        f"{path}:{node.lineno}"
+        for path in catalogue.sources()
+        if path not in read_by_models
+        if "raise " in (source := path.read_text("utf-8"))
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", None) in kinds
+        if any(isinstance(one, ast.JoinedStr) or isinstance(getattr(one, "value", None), str) for one in node.args)
+    ]
+    assert bare == [], "Make each message a Phrase."
+
+
 def test_a_phrase_is_english_until_it_is_asked_for_in_chinese():
     phrase = Phrase("{field}: {reason}", field="age", reason=Phrase("Field required"))
     assert phrase == phrase.into("en") == "age: Field required"
@@ -34,7 +50,7 @@ def test_a_value_is_neither_formatted_nor_translated(text):
 
 def test_an_error_reads_as_english_and_is_translated_with_the_errors_that_it_quotes():
     error = StoreError(joined(InputError(Phrase("Permission denied")), listed([Phrase("File exists"), "x"])))
-    assert (str(error), translated(error, "zh")) == ("Permission denied File exists, x", "没有权限文件已存在，x")
+    assert (str(error), translated(error, "zh")) == ("Permission denied File exists, x", "没有权限文件已存在、x")
 
 
 def test_an_error_pickles_whatever_its_phrase_quotes():

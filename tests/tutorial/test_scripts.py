@@ -52,6 +52,20 @@ def test_the_demo_ends_on_one_line_that_names_the_setting(model, variable):
     assert done.returncode and len(done.stderr.splitlines()) == 1 and variable in done.stderr
 
 
+@pytest.mark.parametrize(("arguments", "told"), [((), "设置 JIYI_BUDGET 无效"), (("--lang", "en"), "The setting")])
+@pytest.mark.usefixtures("warm_python")
+def test_the_demos_errors_are_in_the_demos_language(arguments, told):
+    done = script("agent_with_memory.py", *arguments, JIYI_BUDGET="wrong", PYTHONIOENCODING="utf-8")
+    assert done.stderr.startswith(told)
+
+
+def test_the_table_follows_the_locale_and_the_report_stays_english(monkeypatch, capsys):
+    monkeypatch.setenv("LANGUAGE", "zh")
+    assert not verify_memory.run_memory_verification(ONE_CHECK)
+    assert "FAIL [red]n，第 1 步：回答中缺少 'yes'。\n1 个场景中有 0 个通过。" in capsys.readouterr().out
+    assert json.loads(REPORT.read_text("utf-8"))[0]["steps"][0]["failures"] == ["The answer lacks 'yes'."]
+
+
 def test_a_failed_check_exits_non_zero_and_the_table_is_plain_text(model):
     Path("cases.json").write_text(json.dumps(ONE_CHECK, ensure_ascii=False), "gbk")
     model.default = "[/bold]\x1b[2Jno"

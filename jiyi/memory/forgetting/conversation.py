@@ -22,13 +22,20 @@ from jiyi.memory.services import Handle
 from jiyi.store import UserRows
 from jiyi.store.pending import ERASURE, Pending
 from jiyi.text import Language
-from jiyi.text.notices import notice
+from jiyi.text.catalogue import Phrase
 from jiyi.text.own_words import Words, split_words
 from jiyi.text.redaction import Redactor
 from jiyi.text.tokens import cut
 
 _MOST_LINES = 10
 _LINE_TOKENS = 40
+
+_NOTHING_TO_FORGET = Phrase(
+    "I found nothing like that in my memory, so nothing was erased. Quote the words if I missed them."
+)
+_CANNOT_ASK = Phrase("Nothing was erased. This needs your yes, and an incognito or unsaved turn cannot wait for one.")
+_NOT_WAITING = Phrase("Nothing was erased: that was no longer waiting for this yes. Ask again if you still want it.")
+_ALL_KEPT = Phrase("All right. Nothing was erased.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +95,11 @@ def heed(question: Question, request: ForgetRequest) -> Done | Proposal | None:
     try:
         found = _find(question, request)
     except InputError:
-        return Done(plain("too_many", language, MOST_NAMED), said.text)
+        refusal = Phrase(
+            "Nothing was erased: that names more than {most} things. Name less, or forget a whole conversation.",
+            most=MOST_NAMED,
+        )
+        return Done(plain(refusal, language), said.text)
     named = Redactor(value for statement in request.statements for value in values_of(statement))
     if found is None:
         is_of_memory = (
@@ -97,7 +108,7 @@ def heed(question: Question, request: ForgetRequest) -> Done | Proposal | None:
             or request.scope == "last message"
         )
         return (
-            Done(plain("nothing_to_forget", language), named(said.text)) if is_of_memory and request.is_order else None
+            Done(plain(_NOTHING_TO_FORGET, language), named(said.text)) if is_of_memory and request.is_order else None
         )
     if not (found.is_plain and request.is_order):
         return _proposal(handle, found.selection, language)
@@ -106,7 +117,7 @@ def heed(question: Question, request: ForgetRequest) -> Done | Proposal | None:
 
 
 def failed(question: Question, error: StoreError) -> Done:
-    return Done(plain("not_forgotten", question.language, error), question.message.text)
+    return Done(plain(_not_forgotten(error), question.language), question.message.text)
 
 
 def propose(question: Question, request: ForgetRequest) -> Proposal | None:
@@ -147,12 +158,13 @@ def verdict(
         if outcome is None:
             return _settled(question, save_problem) if question.consent is not None or was_asked else Verdict()
         if not hold(question, outcome, waiting):
-            return Verdict(plain("cannot_ask", language))
+            return Verdict(plain(_CANNOT_ASK, language))
     except StoreError as error:
         if outcome or (asked_in and question.consent):
-            return Verdict(plain("not_forgotten", asked_in or language, error))
+            return Verdict(plain(_not_forgotten(error), asked_in or language))
         # The model sees the client's history, and may say that it is done.
-        return Verdict(warning=notice("not_looked_up", language) if question.consent and has_history else "")
+        warning = Phrase("Nothing that waits for a yes could be looked up, so nothing was erased.")
+        return Verdict(warning=warning if question.consent and has_history else "")
     waiting.show()
     return Verdict(outcome.wording)
 
@@ -166,18 +178,19 @@ def _settled(question: Question, save_problem: str) -> Verdict:
         try:
             return Verdict(_carry_out(question.handle, question.session, call))
         except StoreError as error:
-            return Verdict(plain("not_forgotten", call.language, error))
+            return Verdict(plain(_not_forgotten(error), call.language))
     if not question.is_saved:
-        refusal = ("not_forgotten" if save_problem else "cannot_ask") if consent else "all_kept"
-        return Verdict(plain(refusal, call.language, save_problem))
+        refusal = (_not_forgotten(save_problem) if save_problem else _CANNOT_ASK) if consent else _ALL_KEPT
+        return Verdict(plain(refusal, call.language))
     with suppress(StoreError):
         confirmations.drop(question.handle, [call for _, call in found])
     if consent is None:  # "Sure thing" is no plain yes, and the model may say that it is done.
-        return Verdict(remark=notice("not_a_yes", call.language) if call.asked else "")
+        remark = Phrase("(That was not a plain yes, so nothing was erased.)")
+        return Verdict(remark=remark.into(call.language) if call.asked else "")
     if call.asked and question.message.round == call.round + 1:
-        return Verdict(plain("not_waiting" if consent else "all_kept", call.language))
+        return Verdict(plain(_NOT_WAITING if consent else _ALL_KEPT, call.language))
     # A yes is to something else, but a model may take it for this.
-    return Verdict(warning=notice("not_waiting", call.language) if consent else "")
+    return Verdict(warning=_NOT_WAITING.into(call.language) if consent else "")
 
 
 def _waiting(question: Question, rows: UserRows) -> list[tuple[confirmations.Fate | None, Pending]]:
@@ -200,8 +213,13 @@ def _carry_out(handle: Handle, session: str, approved: Pending) -> Wording:
     return _receipt(forget(handle, choose), approved.language)
 
 
-def plain(name: str, language: Language, *details: object) -> Wording:
-    return Wording(text := notice(name, language).format(*details), text)
+def plain(phrase: Phrase, language: Language) -> Wording:
+    """An answer that quotes nothing, and so is stored as it is shown."""
+    return Wording(text := phrase.into(language), text)
+
+
+def _not_forgotten(reason: str | StoreError) -> Phrase:
+    return Phrase("I could not finish erasing it. {reason}", reason=reason)
 
 
 def _find(question: Question, request: ForgetRequest) -> Found | None:
@@ -213,8 +231,21 @@ def _find(question: Question, request: ForgetRequest) -> Found | None:
 def _proposal(handle: Handle, selection: Selection, language: Language) -> Proposal:
     erasure = work_out(handle, lambda _: selection)
     lines, report = _lines(erasure, language), erasure.report
-    counts = notice("erase_all?" if selection.everything else "erase?", language).format(report.facts, report.messages)
-    ending = notice("reply_yes", language)
+    if selection.everything:
+        asked = Phrase(
+            "This erases everything I remember about you, in every conversation, for good (facts: {facts};"
+            " messages: {messages}).",
+            facts=report.facts,
+            messages=report.messages,
+        )
+    else:
+        asked = Phrase(
+            "Shall I erase this from my memory, for good (facts: {facts}; messages erased or blanked: {messages})?",
+            facts=report.facts,
+            messages=report.messages,
+        )
+    counts = asked.into(language)
+    ending = Phrase('Reply "yes" to erase it. Any other reply keeps it.').into(language)
     wording = Wording("\n".join([counts, *(f"- {line}" for line in lines), ending]), f"{counts}\n{ending}")
     return Proposal(wording, {"erase": lines, "of": asdict(selection)})
 
@@ -222,14 +253,19 @@ def _proposal(handle: Handle, selection: Selection, language: Language) -> Propo
 def _receipt(erasure: Erasure, language: Language) -> Wording:
     report = erasure.report
     if erasure.selection.everything:
-        return plain("all_forgotten", language)
+        return plain(Phrase("Done. I have erased everything about you."), language)
     if not (report.facts or report.messages):
-        return plain("nothing_to_forget", language)
-    counts = notice("forgotten", language).format(report.facts, report.messages)
+        return plain(_NOTHING_TO_FORGET, language)
+    counts = Phrase(
+        "Done. I have erased that from my memory. Facts: {facts}. Messages erased or blanked: {messages}.",
+        facts=report.facts,
+        messages=report.messages,
+    ).into(language)
     shown = [counts, *(f"- {line}" for line in _lines(erasure, language))]
     if report.kept:
         kept = _listed([item.text for item in report.kept], language, _MOST_LINES // 2)
-        shown += [notice("kept", language), *(f"- {line}" for line in kept)]
+        shown.append(Phrase("The same words also stand here, and I left these as they are:").into(language))
+        shown += (f"- {line}" for line in kept)
     return Wording("\n".join(shown), counts)
 
 
@@ -246,4 +282,4 @@ def _lines(erasure: Erasure, language: Language) -> list[str]:
 def _listed(texts: Sequence[str], language: Language, most: int) -> list[str]:
     texts = list(dict.fromkeys(texts))
     lines = [" ".join(cut(text, _LINE_TOKENS).split()) for text in texts[:most]]
-    return lines + [notice("and_more", language).format(len(texts) - most)] * (len(texts) > most)
+    return lines + [Phrase("and {count} more", count=len(texts) - most).into(language)] * (len(texts) > most)

@@ -11,8 +11,7 @@ from urllib.parse import unquote_plus
 from jiyi.memory.secrets import chinese, english, labelled, numbers, shapes
 from jiyi.memory.secrets.shapes import MARKS, Kind, Span, view_of
 from jiyi.records import Message, Statement
-from jiyi.text import Language
-from jiyi.text.notices import notice
+from jiyi.text.catalogue import Phrase, listed
 from jiyi.text.redaction import without_marks
 
 _ASCII = (*english.TRIGGERS, *shapes.TRIGGERS, "\\u")
@@ -167,6 +166,14 @@ def _masked_json(text: str, found: list[Secret], depth: int) -> str:
 # Taking secrets out of what is about to be stored.
 
 
+_KINDS = {
+    "password": Phrase("a password"),
+    "key": Phrase("a key"),
+    "id_number": Phrase("an ID number"),
+    "card": Phrase("a card number"),
+}
+
+
 class Masker:
     """Masks one batch, such as a turn. A distinctive secret in one part is masked where later parts repeat it."""
 
@@ -223,9 +230,11 @@ class Masker:
         value = without(str(statement.value), own) if is_plain else statement.value
         return replace(statement, text=text, key=self.text(key), value=self.within(value))
 
-    def warnings(self, language: Language) -> list[str]:
-        kinds = dict.fromkeys(notice(secret.kind, language) for secret in self.found)
-        return [notice("masked", language).format(notice("comma", language).join(kinds))] if kinds else []
+    def warnings(self) -> list[Phrase]:
+        if not self.found:
+            return []
+        kinds = listed(dict.fromkeys(_KINDS[secret.kind] for secret in self.found))
+        return [Phrase("For your safety, this was masked and not stored: {kinds}.", kinds=kinds)]
 
     def _echoes(self, data: Any) -> Any:
         if isinstance(data, dict):

@@ -16,13 +16,14 @@ from jiyi.errors import InputError
 from jiyi.server.compatible.messages import Completion
 from jiyi.server.upstream import Received
 from jiyi.server.wire import encoded, event
+from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import count_tokens
 
 
 def offline_answer(model: BaseChatModel, body: Completion, now: datetime) -> AIMessage:
     """It calls those of the client's tools that are named as jiyi's own."""
     if body.question_at is None:
-        raise InputError("The offline model needs a message whose role is `user`.")
+        raise InputError(Phrase("The offline model needs a message whose role is `user`."))
     functions = (tool.get("function") for tool in body.tools or () if getattr(body, "tool_choice", None) != "none")
     names = [str(function.get("name")) for function in functions if isinstance(function, dict)]
     # A name ahead of the text would hide the recalled lines from it.

@@ -27,7 +27,7 @@ from jiyi.server.detached import drained
 from jiyi.server.state import State
 from jiyi.server.upstream import Received, data_of
 from jiyi.server.wire import Events, error_response, event, explained
-from jiyi.text.notices import notice
+from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import count_tokens
 
 
@@ -105,7 +105,7 @@ class Relay:
         except HTTPException as error:
             await self._save(error.detail)
             raise
-        await self._save(f"The model gave no answer ({reply.status}).")
+        await self._save(Phrase("The model gave no answer ({status}).", status=reply.status))
         if not reply.is_stream:
             self.response.set_result(Response(held, reply.status, self._headers(reply), "application/json"))
         elif held:
@@ -149,11 +149,12 @@ class Relay:
             if not heard.has_ended:
                 raise
         if reply.is_stream and not (heard.has_ended or heard.has_failed):
-            raise HTTPException(502, "The model broke off before its answer ended. Ask again.")
+            raise HTTPException(502, Phrase("The model broke off before its answer ended. Ask again."))
         if self._turn and self._has_masks:
             answer = heard.answer(self._user.now())
             if answer and holds_mask([call.args for call in answer.tool_calls]):
-                return await self._withheld(notice("call_withheld", self._turn.language), reply, passed)
+                notice = Phrase("No tool was run, since a call needed a value that is masked or forgotten.")
+                return await self._withheld(notice.into(self._turn.language), reply, passed)
         return held
 
     async def _withheld(self, why: str, reply: Received, passed: list[bytes]) -> bytes:

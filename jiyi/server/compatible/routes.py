@@ -13,6 +13,7 @@ from jiyi.server.compatible.messages import Completion
 from jiyi.server.compatible.relay import Relay
 from jiyi.server.state import Shared, Who
 from jiyi.server.wire import STREAMED
+from jiyi.text.catalogue import Phrase
 
 router = APIRouter(prefix="/v1", tags=["OpenAI-compatible"])
 
@@ -55,11 +56,11 @@ async def get_model(state: Shared, model: str) -> dict[str, Any]:
     for listed in (await list_models(state))["data"]:
         if listed["id"] == model:
             return dict(listed)
-    raise HTTPException(404, "No such model is listed.")
+    raise HTTPException(404, Phrase("No such model is listed."))
 
 
 def _decoded(header: str) -> str | None:
     try:
         return unquote_to_bytes(header.encode("latin-1")).decode() or None
     except UnicodeError:
-        raise InputError("X-Jiyi-Session must be percent-encoded UTF-8.") from None
+        raise InputError(Phrase("X-Jiyi-Session must be percent-encoded UTF-8.")) from None

@@ -25,6 +25,7 @@ from jiyi.records import ToolCall
 from jiyi.server import bodies
 from jiyi.server.state import Shared, State, User
 from jiyi.server.wire import STREAMED, Events, event, explained
+from jiyi.text.catalogue import Phrase
 from jiyi.text.consent import read_yes_no
 
 router = APIRouter(tags=["chat"])
@@ -105,7 +106,7 @@ class ChatTurn:
 
     async def respond(self) -> Answer | Events:
         if self.user.is_guest and self.body.session != self.user.id:
-            raise InputError("A guest has one session, whose id is the guest's own.")
+            raise InputError(Phrase("A guest has one session, whose id is the guest's own."))
         if not self.body.stream:
             return await self.state.detached.run(self._answer(None))
         return Events(self._watched(self.state.detached.stream(self._streamed)))

@@ -15,6 +15,7 @@ from jiyi.server import bodies
 from jiyi.server.routes.chat import Answer, ChatTurn
 from jiyi.server.state import PAGE, Cursor, Limit, Shared, User
 from jiyi.server.wire import STREAMED, Events
+from jiyi.text.catalogue import Phrase
 
 router = APIRouter(prefix="/plans", tags=["plans"])
 
@@ -31,7 +32,7 @@ def get_plan(user: User, id: str) -> Plan:
     try:
         return plans.get_plan(user, id)
     except InputError:
-        raise HTTPException(404, "This user has no plan with that id.") from None
+        raise HTTPException(404, Phrase("This user has no plan with that id.")) from None
 
 
 @router.post("/{id}/resume", response_model=Answer, responses=STREAMED)

@@ -13,12 +13,14 @@ from jiyi.agent.failures import name_of
 from jiyi.agent.models import configured_model
 from jiyi.memory.secrets import Masker
 from jiyi.settings import Settings
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 from jiyi.tutorial.scenarios.format import Scenario, Step
 from jiyi.tutorial.scenarios.player import Result, play, unanswered
 
 # Running scenarios on a scratch store, with a new process for each restart.
 
-_NOT_PLAYED = "Not played, because an earlier step ended in an error."
+_NOT_PLAYED = Phrase("Not played, because an earlier step ended in an error.")
 
 
 def run_scenarios(scenarios: Sequence[Scenario], settings: Settings) -> list[dict[str, Any]]:
@@ -54,8 +56,19 @@ def _play_in_new_process(steps: Sequence[Step], folder: str, settings: Settings)
     try:
         done = subprocess.run(command, input=json.dumps(job).encode(), capture_output=True, env=environment)
     except OSError as error:
-        return [unanswered(steps[0], f"The new process could not be started: {error.strerror}.")]
+        return [
+            unanswered(steps[0], Phrase("The new process could not be started: {reason}.", reason=system_reason(error)))
+        ]
     if done.returncode or not done.stdout:
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        return [unanswered(steps[0], f"The new process ended with status {done.returncode}: {last_words}")]
+        return [
+            unanswered(
+                steps[0],
+                Phrase(
+                    "The new process ended with status {returncode}: {last_words}",
+                    returncode=done.returncode,
+                    last_words=last_words,
+                ),
+            )
+        ]
     return list(json.loads(done.stdout.splitlines()[-1]))

@@ -12,12 +12,14 @@ from pydantic_core import ErrorDetails
 from jiyi.errors import InputError
 from jiyi.memory.checks import checked_text
 from jiyi.plans.records import Status
+from jiyi.text.catalogue import Phrase
 from jiyi.text.decoding import read_json
+from jiyi.text.reasons import validation_reason
 
 MOST_FILLER = 1000
 
 Id = Annotated[str, Field(min_length=1)]
-Words = Annotated[str, AfterValidator(lambda text: checked_text(text, "it").strip())]
+Words = Annotated[str, AfterValidator(lambda text: checked_text(text, Phrase("it")).strip())]
 
 
 class _Strict(BaseModel):
@@ -37,7 +39,7 @@ class _Strict(BaseModel):
 def _matchable(args: dict[str, Any]) -> dict[str, Any]:
     for name, expected in args.items():
         if any(isinstance(one, str) and not one.strip() for one in alternatives(expected)):
-            raise ValueError(f"{name} is empty, which any call would match")
+            raise ValueError(Phrase("{name} is empty, which any call would match", name=name))
     return args
 
 
@@ -104,7 +106,12 @@ def read_scenarios(path: Path) -> list[Scenario]:
 def checked_scenarios(cases: object, source: str) -> list[Scenario]:
     cases = [cases] if isinstance(cases, dict) and "steps" in cases else cases
     if not isinstance(cases, list | tuple) or not cases:
-        raise InputError(f"{source}: expected a list of one or more scenarios, each with name, session_id and steps.")
+        raise InputError(
+            Phrase(
+                "{source}: expected a list of one or more scenarios, each with name, session_id and steps.",
+                source=source,
+            )
+        )
     scenarios = []
     for number, case in enumerate(cases, 1):
         try:
@@ -112,24 +119,37 @@ def checked_scenarios(cases: object, source: str) -> list[Scenario]:
         except ValidationError as error:
             # A misspelt key also shows as a missing one, and the misspelling is the cause.
             fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-            raise InputError(f"{source}: scenario {number}{_explained(fault)}") from None
+            where = Phrase("{source}: scenario {number}", source=source, number=number)
+            raise InputError(_explained(fault, where)) from None
     return scenarios
 
 
-def _explained(fault: ErrorDetails) -> str:
+def _explained(fault: ErrorDetails, where: Phrase) -> Phrase:
     place = list(fault["loc"])
     key = place.pop() if fault["type"] in ("extra_forbidden", "missing") else None
     if key is None:
-        reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
-        reason = "it must be an object, in braces" if fault["type"] == "model_type" else reason
-        problem = f"is not valid: {reason}."
+        reason = (
+            Phrase("it must be an object, in braces") if fault["type"] == "model_type" else validation_reason(fault)
+        )
+        # A check that raises an `InputError` gives a whole sentence.
+        problem = (
+            Phrase("is not valid: {reason}", reason=reason)
+            if reason.endswith(".")
+            else Phrase("is not valid: {reason}.", reason=reason)
+        )
     elif fault["type"] == "missing":
-        problem = f"lacks the key {key!r}."
+        problem = Phrase("lacks the key {key!r}.", key=key)
     else:
         inner = ExpectedCall if "expect_tool" in place else ExpectedPlan if "expect_plan" in place else Step
         known = list((inner if place else Scenario).model_fields)
         close = get_close_matches(str(key).strip().lower(), known, 1)
-        advice = f"Did you mean {close[0]!r}?" if close else f"The keys are {', '.join(known)}."
-        problem = f"has the unknown key {key!r:.60}. {advice}"
-    where = "".join(f" {part + 1}" if isinstance(part, int) else f", {part}" for part in place)
-    return f"{where.replace(', steps ', ', step ')} {problem}"
+        advice = (
+            Phrase("Did you mean {key!r}?", key=close[0])
+            if close
+            else Phrase("The keys are {names}.", names=", ".join(known))
+        )
+        problem = Phrase("has the unknown key {key!r:.60}. {advice}", key=key, advice=advice)
+    if place[:1] == ["steps"] and place[1:]:
+        where, place = Phrase("{name}, step {number}", name=where, number=int(place[1]) + 1), place[2:]
+    field = "".join(f" {part + 1}" if isinstance(part, int) else f", {part}" for part in place)
+    return Phrase("{where}{field} {problem}", where=where, field=field, problem=problem)

@@ -21,31 +21,46 @@ from jiyi.plans.steps import Tree
 from jiyi.records import ToolCall
 from jiyi.settings import Settings
 from jiyi.text import fold, language_of
+from jiyi.text.catalogue import Phrase, message_of
 from jiyi.tutorial.scenarios.format import ExpectedCall, ExpectedPlan, Step, alternatives, packaged
 
 # Comparing a turn with what its step expects.
 
 
 def failures_of(step: Step, reply: Reply, prompt: str) -> list[str]:
-    failures = []
+    failures: list[str] = []
     for place, text, wanted, unwanted in (
-        ("answer", fold(reply.text), step.expect_keywords, step.expect_not_keywords),
-        ("prompt", fold(prompt), step.expect_in_prompt, step.expect_not_in_prompt),
+        (
+            Phrase("answer", "where a word is expected"),
+            fold(reply.text),
+            step.expect_keywords,
+            step.expect_not_keywords,
+        ),
+        (Phrase("prompt"), fold(prompt), step.expect_in_prompt, step.expect_not_in_prompt),
     ):
-        failures += [f"The {place} lacks {word!r}." for word in wanted if fold(word) not in text]
-        failures += [f"The {place} holds {word!r}." for word in unwanted if fold(word) in text]
+        failures += [
+            Phrase("The {place} lacks {word!r}.", place=place, word=word) for word in wanted if fold(word) not in text
+        ]
+        failures += [
+            Phrase("The {place} holds {word!r}.", place=place, word=word) for word in unwanted if fold(word) in text
+        ]
     if (expected := step.expect_tool) and not any(_is_call(call, expected) for call in reply.tool_calls):
-        failures.append(f"Expected the call {_shown([expected])}, but got {_shown(reply.tool_calls) or 'none'}.")
+        call, made = _shown([expected]), _shown(reply.tool_calls) or Phrase("none")
+        failures.append(Phrase("Expected the call {call}, but got {made}.", call=call, made=made))
     return failures + (_plan_failures(step.expect_plan, reply.plan) if step.expect_plan else [])
 
 
 def _plan_failures(expected: ExpectedPlan, plan: Plan | None) -> list[str]:
     if plan is None:
-        return ["Expected a plan, but there is none."]
+        return [Phrase("Expected a plan, but there is none.")]
     done = sum(step.state == "done" for step in Tree(plan.steps).work())
-    failures = [f"The plan is {plan.status}, not {expected.status}."] * (plan.status != expected.status)
+    failures: list[str] = []
+    if plan.status != expected.status:
+        failures.append(Phrase("The plan is {status}, not {expected}.", status=plan.status, expected=expected.status))
     if expected.steps_done not in (None, done):
-        failures.append(f"The plan has {done} steps done, not {expected.steps_done}.")
+        failures.append(
+            Phrase("The plan has {done} steps done, not {steps_done}.", done=done, steps_done=expected.steps_done)
+        )
     return failures
 
 
@@ -88,7 +103,7 @@ def play(steps: Sequence[Step], folder: str, settings: Settings) -> list[Result]
                     recorder.texts.clear()
                     reply = agent.ask(text, step.user_id, step.session_id)
             except JiyiError as error:
-                return [*results, unanswered(step, str(error))]
+                return [*results, unanswered(step, message_of(error))]
             results.append(_result(step, reply, failures_of(step, reply, "\n".join(recorder.texts))))
     return results
 

@@ -12,7 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from jiyi.errors import JiyiError
-from jiyi.printing import encodable, plain, say
+from jiyi.printing import encodable, localized, plain, say
+from jiyi.text.catalogue import Phrase
+from jiyi.text.reasons import system_reason
 from jiyi.tutorial.console import explain_escapes
 
 _CELL = 200
@@ -25,33 +27,38 @@ def publish(report: list[dict[str, Any]], path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", errors="backslashreplace")
     except OSError as error:
-        raise JiyiError(f"The report cannot be written to {path}: {error.strerror}.") from error
+        raise JiyiError(
+            Phrase("The report cannot be written to {path}: {reason}.", path=path, reason=system_reason(error))
+        ) from error
     finally:
         explain_escapes(text)
         _show(report)
-    say(f"Report: {path}")
+    say(Phrase("Report: {path}", path=path))
 
 
 def _show(report: list[dict[str, Any]]) -> None:
     table = Table(box=box.ASCII2)
-    for title in ("Scenario", "Input", "Output"):
-        table.add_column(title, overflow="fold")
-    table.add_column("Status", no_wrap=True, min_width=6)
+    for title in (Phrase("Scenario"), Phrase("Input"), Phrase("Output")):
+        table.add_column(localized(title), overflow="fold")
+    table.add_column(localized(Phrase("Status")), no_wrap=True, min_width=6)
     failures: dict[str, list[str]] = {}
     for case in report:
         for number, step in enumerate(case["steps"], 1):
             cells = (case["name"] if number == 1 else "", step["input"], step["output"], step["status"])
             table.add_row(*map(_cell, cells), end_section=number == len(case["steps"]))
             for failure in step["failures"]:
-                failures.setdefault(failure, []).append(f"{case['name']}, step {number}")
+                place = Phrase("{name}, step {number}", name=case["name"], number=number)
+                failures.setdefault(failure, []).append(place)
     drawn = io.StringIO()
     width = max(shutil.get_terminal_size((120, 24)).columns - 1, 40)
     Console(file=drawn, width=width, color_system=None, force_jupyter=False, legacy_windows=False).print(table)
     say(drawn.getvalue().rstrip())
     for failure, (first, *others) in failures.items():
-        say(f"FAIL {first}{f' and {len(others)} more' if others else ''}: {failure}")
+        more = Phrase(" and {count} more", count=len(others)) if others else ""
+        say(Phrase("FAIL {place}{more}: {failure}", place=first, more=more, failure=failure))
     passed = sum(case["status"] == "PASS" for case in report)
-    say(f"{passed} of {len(report)} scenarios passed. Model: {report[0]['model']}")
+    total, model = len(report), report[0]["model"]
+    say(Phrase("{passed} of {total} scenarios passed. Model: {model}", passed=passed, total=total, model=model))
 
 
 def _cell(text: str) -> Text:
