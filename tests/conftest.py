@@ -18,15 +18,14 @@ settings.load_profile("seeded")
 pytest_plugins = ["tests.skips", "tests.speed", "tests.stores.plugin", "tests.warm.plugin"]
 
 ROOT = Path(__file__).parent.parent
+SETTINGS = ("JIYI_", "OPENAI_", "ANTHROPIC_", "MODEL_", "LANGSMITH_", "LANGCHAIN_", "PG")
 
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path, python_path):
     """No test sees the developer's settings, writes into the checkout or reaches a live service."""
     for name in list(os.environ):
-        if name.startswith(("JIYI_", "OPENAI_", "MODEL_", "LANGSMITH_", "LANGCHAIN_", "PG")) or name.lower().endswith(
-            "_proxy"
-        ):
+        if name.startswith(SETTINGS) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     for name in ("JIYI_WEATHER_URL", "JIYI_GEOCODING_URL", "JIYI_RATES_URL", "HF_ENDPOINT"):
         monkeypatch.setenv(name, dead_url())

@@ -2,10 +2,13 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from jiyi import Memory
 from tests.conftest import ROOT
+from tests.loopback.providers import Providers
 
 READMES = sorted(ROOT.glob("README*.md"))
 PAGES = [*READMES, ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -29,12 +32,37 @@ def test_the_conversation_in_a_readme_gets_the_answers_shown(readme, tmp_path):
     assert ran.returncode == 0, ran.stdout
 
 
-@pages_with_blocks("python")
-@pytest.mark.usefixtures("warm_python")
-def test_the_python_on_a_page_runs(page, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(blocks_of(page, "python")), encoding="utf-8")
+def run_python_of(page):
+    Path("page.py").write_text("\n".join(blocks_of(page, "python")), encoding="utf-8")
     ran = subprocess.run([sys.executable, "page.py"], capture_output=True, encoding="utf-8")
     assert ran.returncode == 0, ran.stderr
+
+
+@pytest.fixture
+def providers(monkeypatch):
+    with Providers() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pages_with_blocks("python")
+@pytest.mark.usefixtures("warm_python")
+def test_the_python_on_a_page_runs(page, request):
+    if "from openai import" in page.read_text(encoding="utf-8"):
+        request.getfixturevalue("providers")
+    run_python_of(page)
+
+
+@pytest.mark.embedded
+@pytest.mark.usefixtures("warm_python")
+def test_each_client_on_the_api_page_is_shown_the_memory_and_has_its_answer_saved(providers):
+    run_python_of(ROOT / "docs/api.md")
+    assert all("Leeds" in json.dumps(request.body) for request in providers.requests)
+    with Memory("agent_memory") as memory:
+        for session in ("openai", "anthropic", "graph", "chain"):
+            said = [message.text for message in memory.user("ada").messages(session)]
+            assert said == ["Where do I live?", providers.default], session
 
 
 @pages_with_blocks("json")
