@@ -24,5 +24,5 @@ def test_a_failed_chinese_turn_raises_english_and_is_traced_in_chinese(model, ag
 
 
 def test_a_tools_error_reaches_the_model_in_english(model, agent):
-    model.script += [call("search_memory", query="长" * 200_001), "好的。"]
+    model.script += [call("retrieve_from_memory", query="长" * 200_001), "好的。"]
     assert "The query has 200,001 characters" in agent.ask("我以前说过什么？").tool_calls[0].result
