@@ -10,15 +10,15 @@ demo: $(VENV)/.core
 verify: $(VENV)/.core
 	$(BIN)/python verify_memory.py
 
-# Many tests start a process, and where Python is told to keep no bytecode each would compile the package anew.
+# Where Python is told to keep no bytecode, each process that a test starts would compile the package anew.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto
 test: $(VENV)/.dev
-	$(BIN)/python -m compileall -q jiyi
-	$(BIN)/python -m pytest -n auto
+	$(PYTEST)
 
 # The tests that open a store, again, with each store on a PostgreSQL that they start themselves.
 NO_STORE := text tools store benchmarks offline memory/recall/ranking memory/recall/embeddings test_env_file.py test_settings.py
 test-postgres: $(VENV)/.dev
-	$(BIN)/python -m pytest -n auto --store postgres $(NO_STORE:%=--ignore=tests/%)
+	$(PYTEST) --store postgres $(NO_STORE:%=--ignore=tests/%)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
