@@ -1,5 +1,6 @@
 """The files of the web page and of the API viewer. They hold nothing of anyone's, so they need no key."""
 
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -34,10 +35,13 @@ def page_router(folder: Path) -> APIRouter:
             require("fastapi_offline")
             return FileResponse(str(files("fastapi_offline") / "static" / name), media_type=_TYPES[Path(name).suffix])
         # Any other name is only ever compared, never joined to a path.
-        for root in (folder, _REFERENCE):
-            for file in root.rglob("*"):
-                if file.relative_to(root).as_posix() == name and file.is_file():
-                    return FileResponse(file, media_type=_TYPES.get(file.suffix))
+        if file := _files_by_name(folder).get(name) or _files_by_name(_REFERENCE).get(name):
+            return FileResponse(file, media_type=_TYPES.get(file.suffix))
         raise HTTPException(404, Phrase("The page has no such file."))
 
     return router
+
+
+@cache
+def _files_by_name(folder: Path) -> dict[str, Path]:
+    return {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
