@@ -11,6 +11,8 @@ from tests.loopback.model import KEY, NAME, Model
 from tests.server.page.tab import Tab, gate, sent, tools
 from tests.server.serving import serving
 
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+"""The first is Chromium without its windows and toolbars, and does far less work."""
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync"]
 
@@ -19,7 +21,7 @@ _users = itertools.count()
 
 @pytest.fixture(scope="package")
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         pytest.skip("Chromium is not on PATH, and the page is tested in a real browser")
     from playwright.sync_api import expect, sync_playwright
