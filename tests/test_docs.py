@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -24,11 +25,12 @@ def pages_with_blocks(language):
 
 
 @pytest.mark.parametrize("readme", READMES, ids=lambda page: page.name)
+@pytest.mark.usefixtures("warm_python")
 def test_the_conversation_in_a_readme_gets_the_answers_shown(readme, tmp_path):
     (conversation,) = blocks_of(readme, "pycon")
     (tmp_path / "conversation.txt").write_text(conversation, encoding="utf-8")
-    command = [sys.executable, "-X", "utf8", "-m", "doctest", "conversation.txt"]
-    ran = subprocess.run(command, capture_output=True, encoding="utf-8")
+    command = [sys.executable, "-m", "doctest", "conversation.txt"]
+    ran = subprocess.run(command, env=os.environ | {"PYTHONUTF8": "1"}, capture_output=True, encoding="utf-8")
     assert ran.returncode == 0, ran.stdout
 
 

@@ -50,7 +50,7 @@ class Table:
     def on_disk(self):
         # Through the shared descriptor, since closing another would drop this process's locks.
         (file := self.connection.file()).seek(0)
-        return set(map(int, MARK.findall(file.readall() + self.path.with_name("t.db-wal").read_bytes())))
+        return set(map(int, set(MARK.findall(file.readall() + self.path.with_name("t.db-wal").read_bytes()))))
 
     def checkpoint(self):
         assert self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone() == (0, 0, 0)
@@ -125,7 +125,8 @@ def fill(memory, users=6, rounds=60):
         for user in range(users):
             session = chance.randrange(5)
             texts = (f"Leeds word{user}x{session}q " * chance.randint(1, 40) for _ in range(4))
-            memory.user(f"u{user}").add([{"role": "user", "content": text} for text in texts], f"s{session}")
+            said = zip(["user", "assistant"] * 2, texts, strict=True)
+            memory.user(f"u{user}").add([{"role": role, "content": text} for role, text in said], f"s{session}")
 
 
 def test_sessions_are_erased_to_the_last_byte_while_another_process_writes(memory, tmp_path):

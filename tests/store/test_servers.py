@@ -3,7 +3,6 @@
 import itertools
 import os
 import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -28,7 +27,7 @@ def echo(body):
 
 
 @pytest.fixture(scope="module")
-def started(session_cluster, tmp_path_factory):
+def started(session_cluster, warm_executable, tmp_path_factory):
     url = session_cluster.new_store()
     with ExitStack() as stack:
         model = stack.enter_context(Model())
@@ -36,7 +35,7 @@ def started(session_cluster, tmp_path_factory):
         env |= {f"JIYI_{name}_URL": dead_url() for name in ("WEATHER", "GEOCODING", "RATES")}
         env |= {"JIYI_STORE": url, "JIYI_API_KEY": ADMIN, "JIYI_EMBEDDINGS": "none", "JIYI_RATE_LIMIT": "0"}
         env |= {"PYTHONPATH": str(ROOT), "PYTHON_DOTENV_DISABLED": "1"}
-        command, processes, clients = [sys.executable, "-m", "jiyi", "serve", "--port", "0"], [], []
+        command, processes, clients = [warm_executable, "-m", "jiyi", "serve", "--port", "0"], [], []
         for _ in range(2):
             process = subprocess.Popen(command, env=env, cwd=tmp_path_factory.mktemp("server"), stdout=subprocess.PIPE)
             processes.append(stack.enter_context(process))

@@ -14,14 +14,16 @@ HERE = Path(__file__).parent
 
 
 @pytest.fixture
-def warm_python(request, monkeypatch):
+def warm_python(warm_executable, monkeypatch):
     """Each Python that the test starts has imported jiyi and LangChain already, if this system can fork."""
-    if hasattr(os, "fork"):
-        monkeypatch.setattr(sys, "executable", request.getfixturevalue("warm_executable"))
+    monkeypatch.setattr(sys, "executable", warm_executable)
 
 
 @pytest.fixture(scope="session")
 def warm_executable(python_path):
+    if not hasattr(os, "fork"):
+        yield sys.executable
+        return
     # A socket's path may have only about 100 bytes, which pytest's own folders can exceed.
     with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(f"{folder}/socket")

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from jiyi import JiyiError, Memory
+from jiyi.store.transaction import Transaction
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork"),
@@ -31,12 +32,13 @@ def forget_until_killed(path, what, step):
                 if event in ("open", "os.rename", "os.remove") and str(path) in str(args[0]):
                     count()
 
-            def at_commits(frame, event, _):
-                if event == "call" and frame.f_code.co_name == "command" and frame.f_locals["sql"] == "COMMIT":
+            def at_commits(transaction, sql, command=Transaction.command):
+                if sql == "COMMIT":
                     count()
+                return command(transaction, sql)
 
             sys.addaudithook(at_files)
-            sys.setprofile(at_commits)
+            Transaction.command = at_commits
             guest.forget(**what)
             os._exit(0)
         finally:
