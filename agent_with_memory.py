@@ -21,11 +21,11 @@ from jiyi.agent.models import configured_model
 from jiyi.env_file import load_env_file
 from jiyi.memory import UserMemory
 from jiyi.memory.checks import checked_id
+from jiyi.printing import one_line_errors
 from jiyi.settings import Settings
 from jiyi.tools import builtin_tools
 from jiyi.tutorial import demo as _demo
 from jiyi.tutorial import history as _history
-from jiyi.tutorial.console import one_line_errors
 from jiyi.tutorial.messages import History, build_history_messages, serialize_history, summarized, trim_history
 from jiyi.tutorial.parts import Parts, first_folder
 from jiyi.tutorial.profiles import completed, update_user_profile_from_conversation

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from jiyi.env_file import load_env_file
+from jiyi.printing import one_line_errors
 from jiyi.settings import Settings
 from jiyi.text.catalogue import Phrase
-from jiyi.tutorial.console import one_line_errors
-from jiyi.tutorial.scenarios import run_scenarios
+from jiyi.tutorial.scenarios import publish, run_scenarios
 from jiyi.tutorial.scenarios.format import built_in_cases, checked_scenarios, read_scenarios
-from jiyi.tutorial.scenarios.report import publish
 
 __all__ = ["MEMORY_TEST_CASES", "run_memory_verification"]
 

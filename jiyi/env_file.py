@@ -12,9 +12,8 @@ from dotenv.variables import Variable, parse_variables
 
 from jiyi.errors import InputError
 from jiyi.settings import Settings, variables
-from jiyi.text.catalogue import Phrase, joined
+from jiyi.text.catalogue import Phrase, joined, system_reason
 from jiyi.text.decoding import decode
-from jiyi.text.reasons import system_reason
 
 log = logging.getLogger("jiyi")
 

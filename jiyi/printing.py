@@ -5,12 +5,13 @@ import locale
 import os
 import re
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
-from jiyi.errors import JiyiError
+from jiyi.errors import InputError, JiyiError
 from jiyi.text import Language
-from jiyi.text.catalogue import Phrase, translated
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, system_reason, translated
 
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 """Control codes but tab and newline, the marks that reorder a line, and lone surrogates."""
@@ -74,3 +75,29 @@ def write(stream: TextIO | None, text: str) -> None:
 
 def encoding() -> str:
     return (getattr(sys.stdout, "encoding", None) or "utf-8").lower()
+
+
+# What the two scripts say when the console or the run fails them.
+
+
+def explain_escapes(sample: str) -> None:
+    if not can_show(plain(sample)):
+        say("This console cannot show every character, so some appear as \\u escapes. Set PYTHONIOENCODING=utf-8.")
+
+
+@contextmanager
+def one_line_errors(module_name: str, language: Callable[[], Language] = spoken) -> Iterator[None]:
+    """In a module that is run as a script, exit on an error. Whoever imports the module gets the exception.
+
+    `language` tells which one the script speaks.
+    """
+    if module_name != "__main__":
+        yield
+        return
+    try:
+        yield
+    except JiyiError as error:
+        write(sys.stderr, plain(translated(error, spoken(language()))) + "\n")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(130)

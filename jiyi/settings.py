@@ -13,8 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from jiyi.errors import InputError
 from jiyi.records import FactKind
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import validation_reason
+from jiyi.text.catalogue import Phrase, validation_reason
 
 Mode = Literal["auto", "agent", "both"]
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from jiyi.memory.recall.embeddings import Embedder, Embedding
 from jiyi.memory.recall.ranking import Index
-from jiyi.memory.recall.ranking.query import Query
+from jiyi.memory.recall.ranking.matching import Query
 from jiyi.memory.recall.ranking.rows import analyse
 from jiyi.memory.recall.ranking.signals import Mode
 from jiyi.records import Message

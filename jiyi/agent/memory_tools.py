@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool, StructuredTool
 from jiyi.errors import InputError, StoreError
 from jiyi.memory import facts, window
 from jiyi.memory.checks import checked_text
-from jiyi.memory.facts import findings
+from jiyi.memory.facts import model_facts
 from jiyi.memory.forgetting.requests import read_subject
 from jiyi.memory.turn import Turn
 from jiyi.records import Fact
@@ -31,10 +31,10 @@ def record(turn: Turn, content: str, quote: str, temporary: bool) -> Fact:
     with turn.handle.write() as rows:
         session = rows.sessions.find(turn.question.session)
         said = rows.messages.rounds(session, session.rounds - window.ROUNDS, session.rounds) if session else []
-        proposal = findings.Proposal(content, quote.strip() or turn.question.message.text)
-        if not (source := findings.source_of(proposal, said)):
+        proposal = model_facts.Proposal(content, quote.strip() or turn.question.message.text)
+        if not (source := model_facts.source_of(proposal, said)):
             raise InputError("The user's words do not bear this out. Quote them, and keep to what they said.")
-        statement = findings.statement_of(rows, proposal, source)
+        statement = model_facts.statement_of(rows, proposal, source)
         fact = facts.learn(
             rows,
             replace(statement, kind="working") if temporary else statement,
@@ -75,7 +75,7 @@ def propose_erasure(turn: Turn, subject: str) -> None:
         )
 
 
-# The tools with which a model records, looks up and proposes to erase. The run says whose memory it is.
+# The tools themselves.
 
 _RECORD = (
     "Store one lasting fact that the user stated, in their language and words. quote: their exact words, if not in"

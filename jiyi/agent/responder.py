@@ -9,9 +9,8 @@ from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
-from jiyi.agent.failures import name_of
 from jiyi.agent.middleware import AgentMemory
-from jiyi.agent.models import ModelGuard
+from jiyi.agent.models import ModelGuard, name_of
 from jiyi.agent.run import AgentAnswer, AgentRun, Reply
 from jiyi.agent.streaming import Listener
 from jiyi.agent.tool_loop import AgentTools

@@ -9,8 +9,8 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from jiyi.agent import prompt
-from jiyi.agent.failures import context_size, is_overflow, name_of
 from jiyi.agent.messages import calls_made, own_step, spoken_text, steps_of, to_archive
+from jiyi.agent.models import context_size, is_overflow, name_of
 from jiyi.errors import ModelError
 from jiyi.memory.traces import OWN
 from jiyi.memory.turn import Turn, TurnAnswer

@@ -17,9 +17,8 @@ from pydantic import AwareDatetime, BaseModel, Field, NonNegativeInt, Validation
 from jiyi.errors import InputError
 from jiyi.memory import Memory, UserMemory
 from jiyi.settings import Settings
-from jiyi.text.catalogue import Phrase
+from jiyi.text.catalogue import Phrase, placed_reason, system_reason
 from jiyi.text.decoding import decode
-from jiyi.text.reasons import placed_reason, system_reason
 
 _MAX_BYTES = 500 * 2**20
 

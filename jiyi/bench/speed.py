@@ -71,7 +71,7 @@ def made_up(messages: int, questions: int) -> History:
     return History(messages=said, questions=asked)
 
 
-# Recall's speed and size through the public API, as ratios to the embedder's own in the same run.
+# The measurements.
 
 SIZES = (10_000, 100_000)
 

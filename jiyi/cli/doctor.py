@@ -12,8 +12,7 @@ from jiyi.cli import options, terminal
 from jiyi.cli.opening import open_memory, services_of
 from jiyi.errors import JiyiError, ModelError
 from jiyi.printing import localized
-from jiyi.text.catalogue import Phrase, message_of
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, message_of, system_reason
 
 if TYPE_CHECKING:
     from jiyi.memory import Memory

@@ -13,8 +13,7 @@ from jiyi.cli import options, terminal
 from jiyi.cli.opening import open_existing, open_memory, services_of
 from jiyi.errors import InputError, JiyiError
 from jiyi.printing import localized
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, system_reason
 
 if TYPE_CHECKING:
     from jiyi.formats import Report

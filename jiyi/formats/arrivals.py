@@ -56,7 +56,7 @@ def _retract(at: datetime, statement: Statement, rows: UserRows, _: Added) -> bo
     return facts.learn(rows, statement, at, backdated=True) is not None
 
 
-# Taking in another program's conversations and memories. Each is stored with its receipt, or not at all.
+# Storing what arrives.
 
 _STEP = 10
 """Messages that are appended at once."""

@@ -57,7 +57,7 @@ class Report:
         return {"formats": self.formats, **counts, **note}
 
 
-# Writing much without keeping others out, and making a file's text fit to be stored.
+# Writing in batches.
 
 T = TypeVar("T")
 Added = Counter[Kind]

@@ -22,8 +22,7 @@ from jiyi.plans.records import from_row, with_message_ids
 from jiyi.store import UserRows
 from jiyi.store.database import FILE_NAME
 from jiyi.store.messages import message_number
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, system_reason
 
 # One user's whole memory as records. A record refers only to records before it.
 
@@ -123,7 +122,7 @@ SECTIONS: dict[str, Callable[[UserRows, Ids], Iterator[Record]]] = {
 }
 
 
-# Writing our own format: one JSON document, with a record on each line.
+# Writing the file.
 
 VERSION = 1
 """Rises when an older jiyi would misread a file. A new field or type of record needs no new version."""

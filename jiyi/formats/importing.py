@@ -10,8 +10,7 @@ from jiyi.formats.arrivals import Arrivals
 from jiyi.formats.batches import Report
 from jiyi.formats.reading import Reading
 from jiyi.formats.recognising import EmptyFileError, Layout, recognise
-from jiyi.formats.recovering import Recovery
-from jiyi.formats.restoring import Restoration
+from jiyi.formats.restoring import Recovery, Restoration
 from jiyi.formats.sources import File, Source, UnknownFileError, name_of, opened
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.checks import checked_id

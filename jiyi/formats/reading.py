@@ -16,8 +16,7 @@ from jiyi.formats.recognising import Layout
 from jiyi.formats.sources import Source
 from jiyi.memory.checks import checked_time
 from jiyi.store import Owner
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, system_reason
 
 DEFAULT_OWNER = Owner("default")
 MAX_MESSAGES = 1_000_000

@@ -90,7 +90,7 @@ def _is_profile(profile: dict[str, Any]) -> bool:
     return profile.keys() <= _PERSONAL_FIELDS or len(profile.keys() & _PERSONAL_FIELDS) >= 3
 
 
-# Telling a file's format from its content. Only as much of it is read as that takes.
+# What a whole file looks like.
 
 _TRIES = 1000
 """Items of a list that may be of no known shape before the list is. An export may open with empty conversations."""

@@ -15,7 +15,6 @@ from jiyi.records import FactKind, Role
 from jiyi.text import clean
 from jiyi.text.catalogue import Phrase
 
-# The records of an export, as docs/import-export.md describes them. Unknown fields are ignored.
 # A new kind of record needs a class here, a generator in `dumping.SECTIONS` and a method of `Restoration`.
 
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -14,8 +14,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from jiyi.errors import InputError
-from jiyi.text.catalogue import Phrase, joined
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, joined, system_reason
 
 MAX_BYTES = 20 * 2**30
 MAX_FILES = 200_000

@@ -8,12 +8,12 @@ from datetime import datetime, timedelta
 
 from jiyi.errors import ModelError, PromptTooLongError
 from jiyi.memory import summary, window
-from jiyi.memory.facts import findings
+from jiyi.memory.facts import model_facts
 from jiyi.memory.services import Handle, Services
 from jiyi.memory.summary import EVERY, Batch, Writer
 from jiyi.records import Fact, Message
 from jiyi.store import Session, UserRows, UserStore
-from jiyi.store.facts import Review
+from jiyi.store.reviews import Review
 from jiyi.text import clean
 from jiyi.text.catalogue import Phrase
 from jiyi.text.prompts import prompt
@@ -58,7 +58,7 @@ def _review(services: Services, store: UserStore, name: str, writer: Writer, wit
     if not (work := _claim(store, name, services.now, with_facts)):
         return False
     try:
-        reply = findings.read_reply(clean(_ask(writer, work)), wants_summary=bool(work.batch))
+        reply = model_facts.read_reply(clean(_ask(writer, work)), wants_summary=bool(work.batch))
     except Exception:
         _release(store, work.review)
         raise
@@ -74,7 +74,7 @@ def _review(services: Services, store: UserStore, name: str, writer: Writer, wit
             return False
         if work.batch:
             summary.save(rows, work.batch, reply.summary and masker.text(reply.summary))
-        findings.apply(rows, reply.facts, work.said, work.known)
+        model_facts.apply(rows, reply.facts, work.said, work.known)
         rows.reviews.put(Review(work.last, work.last))
     services.changed(store.owner)
     return True

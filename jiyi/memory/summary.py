@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from jiyi.errors import ModelError
 from jiyi.memory import window
 from jiyi.memory.archive import is_answered
-from jiyi.memory.facts import findings
+from jiyi.memory.facts import model_facts
 from jiyi.memory.facts.speakers import speaker_of
 from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.notes import Note
@@ -80,7 +80,7 @@ def _weigh(line: str) -> tuple[int, frozenset[str]]:
     return (_OPEN_ITEM if words.OPEN_ITEM.search(folded) else _REMARK), keys
 
 
-# A session's summary: the rounds that have left the window, or are about to, in a few lines.
+# When a summary is due, and writing it.
 
 Writer = Callable[[str, str], str]
 """Asks a model: takes instructions and data, and returns its reply."""
@@ -139,7 +139,7 @@ def write(summary: str, messages: Sequence[Message], writer: Writer | None) -> s
     if writer is None:
         return extend(summary, messages, TOKENS)
     said = clean(writer(prompt("review"), json.dumps(as_data(summary, messages), ensure_ascii=False)))
-    if not ((reply := findings.read_reply(said, wants_summary=True)) and reply.summary):
+    if not ((reply := model_facts.read_reply(said, wants_summary=True)) and reply.summary):
         raise ModelError(Phrase("The model's summary was empty."))
     return cut(reply.summary, TOKENS)
 

@@ -11,7 +11,7 @@ from jiyi.text import Language, plain
 from jiyi.text.requests import chinese as shared_zh
 from jiyi.text.requests import english as shared_en
 from jiyi.text.requests.lexicon import FLAGS, Cues
-from jiyi.tools import phrases
+from jiyi.tools import wording
 
 _TABLES = {"en": en, "zh": zh}
 _CUES = Cues(shared_en.CUES | en.CUES, shared_zh.CUES | zh.CUES)
@@ -41,10 +41,10 @@ def second_person(text: str, about: Literal["user", "person"], language: Languag
     return None
 
 
-class Phrasebook(phrases.Phrasebook):
+class Phrasebook(wording.Phrasebook):
     """The model's own sentences, beside those that tell the tools' results."""
 
     PHRASES: ClassVar[Mapping[Language, Mapping[str, str]]] = {
-        "en": {**phrases.Phrasebook.PHRASES["en"], **en.PHRASES},
-        "zh": {**phrases.Phrasebook.PHRASES["zh"], **zh.PHRASES},
+        "en": {**wording.Phrasebook.PHRASES["en"], **en.PHRASES},
+        "zh": {**wording.Phrasebook.PHRASES["zh"], **zh.PHRASES},
     }

@@ -2,11 +2,10 @@
 
 from jiyi.memory.facts.statements import read_statements
 from jiyi.offline.answers import Answerer
-from jiyi.offline.confirming import confirmation, noted
 from jiyi.offline.evidence import read_profile
 from jiyi.offline.languages import Phrasebook, has
 from jiyi.offline.prompt import FIND_TOOLS, Prompt, outcomes
-from jiyi.offline.remembering import is_proposed, without_memory_calls
+from jiyi.offline.remembering import confirmation, is_proposed, noted, without_memory_calls
 from jiyi.offline.tool_calls import read_requests
 from jiyi.records import Statement
 from jiyi.text import fold

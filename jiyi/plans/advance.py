@@ -18,8 +18,7 @@ from jiyi.plans import reporting
 from jiyi.plans.drafts import Refused
 from jiyi.plans.execution import Execution, Means
 from jiyi.plans.focus import is_answer_to, meant_by
-from jiyi.plans.inputs import said_in
-from jiyi.plans.making import Maker
+from jiyi.plans.making import Maker, said_in
 from jiyi.plans.records import OPEN, Plan, Step
 from jiyi.plans.requests import Cue, is_multi_step, read_cue
 from jiyi.plans.steps import step_for

@@ -12,8 +12,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from jiyi.errors import InputError
 from jiyi.plans.records import MAX_DEPTH, Step
 from jiyi.plans.steps import INPUTS, Tree, as_words, filled, named_in, part, written
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import placed_reason, validation_reason
+from jiyi.text.catalogue import Phrase, placed_reason, validation_reason
 from jiyi.tools.guard import Guard, needs_confirmation
 
 MAX_STEPS = 20

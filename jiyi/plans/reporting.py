@@ -11,8 +11,7 @@ from jiyi.plans.telling import briefly, drawn, to_do
 from jiyi.text import Language
 from jiyi.text.catalogue import Phrase
 from jiyi.text.requests.quantities import Days, days_in
-from jiyi.tools.phrases import Phrasebook
-from jiyi.tools.wording import CALCULATE, CLOCK, EXCHANGE, WEATHER, Outcome, Request, word_results
+from jiyi.tools.wording import CALCULATE, CLOCK, EXCHANGE, WEATHER, Outcome, Phrasebook, Request, word_results
 
 
 def report(plan: Plan, language: Language) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jiyi.plans import chinese, english
-from jiyi.text import fold
+from jiyi.text import compiled, fold, plain
 from jiyi.text.consent import read_yes_no
-from jiyi.text.grammar import after, compiled, plain, split
+from jiyi.text.grammar import after, split
 
 CueKind = Literal["progress", "resume", "cancel"]
 
@@ -70,7 +70,7 @@ def leaves_it_open(text: str) -> bool:
     return len(text) <= _LONGEST_CUE and bool(compiled(_ANY).search(fold(text)))
 
 
-def clauses(text: str) -> list[str]:
+def parts_of(text: str) -> list[str]:
     return [clause for _, clause in split(f"{_ITEM}|{_STOP}|{_JOINT}", text)]
 
 
@@ -100,7 +100,7 @@ def is_multi_step(text: str, verbs: frozenset[str] = frozenset()) -> bool:
     text = plain(without_quotes(text))
     if compiled(_GOAL).search(text):
         return not is_about_words(text)
-    parts = clauses(text)
+    parts = parts_of(text)
     if len(parts) < 2:
         return False
     kinds = [_kind(part, verbs) for part in parts]

@@ -11,13 +11,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from jiyi.errors import InputError
 from jiyi.plans.drafts import DraftStep, Refused, Texts, build, first_fault
 from jiyi.plans.records import Step
-from jiyi.plans.requests import LONGEST_REQUEST, action_in, clauses, is_about_words, is_request, without_quotes
+from jiyi.plans.requests import LONGEST_REQUEST, action_in, is_about_words, is_request, parts_of, without_quotes
 from jiyi.plans.steps import INPUTS, as_words, filled, part, written
-from jiyi.text import Language, fold
-from jiyi.text.catalogue import Phrase
+from jiyi.text import Language, compiled, fold, plain
+from jiyi.text.catalogue import Phrase, system_reason
 from jiyi.text.decoding import read_json
-from jiyi.text.grammar import compiled, holds, plain
-from jiyi.text.reasons import system_reason
+from jiyi.text.grammar import holds
 from jiyi.tools.guard import Guard
 
 Kind = Literal["text", "number", "place", "places", "sums", "currency", "days"]
@@ -112,7 +111,7 @@ class Template(_Strict):
             return False
         if is_about_words(said) or (self.unless and holds(self.unless, said)):
             return False
-        parts = clauses(said)
+        parts = parts_of(said)
         asked = list(filter(is_request, parts)) if len(parts) > 1 else []
         if any((verb := action_in(one)) and not self.mentions(verb) for one in asked[1:]):
             return False

@@ -74,7 +74,7 @@ def bounded(receive: Receive, declared: str, limit: int) -> Receive:
     return counting
 
 
-# What every request passes before its body is read: the key, the rate and the size.
+# The gate.
 
 _OPEN = ("/", "/docs", "/health")
 _POLICY = (

@@ -10,9 +10,8 @@ from uvicorn import Config, Server
 from uvicorn.supervisors import Multiprocess
 
 from jiyi.errors import InputError
-from jiyi.server.detached import CLOSING_SECONDS
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import system_reason
+from jiyi.server.state import CLOSING_SECONDS
+from jiyi.text.catalogue import Phrase, system_reason
 
 _BACKLOG = 2048
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}

@@ -17,8 +17,7 @@ from starlette.responses import JSONResponse, StreamingResponse
 
 from jiyi.errors import InputError, JiyiError, ModelError, StoreError
 from jiyi.text import Language
-from jiyi.text.catalogue import Phrase, joined, message_of, translated
-from jiyi.text.reasons import placed_reason
+from jiyi.text.catalogue import Phrase, joined, message_of, placed_reason, translated
 
 log = logging.getLogger("jiyi")
 

@@ -10,11 +10,12 @@ from sqlalchemy import bindparam, insert, select, update
 from jiyi.store.columns import digest
 from jiyi.store.database import Database, retried
 from jiyi.store.exchanges import Exchanges
-from jiyi.store.facts import Facts, Reviews
+from jiyi.store.facts import Facts
 from jiyi.store.messages import Messages, Sessions, Traces
 from jiyi.store.pages import Pages, Place
 from jiyi.store.pending import PendingCalls
 from jiyi.store.plans import Plans
+from jiyi.store.reviews import Reviews
 from jiyi.store.schema import sessions, users
 from jiyi.store.search_data import SearchData
 from jiyi.store.tombstones import Tombstones

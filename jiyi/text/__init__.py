@@ -5,8 +5,6 @@ import unicodedata
 from functools import cache
 from typing import Any, Literal
 
-# Cleaning, folding and splitting text.
-
 Language = Literal["zh", "en"]
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"

@@ -1,7 +1,7 @@
 """Reading the answer to "Are you sure?"."""
 
-from jiyi.text import fold
-from jiyi.text.grammar import compiled, one_of
+from jiyi.text import compiled, fold
+from jiyi.text.grammar import one_of
 
 _ENGLISH_YES = one_of(
     """yes y yeah yep yup yea sure ok okay confirm confirmed i_confirm go_ahead go_for_it do_it proceed approved?

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jiyi.errors import InputError
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, system_reason
 
 MAX_BYTES = 256 * 2**20
 MAX_NESTING = 100

@@ -132,8 +132,6 @@ class Grammar:
 
 # Running the tables' patterns over text in either script. A match's spans hold for the text as it was written.
 
-__all__ = ["after", "before", "compiled", "groups", "holds", "plain", "rewrite", "split", "starts", "whole"]
-
 
 def starts(pattern: str, text: str) -> re.Match[str] | None:
     return compiled(pattern).match(plain(text))

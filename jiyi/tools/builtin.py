@@ -62,7 +62,7 @@ def _look_up(gazetteer: OpenMeteo, name: str) -> tuple[tzinfo, Data]:
     return zone, {"place": place.name, "region": place.admin1, "country": place.country, "source": CREDIT}
 
 
-# The four built-in tools, as the model sees them.
+# The tools.
 
 MAX_NAME = 100
 MAX_AMOUNT = 1e15

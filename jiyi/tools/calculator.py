@@ -103,7 +103,7 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
 }
 
 
-# Reading an arithmetic expression as people type it, and working it out.
+# Reading an expression.
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 40

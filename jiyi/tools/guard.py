@@ -173,9 +173,8 @@ def as_result(output: object) -> str:
     return failure("failed", str(output)) if failed else success(value)
 
 
-# Running tools safely, with no agent.
+# The guard.
 
-__all__ = ["Guard", "mask_refusal", "needs_confirmation"]
 
 _WORTH_A_RETRY = ("timeout", "failed", "unavailable")
 _POLL_SECONDS = 0.1

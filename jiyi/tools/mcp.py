@@ -22,9 +22,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, mod
 
 from jiyi.errors import InputError
 from jiyi.forks import leave_to_parent, renewed_in_child
-from jiyi.text.catalogue import Phrase, joined
+from jiyi.text.catalogue import Phrase, joined, placed_reason
 from jiyi.text.decoding import read_json
-from jiyi.text.reasons import placed_reason
 from jiyi.tools.daemons import BackgroundLoop
 from jiyi.tools.results import ToolError, dump, failure, in_shape, parsed, success
 
@@ -206,7 +205,7 @@ def reason(error: BaseException) -> str:
     return " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
 
 
-# MCP servers' tools as LangChain tools. (`langchain.mcp` does the same, but needs FastMCP and an async caller.)
+# The tools. `langchain.mcp` does the same, but needs FastMCP and an async caller.
 
 log = logging.getLogger("jiyi")
 

@@ -213,7 +213,7 @@ def _tables() -> tuple[dict[str, list[str]], dict[str, list[str]], re.Pattern[st
     return dict(english), dict(literal), re.compile("|".join(spellings))
 
 
-# Choosing the few tools that suit a request, with no model call.
+# Picking.
 
 log = logging.getLogger("jiyi")
 

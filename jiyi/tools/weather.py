@@ -157,7 +157,7 @@ def _fit(place: Place, reading: Reading) -> float:
     return population / 20 if plausible and population >= 100_000 else 0
 
 
-# The weather in a place, now and in the next days.
+# The tool's result.
 
 MAX_DAYS = 16
 

@@ -9,13 +9,12 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from jiyi.agent.failures import name_of
+from jiyi.agent.models import name_of
 from jiyi.errors import InputError
 from jiyi.memory.memory import services_of
-from jiyi.printing import one_line, say
+from jiyi.printing import explain_escapes, one_line, say
 from jiyi.text import Language
 from jiyi.text.catalogue import Phrase
-from jiyi.tutorial.console import explain_escapes
 from jiyi.tutorial.parts import Folder, Parts
 
 # The demo erases these each time, so they must be nobody else's.

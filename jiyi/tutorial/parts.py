@@ -21,8 +21,7 @@ from jiyi.memory.memory import CLOSE_SECONDS, services_of
 from jiyi.settings import Settings
 from jiyi.store import open_database
 from jiyi.store.database import FILE_NAME
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, system_reason
 from jiyi.tutorial.executor import Executor
 
 if TYPE_CHECKING:

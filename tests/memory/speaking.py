@@ -1,6 +1,6 @@
 """Speaking to a memory under a name, and proposing facts to it as a model would."""
 
-from jiyi.memory.facts import findings
+from jiyi.memory.facts import model_facts
 
 
 def say(user, *spoken):
@@ -14,4 +14,4 @@ def texts(user):
 
 def propose(user, *proposals):
     with user._handle.write() as rows:
-        findings.apply(rows, proposals, list(rows.messages.after()), rows.facts.all())
+        model_facts.apply(rows, proposals, list(rows.messages.after()), rows.facts.all())

@@ -9,8 +9,7 @@ import weakref
 import pytest
 
 from jiyi.errors import InputError, StoreError
-from jiyi.text.catalogue import CATALOGUE, Phrase, joined, listed, translated
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import CATALOGUE, Phrase, joined, listed, system_reason, translated
 from scripts import catalogue
 
 

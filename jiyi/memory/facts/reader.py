@@ -8,22 +8,8 @@ from jiyi.memory.facts import wording
 from jiyi.memory.facts.chinese import CHINESE
 from jiyi.memory.facts.english import ENGLISH
 from jiyi.memory.facts.wording import USER, Finding, Person, as_typed
-from jiyi.text import HAN, sentences
-from jiyi.text.grammar import (
-    Grammar,
-    H,
-    Rule,
-    after,
-    before,
-    compiled,
-    groups,
-    holds,
-    plain,
-    rewrite,
-    split,
-    starts,
-    whole,
-)
+from jiyi.text import HAN, compiled, plain, sentences
+from jiyi.text.grammar import Grammar, H, Rule, after, before, groups, holds, rewrite, split, starts, whole
 from jiyi.text.own_words import SET_ASIDE
 
 # Cutting the user's own words into sentences, and those into clauses.
@@ -67,7 +53,7 @@ def run_ons(clause: str) -> list[tuple[int, str]]:
     return split(ENGLISH.joint if clause.isascii() else _JOINT, clause)
 
 
-# Reading a message clause by clause, keeping track of whom it speaks of.
+# Reading the clauses.
 
 _LONGEST_INSTRUCTION = 300  # characters
 

@@ -1,6 +1,6 @@
 """The words that give a fact or a clause away."""
 
-from jiyi.memory.facts.findings import overlap
+from jiyi.memory.facts.model_facts import overlap
 from jiyi.memory.facts.profile import subjects
 from jiyi.memory.facts.speakers import unattributed
 from jiyi.memory.facts.wording import names_activity, other_keys

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from jiyi.records import Statement
-from jiyi.text import fold
-from jiyi.text.grammar import Grammar, Rule, before, compiled, groups, holds, plain, rewrite, split, whole
+from jiyi.text import compiled, fold, plain
+from jiyi.text.grammar import Grammar, Rule, before, groups, holds, rewrite, split, whole
 
 
 def other_keys(key: str) -> list[str]:
@@ -24,7 +24,7 @@ def names_activity(key: str, text: str) -> bool:
     return word.endswith("ing") or f" to {word}" in text.lower()
 
 
-# Making a statement's key, value and text from the words that were matched.
+# Keys, values and texts.
 
 _QUOTES = "\"'`“”‘「」『』《》 "
 _LONGEST_ITEM = 3  # words; "and" between longer stretches seldom makes a list

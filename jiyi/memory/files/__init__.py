@@ -19,10 +19,7 @@ from jiyi.memory.files.syncing import Contents, Found, take_in
 from jiyi.memory.secrets import Masker
 from jiyi.store import Database, Owner, UserStore
 from jiyi.store.file_state import reading, writing
-from jiyi.text.catalogue import Phrase, joined
-from jiyi.text.reasons import system_reason
-
-# When the files are read, written and scrubbed.
+from jiyi.text.catalogue import Phrase, joined, system_reason
 
 log = logging.getLogger("jiyi")
 

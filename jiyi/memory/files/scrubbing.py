@@ -139,7 +139,7 @@ def _texts(rows: UserRows, name: str | None) -> set[str]:
     return {message.text for message in rows.messages.rounds(session, 1, session.rounds)} if session else set()
 
 
-# Taking what was forgotten out of a copy of a file, whole or damaged, and leaving other users' text as it is.
+# Scrubbing one copy.
 
 _KEY = r'(?<!\\)"((?:[^"\\\n]|\\.)++)"\s*+:\s*+'
 _SESSION_START = re.compile(r'(?!"(?:content|tool_calls)")' + _KEY + r"(?=\[)")

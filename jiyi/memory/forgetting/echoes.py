@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jiyi.forks import cached_property
-from jiyi.memory.facts.findings import overlap
+from jiyi.memory.facts.model_facts import overlap
 from jiyi.memory.facts.speakers import unattributed
 from jiyi.memory.facts.values import NAME_KEYS, PLACE_KEYS, values_of
 from jiyi.records import Fact

@@ -29,7 +29,7 @@ class Outcome:
     everything: bool
 
 
-# Taking an erasure out of every row. Whatever else comes to keep a user's text in the store is erased here.
+# The sweep.
 
 _TELLING = 20
 """Characters. A shorter answer, such as "OK.", will be given again to other questions."""

@@ -10,7 +10,7 @@ from jiyi.memory.recall.cache import Cache, UserIndex
 from jiyi.memory.recall.embeddings import Embedding, Reranker
 from jiyi.memory.recall.models import embedder_of, reranker_of
 from jiyi.memory.recall.ranking import Ranked
-from jiyi.memory.recall.ranking.query import Query
+from jiyi.memory.recall.ranking.matching import Query
 from jiyi.memory.recall.ranking.rows import key_of
 from jiyi.memory.recall.repeats import repeating
 from jiyi.memory.recall.upkeep import Upkeep
@@ -35,9 +35,6 @@ def rerank(reranker: Reranker, query: str, ranked: list[Ranked], sources: Mappin
 
 def _passage(source: Message | Fact) -> str:
     return f"{source.name}: {source.text}" if isinstance(source, Message) and source.name else source.text
-
-
-# Searching one user's rows, through an index that is cached in the process.
 
 
 @dataclass(frozen=True, slots=True)

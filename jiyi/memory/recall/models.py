@@ -137,7 +137,7 @@ class Standby(Generic[T]):
         self._progress = file, done, size
 
 
-# The embedder and the reranker that the settings name.
+# Finding the models that the settings name.
 
 _ENDPOINT = "openai:"
 _PROBE = "memory"

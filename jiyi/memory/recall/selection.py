@@ -72,7 +72,7 @@ def matching_part(text: str, query: str, tokens: int) -> str:
     return cut(" ".join(parts[first : last + 1]), tokens)
 
 
-# Deciding what to recall for a turn: which hits are worth their tokens, and what they need to make sense.
+# Choosing the hits.
 
 THRESHOLD = 0.2
 """The relevance that a hit needs."""

@@ -34,9 +34,8 @@ def may_hold_secret(text: str) -> bool:
     )
 
 
-# Masking passwords, keys, ID numbers and card numbers, so that they are never written down.
+# Masking one text.
 
-__all__ = ["Masked", "Secret", "holds_mask", "mask", "without", "without_echoes"]
 
 _JSON_VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*')
 _MOST_ECHOED = 64  # values; each costs a pass over the text
@@ -163,7 +162,7 @@ def _masked_json(text: str, found: list[Secret], depth: int) -> str:
     return _JSON_VALUE.sub(masked_value, text)
 
 
-# Taking secrets out of what is about to be stored.
+# Masking all the parts of one turn or import.
 
 
 _KINDS = {

@@ -5,8 +5,8 @@ from typing import cast
 
 from jiyi.memory.secrets import chinese, english, shapes
 from jiyi.memory.secrets.shapes import Kind, Label, Span, view_of
-from jiyi.text import sentences
-from jiyi.text.grammar import compiled, holds
+from jiyi.text import compiled, sentences
+from jiyi.text.grammar import holds
 
 
 def _either(table: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from jiyi.memory.secrets import chinese, english
 from jiyi.memory.secrets.shapes import Kind, Span, view_of
-from jiyi.text.grammar import compiled
+from jiyi.text import compiled
 
 _RUN = (
     r"(?:(?<![a-z0-9_+])(?<!\d[.-])|(?<=\\[nrt])|(?<=id|no)|(?<=card|visa))\d++(?:(?: - | {1,2}|[.-])\d++)*+"

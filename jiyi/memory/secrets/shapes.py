@@ -6,7 +6,8 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from jiyi.memory.secrets import chinese, english
-from jiyi.text.grammar import holds, plain, starts, whole
+from jiyi.text import plain
+from jiyi.text.grammar import holds, starts, whole
 
 # Where a secret stands, and the form of a text in which secrets are looked for.
 

@@ -23,8 +23,7 @@ from jiyi.memory.user import handle_of
 from jiyi.records import Message
 from jiyi.server.compatible.local import local_reply, offline_answer
 from jiyi.server.compatible.messages import Completion, Overheard, with_memory
-from jiyi.server.detached import drained
-from jiyi.server.state import State
+from jiyi.server.state import State, drained
 from jiyi.server.upstream import Received, data_of
 from jiyi.server.wire import Events, error_response, event, explained
 from jiyi.text.catalogue import Phrase

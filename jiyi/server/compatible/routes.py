@@ -6,7 +6,7 @@ from urllib.parse import unquote_to_bytes
 
 from fastapi import APIRouter, Header, HTTPException, Response
 
-from jiyi.agent.failures import name_of
+from jiyi.agent.models import name_of
 from jiyi.errors import InputError
 from jiyi.memory.checks import checked_text
 from jiyi.server.compatible.messages import Completion

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 
 from jiyi import browsing
-from jiyi.agent.failures import name_of
+from jiyi.agent.models import name_of
 from jiyi.browsing import Page
 from jiyi.memory.checks import MAX_CHARACTERS
 from jiyi.server.gate import BODY_BYTES, UPLOAD_BYTES

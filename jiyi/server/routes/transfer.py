@@ -17,8 +17,7 @@ from jiyi.memory import UserMemory
 from jiyi.server.gate import Caller
 from jiyi.server.state import Shared, User, Who
 from jiyi.server.wire import Json, explained
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, system_reason
 
 router = APIRouter(tags=["import and export"])
 

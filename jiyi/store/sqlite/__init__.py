@@ -20,8 +20,7 @@ from jiyi.store.fork_gate import before_fork, no_fork, was_cut_short
 from jiyi.store.sqlite.raw_file import Connection
 from jiyi.store.sqlite.scrub import scrub_files
 from jiyi.store.transaction import Transaction
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, system_reason
 
 _SCRUB_OWED, _SCRUB_BEGUN = "scrub.pending", "scrub.begun"
 _BRIEF_WAIT = 0.25  # seconds

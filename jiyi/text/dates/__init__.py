@@ -10,8 +10,6 @@ from jiyi.text import fold
 from jiyi.text.dates import en, zh
 from jiyi.text.dates.table import DateWords, Rule, Unit
 
-# Applies the languages' date patterns, and counts from a given day.
-
 _DAYS_IN: dict[Unit, float] = {"day": 1, "week": 7, "weekend": 7, "month": 30.44, "year": 365.25}
 _VAGUENESS: dict[Unit, int] = {"day": 0, "week": 3, "weekend": 3, "month": 15, "year": 182}
 

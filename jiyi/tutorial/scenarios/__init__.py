@@ -1,24 +1,30 @@
-"""Conversations with their expected results, and a runner that plays them on a scratch store."""
+"""Conversations with their expected results: running them on a scratch store, and reporting the outcome."""
 
+import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from jiyi.agent.failures import name_of
-from jiyi.agent.models import configured_model
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from jiyi.agent.models import configured_model, name_of
+from jiyi.errors import JiyiError
 from jiyi.memory.secrets import Masker
+from jiyi.printing import encodable, explain_escapes, localized, plain, say
 from jiyi.settings import Settings
-from jiyi.text.catalogue import Phrase
-from jiyi.text.reasons import system_reason
+from jiyi.text.catalogue import Phrase, system_reason
 from jiyi.tutorial.scenarios.format import Scenario, Step
 from jiyi.tutorial.scenarios.player import Result, play, unanswered
-
-# Running scenarios on a scratch store, with a new process for each restart.
 
 _NOT_PLAYED = Phrase("Not played, because an earlier step ended in an error.")
 
@@ -72,3 +78,53 @@ def _play_in_new_process(steps: Sequence[Step], folder: str, settings: Settings)
             )
         ]
     return list(json.loads(done.stdout.splitlines()[-1]))
+
+
+# The outcome of the scenarios, as a file and as a table.
+
+_CELL = 200
+
+
+def publish(report: list[dict[str, Any]], path: Path) -> None:
+    """Neither a closed pipe nor a folder that cannot be written costs both."""
+    text = json.dumps(report, ensure_ascii=False, indent=2) + "\n"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise JiyiError(
+            Phrase("The report cannot be written to {path}: {reason}.", path=path, reason=system_reason(error))
+        ) from error
+    finally:
+        explain_escapes(text)
+        _show(report)
+    say(Phrase("Report: {path}", path=path))
+
+
+def _show(report: list[dict[str, Any]]) -> None:
+    table = Table(box=box.ASCII2)
+    for title in (Phrase("Scenario"), Phrase("Input"), Phrase("Output")):
+        table.add_column(localized(title), overflow="fold")
+    table.add_column(localized(Phrase("Status")), no_wrap=True, min_width=6)
+    failures: dict[str, list[str]] = {}
+    for case in report:
+        for number, step in enumerate(case["steps"], 1):
+            cells = (case["name"] if number == 1 else "", step["input"], step["output"], step["status"])
+            table.add_row(*map(_cell, cells), end_section=number == len(case["steps"]))
+            for failure in step["failures"]:
+                place = Phrase("{name}, step {number}", name=case["name"], number=number)
+                failures.setdefault(failure, []).append(place)
+    drawn = io.StringIO()
+    width = max(shutil.get_terminal_size((120, 24)).columns - 1, 40)
+    Console(file=drawn, width=width, color_system=None, force_jupyter=False, legacy_windows=False).print(table)
+    say(drawn.getvalue().rstrip())
+    for failure, (first, *others) in failures.items():
+        more = Phrase(" and {count} more", count=len(others)) if others else ""
+        say(Phrase("FAIL {place}{more}: {failure}", place=first, more=more, failure=failure))
+    passed = sum(case["status"] == "PASS" for case in report)
+    total, model = len(report), report[0]["model"]
+    say(Phrase("{passed} of {total} scenarios passed. Model: {model}", passed=passed, total=total, model=model))
+
+
+def _cell(text: str) -> Text:
+    return Text(encodable(plain(text if len(text) <= _CELL else text[:_CELL] + "...")))

@@ -12,9 +12,8 @@ from pydantic_core import ErrorDetails
 from jiyi.errors import InputError
 from jiyi.memory.checks import checked_text
 from jiyi.plans.records import Status
-from jiyi.text.catalogue import Phrase
+from jiyi.text.catalogue import Phrase, validation_reason
 from jiyi.text.decoding import read_json
-from jiyi.text.reasons import validation_reason
 
 MOST_FILLER = 1000
 

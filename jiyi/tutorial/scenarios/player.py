@@ -85,7 +85,7 @@ def _shown(calls: Sequence[ToolCall | ExpectedCall]) -> str:
     return ", ".join(f"{call.name}({json.dumps(call.args, ensure_ascii=False, default=str)})" for call in calls)
 
 
-# Playing steps in this process.
+# Playing the steps.
 
 Result = dict[str, Any]
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from jiyi.memory import summary
-from jiyi.memory.facts.findings import Proposal
+from jiyi.memory.facts.model_facts import Proposal
 from jiyi.records import Message
 from tests.memory.speaking import propose, say, texts
 

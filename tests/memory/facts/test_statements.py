@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jiyi.memory.facts.reader import read
-from jiyi.memory.facts.statements import as_statement, may_state_fact, read_statements
+from jiyi.memory.facts.statements import as_statement, read_statements
+from jiyi.memory.facts.triggers import may_state_fact
 from jiyi.text.own_words import LONGEST_MESSAGE, split_words
 from tests.memory.facts.cases import TABLES, facts_after, fault, lines
 

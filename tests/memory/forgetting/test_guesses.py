@@ -6,7 +6,7 @@ import json
 import pytest
 
 from jiyi.memory import summary
-from jiyi.memory.facts.findings import Proposal
+from jiyi.memory.facts.model_facts import Proposal
 from tests.memory.speaking import propose, say, texts
 
 KNOWN = (

@@ -119,7 +119,7 @@ def bert(tensor: Tensors, config: Mapping[str, Any]) -> ModelProto:
     )
 
 
-# Turning a sentence-transformers folder into the files that `Encoder` loads.
+# Converting a folder.
 
 _ROWS_AT_ONCE = 16_384
 _PARTS = ("weight", "bias")

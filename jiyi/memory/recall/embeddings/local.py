@@ -119,7 +119,7 @@ def _share(work: Callable[[T], None], jobs: list[T], threads: int) -> None:
         raise errors[0]
 
 
-# The embedder and the reranker that run in this process.
+# The embedder and the reranker.
 
 _PAIR_TOKENS = 192
 

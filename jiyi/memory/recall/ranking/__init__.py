@@ -9,7 +9,7 @@ import numpy as np
 
 from jiyi.errors import InputError
 from jiyi.memory.recall.embeddings import Embedding
-from jiyi.memory.recall.ranking.query import Query
+from jiyi.memory.recall.ranking.matching import Query
 from jiyi.memory.recall.ranking.rows import Analyses, Flags, Floats, Rows, analyse
 from jiyi.memory.recall.ranking.signals import SHORTLIST, Mode, Shortlist, Signals, shortlist, signals
 from jiyi.memory.recall.ranking.vectors import Vectors
@@ -24,8 +24,6 @@ from jiyi.memory.recall.ranking.weights import (
 )
 from jiyi.records import Message
 from jiyi.text.catalogue import Phrase
-
-# One user's index, and a search from start to end.
 
 _EXACT_RELEVANCE = 0.9
 _BYTES_PER_ID = 150  # the string, and its places in a list and a dict

@@ -182,7 +182,7 @@ class Analyses:
         return cls(heads["length"], heads["traits"], heads["periods"], body["key"].copy(), body["count"], owners)
 
 
-# One user's messages as columns of numbers, in the order in which they were added. No text is kept.
+# The rows.
 
 _PAUSE = 12 * 3600  # seconds of silence after which a session counts as a new conversation
 

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jiyi.memory.recall.embeddings import Embedding
-from jiyi.memory.recall.ranking.matching import DateMatch, WordMatch
-from jiyi.memory.recall.ranking.query import Query
+from jiyi.memory.recall.ranking.matching import DateMatch, Query, WordMatch
 from jiyi.memory.recall.ranking.rows import TRAITS, Flags, Floats, Ints, Rows
 from jiyi.memory.recall.ranking.vectors import MeaningMatch, Vectors
 

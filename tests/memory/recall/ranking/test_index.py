@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from jiyi.errors import InputError
 from jiyi.memory.recall.embeddings import Embedding
 from jiyi.memory.recall.ranking import Index
-from jiyi.memory.recall.ranking.query import Query
+from jiyi.memory.recall.ranking.matching import Query
 from jiyi.memory.recall.ranking.rows import analyse
 from jiyi.memory.recall.selection import THRESHOLD
 from jiyi.records import Message

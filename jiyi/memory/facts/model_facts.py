@@ -89,7 +89,7 @@ def _bare(text: str) -> str:
     return re.sub(r"[\W_]+", "", fold(text))
 
 
-# Facts that a model proposes. Each is kept only if the user's own words bear it out.
+# Reading the model's reply, and keeping what passes.
 
 _MOST = 12
 _LONGEST_REPLY = 20_000
