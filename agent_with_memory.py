@@ -16,11 +16,10 @@ from typing import Any
 from langchain_core.messages import AnyMessage
 from langchain_core.runnables import RunnableLambda
 
-from jiyi.agent.agent import speaker
+from jiyi.agent.agent import memory_for
 from jiyi.agent.models import configured_model
 from jiyi.env_file import load_env_file
 from jiyi.memory import UserMemory
-from jiyi.memory.checks import checked_id
 from jiyi.printing import one_line_errors
 from jiyi.settings import Settings
 from jiyi.tools import builtin_tools
@@ -90,10 +89,10 @@ _last_user: ContextVar[tuple[str | None, str | None]] = ContextVar("last_user", 
 
 def ask_agent(session_id: str, user_input: str, *, user_id: str | None = None) -> str:
     """Sessions with the same `user_id` share long-term memory. Without one, a session is its own user."""
-    _last_user.set((user_id, checked_id(session_id, "session")))
     agent = _parts.agent(MEMORY_DIR, llm, tools, SYSTEM_PROMPT)
     # The question is saved first, so a crash cannot lose it. "My name is Ming" updates the profile here too.
     turn = begin_turn(agent, user_id, session_id, user_input)
+    _last_user.set((user_id, session_id))
 
     # 1. Read the history and the profile.
     history, profile = read_memory(turn, MAX_ROUNDS)
@@ -149,7 +148,7 @@ def ensure_memory_dir() -> None:
 def _user(session_id: str | None, user_id: str | None) -> UserMemory:
     if session_id is None and user_id is None:
         user_id, session_id = _last_user.get()
-    return speaker(_parts.memory(MEMORY_DIR), user_id, session_id)
+    return memory_for(_parts.memory(MEMORY_DIR), user_id, session_id)
 
 
 # The agent without memory, for code that keeps its own: invoke({"input", "chat_history"}) -> {"output"}.

@@ -16,7 +16,7 @@ from jiyi.plans.storage import as_it_stands
 from jiyi.records import Fact, Hit, Message, ToolCall, Trace
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import row_number
-from jiyi.store.pages import FIRST, LAST, Place, SessionEntry
+from jiyi.store.pages import FIRST, LAST, Position, SessionEntry
 from jiyi.store.users import user_page
 from jiyi.text.catalogue import Phrase
 
@@ -45,7 +45,7 @@ class SourcedTrace(Trace):
 
 def users(memory: Memory, cursor: str | None, limit: int) -> Page[Owner]:
     """The oldest first."""
-    services_of(memory).files.notice()
+    services_of(memory).files.import_edits()
     return _page(user_page(services_of(memory).database, _place(cursor, FIRST), limit + 1), limit)
 
 
@@ -135,7 +135,7 @@ def _with_sources(rows: UserRows, known: dict[str, Fact], hits: list[SourcedHit]
     ]
 
 
-def _place(cursor: str | None, start: Place) -> Place:
+def _place(cursor: str | None, start: Position) -> Position:
     if cursor is None:
         return start
     if not re.fullmatch(CURSOR, cursor):
@@ -144,7 +144,7 @@ def _place(cursor: str | None, start: Place) -> Place:
     return int(major), int(minor)
 
 
-def _page(placed: Sequence[tuple[Place, T]], limit: int) -> Page[T]:
+def _page(placed: Sequence[tuple[Position, T]], limit: int) -> Page[T]:
     """`placed` goes past the limit if there is another page."""
     following = "{}-{}".format(*placed[limit - 1][0]) if len(placed) > limit else None
     return Page([item for _, item in placed[:limit]], following)

@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
-from jiyi.agent.middleware import AgentMemory
+from jiyi.agent.middleware import AgentMemoryMiddleware
 from jiyi.agent.models import configured_model
 from jiyi.agent.responder import Responder
 from jiyi.agent.run import Reply
@@ -49,7 +49,7 @@ class Agent:
 
         `planning` says when a request becomes a plan: `auto`, `always` or `never`. A turn may say otherwise.
         """
-        middleware = AgentMemory(memory, budget=budget, mode=mode)
+        middleware = AgentMemoryMiddleware(memory, budget=budget, mode=mode)
         settings = memory.settings
         if isinstance(model, str):
             if settings.offline:
@@ -134,18 +134,24 @@ class Agent:
     def _asking(
         self, text: str, user: str | None, session: str | None, incognito: bool, planning: Planning | None
     ) -> tuple[Question, Planning]:
-        handle, name = handle_of(speaker(self.memory, user, session)), DEFAULT_SESSION if session is None else session
+        handle, name = (
+            handle_of(memory_for(self.memory, user, session)),
+            DEFAULT_SESSION if session is None else session,
+        )
         question = self._responder.question(handle, name, text, incognito=incognito)
         return question, checked_planning(planning, self.planning)
 
     def _confirming(
         self, approve: bool, user: str | None, session: str | None, calls: Iterable[str] | None
     ) -> Question:
-        handle, name = handle_of(speaker(self.memory, user, session)), DEFAULT_SESSION if session is None else session
+        handle, name = (
+            handle_of(memory_for(self.memory, user, session)),
+            DEFAULT_SESSION if session is None else session,
+        )
         return self._responder.confirmation(handle, name, approve, calls)
 
     def _resuming(self, id: str, user: str | None, session: str | None) -> Question:
-        owner = speaker(self.memory, user, session)
+        owner = memory_for(self.memory, user, session)
         return self._responder.resumption(handle_of(owner), get_plan(owner, id), session)
 
 
@@ -154,7 +160,7 @@ def responder_of(agent: Agent) -> Responder:
     return agent._responder  # noqa: SLF001
 
 
-def speaker(memory: Memory, user: str | None, session: str | None) -> UserMemory:
+def memory_for(memory: Memory, user: str | None, session: str | None) -> UserMemory:
     """Whose turn it is."""
     if user is None and session is not None:
         return memory.guest(session)

@@ -75,8 +75,8 @@ class MemoryMiddleware(AgentMiddleware):
         run = self._run(request.state["messages"], request.model)
         if isinstance(run, ProgramRun):
             return handler(self._without_own_tools(run.prepare(request)))
-        if run.turn.answer is not None:
-            return ModelResponse([AIMessage(run.turn.answer)])
+        if run.turn.direct_answer is not None:
+            return ModelResponse([AIMessage(run.turn.direct_answer)])
         while True:
             sent, started = self._fitted(run.prepare(request)), time.perf_counter()
             try:
@@ -84,7 +84,7 @@ class MemoryMiddleware(AgentMiddleware):
             except Exception as error:
                 self._shrink_or_raise(run, error, request, sent)
             else:
-                return run.answered(sent, response, started)
+                return run.after_model_call(sent, response, started)
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
@@ -92,8 +92,8 @@ class MemoryMiddleware(AgentMiddleware):
         run = await self._arun(request.state["messages"], request.model)
         if isinstance(run, ProgramRun):
             return await handler(self._without_own_tools(await asyncio.to_thread(run.prepare, request)))
-        if run.turn.answer is not None:
-            return ModelResponse([AIMessage(run.turn.answer)])
+        if run.turn.direct_answer is not None:
+            return ModelResponse([AIMessage(run.turn.direct_answer)])
         while True:
             sent, started = self._fitted(await asyncio.to_thread(run.prepare, request)), time.perf_counter()
             try:
@@ -101,7 +101,7 @@ class MemoryMiddleware(AgentMiddleware):
             except Exception as error:
                 await asyncio.to_thread(self._shrink_or_raise, run, error, request, sent)
             else:
-                return run.answered(sent, response, started)
+                return run.after_model_call(sent, response, started)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]) -> Outcome:
         with _calling_for(self._run(request.state["messages"], None).turn, request):
@@ -169,7 +169,7 @@ class MemoryMiddleware(AgentMiddleware):
         if asked is None or is_delegated or split_words(spoken_text(asked)).by_program:
             asked = asked or messages[0]
             task = read_question(user, session, spoken_text(asked)[:MAX_CHARACTERS], wordless=True, by_program=True)
-            return ProgramRun(Turn(task, budget=self.budget), asked, (thread, asked.id), is_informed=is_delegated)
+            return ProgramRun(Turn.begin(task, budget=self.budget), asked, (thread, asked.id), is_informed=is_delegated)
         question = read_question(
             user,
             session,
@@ -182,7 +182,7 @@ class MemoryMiddleware(AgentMiddleware):
         transcript = transcript_of(user, asked, messages)
         # An incognito turn is no retry of a stored one, and replaces no answer.
         place = new_place(transcript, session) if incognito else client_history.find(user, transcript, session)
-        turn = Turn(question, place, budget=self.budget, writer=ModelGuard(model).writer if model else None)
+        turn = Turn.begin(question, place, budget=self.budget, writer=ModelGuard(model).writer if model else None)
         return HostedRun(turn, asked, (thread, asked.id))
 
     def _fitted(self, request: ModelRequest) -> ModelRequest:
@@ -216,7 +216,7 @@ class MemoryMiddleware(AgentMiddleware):
                 log.warning("%s", warning)
 
 
-class AgentMemory(MemoryMiddleware):
+class AgentMemoryMiddleware(MemoryMiddleware):
     """The middleware as `Agent` uses it: the run comes as the graph's context, and `Agent` finishes it.
 
     That spares the graph its closing node, and leaves the warnings for the reply.

@@ -9,7 +9,7 @@ from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
 
-from jiyi.agent.middleware import AgentMemory
+from jiyi.agent.middleware import AgentMemoryMiddleware
 from jiyi.agent.models import ModelGuard, name_of
 from jiyi.agent.run import AgentAnswer, AgentRun, Reply
 from jiyi.agent.streaming import Listener
@@ -34,7 +34,7 @@ _MOST_PARALLEL_CALLS = 32
 class Responder:
     def __init__(
         self,
-        middleware: AgentMemory,
+        middleware: AgentMemoryMiddleware,
         model: BaseChatModel,
         tools: Sequence[BaseTool | Callable[..., Any]],
         system_prompt: str,
@@ -57,28 +57,29 @@ class Responder:
 
     def begin(self, question: Question) -> Turn:
         """Meet a request to forget, and save the question."""
-        return Turn(question, budget=self._budget, writer=self.writer)
+        return Turn.begin(question, budget=self._budget, writer=self.writer)
 
     def answer(
         self, turn: Turn, planning: Planning, listener: Listener | None = None, instructions: str = ""
     ) -> AgentAnswer:
         """Memory may have answered. Else confirmations and plans have their say, and then the model with its tools."""
-        if turn.answer is not None:
-            return _memorys_own(turn, turn.answer)
+        if turn.direct_answer is not None:
+            return _memorys_own(turn, turn.direct_answer)
         run = self._before_the_model(turn, planning, listener)
-        return run.answer_without_model() or run.answer(
-            self._graph.invoke(**_call(run, listener, instructions))["messages"]
-        )
+        if answer := run.answer_without_model():
+            return answer
+        state = self._graph.invoke(**_call(run, listener, instructions))
+        return run.to_answer(state["messages"])
 
     async def areply(self, question: Question, planning: Planning, listener: Listener | None = None) -> Reply:
         """The same steps. A caller who stops waiting pauses a plan."""
         turn = await asyncio.to_thread(self.begin, question)
-        if turn.answer is not None:
-            return await asyncio.to_thread(_finish, turn, _memorys_own(turn, turn.answer))
+        if turn.direct_answer is not None:
+            return await asyncio.to_thread(_finish, turn, _memorys_own(turn, turn.direct_answer))
         run = await awaited(partial(self._before_the_model, turn, planning, listener))
-        answer = run.answer_without_model() or run.answer(
-            (await self._graph.ainvoke(**_call(run, listener)))["messages"]
-        )
+        if not (answer := run.answer_without_model()):
+            state = await self._graph.ainvoke(**_call(run, listener))
+            answer = run.to_answer(state["messages"])
         return await asyncio.to_thread(_finish, turn, answer)
 
     def _before_the_model(
@@ -117,7 +118,7 @@ class Responder:
         if not isinstance(approve, bool):
             raise InputError(Phrase("approve must be True or False, not {approve!r:.40}.", approve=approve))
         session, shown = checked_id(session, "session"), confirmations.checked_calls(calls)
-        held, found = user.store.look(
+        held, found = user.store.read_retrying(
             lambda rows: (confirmations.in_session(rows, session), confirmations.waiting(rows, session))
         )
         if not held:  # One that has been started is no longer waiting, but the turn tells what became of it.

@@ -68,7 +68,7 @@ class Run:
         self.turn.shrink(min(_size(sent), context_size(error) or self.turn.budget) // 2)
         return True
 
-    def answered(self, sent: ModelRequest, response: ModelResponse[Any], started: float) -> ModelResponse[Any]:
+    def after_model_call(self, sent: ModelRequest, response: ModelResponse[Any], started: float) -> ModelResponse[Any]:
         """Trace a model call. If it is the turn's last, add what the user must be told whatever the model says."""
         answer = response.result[0]
         if not isinstance(answer, AIMessage):
@@ -115,7 +115,7 @@ class AgentRun(Run):
         if text is None and (self._progress.findings is not None or consent.approved or not consent.is_answer):
             return None
         self.turn.trace.model_call(OWN, time.perf_counter(), (0, 0))
-        return self.answer([*self._plan_steps(), self._closed(own_step(text or ""))])
+        return self.to_answer([*self._plan_steps(), self._closed(own_step(text or ""))])
 
     def own_step(self, steps: Sequence[AnyMessage]) -> AIMessage | None:
         """The graph's next step, if code decides it and not the model. `steps` are the turn's so far."""
@@ -141,7 +141,7 @@ class AgentRun(Run):
         results = progress.findings or findings(calls_made(steps))
         return own_step(Phrase("This was run, but the model then failed:\n{results}", results=results).into(language))
 
-    def answer(self, messages: Sequence[AnyMessage]) -> AgentAnswer:
+    def to_answer(self, messages: Sequence[AnyMessage]) -> AgentAnswer:
         """The graph's last messages, as the turn takes them."""
         steps, progress = to_archive(steps_of(messages), self.turn.handle.now()), self._progress
         return AgentAnswer(

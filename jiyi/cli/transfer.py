@@ -170,7 +170,7 @@ def backup(
     if not folder.strip() or "\0" in folder or "://" in folder:
         raise InputError(Phrase("The backup's place must be the path of a folder."))
     with open_existing(store) as memory:
-        services_of(memory).files.notice()  # An edit of user_profile.json belongs in the copy.
+        services_of(memory).files.import_edits()  # An edit of user_profile.json belongs in the copy.
         services_of(memory).database.back_up(Path(folder).expanduser().absolute())
     terminal.note(
         Phrase(

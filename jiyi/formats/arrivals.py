@@ -161,7 +161,7 @@ class Arrivals(Batches[Said | Noted]):
     def _came_another_way(self, rows: UserRows, name: str, text: str) -> bool:
         """Whether the session was told this by a turn, a backup or the JSON files, which leave no receipt."""
         session = rows.sessions.find(name)
-        if session is None or not rows.messages.has_heard(session, text):
+        if session is None or not rows.messages.has_fingerprint(session, text):
             return False
         return not rows.transfers.has(receipt("imported", name, text))
 

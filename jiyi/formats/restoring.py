@@ -333,7 +333,9 @@ def _restored(rows: UserRows, session: str, question: str | None) -> int:
 
 
 def _is_new_round(rows: UserRows, session: Session, entry: MessageEntry, question: str | None) -> bool:
-    if question is not None and not any(rows.messages.has_heard(session, text) for text in {question, entry.text}):
+    if question is not None and not any(
+        rows.messages.has_fingerprint(session, text) for text in {question, entry.text}
+    ):
         return True
     return rows.transfers.has(_restored(rows, entry.session, question))
 

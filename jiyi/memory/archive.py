@@ -29,7 +29,7 @@ def in_rounds(messages: Iterable[Message]) -> list[Round]:
     return [tuple(run) for _, run in groupby(messages, key=lambda message: message.round)]
 
 
-def in_turns(messages: Iterable[Message]) -> list[Round]:
+def split_into_rounds(messages: Iterable[Message]) -> list[Round]:
     """Messages that are not stored yet, as rounds: a new one starts at each of the user's."""
     numbered, number = [], 0
     for message in messages:
@@ -74,17 +74,17 @@ def standing(messages: Iterable[Message]) -> list[Message]:
 
 
 def append(
-    rows: UserRows, name: str, messages: Sequence[Message], now: datetime, masker: Masker, learn: bool = True
+    rows: UserRows, session_name: str, messages: Sequence[Message], now: datetime, masker: Masker, learn: bool = True
 ) -> list[Message]:
     """Add messages to the end of a session, and `learn` the facts that the user states in them."""
-    session = rows.sessions.open(name)
+    session = rows.sessions.open(session_name)
     last = rows.messages.rounds(session, session.rounds, session.rounds)
     return _append(rows, session, masker.messages(messages, last_answer(last)), last, now, learn)
 
 
-def open_round(rows: UserRows, name: str, question: Message, masker: Masker, learn: bool) -> Message:
+def open_round(rows: UserRows, session_name: str, question: Message, masker: Masker, learn: bool) -> Message:
     """Store what the user just said, unless they are asking again what has had no answer yet."""
-    session = rows.sessions.open(name)
+    session = rows.sessions.open(session_name)
     last = rows.messages.rounds(session, session.rounds, session.rounds)
     question = masker.message(question, last_answer(last))
     if last and not is_answered(last):
@@ -95,7 +95,7 @@ def open_round(rows: UserRows, name: str, question: Message, masker: Masker, lea
             if (earlier[0].role, earlier[0].name, earlier[0].text) == ("user", question.name, question.text):
                 return earlier[0]
     if (words := gist(question.text, None)) != question.text and not question.name:
-        rows.messages.hear(session, words)  # The client may send it again without what it added.
+        rows.messages.add_fingerprint(session, words)  # The client may send it again without what it added.
     return _append(rows, session, [question], last, question.at, learn)[0]
 
 
@@ -122,7 +122,7 @@ def close_round(
 
 def has_heard(rows: UserRows, session: Session, message: Message) -> bool:
     """Whether the session ever had this message of the user's, even if it has been forgotten since."""
-    heard = partial(rows.messages.has_heard, session)
+    heard = partial(rows.messages.has_fingerprint, session)
     if message.name and heard(_IS_GROUP):
         return heard(gist(message.text, message.name))
     return heard(message.text) or heard(gist(message.text, None))
@@ -160,8 +160,8 @@ def _append(
             message = replace(message, text=mark_for(message.text))  # an old copy of what has been forgotten
         saved.append(rows.messages.add(session, rounds, message))
         if message.role == "user" and message.name:
-            rows.messages.hear(session, _IS_GROUP)
-            rows.messages.hear(session, gist(message.text, message.name))
+            rows.messages.add_fingerprint(session, _IS_GROUP)
+            rows.messages.add_fingerprint(session, gist(message.text, message.name))
         if message.role == "user" and learn:
             speaker = speakers.other_speaker(rows, message.name)
             facts.learn_from(rows, saved[-1], previous.get(speaker, ""), backdated=message.at != now)

@@ -166,7 +166,7 @@ class Confirmations:
 
         The claim is on the disk before this returns, so no crash can lead to a second run.
         """
-        if not question.handle.store.look(lambda rows: in_session(rows, question.session)):
+        if not question.handle.store.read_retrying(lambda rows: in_session(rows, question.session)):
             return Settled()
         settled, seen = self._settle(question)
         with self._lock:  # Only now, since a transaction that is cut off needs them again.

@@ -85,10 +85,15 @@ def empty_context(query: str, now: datetime, budget: int) -> Context:
 
 
 def read_material(
-    rows: UserRows, lifetimes: expiry.Lifetimes, now: datetime, name: str | None, count: int, asking: Message | None
+    rows: UserRows,
+    lifetimes: expiry.Lifetimes,
+    now: datetime,
+    session_name: str | None,
+    count: int,
+    asking: Message | None,
 ) -> Material:
     """The facts in force, and a session's last `count` rounds but for that of the question."""
-    stored, session = rows.facts.all(), rows.sessions.find(name) if name else None
+    stored, session = rows.facts.all(), rows.sessions.find(session_name) if session_name else None
     facts = expiry.in_force(stored, lifetimes, now)
     messages = standing(rows.messages.rounds(session, session.rounds - count, session.rounds)) if session else []
     rounds = in_rounds(message for message in messages if not asking or message.round != asking.round)
@@ -100,7 +105,7 @@ def build_context(
     recall: Recall,
     material: Material,
     query: str,
-    name: str | None,
+    session_name: str | None,
     budget: int,
     now: datetime,
     asking: Message | None,
@@ -118,7 +123,7 @@ def build_context(
     notes += [replace(note, text=cut(note.text, room // 4)) for note in material.notes]
     room -= _tokens(notes)
 
-    session = rows.sessions.find(name) if name else None
+    session = rows.sessions.find(session_name) if session_name else None
     summary_room = min(summary.TOKENS, room // 4)
     recall_room = min(RECALL_TOKENS, room // 4)
     longest = max(room // 3, 1)

@@ -57,13 +57,13 @@ class Memory:
 
     def recent(self, limit: int = 100) -> list[tuple[UserMemory, str]]:
         """The most recently active sessions, each with its user."""
-        self._services.files.notice()
+        self._services.files.import_edits()
         found = recent_sessions(self._services.database, limit)
         return [(UserMemory(self._services, activity.owner), activity.session) for activity in found]
 
     def users(self) -> list[UserMemory]:
         """Every user and guest, the oldest first."""
-        self._services.files.notice()
+        self._services.files.import_edits()
         return [UserMemory(self._services, owner) for owner in everyone(self._services.database)]
 
     def clean(self) -> Cleaned:
@@ -71,7 +71,7 @@ class Memory:
 
         This also runs by itself.
         """
-        self._services.files.notice()
+        self._services.files.import_edits()
         return clean(self._services)
 
     def flush(self, timeout: float | None = None) -> bool:

@@ -15,6 +15,8 @@ from jiyi.text.own_words import Words, split_words
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """The message that opens a turn, whether it asks, tells or only says yes."""
+
     handle: Handle
     session: str
     message: Message

@@ -59,7 +59,7 @@ def save_question(question: Question, place: Place | None) -> tuple[Question, in
         exchange = client_history.record(rows, place, saved) if place else 0
         return saved, exchange, conversation.follows_proposal(rows, saved)
 
-    saved = question.handle.store.change(write, durable=False)
+    saved = question.handle.store.write_retrying(write, durable=False)
     question.handle.services.changed(question.handle.owner)
     return saved
 
@@ -68,14 +68,14 @@ def save_history(question: Question, place: Place | None) -> None:
     """Store what is new in a client's history, ahead of the question."""
     if place and place.unheard and question.is_to_be_saved:
         question.handle.services.unsaved.save(question.handle.owner)
-        question.handle.store.change(lambda rows: client_history.store_unheard(rows, place, question))
+        question.handle.store.write_retrying(lambda rows: client_history.store_unheard(rows, place, question))
 
 
 def save_answer(answered: Answered) -> None:
     """Store the replies and the trace together, and start a summary or a review if one is due."""
     question = answered.question
     handle = question.handle
-    is_due = handle.store.change(lambda rows: _write_answer(rows, answered), create=False, durable=False)
+    is_due = handle.store.write_retrying(lambda rows: _write_answer(rows, answered), create=False, durable=False)
     handle.services.changed(handle.owner)
     if is_due:
         review.schedule(handle, question.session, answered.writer, with_facts=question.mode != "agent")
@@ -90,7 +90,7 @@ def save_late(answered: Answered) -> Question:
             return question
         question = client_history.go_on_at(place, question)
     said = [replace(question.message, at=question.at), *answered.replies]
-    redact = question.handle.store.look(lambda rows: tombstones.forgotten_since(rows, question.session, said))
+    redact = question.handle.store.read_retrying(lambda rows: tombstones.forgotten_since(rows, question.session, said))
     if redact is None:
         return question
     if redact.values:

@@ -66,7 +66,7 @@ class Services:
             self._hourly(self)
 
     def flush(self, timeout: float | None) -> bool:
-        self.files.notice()
+        self.files.import_edits()
         is_saved = self.unsaved.save_all()
         for lane in self._lanes:
             lane.retry()
@@ -90,7 +90,7 @@ class Services:
 
 
 class Handle:
-    """One user's memory, from the inside. It checks no argument: `UserMemory` is the handle that callers get."""
+    """One user's memory, from the inside. It checks no argument: callers get a `UserMemory`, which does."""
 
     def __init__(self, services: Services, owner: Owner) -> None:
         self.services, self.owner, self.settings = services, owner, services.settings
@@ -102,14 +102,14 @@ class Handle:
     @contextmanager
     def read(self) -> Iterator[UserRows]:
         """`store.read`, after taking in any edit of the JSON files."""
-        self.services.files.notice()
+        self.services.files.import_edits()
         with self.store.read() as rows:
             yield rows
 
     @contextmanager
     def write(self) -> Iterator[UserRows]:
         """The same for `store.write`. Afterwards it starts the background work."""
-        self.services.files.notice()
+        self.services.files.import_edits()
         with self.store.write() as rows:
             yield rows
         self.services.changed(self.owner)

@@ -1,9 +1,9 @@
 """One turn, from the user's message to the stored answer. Every way in drives this class:
 
-    turn = Turn(read_question(handle, session, text))   # meets a request to forget, and saves the question
-    if turn.answer is None:                             # else memory has answered
-        context = turn.recall(room)                     # what the model is to see
-    result = turn.finish(TurnAnswer(steps))             # saves the answer and the trace
+    turn = Turn.begin(read_question(handle, session, text))   # meets a request to forget, and saves the question
+    if turn.direct_answer is None:                            # else memory has answered
+        context = turn.recall(room)                           # what the model is to see
+    result = turn.finish(TurnAnswer(steps))                   # saves the answer and the trace
 
 Each stage is a function elsewhere that returns a value. The turn keeps those values, the warnings and the trace.
 A store that fails costs the turn its memory, never its answer: each failure becomes a warning.
@@ -61,12 +61,9 @@ class TurnResult:
 
 
 class Turn:
-    """Making one begins it, so it may wait for the store."""
+    """Get one from `Turn.begin`."""
 
-    def __init__(
-        self, question: Question, place: Place | None = None, *, budget: int | None = None, writer: Writer | None = None
-    ) -> None:
-        """`place` is where a client's history goes on, if one was sent. `writer` is the model for background work."""
+    def __init__(self, question: Question, place: Place | None, budget: int | None, writer: Writer | None) -> None:
         self.question, self._place, self._writer = question, place, writer
         self.handle, self.language = question.handle, question.language
         self.budget = self.handle.settings.budget if budget is None else budget
@@ -77,13 +74,27 @@ class Turn:
         self._exchange = 0
         self._problems: dict[str, str] = {}
         self._warnings: list[str] = []
-        self.handle.services.files.notice()
-        self._file_notices = [translated(one, self.language) for one in self.handle.services.files.take_warnings()]
-        self._verdict = self._begin()
+        self._file_warnings: list[str] = []
+        self._verdict = Verdict()
 
-    # 1. Beginning: a request to forget, saving the question, and a yes or no to an erasure.
+    # 1. Beginning.
 
-    def _begin(self) -> Verdict:
+    @classmethod
+    def begin(
+        cls, question: Question, place: Place | None = None, *, budget: int | None = None, writer: Writer | None = None
+    ) -> "Turn":
+        """Carry out a request to forget or a yes to one, and save the message with the facts that it states.
+
+        `place` is where a client's history goes on, if one was sent. `writer` is the model for background work.
+        """
+        turn = cls(question, place, budget, writer)
+        turn._verdict = turn._open()
+        return turn
+
+    def _open(self) -> Verdict:
+        files = self.handle.services.files
+        files.import_edits()
+        self._file_warnings = [translated(warning, self.language) for warning in files.take_warnings()]
         if self._place:
             self.question = client_history.go_on_at(self._place, self.question)
             if self._place.repeats_forgotten:
@@ -92,12 +103,16 @@ class Turn:
                 )
         if self.question.words is None or (self._place and self._place.is_forgotten):
             return Verdict()
-        outcome = None if self.question.is_saved else self._heed(conversation.request_in(self.question.words))
+        outcome = (
+            None
+            if self.question.is_saved
+            else self._meet_request_to_forget(conversation.request_in(self.question.words))
+        )
         follows_proposal = self._save_question()
         problem = self._problems.get("save", "")
         return conversation.verdict(self.question, outcome, self.waiting, follows_proposal, problem, bool(self._place))
 
-    def _heed(self, request: ForgetRequest | None) -> Done | Proposal | None:
+    def _meet_request_to_forget(self, request: ForgetRequest | None) -> Done | Proposal | None:
         """It comes before the message is saved, so that the archive gets no new copy of what is to go."""
         said, outcome = self.question.message, None
         if request:
@@ -125,7 +140,7 @@ class Turn:
         return follows_proposal
 
     @property
-    def answer(self) -> str | None:
+    def direct_answer(self) -> str | None:
         """Memory's own answer, as to a request to forget. If there is one, no model is to be asked."""
         return self._verdict.answer.shown if self._verdict.answer else None
 
@@ -134,7 +149,7 @@ class Turn:
     def read(self, rounds: int) -> Material:
         """The facts and the last rounds, for a caller that chooses among them before it calls `use`."""
         try:
-            self.material = self.handle.store.look(partial(self._read, rounds=rounds))
+            self.material = self.handle.store.read_retrying(partial(self._read, rounds=rounds))
         except StoreError:  # `recall` warns of it.
             return Material()
         return self.material
@@ -183,7 +198,7 @@ class Turn:
             return material, build_context(rows, recall, material, question.text, question.session, room, now, asking)
 
         try:
-            self.material, context = self.handle.store.look(build)
+            self.material, context = self.handle.store.read_retrying(build)
         except StoreError as error:
             unaided = Phrase("This answer was given without memory.")
             self._problems["recall"] = unaided if self._problems else joined(unaided, error)
@@ -194,7 +209,7 @@ class Turn:
             context = client_history.in_branch(context, self._place, question, room, is_down=self.material is None)
         return context
 
-    # 3. Answering is the caller's part. Its model may have an erasure proposed, and its last words may need more.
+    # 3. Answering is the caller's part. Its model may propose an erasure, and `closing` then gives the question to add.
 
     def propose_erasure(self, request: ForgetRequest) -> bool | None:
         """Have the answer end by asking. None if nothing stored is named, and False if no question can be put now."""
@@ -217,7 +232,7 @@ class Turn:
     @property
     def warnings(self) -> list[str]:
         """What went wrong without costing the answer, in the turn's language."""
-        own = [*self._file_notices, *filter(None, [self._verdict.warning]), *self._warnings]
+        own = [*self._file_warnings, *filter(None, [self._verdict.warning]), *self._warnings]
         told = [*self._problems.values(), *self.question.masker.warnings(), *own]
         return [translated(warning, self.language) for warning in told]
 
@@ -253,7 +268,7 @@ class Turn:
         masker = self.question.masker
         replies = masker.messages(replies) if self.question.is_to_be_saved else replies
         # A notice about the JSON files can name another user's session, so it is told once and not stored.
-        warnings = [warning for warning in self.warnings if warning not in self._file_notices]
+        warnings = [warning for warning in self.warnings if warning not in self._file_warnings]
         trace = self.trace.finished(calls, error, warnings, masker, is_withheld=is_withheld)
         context = self.context and replace(self.context, recalled=(*self.context.recalled, *self._seen))
         shown = (self.material, context) if self.material and context else None

@@ -30,7 +30,7 @@ DEFAULT_SESSION = "default"
 
 
 class UserMemory:
-    """Everything that is read or written through this handle is one user's. Get it from `Memory.user`."""
+    """Everything that is read or written through this object is one user's. Get it from `Memory.user`."""
 
     def __init__(self, services: Services, owner: Owner) -> None:
         self.id, self.is_guest = owner.name, owner.guest
@@ -108,7 +108,10 @@ class UserMemory:
         statement = replace(statement, kind=kind or statement.kind)
         with self._handle.write() as rows:
             fact = facts.learn(rows, statement, self._services.now())
-        assert fact is not None
+            assert fact is not None
+            if kind and fact.kind != kind:  # It merged with a fact of another kind, or was taken for a passing note.
+                rows.facts.update(fact, kind=kind)
+                fact = replace(fact, kind=kind)
         self._services.files.profile_changed(self._handle.owner)
         return fact
 

@@ -5,6 +5,8 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import reduce
+from operator import add
 from types import TracebackType
 from typing import Any, Self
 
@@ -68,15 +70,18 @@ class UserTurn:
     def finish(self, answer: object) -> str:
         """Save the model's answer, and return the text to show, to which memory may have added a line.
 
-        It takes text, a reply from OpenAI's or Anthropic's client, a LangChain message, or a list of messages. Of a
-        list, what follows the user's last message is kept, tool calls too. If memory has answered, that answer stands.
+        It takes text, a stream's pieces in a list, a reply from OpenAI's or Anthropic's client, a LangChain message, a
+        list of messages or a graph's state. Of messages, what follows the user's last is kept, tool calls too.
+        If memory has answered, that answer stands. An empty answer is not saved, and the turn stays open.
         """
         turn = self._turn
-        if turn.answer is not None:
-            return turn.answer
+        if turn.direct_answer is not None:
+            return turn.direct_answer
         if self._answer or self._has_ended:
             raise InputError(Phrase("This turn has ended. Call finish once, inside the with block."))
         *steps, last = _steps_in(answer, turn.handle.now())
+        if not last.text.strip():
+            return ""
         text = "\n\n".join(filter(None, (last.text, turn.closing())))
         self._answer = TurnAnswer([*steps, replace(last, text=text)])
         if not self._is_async:  # In an event loop it is saved as the block ends, off the loop's thread.
@@ -86,11 +91,11 @@ class UserTurn:
     def __enter__(self) -> Self:
         if self._entered:
             raise InputError(Phrase("A turn can be entered only once. Call user.turn(...) again for the next."))
-        turn = self._entered = Turn(self._question)
-        if turn.answer is None:
+        turn = self._entered = Turn.begin(self._question)
+        if turn.direct_answer is None:
             turn.recall_for_client()
         else:
-            self._answer = TurnAnswer([Message("assistant", turn.answer, turn.handle.now())])
+            self._answer = TurnAnswer([Message("assistant", turn.direct_answer, turn.handle.now())])
             self._save()
         return self
 
@@ -101,9 +106,9 @@ class UserTurn:
         if self._answer:
             self._save()
         else:
-            self._turn.fail(error or Phrase("The turn ended with no call of finish."))
+            self._turn.fail(error or Phrase("The turn ended with no answer."))
             if error is None:
-                log.warning(Phrase("A turn ended with no call of finish, so only its question was saved."))
+                log.warning(Phrase("A turn ended with no answer given to finish, so only its question was saved."))
         for warning in self.warnings:
             log.warning("%s", warning)
 
@@ -131,16 +136,10 @@ class UserTurn:
 
 def _steps_in(answer: object, now: datetime) -> list[Message]:
     """The tool calls, their results and the last words, from whatever a model's client returned."""
-    if isinstance(answer, Sequence) and not isinstance(answer, str):
-        given = list(answer)
-    elif choices := _field(answer, "choices"):
-        given = [_field(choices[0], "message")]
-    else:
-        given = [_field(answer, "output_text") or answer]
     steps: list[Message] = []
-    for message in (message for item in given for message in _read(item, now)):
+    for message in (message for item in _messages_in(answer) for message in _read(item, now)):
         steps = [] if message.role == "user" else [*steps, message]
-    if not steps or steps[-1].role != "assistant" or steps[-1].tool_calls or not steps[-1].text.strip():
+    if not steps or steps[-1].role != "assistant" or steps[-1].tool_calls:
         raise InputError(
             Phrase(
                 "The answer must end with the assistant's words."
@@ -148,6 +147,19 @@ def _steps_in(answer: object, now: datetime) -> list[Message]:
             )
         )
     return steps
+
+
+def _messages_in(answer: Any) -> Sequence[Any]:
+    if choices := _field(answer, "choices"):  # OpenAI's chat completion
+        return [_field(choices[0], "message")]
+    if (text := _field(answer, "output_text")) is not None:  # OpenAI's response
+        return [text]
+    answer = _field(answer, "messages") or answer  # a graph's state
+    if not isinstance(answer, list | tuple):
+        return ["" if answer is None else answer]
+    if all(piece is None or isinstance(piece, str) for piece in answer):
+        return ["".join(filter(None, answer))]
+    return [reduce(add, answer)] if all(_field(piece, "type") == "AIMessageChunk" for piece in answer) else answer
 
 
 def _read(item: object, now: datetime) -> Iterator[Message]:

@@ -170,7 +170,7 @@ class Task:
         self._ended.set()
         if runner := self._runner:
             try:
-                self._store.change(self._let_go, create=False, durable=False)
+                self._store.write_retrying(self._let_go, create=False, durable=False)
             except StoreError:
                 pass
             finally:
@@ -190,14 +190,14 @@ class Task:
             return rows.plans.add(session_id=session.id, made_at=self.plan.made_at, **columns, **mine)
 
         try:
-            if number := self._store.change(add, create=False):
+            if number := self._store.write_retrying(add, create=False):
                 self.plan = replace(self.plan, id=f"p{number}")
         except StoreError as error:
             self.problem = error
 
     def take(self) -> bool:
         """Take up a stored plan, as it now stands, unless a living run holds it."""
-        if (row := self._store.change(self._claim, create=False)) is None:
+        if (row := self._store.write_retrying(self._claim, create=False)) is None:
             return False
         if row.runner:
             clear(self._services.database, row.runner)
@@ -213,7 +213,9 @@ class Task:
         if not (self._runner and plan.id) or self.stop in ("forgotten", "taken"):
             return False
         try:
-            if not self._store.change(partial(self._write, self._storable(), plan.status == "done"), create=False):
+            if not self._store.write_retrying(
+                partial(self._write, self._storable(), plan.status == "done"), create=False
+            ):
                 return False
         except StoreError as error:
             self.problem = error

@@ -123,14 +123,14 @@ class Messages(UserTable):
             **_wording(message),
         )
         if message.role == "user":
-            self.hear(session, message.text)
+            self.add_fingerprint(session, message.text)
         return replace(message, id=f"m{number}", session=session.name or "", round=round_number)
 
-    def hear(self, session: Session, text: str) -> None:
-        if not self.has_heard(session, text):
+    def add_fingerprint(self, session: Session, text: str) -> None:
+        if not self.has_fingerprint(session, text):
             self._insert(_HEAR, session_id=session.id, digest=digest_number(text))
 
-    def has_heard(self, session: Session, text: str) -> bool:
+    def has_fingerprint(self, session: Session, text: str) -> bool:
         """Whether the user ever said this in the session, even if it has been forgotten since."""
         return self._run(_HEARD, session=session.id, digest=digest_number(text)).first() is not None
 

@@ -11,9 +11,9 @@ from jiyi.store.plans import PlanRow, Plans
 from jiyi.store.schema import messages, plans, sessions, traces
 from jiyi.store.transaction import UserTable, owned
 
-Place = tuple[int, int]
-FIRST: Place = (0, 0)
-LAST: Place = (2**62, 2**62)
+Position = tuple[int, int]
+FIRST: Position = (0, 0)
+LAST: Position = (2**62, 2**62)
 
 _TITLE_CHARACTERS = 80
 _m, _s, _t = messages.c, sessions.c, traces.c
@@ -54,7 +54,7 @@ class SessionEntry:
 
 
 class Pages(UserTable):
-    def sessions(self, after: Place, limit: int) -> list[tuple[Place, SessionEntry]]:
+    def sessions(self, after: Position, limit: int) -> list[tuple[Position, SessionEntry]]:
         """The most recently active first."""
         page = []
         for last, number, name, rounds in self._run(_SESSIONS, major=after[0], minor=after[1], limit=limit).all():
@@ -62,19 +62,21 @@ class Pages(UserTable):
             page.append(((last, number), SessionEntry(name, title or "", rounds, at)))
         return page
 
-    def messages(self, session: Session, after: Place, limit: int, *, newest: bool) -> list[tuple[Place, Message]]:
+    def messages(
+        self, session: Session, after: Position, limit: int, *, newest: bool
+    ) -> list[tuple[Position, Message]]:
         statement = _EARLIER if newest else _LATER
         places = self._run(statement, session=session.id, major=after[0], minor=after[1], limit=limit).all()
         found = Messages(self._connection, self._user_id).get(f"m{number}" for _, number in places)
         return [((round_number, number), found[f"m{number}"]) for round_number, number in places]
 
-    def plans(self, after: Place, limit: int) -> list[tuple[Place, PlanRow]]:
+    def plans(self, after: Position, limit: int) -> list[tuple[Position, PlanRow]]:
         """The newest first."""
         numbers = self._run(_PLANS, major=after[0], limit=limit).all()
         table = Plans(self._connection, self._user_id)
         return [((number, 0), row) for (number,) in numbers if (row := table.get(number))]
 
-    def traces(self, session: Session | None, after: Place, limit: int) -> list[tuple[Place, Trace]]:
+    def traces(self, session: Session | None, after: Position, limit: int) -> list[tuple[Position, Trace]]:
         """The newest first."""
         statement = _SESSION_TRACES if session else _TRACES
         rows = self._run(statement, session=session and session.id, major=after[0], limit=limit)

@@ -1,4 +1,4 @@
-"""Users: the handle through which one user's rows, and no one else's, are read and written, and the list of them."""
+"""Reading and writing one user's rows, and no one else's; and the list of users."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from jiyi.store.database import Database, retried
 from jiyi.store.exchanges import Exchanges
 from jiyi.store.facts import Facts
 from jiyi.store.messages import Messages, Sessions, Traces
-from jiyi.store.pages import Pages, Place
+from jiyi.store.pages import Pages, Position
 from jiyi.store.pending import PendingCalls
 from jiyi.store.plans import Plans
 from jiyi.store.reviews import Reviews
@@ -91,13 +91,13 @@ class UserStore:
             yield rows_to_change(connection, self.owner, create=create)
 
     @retried
-    def look(self, work: Callable[[UserRows], T]) -> T:
+    def read_retrying(self, work: Callable[[UserRows], T]) -> T:
         """`read`, for work that is run again if a restart of the database cuts it off."""
         with self.read() as rows:
             return work(rows)
 
     @retried
-    def change(self, work: Callable[[UserRows], T], *, create: bool = True, durable: bool = True) -> T:
+    def write_retrying(self, work: Callable[[UserRows], T], *, create: bool = True, durable: bool = True) -> T:
         """The same for `write`. It takes effect once."""
         with self.write(create=create, durable=durable) as rows:
             return work(rows)
@@ -165,7 +165,7 @@ def everyone(database: Database) -> list[Owner]:
         return [Owner(name, guest) for name, guest in connection.execute(_EVERYONE)]
 
 
-def user_page(database: Database, after: Place, limit: int) -> list[tuple[Place, Owner]]:
+def user_page(database: Database, after: Position, limit: int) -> list[tuple[Position, Owner]]:
     """The oldest first. It reads no stored text but ids."""
     with database.read() as connection:
         rows = connection.execute(_PAGE, {"after": after[0], "limit": limit})

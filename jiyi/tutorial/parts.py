@@ -110,7 +110,7 @@ class Parts:
                 self._memory, self._store = Memory(store, settings=self._settings, json_files=True), store
                 self._database = None
                 with contextlib.suppress(StoreError):  # The call that needs the store reports it.
-                    self._memory.recent(1)
+                    self._memory.recent(1)  # It opens the store, and takes in the JSON files.
                     self._database = database if (database := Path(store, FILE_NAME)).exists() else None
             return self._memory
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from langchain_core.messages import SystemMessage
 
-from jiyi.agent.agent import Agent, responder_of, speaker
+from jiyi.agent.agent import Agent, memory_for, responder_of
 from jiyi.agent.messages import spoken_text, to_archive
 from jiyi.agent.run import AgentAnswer
 from jiyi.memory.archive import Round, in_rounds
-from jiyi.memory.checks import checked_count
+from jiyi.memory.checks import checked_count, checked_id
 from jiyi.memory.context import Material
 from jiyi.memory.facts.profile import profile_of, statements_of
 from jiyi.memory.notes import Note
@@ -26,8 +26,8 @@ EARLY_ROUNDS = 8
 
 def begin_turn(agent: Agent, user: str | None, session: str, text: str) -> Turn:
     """Save what the user said, with the facts in it. A request to forget is met here."""
-    responder = responder_of(agent)
-    return responder.begin(responder.question(handle_of(speaker(agent.memory, user, session)), session, text))
+    responder, session = responder_of(agent), checked_id(session, "session")
+    return responder.begin(responder.question(handle_of(memory_for(agent.memory, user, session)), session, text))
 
 
 def read_memory(turn: Turn, rounds: int) -> tuple[list[dict[str, str]], dict[str, Any]]:

@@ -169,8 +169,26 @@ def test_async_with_saves_the_answer_even_if_the_block_then_fails(user, fails):
 
 
 @pytest.mark.parametrize(
-    "bad", [None, 7, b"OK.", "", " ", [], [HumanMessage("Hi")], WITH_TOOLS["openai"][:1], {"a": 1}]
+    "answer",
+    [
+        ["Hel", None, "lo", " there"],
+        [AIMessageChunk("Hello"), AIMessageChunk(" there")],
+        {"messages": [HumanMessage("Hi"), AIMessage("Hello there")]},
+        SimpleNamespace(output_text="Hello there"),
+    ],
 )
+def test_a_streams_pieces_a_graphs_state_and_a_response_are_each_one_answer(user, answer):
+    assert take(user, "Hi", answer)[1].answer == "Hello there"
+    assert said(user) == [("user", "Hi"), ("assistant", "Hello there")]
+
+
+@pytest.mark.parametrize("empty", [None, "", " ", [], AIMessage(""), SimpleNamespace(output_text="")])
+def test_a_model_that_says_nothing_does_not_fail_the_app(user, caplog, empty):
+    assert take(user, "Hi", empty)[1].answer is None
+    assert said(user) == [("user", "Hi")] and "no answer" in caplog.text
+
+
+@pytest.mark.parametrize("bad", [7, b"OK.", [HumanMessage("Hi")], WITH_TOOLS["openai"][:1], {"a": 1}])
 def test_a_bad_answer_is_refused_and_a_good_one_can_follow(user, bad):
     with user.turn("Hello.") as turn:
         with pytest.raises(JiyiError):

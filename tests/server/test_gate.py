@@ -108,7 +108,7 @@ def test_the_rate_comes_back_with_time_and_idle_users_are_dropped():
 
 
 def test_an_unforeseen_error_shows_nothing_and_the_log_quotes_nothing(served, ming, monkeypatch, caplog):
-    monkeypatch.setattr(served.agent, "_start", lambda text, *_, **__: {}[text])
+    monkeypatch.setattr(served.agent._responder, "question", lambda user, session, text, *_, **__: {}[text])
     response = ming.post("/api/chat", json={"text": "private words"})
     assert (response.status_code, response.json()["error"]["code"]) == (500, "internal_error")
     assert "KeyError at " in caplog.text

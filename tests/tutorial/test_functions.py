@@ -99,6 +99,13 @@ def test_an_unusable_store_costs_a_logged_warning_not_the_answer(model, tutorial
     assert "Nothing was saved" in caplog.text
 
 
+def test_a_refused_call_does_not_change_the_last_user(tutorial):
+    tutorial.ask_agent("s", "My name is Ada.")
+    with pytest.raises(JiyiError, match="user id"):
+        tutorial.ask_agent("s", "Hello", user_id="")
+    assert tutorial.load_user_profile()["name"] == "Ada"
+
+
 def test_each_thread_has_its_own_last_user(tutorial):
     def visit(name):
         tutorial.ask_agent(name, f"My name is {name}.")

@@ -160,7 +160,7 @@ def _borrowed(handle: Handle, place: Place) -> list[Round]:
 def _mark(handle: Handle, marks: attempts.Marks) -> None:
     if marks:
         with suppress(StoreError):  # The next call's history says the same again.
-            handle.store.change(lambda rows: attempts.apply(rows, marks), create=False, durable=False)
+            handle.store.write_retrying(lambda rows: attempts.apply(rows, marks), create=False, durable=False)
             handle.services.changed(handle.owner)
 
 

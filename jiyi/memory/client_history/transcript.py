@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, islice
 
-from jiyi.memory.archive import Round, gist, in_turns
+from jiyi.memory.archive import Round, gist, split_into_rounds
 from jiyi.memory.secrets import mask
 from jiyi.records import Message
 from jiyi.store import UserRows
@@ -45,7 +45,7 @@ class Transcript:
 
         The rounds that lie too far back to be compared are dropped, or if it `is_whole`, kept as `older`.
         """
-        rounds = in_turns(messages)
+        rounds = split_into_rounds(messages)
         opening = rounds.pop(0) if rounds[0][0].role != "user" else ()
         sizes = accumulate(sum(len(message.text) for message in whole) for whole in reversed(rounds[-_ROUNDS:-1]))
         reach = 1 + max(sum(size <= _CHARACTERS for size in sizes), 1)

@@ -1,4 +1,4 @@
-"""The words that give a fact or a clause away."""
+"""The words by which a fact is recognised in a text."""
 
 from jiyi.memory.facts.model_facts import overlap
 from jiyi.memory.facts.profile import subjects

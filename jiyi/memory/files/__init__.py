@@ -44,7 +44,7 @@ class JsonFiles:
         self._warnings: deque[str] = deque(maxlen=10)
         self.lane = Lane("JSON files", delay=_DELAY)
 
-    def notice(self) -> None:
+    def import_edits(self) -> None:
         """Take in a file that has appeared or changed. Otherwise this costs two `stat` calls."""
         if self._keep is False or (signatures := self._signatures()) == self._seen:
             return

@@ -110,7 +110,7 @@ class Remaining:
     def texts(self, session: str | None) -> Set[str]:
         """The messages of one session, or of all."""
         if session not in self._texts:
-            self._texts[session] = self._store.look(lambda rows: _texts(rows, session))
+            self._texts[session] = self._store.read_retrying(lambda rows: _texts(rows, session))
         return self._texts[session]
 
     def has_field(self, field: dict[str, Any]) -> bool:
@@ -128,7 +128,7 @@ class Remaining:
 
     def _all_facts(self) -> list[Fact]:
         if self._facts is None:
-            self._facts = self._store.look(lambda rows: rows.facts.all(history=True))
+            self._facts = self._store.read_retrying(lambda rows: rows.facts.all(history=True))
         return self._facts
 
 

@@ -24,7 +24,7 @@ Choose = Callable[[Holdings], Selection]
 def work_out(handle: Handle, choose: Choose) -> Erasure:
     """What `forget` would erase."""
     _catch_up(handle)
-    return handle.store.look(lambda rows: _erasure(rows, choose))
+    return handle.store.read_retrying(lambda rows: _erasure(rows, choose))
 
 
 @retried
@@ -53,7 +53,7 @@ def forget(handle: Handle, choose: Choose, scrub: bool = True) -> Erasure:
 
 def _catch_up(handle: Handle) -> None:
     """What is to be forgotten may not have reached the store yet."""
-    handle.services.files.notice()
+    handle.services.files.import_edits()
     handle.services.unsaved.save(handle.owner)
 
 

@@ -171,7 +171,7 @@ def verdict(
 
 def _settled(question: Question, save_problem: str) -> Verdict:
     """What the message means for the erasure that waits, if one does."""
-    if not (found := question.handle.store.look(partial(_waiting, question))):
+    if not (found := question.handle.store.read_retrying(partial(_waiting, question))):
         return Verdict()
     (fate, call), consent = found[-1], question.consent
     if fate is None:
@@ -225,7 +225,9 @@ def _not_forgotten(reason: str | StoreError) -> Phrase:
 def _find(question: Question, request: ForgetRequest) -> Found | None:
     handle, said = question.handle, question.message
     handle.services.unsaved.save(handle.owner)
-    return handle.store.look(lambda rows: Finder(Holdings(rows), question.session, said.name, said.id).find(request))
+    return handle.store.read_retrying(
+        lambda rows: Finder(Holdings(rows), question.session, said.name, said.id).find(request)
+    )
 
 
 def _proposal(handle: Handle, selection: Selection, language: Language) -> Proposal:

@@ -91,8 +91,8 @@ class Relay:
         said, *self._steps = place.transcript.current.messages
         # The client's tools take the place of memory's own, so what to keep and recall is never left to the model.
         question = read_question(self._user, place.session, said.text, name=said.name, mode="auto", wordless=True)
-        turn = self._turn = Turn(question, place, writer=self._state.responder.writer)
-        if turn.answer is None:
+        turn = self._turn = Turn.begin(question, place, writer=self._state.responder.writer)
+        if turn.direct_answer is None:
             self._sent["messages"] = with_memory(self._body, turn.recall_for_client(), turn.question.text)
             self._has_masks = bool(self._body.tools) and holds_mask(self._sent["messages"])
 
@@ -112,8 +112,8 @@ class Relay:
 
     @asynccontextmanager
     async def _reply(self) -> AsyncIterator[Received]:
-        if self._turn and self._turn.answer is not None:
-            yield local_reply(self._body, AIMessage(self._turn.answer), self._sent["model"])
+        if self._turn and self._turn.direct_answer is not None:
+            yield local_reply(self._body, AIMessage(self._turn.direct_answer), self._sent["model"])
         elif self._upstream is None:
             body, self._sent["model"] = Completion.model_validate(self._sent), "offline"
             yield local_reply(

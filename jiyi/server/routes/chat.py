@@ -79,7 +79,9 @@ async def confirm(request: Request, state: Shared, user: User, body: bodies.Conf
 async def _waiting_now(user: UserMemory, session: str) -> frozenset[str]:
     """A yes that names no calls is for those that wait as it arrives, not for what a turn ahead of it will ask."""
     try:
-        calls = await asyncio.to_thread(handle_of(user).store.look, lambda rows: confirmations.waiting(rows, session))
+        calls = await asyncio.to_thread(
+            handle_of(user).store.read_retrying, lambda rows: confirmations.waiting(rows, session)
+        )
     except StoreError:  # The turn says so itself.
         calls = []
     return frozenset(str(call.id) for call in calls)

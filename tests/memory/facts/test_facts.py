@@ -1,6 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from jiyi import Memory
 from tests.talk import say
 
@@ -63,3 +65,10 @@ def test_an_activity_merges_with_its_other_form_but_not_with_a_thing(user):
     say(user, "I like hiking.", "I love to hike.", "I like to swim.", "I enjoy swimming.")
     say(user, "I like fish.", "I like fishing.")
     assert set(user.profile()["preferences"]) == {"hiking", "swim", "fish", "fishing"}
+
+
+@pytest.mark.parametrize(("text", "kind"), [("I hate peanuts", "safety"), ("Started the new job today", "note")])
+def test_a_kind_that_is_given_holds_also_for_a_repeat(user, text, kind):
+    user.remember(text)
+    assert user.remember(text, kind=kind).kind == kind
+    assert [fact.kind for fact in user.facts()] == [kind]
