@@ -103,7 +103,7 @@ def ask_agent(session_id: str, user_input: str, *, user_id: str | None = None) -
     # 3. Call the agent with its tools. It is also shown what it recalls from older talk.
     answer = call_agent(agent, turn, history, profile)
 
-    # 4. Write back: the answer goes into the archive, and from there into the two JSON files.
+    # 4. Write back, to the archive and the two JSON files. This does the saving: don't call save_chat_history too.
     reply = turn.finish(answer)
 
     for warning in reply.warnings:

@@ -87,7 +87,7 @@ def transcript_of(user: Handle, asked: AnyMessage, messages: Sequence[AnyMessage
         messages = [asked]
     elif is_inserted(messages[0]):
         messages = list(dropwhile(lambda one: is_inserted(one) or not isinstance(one, HumanMessage), messages))
-    return Transcript(to_archive(messages[: last_question(messages) + 1], user.now()), is_whole=True)
+    return Transcript(to_archive(messages[: last_question(messages) + 1], user.now()))
 
 
 def open_question(user: Handle, name: str) -> HumanMessage | None:

@@ -26,7 +26,6 @@ from jiyi.agent.tool_loop import Outcome
 from jiyi.errors import InputError
 from jiyi.memory import Memory, client_history
 from jiyi.memory.checks import MAX_CHARACTERS, checked_count
-from jiyi.memory.client_history.placing import new_place
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.question import read_question
 from jiyi.memory.turn import Turn
@@ -72,7 +71,7 @@ class MemoryMiddleware(AgentMiddleware):
     def wrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        run = self._run(request.state["messages"], request.model)
+        run = self._run(request.state["messages"], request)
         if isinstance(run, ProgramRun):
             return handler(self._without_own_tools(run.prepare(request)))
         if run.turn.direct_answer is not None:
@@ -89,7 +88,7 @@ class MemoryMiddleware(AgentMiddleware):
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        run = await self._arun(request.state["messages"], request.model)
+        run = await self._arun(request.state["messages"], request)
         if isinstance(run, ProgramRun):
             return await handler(self._without_own_tools(await asyncio.to_thread(run.prepare, request)))
         if run.turn.direct_answer is not None:
@@ -121,14 +120,14 @@ class MemoryMiddleware(AgentMiddleware):
     async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[None]) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)
 
-    async def _arun(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
-        return self._under_way(messages) or await asyncio.to_thread(self._run, messages, model)
+    async def _arun(self, messages: Sequence[AnyMessage], request: ModelRequest | None) -> Run:
+        return self._under_way(messages) or await asyncio.to_thread(self._run, messages, request)
 
-    def _run(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> Run:
+    def _run(self, messages: Sequence[AnyMessage], request: ModelRequest | None) -> Run:
         """The run that the state's messages belong to. The first hook that is called begins its turn."""
         if run := self._under_way(messages):
             return run
-        begun = self._begin(messages, model)
+        begun = self._begin(messages, request)
         with self._lock:
             begun = self._runs.setdefault(begun.key, begun)
             if len(self._runs) > _MOST_RUNS:
@@ -150,7 +149,8 @@ class MemoryMiddleware(AgentMiddleware):
             run.see(messages)
         return run
 
-    def _begin(self, messages: Sequence[AnyMessage], model: BaseChatModel | None) -> HostedRun:
+    def _begin(self, messages: Sequence[AnyMessage], request: ModelRequest | None) -> HostedRun:
+        """The history is read from the `request`, if there is one: outer middleware may have redacted it."""
         configurable, at = get_config().get("configurable", {}), last_question(messages)
         if at < 0 and not any(map(is_inserted, messages)):
             raise InputError(Phrase("MemoryMiddleware needs a user message among the run's messages."))
@@ -179,10 +179,12 @@ class MemoryMiddleware(AgentMiddleware):
             incognito=incognito,
             wordless=at < 0 or (not isinstance(asked.content, str) and bool(asked.content)),
         )
-        transcript = transcript_of(user, asked, messages)
-        # An incognito turn is no retry of a stored one, and replaces no answer.
-        place = new_place(transcript, session) if incognito else client_history.find(user, transcript, session)
-        turn = Turn.begin(question, place, budget=self.budget, writer=ModelGuard(model).writer if model else None)
+        history = transcript_of(user, asked, request.messages if request else messages)
+        place, writer = (
+            client_history.in_session(history, session),
+            ModelGuard(request.model).writer if request else None,
+        )
+        turn = Turn.begin(question, place, budget=self.budget, writer=writer)
         return HostedRun(turn, asked, (thread, asked.id))
 
     def _fitted(self, request: ModelRequest) -> ModelRequest:

@@ -96,14 +96,14 @@ class UserTurn:
             turn.recall_for_client()
         else:
             self._answer = TurnAnswer([Message("assistant", turn.direct_answer, turn.handle.now())])
-            self._save()
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self._has_ended = True
-        if self._answer:
+        # After an error the user may never see memory's question, and a yes must not count as the answer to it.
+        if self._answer and not (error and self._turn.waiting.calls):
             self._save()
         else:
             self._turn.fail(error or Phrase("The turn ended with no answer."))
@@ -138,7 +138,10 @@ def _steps_in(answer: object, now: datetime) -> list[Message]:
     """The tool calls, their results and the last words, from whatever a model's client returned."""
     steps: list[Message] = []
     for message in (message for item in _messages_in(answer) for message in _read(item, now)):
-        steps = [] if message.role == "user" else [*steps, message]
+        if steps and steps[-1].tool_calls and message.tool_calls:  # The Responses API lists one step's calls singly.
+            steps[-1] = replace(steps[-1], tool_calls=(*steps[-1].tool_calls, *message.tool_calls))
+        else:
+            steps = [] if message.role == "user" else [*steps, message]
     if not steps or steps[-1].role != "assistant" or steps[-1].tool_calls:
         raise InputError(
             Phrase(
@@ -152,8 +155,8 @@ def _steps_in(answer: object, now: datetime) -> list[Message]:
 def _messages_in(answer: Any) -> Sequence[Any]:
     if choices := _field(answer, "choices"):  # OpenAI's chat completion
         return [_field(choices[0], "message")]
-    if (text := _field(answer, "output_text")) is not None:  # OpenAI's response
-        return [text]
+    if _field(answer, "object") == "response":  # OpenAI's Responses API
+        return _field(answer, "output") or [""]
     answer = _field(answer, "messages") or answer  # a graph's state
     if not isinstance(answer, list | tuple):
         return ["" if answer is None else answer]
@@ -166,8 +169,14 @@ def _read(item: object, now: datetime) -> Iterator[Message]:
     """Anthropic has tool calls and results as blocks of the content. The others give them fields of their own."""
     if isinstance(item, str):
         item = {"role": "assistant", "content": item}
+    elif _field(item, "type") == "function_call":
+        item = {"role": "assistant", "tool_calls": [{"id": _field(item, "call_id"), "function": item}]}
+    elif _field(item, "type") == "function_call_output":
+        item = {"role": "tool", "tool_call_id": _field(item, "call_id"), "content": _field(item, "output")}
     role = _field(item, "role") or _field(item, "type")
-    if role in ("system", "developer"):
+    if role in ("system", "developer", "reasoning") or str(role).endswith(
+        "_call"
+    ):  # A provider runs such a call itself.
         return
     if not isinstance(role, str) or (role := _ROLES.get(role.removesuffix("MessageChunk").lower())) is None:
         raise InputError(
@@ -193,9 +202,10 @@ def _read(item: object, now: datetime) -> Iterator[Message]:
 
 
 def _text(content: object) -> str:
-    if isinstance(content, list | tuple):
-        content = [part if isinstance(part, str | Mapping) else getattr(part, "__dict__", {}) for part in content]
-    return clean(str(text_of(content or "")))
+    """A citation cuts an answer into blocks in mid-sentence, so nothing goes between them."""
+    parts = content if isinstance(content, list | tuple) else [str(content or "")]
+    parts = [part if isinstance(part, str | Mapping) else getattr(part, "__dict__", {}) for part in parts]
+    return clean("".join(str(text_of([part])) for part in parts))
 
 
 def _id(item: object, name: str) -> str:

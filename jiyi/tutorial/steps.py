@@ -62,7 +62,10 @@ def _rounds(history: Sequence[Any], read: Material, turn: Turn) -> tuple[list[Ro
     messages: list[Message] = []
     system = []
     for item in history:
-        known = stored.get(getattr(item, "id", None) or "")
+        number = str(getattr(item, "id", None)).partition("@")[0]  # `load_chat_history` adds more to an id.
+        if number == turn.question.message.id:
+            continue
+        known = stored.get(number)
         if known and item == {"role": _role(known[-1]), "content": known[-1].text}:
             messages += known
         elif isinstance(built := build_history_messages([item])[0], SystemMessage):
@@ -72,9 +75,9 @@ def _rounds(history: Sequence[Any], read: Material, turn: Turn) -> tuple[list[Ro
         else:
             for new in to_archive([built], turn.question.at):
                 # Stored rounds count from 1, so a round that the caller made up gets a number below that.
-                number = messages[-1].round if messages and new.role != "user" else -len(messages)
+                last = messages[-1].round if messages and new.role != "user" else -len(messages)
                 messages.append(
-                    replace(new, id=known[-1].id, round=known[-1].round) if known else replace(new, round=number)
+                    replace(new, id=known[-1].id, round=known[-1].round) if known else replace(new, round=last)
                 )
     return in_rounds(messages), system
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_model_call
 from langchain_core.messages import HumanMessage, SystemMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
@@ -110,15 +110,35 @@ def test_with_the_store_unreachable_the_callers_history_is_used_and_a_warning_lo
     assert "Leeds" in model.prompt() and "Nothing was saved" in caplog.text
 
 
-def test_a_regenerated_answer_replaces_the_first_and_its_question_is_stored_once(model, memory, own):
-    graph = own()
-    model.script += ["Hello.", "Try Oslo.", "Try Lima."]
-    history = graph.invoke({"messages": [("user", "Hi there.")]}, CONFIG)["messages"]
-    for _ in range(2):
-        result = graph.invoke({"messages": [*history, ("user", "Where to?")]}, CONFIG)
-    assert "Oslo" not in model.prompt()
-    graph.invoke({"messages": [*result["messages"], ("user", "Why?")]}, CONFIG)
-    assert texts(memory).count("Where to?") == 1 and "Lima" in model.prompt() and "Oslo" not in model.prompt()
+@pytest.mark.parametrize("is_said_for_real", [False, True])
+def test_each_message_after_the_same_fixed_round_is_a_new_turn(model, memory, own, is_said_for_real):
+    graph, example = own(), [("user", "Hi there."), ("assistant", "OK.")]
+    if is_said_for_real:
+        graph.invoke({"messages": example[:1]}, CONFIG)
+    lines = ["I live in Leeds.", "I live in York.", "I live in Leeds.", "Where?"]
+    for line in lines:
+        graph.invoke({"messages": [*example, ("user", line)]}, CONFIG)
+    assert texts(memory)[2::2] == lines and memory.user("u").profile() == {"city": "Leeds"}
+    assert len(model.turns[-1]["messages"]) == 10
+
+
+def test_an_incognito_turn_sees_its_own_earlier_rounds_and_none_that_were_forgotten(model, memory, own):
+    graph, unseen = own(checkpointer=InMemorySaver()), {"configurable": CONFIG["configurable"] | {"incognito": True}}
+    for text in ("I live in Leeds.", "Forget everything about me.", "yes"):
+        graph.invoke({"messages": [("user", text)]}, CONFIG)
+    for text in ("I have a rash.", "What now?"):
+        graph.invoke({"messages": [("user", text)]}, unseen)
+    assert "rash" in model.prompt() and "Leeds" not in model.prompt()
+
+
+def test_a_history_is_stored_as_outer_middleware_has_redacted_it(model, agent, memory):
+    @wrap_model_call
+    def redacting(request, handler):
+        return handler(request.override(messages=[HumanMessage("[name] wrote."), *request.messages[1:]]))
+
+    graph = create_agent(agent.model, [], middleware=[redacting, MemoryMiddleware(memory)])
+    graph.invoke({"messages": [("user", "Quillon wrote."), ("assistant", "OK."), ("user", "Who?")]}, CONFIG)
+    assert texts(memory)[0] == "[name] wrote." and "Quillon" not in model.prompt()
 
 
 def test_a_long_history_that_the_host_already_had_is_stored_whole(model, memory, own):

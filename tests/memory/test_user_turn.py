@@ -32,6 +32,12 @@ WITH_TOOLS = {
             content=[SimpleNamespace(type="thinking", thinking="Hm."), SimpleNamespace(type="text", text="Rung.")],
         ),
     ],
+    "responses": [
+        SimpleNamespace(type="reasoning", summary=[]),
+        SimpleNamespace(type="function_call", id="fc_1", call_id="call00001", **FUNCTION),
+        {"type": "function_call_output", "call_id": "call00001", "output": "rang"},
+        SimpleNamespace(type="message", role="assistant", content=[SimpleNamespace(type="output_text", text="Rung.")]),
+    ],
     "langchain": [
         HumanMessage("An earlier question."),
         AIMessage("An earlier answer."),
@@ -107,6 +113,23 @@ def test_forgetting_everything_waits_for_a_plain_yes(user, reply, is_erased):
     assert (user.profile() == {}) == is_erased == ("nothing was erased" not in answer.lower())
 
 
+@pytest.mark.parametrize("lost", ["while entering", "in the block"])
+def test_a_yes_erases_nothing_if_the_question_was_lost(user, lost):
+    async def give_up():
+        entering = asyncio.create_task(user.turn("Forget everything about me.").__aenter__())
+        await asyncio.sleep(0)
+        entering.cancel()
+
+    take(user, "I live in Leeds.")
+    if lost == "while entering":
+        asyncio.run(give_up())
+    else:
+        with pytest.raises(ConnectionError), user.turn("Forget everything about me."):
+            raise ConnectionError
+    take(user, "yes")
+    assert user.profile() == {"city": "Leeds"} and ("user", "Forget everything about me.") in said(user)
+
+
 def test_a_secret_reaches_neither_the_model_nor_the_store(user, caplog):
     sent, turn = take(user, "My password is hunter2!x9", "I will keep hunter2!x9 safe.")
     assert "hunter2" not in str(sent) + str(said(user))
@@ -174,7 +197,9 @@ def test_async_with_saves_the_answer_even_if_the_block_then_fails(user, fails):
         ["Hel", None, "lo", " there"],
         [AIMessageChunk("Hello"), AIMessageChunk(" there")],
         {"messages": [HumanMessage("Hi"), AIMessage("Hello there")]},
-        SimpleNamespace(output_text="Hello there"),
+        SimpleNamespace(
+            object="response", output=[{"role": "assistant", "content": [{"text": "Hello "}, {"text": "there"}]}]
+        ),
     ],
 )
 def test_a_streams_pieces_a_graphs_state_and_a_response_are_each_one_answer(user, answer):
@@ -182,7 +207,7 @@ def test_a_streams_pieces_a_graphs_state_and_a_response_are_each_one_answer(user
     assert said(user) == [("user", "Hi"), ("assistant", "Hello there")]
 
 
-@pytest.mark.parametrize("empty", [None, "", " ", [], AIMessage(""), SimpleNamespace(output_text="")])
+@pytest.mark.parametrize("empty", [None, "", " ", [], AIMessage(""), SimpleNamespace(object="response", output=[])])
 def test_a_model_that_says_nothing_does_not_fail_the_app(user, caplog, empty):
     assert take(user, "Hi", empty)[1].answer is None
     assert said(user) == [("user", "Hi")] and "no answer" in caplog.text

@@ -95,6 +95,11 @@ def test_the_model_gets_the_history_and_profile_as_they_were_edited_and_the_stor
     assert names["load_user_profile"]()["city"] == "Leeds" and len(names["load_chat_history"]("s")) == 4
 
 
+def test_a_history_from_load_chat_history_does_not_double_the_question(model, edited):
+    talk(edited(TRIMMING, "history = load_chat_history(session_id)")["ask_agent"], 2)
+    assert window(model) == ["Line 0", "OK."]
+
+
 def test_the_demo_shows_the_edits(model, edited, capsys):
     edited("= _settings.rounds", "= 2", "You are a helpful assistant", "You are Pebble,")["run_demo"]("en")
     shown = capsys.readouterr().out

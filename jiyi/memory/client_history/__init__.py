@@ -1,20 +1,21 @@
 """A client's history: the conversation that a caller keeps itself, and sends whole with every call.
 
-/v1 and the middleware both read it here. It serves to recognise the conversation, and to store the rounds that are
-new. What the store already has is read from the store, never from the client, whose copy still holds what has been
-forgotten.
+/v1 and the middleware both read it here. It serves to store the rounds that are new, and for /v1 to recognise the
+conversation. What the store already has is read from the store, never from the client, whose copy still holds what
+has been forgotten.
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from jiyi.errors import StoreError
 from jiyi.memory import archive, window
 from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.client_history import attempts
 from jiyi.memory.client_history.placing import Place, new_place, place_in
-from jiyi.memory.client_history.transcript import Transcript, answer_digest
+from jiyi.memory.client_history.transcript import Transcript, answer_digest, quotes_forgotten
 from jiyi.memory.context import Context
 from jiyi.memory.question import Question
 from jiyi.memory.services import Handle
@@ -23,6 +24,7 @@ from jiyi.store import Session, UserRows
 from jiyi.store.database import retried
 from jiyi.store.exchanges import Exchange
 from jiyi.store.messages import message_number
+from jiyi.text.own_words import split_words
 
 __all__ = ["Place", "Transcript"]
 
@@ -36,9 +38,20 @@ def find(handle: Handle, transcript: Transcript, session: str | None) -> Place:
         return new_place(transcript, session)
 
 
+def in_session(transcript: Transcript, session: str) -> Place:
+    """The place of a history that a program has put together, as a host's graph does.
+
+    Such a history may be trimmed, summarised or led by fixed examples. So it always goes on at the session's end, and
+    no answer is taken for regenerated or edited away.
+    """
+    return Place(transcript, session, session, unheard=tuple(transcript.earlier), may_branch=False)
+
+
 @retried
 def find_again(handle: Handle, guess: Place) -> Place:
     """The same by what the store holds now."""
+    if not guess.may_branch:
+        return guess
     with handle.read() as rows:
         return place_in(rows, guess.transcript, guess.named)
 
@@ -46,13 +59,12 @@ def find_again(handle: Handle, guess: Place) -> Place:
 def go_on_at(place: Place, question: Question) -> Question:
     """Let the answers stand that the history holds, and return the question as it is to be taken at that place."""
     _mark(question.handle, place.marks | place.replaced)
-    rounds = place.transcript.rounds
     question = replace(
         question,
         session=place.session,
         incognito=question.incognito or place.repeats_forgotten,
         approves=frozenset() if place.is_behind else question.approves,
-        follows=rounds[-2].messages[0].text if len(rounds) > 1 else None,
+        follows=place.transcript.follows,
     )
     if place.asked is None:
         return question
@@ -73,22 +85,34 @@ def pass_over(question: Question, text: str) -> None:
 
 
 def store_unheard(rows: UserRows, place: Place, question: Question) -> None:
-    """Store the history's new rounds. Some may have reached the session another way, or have been forgotten."""
-    earlier, masker = place.unheard, question.handle.services.masker()
-    session = rows.sessions.find(place.session) if earlier else None
-    new: list[Message] = []
-    for position in reversed(range(len(earlier))):
-        whole = masker.messages(earlier[position], archive.last_answer(earlier[position - 1] if position else ()))
-        if session and archive.has_heard(rows, session, whole[0]):
-            break
-        if not any(rows.tombstones.holds(message.text) for message in whole if message.text):
-            new[:0] = whole
+    """Store the history's new rounds, but for a program's own and those that repeat what has been forgotten."""
+    new = [
+        message
+        for whole in _unheard(place.unheard, question, rows)
+        if not (split_words(whole[0].text).by_program or quotes_forgotten(rows, whole[0].text))
+        and not any(rows.tombstones.holds(message.text) for message in whole if message.text)
+        for message in whole
+    ]
     if new:
         archive.append(rows, place.session, new, question.at, question.masker, learn=question.mode != "agent")
 
 
+def _unheard(earlier: Sequence[Round], question: Question, rows: UserRows) -> list[Round]:
+    """Which of a history is new: the rounds after the last one that the session has ever had. They are masked."""
+    session, masker = rows.sessions.find(question.session) if earlier else None, question.handle.services.masker()
+    new: list[Round] = []
+    for position in reversed(range(len(earlier))):
+        whole = masker.messages(earlier[position], archive.last_answer(earlier[position - 1] if position else ()))
+        if session and archive.has_heard(rows, session, whole[0]):
+            break
+        new.append(tuple(whole))
+    return new[::-1]
+
+
 def record(rows: UserRows, place: Place, question: Question, answer: Sequence[Message] = ()) -> int:
     """Store the digests by which a later history will find this round. Return their row's id."""
+    if not place.may_branch:
+        return 0
     session, transcript = rows.sessions.find(question.session), place.transcript
     assert session
     exchange = Exchange(
@@ -126,7 +150,10 @@ def in_branch(context: Context, place: Place, question: Question, room: int, *, 
     """The context with this branch of the conversation, up to the question, as its window."""
     asked, most, rounds = question.message, question.handle.settings.rounds, in_rounds(context.window)
     if is_down or not (rounds or question.is_saved or place.repeats_forgotten):  # Only the client has the history.
-        rounds = [tuple(question.masker.messages(sent.messages)) for sent in place.transcript.rounds[-most - 1 : -1]]
+        earlier = place.transcript.earlier
+        with suppress(StoreError):  # With no window left, whatever the session once had has been forgotten.
+            earlier = earlier if is_down else question.handle.store.read_retrying(partial(_unheard, earlier, question))
+        rounds = [tuple(question.masker.messages(whole)) for whole in window.last(earlier, most)]
     elif place.asked or place.borrowed:
         rounds = [whole for whole in rounds if not place.asked or whole[0].round < asked.round]
         rounds = window.last(_borrowed(question.handle, place) + rounds if asked.round <= most else rounds, most)

@@ -19,7 +19,6 @@ from jiyi.store import UserRows
 from jiyi.store.database import retried
 from jiyi.store.exchanges import Exchange, Known
 from jiyi.store.messages import message_number
-from jiyi.text.own_words import split_words
 from jiyi.text.redaction import MARKS
 
 _TIME = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?")
@@ -37,7 +36,9 @@ class Place:
     is_new: bool = False
     """The session was made up for this turn, so nothing else can be going on in it."""
     unheard: tuple[Round, ...] = ()
-    """The rounds of the history that the store lacks."""
+    """The rounds of the history that the store may lack."""
+    may_branch: bool = True
+    """The history is a chat as a person sees it, so a change in it is an edit or a regenerated answer."""
     asked: Message | None = None
     """The question as it is stored, if this call is a retry, a regeneration or the follow-up to a tool call."""
     is_intact: bool = False
@@ -102,17 +103,12 @@ class _Search:
     def _at(self, session: str, **fields: Any) -> Place:
         return replace(self._fresh, session=session, is_new=False, **fields)
 
-    def _may_store(self, whole: Round) -> bool:
-        text = whole[0].text
-        return not (split_words(text).by_program or quotes_forgotten(self._rows, text))
-
     def _quotes_forgotten(self) -> bool:
         return quotes_forgotten(self._rows, self._transcript.current.messages[0].text)
 
     def _next(self, position: int, parent: Known | None) -> Place:
         """The place of a new question."""
-        later = [sent.messages for sent in self._transcript.rounds[position + 1 : -1]]
-        unheard = tuple(filter(self._may_store, later if parent else [*self._transcript.older, *later]))
+        unheard = tuple(sent.messages for sent in self._transcript.rounds[position + 1 : -1])
         if parent is None and self._transcript.opening and not (self._named and self._named.rounds):
             unheard = (self._transcript.opening, *unheard)
         if parent is None or self._is_named:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, islice
 
+from jiyi.forks import cached_property
 from jiyi.memory.archive import Round, gist, split_into_rounds
 from jiyi.memory.secrets import mask
 from jiyi.records import Message
@@ -40,25 +41,38 @@ class Sent:
 
 
 class Transcript:
-    def __init__(self, messages: Sequence[Message], *, is_whole: bool = False) -> None:
-        """What comes before the user's first message, such as an app's greeting, is the `opening`.
+    def __init__(self, messages: Sequence[Message]) -> None:
+        """They end with the question, or with the tool calls and results that have followed it."""
+        self._rounds = split_into_rounds(messages)
+        self.earlier = self._rounds[:-1]
+        """All the rounds before the question. The first may be only an app's greeting."""
 
-        The rounds that lie too far back to be compared are dropped, or if it `is_whole`, kept as `older`.
-        """
-        rounds = split_into_rounds(messages)
-        opening = rounds.pop(0) if rounds[0][0].role != "user" else ()
+    @property
+    def follows(self) -> str | None:
+        """The user's message before the question."""
+        return self.earlier[-1][0].text if self.earlier and self.earlier[-1][0].role == "user" else None
+
+    @property
+    def opening(self) -> Round:
+        """What the assistant said before the user's first message, unless that lies too far back."""
+        first = self._rounds[0]
+        is_greeting = first[0].role != "user" and first[-1].role == "assistant"
+        return first[-1:] if is_greeting and len(self.rounds) == len(self.earlier) else ()
+
+    @cached_property
+    def rounds(self) -> list[Sent]:
+        """The last rounds with their digests, the question's too."""
+        rounds = [whole for whole in self._rounds if whole[0].role == "user"]
         sizes = accumulate(sum(len(message.text) for message in whole) for whole in reversed(rounds[-_ROUNDS:-1]))
         reach = 1 + max(sum(size <= _CHARACTERS for size in sizes), 1)
-        self.opening = opening[-1:] if opening and opening[-1].role == "assistant" and len(rounds) <= reach else ()
-        self.older = rounds[:-reach] if is_whole else []
-        self.rounds: list[Sent] = []
-        history, previous = 0, ""
+        sent, history, previous = [], 0, ""
         for whole in rounds[-reach:]:
             verbatim, question = _digests(whole[0].text, previous, whole[0].name, is_question=True)
             answer = answer_digest(whole)
             previous = last.text if (last := _last_answer(whole)) else ""
-            self.rounds.append(Sent(whole, question, verbatim, answer, history, len(previous) >= TELLING_CHARACTERS))
+            sent.append(Sent(whole, question, verbatim, answer, history, len(previous) >= TELLING_CHARACTERS))
             history = digest_number(f"{history} {question} {answer}")
+        return sent
 
     @property
     def current(self) -> Sent:
