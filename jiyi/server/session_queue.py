@@ -30,6 +30,8 @@ class SessionQueue:
         self._table, self._lease = table, lease
         self._queues: dict[tuple[Owner, str], _Queue] = {}
         self._held: set[Entry] = set()
+        self._stranded: set[Entry] = set()
+        """Of turns that ended while the store was down. Until they expire, they would hold up their sessions."""
 
     @asynccontextmanager
     async def turn(self, owner: Owner, session: str) -> AsyncIterator[None]:
@@ -73,10 +75,14 @@ class SessionQueue:
 
     async def _wait(self, entry: Entry) -> None:
         with suppress(StoreError):
+            while self._stranded:
+                await asyncio.to_thread(self._table.leave, self._stranded.pop())
             while not await asyncio.to_thread(self._table.is_first, entry, datetime.now(UTC)):
                 await asyncio.sleep(_POLL_SECONDS)
 
     async def _leave(self, entry: Entry | None) -> None:
         if entry:
-            with suppress(StoreError):  # It then expires.
+            try:
                 await asyncio.to_thread(self._table.leave, entry)
+            except StoreError:
+                self._stranded.add(entry)

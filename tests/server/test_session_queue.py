@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -53,6 +54,20 @@ def test_a_killed_process_holds_a_session_only_until_its_entry_expires(memory):
             return datetime.now(UTC)
 
     assert asyncio.run(turn()) >= expires
+
+
+def test_an_entry_that_an_outage_left_behind_does_not_hold_up_the_next_turn(memory, outage):
+    queue = SessionQueue(QueueTable(memory._services.database))
+
+    async def turns():
+        with ExitStack() as until_it_has_ended:
+            async with queue.turn(Owner("ming"), "s"):
+                until_it_has_ended.enter_context(outage(memory, "write"))
+        left_behind = waiting(memory)
+        async with queue.turn(Owner("ming"), "s"):
+            return left_behind, waiting(memory)
+
+    assert asyncio.run(turns()) == (1, 1)
 
 
 def test_a_long_turn_keeps_its_entry_alive(memory):
