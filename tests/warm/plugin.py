@@ -34,7 +34,7 @@ def warm_executable(python_path):
         command = [sys.executable, "-P", HERE / "server.py", str(listener.fileno()), executable]
         kept = ["PATH", "LD_LIBRARY_PATH", "PYTHONDONTWRITEBYTECODE", redirect.URL, redirect.LIST]
         env = {name: os.environ[name] for name in kept if name in os.environ}
-        env |= {"PYTHONPATH": python_path, "PYTHONUTF8": "1"}
+        env |= {"PYTHONPATH": python_path, "PYTHONUTF8": "1", "PYTHON_DOTENV_DISABLED": "1"}
         with subprocess.Popen(command, env=env, cwd=folder, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]):
             listener.close()  # If the server fails, its clients are then refused, and do not wait.
             yield str(executable)

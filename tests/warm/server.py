@@ -12,14 +12,20 @@ import sys
 import threading
 from contextlib import suppress
 
-IMPORTED = [
-    "alembic.command",
-    "jiyi.agent.agent",
-    "jiyi.store.sqlite",
-    "langchain_openai",
-    "mcp.server.mcpserver",
-    "openai.resources.chat",
-]
+IMPORTED = ["httpcore2", "langchain_openai", "mcp.server.mcpserver", "openai.resources.chat"]
+
+
+def warm_up():
+    """The turns load what jiyi leaves until it is needed, and compile its patterns."""
+    from jiyi import Agent, Memory, Settings
+    from jiyi.offline import OfflineModel
+
+    for name in IMPORTED:
+        importlib.import_module(name)
+    with Memory("store", settings=Settings(embeddings="none", time_zone="UTC")) as memory:
+        agent = Agent(memory, model=OfflineModel())
+        for text in ("I live in Leeds.", "我叫小明。"):
+            agent.ask(text)
 
 
 def fork_for_each_client(listener):
@@ -96,8 +102,8 @@ def run(arguments):
 
 if __name__ == "__main__":
     gc.disable()
-    for name in IMPORTED:
-        importlib.import_module(name)
+    warm_up()
+    gc.collect()
     gc.freeze()
     gc.enable()
     descriptor, sys.executable = sys.argv[1:]
