@@ -16,7 +16,10 @@ test: $(VENV)/.dev
 	$(PYTEST)
 
 # The tests that open a store, again, with each store on a PostgreSQL that they start themselves.
-NO_STORE := text tools store benchmarks offline memory/recall/ranking memory/recall/embeddings test_env_file.py test_settings.py
+# Those in tests/store choose their store themselves.
+NO_STORE := text tools store benchmarks offline/test_conversations.py offline/test_model.py test_env_file.py \
+  test_settings.py memory/recall/ranking memory/recall/embeddings memory/recall/test_cues.py \
+  memory/forgetting/test_requests.py
 test-postgres: $(VENV)/.dev
 	$(PYTEST) --store postgres $(NO_STORE:%=--ignore=tests/%)
 

@@ -27,7 +27,7 @@ from tests.loopback.embeddings import Endpoint
 from tests.loopback.model import KEY, NAME
 from tests.loopback.server import Response
 from tests.server.serving import until
-from tests.store.test_faults import printed
+from tests.store.sqlite.test_faults import printed
 from tests.talk import say
 
 pytestmark = [

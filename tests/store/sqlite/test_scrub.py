@@ -15,7 +15,7 @@ from jiyi import JiyiError, Memory
 from jiyi.store.sqlite import raw_file
 from jiyi.store.sqlite.scrub import scrub_files
 from tests.server.serving import until
-from tests.store.test_faults import posix, printed
+from tests.store.sqlite.test_faults import posix, printed
 from tests.talk import files_holding, say
 
 pytestmark = pytest.mark.embedded
