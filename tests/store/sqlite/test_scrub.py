@@ -33,7 +33,7 @@ class Table:
             self.connection.execute(f"PRAGMA {pragma}")
         self.connection.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, body TEXT)")
         self.connection.execute("CREATE INDEX by_name ON t (name)")
-        self.write_retrying(add=1500)
+        self.change(add=1500)
 
     def change(self, add=0, delete=0):
         """Return the numbers of the rows that went."""
@@ -76,7 +76,7 @@ def table(tmp_path):
 def test_copies_that_moved_rows_leave_behind_are_removed_and_no_row_changes(table, pragmas):
     rows, provoked = table(1, *pragmas), 0
     for _ in range(10):
-        gone = rows.write_retrying(add=600, delete=650)
+        gone = rows.change(add=600, delete=650)
         rows.checkpoint()
         provoked += bool(gone & rows.on_disk())
         scrub_files(rows.path, nullcontext)
@@ -92,13 +92,13 @@ def test_leftovers_neither_move_away_nor_come_back_from_a_cache_while_others_wri
 
     @contextmanager
     def after_other_writes():
-        rows.write_retrying(add=150, delete=100)
+        rows.change(add=150, delete=100)
         rows.connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
         rows.connection.execute("SELECT sum(length(body)) FROM t").fetchall()
         yield
 
     for _ in range(6):
-        gone = rows.write_retrying(add=300, delete=500)
+        gone = rows.change(add=300, delete=500)
         scrub_files(rows.path, after_other_writes)
         assert gone & rows.on_disk() == set()
     assert rows.is_whole()
