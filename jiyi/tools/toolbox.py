@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from langchain_core.tools import BaseTool
@@ -21,7 +21,7 @@ from jiyi.text import Language
 from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import cut
 from jiyi.tools.consent import Consent, notice_of
-from jiyi.tools.guard import AnyTool, Guard, by_name, needs_confirmation
+from jiyi.tools.guard import AnyTool, Guard, as_tool, by_name, needs_confirmation
 from jiyi.tools.picking import MOST_UNPICKED, Embedder, Picker
 from jiyi.tools.results import ErrorCode, Pages, error_code, failure
 
@@ -61,6 +61,14 @@ def find_tools(query: str) -> Any:
     return get_runtime().context.tools.find(query)  # type: ignore[attr-defined]
 
 
+@cache
+def _helper(function: Callable[..., Any]) -> BaseTool:
+    """Agents share it, since working out a function's schema is a quarter of the cost of building one."""
+    tool = as_tool(function)
+    tool.description = " ".join(tool.description.split())
+    return tool
+
+
 def _embedder(memory: Memory) -> Embedder | None:
     """Recall's. If it is still to be downloaded, that starts in the background."""
     if not (standby := services_of(memory).recall.embedder):
@@ -74,15 +82,15 @@ class Toolbox:
         """The agent's `own` tools are not counted, and always shown."""
         self.given = by_name(tools)
         self.own = by_name(own)
-        helpers = by_name([read_more, find_tools])
-        for helper in helpers.values():
-            helper.description = " ".join(helper.description.split())
+        helpers = by_name(map(_helper, (read_more, find_tools)))
         if clash := next((name for name in self.given if name in (*self.own, *helpers, ERASURE)), None):
             raise InputError(Phrase("The agent has a tool of its own named {clash}. Rename yours.", clash=clash))
         self.picker: Picker | None = None
         if len(self.given) > MOST_UNPICKED:
             self.picker = Picker(list(self.given.values()), partial(_embedder, memory))
-            helpers[FIND_TOOLS].description += f" The tools: {cut(', '.join(self.given), _NAMES_TOKENS)}"
+            names = cut(", ".join(self.given), _NAMES_TOKENS)
+            finder = helpers[FIND_TOOLS] = helpers[FIND_TOOLS].model_copy()
+            finder.description += f" The tools: {names}"
         else:
             del helpers[FIND_TOOLS]
         ours = self.own | helpers
