@@ -158,10 +158,9 @@ with configured_tools(Settings(mcp_config="mcp.json")) as tools:
 """
 
 
-@pytest.mark.usefixtures("warm_python")
-def test_a_child_starts_its_own_mcp_server_and_its_exit_leaves_the_parents_running():
+def test_a_child_starts_its_own_mcp_server_and_its_exit_leaves_the_parents_running(warm_executable):
     script = Path(__file__).parent / "loopback" / "mcp_server.py"
-    entry = {"command": sys.executable, "args": [str(script)], "env": {"NOTES": "notes.txt"}}
+    entry = {"command": warm_executable, "args": [str(script)], "env": {"NOTES": "notes.txt"}}
     Path("mcp.json").write_text(json.dumps({"mcpServers": {"notes": entry}}))
     assert printed(MCP) == [0, True]
 

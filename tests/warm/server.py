@@ -1,5 +1,6 @@
 """Run as `server.py DESCRIPTOR EXECUTABLE`, it forks a Python for each client of that socket, until its input ends."""
 
+import atexit
 import gc
 import importlib
 import json
@@ -100,11 +101,23 @@ def run(arguments):
             runpy.run_path(script, run_name="__main__")
 
 
+def leave(ended):
+    """The last of the exit handlers. Freeing each object would first copy every page that the server shares."""
+    sys.stdout.flush()
+    os._exit(ended[-1])
+
+
 if __name__ == "__main__":
+    atexit.register(leave, ended := [1])
     gc.disable()
     warm_up()
     gc.collect()
     gc.freeze()
     gc.enable()
     descriptor, sys.executable = sys.argv[1:]
-    run(fork_and_watch(fork_for_each_client(socket.socket(fileno=int(descriptor)))))
+    try:
+        run(fork_and_watch(fork_for_each_client(socket.socket(fileno=int(descriptor)))))
+        ended.append(0)
+    except SystemExit as stop:
+        ended.append(int(stop.code or 0) if isinstance(stop.code, int | None) else 1)
+        raise

@@ -27,15 +27,16 @@ def test_it_has_the_callers_arguments_streams_environment_and_folder_and_exits_a
     assert (done.returncode, done.stderr) == (3, "at exit\n")
 
 
-def test_an_error_is_a_traceback_and_a_failure():
-    done = subprocess.run([sys.executable, "-c", "1 / 0"], capture_output=True, text=True)
-    assert (done.returncode, "ZeroDivisionError" in done.stderr) == (1, True)
+@pytest.mark.parametrize(("code", "told"), [("1 / 0", "ZeroDivisionError"), ("raise SystemExit('No key')", "No key")])
+def test_an_error_is_told_and_is_a_failure(code, told):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, told in done.stderr) == (1, True)
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_a_signal_ends_the_process_that_does_the_work(name):
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", 1), ("SIGTERM", -15), ("SIGKILL", -9)])
+def test_a_signal_ends_the_process_that_does_the_work(name, code):
     command = [sys.executable, "-c", "import time; print(flush=True); time.sleep(600)"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         process.stdout.readline()
-        process.send_signal(number := getattr(signal, name))
-        assert (process.stdout.read(), process.wait()) == (b"", -number)
+        process.send_signal(getattr(signal, name))
+        assert (process.stdout.read(), process.wait()) == (b"", code)
