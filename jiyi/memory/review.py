@@ -35,9 +35,11 @@ class _Work:
 
 
 def is_due(rows: UserRows, session: Session, writer: Writer | None) -> bool:
-    if writer is None:
-        return summary.is_due(session)
-    return len(rows.reviews.questions(rows.reviews.get().paid_to, EVERY)) == EVERY
+    return summary.is_due(session) if writer is None else _has_enough_after(rows, rows.reviews.get().paid_to)
+
+
+def _has_enough_after(rows: UserRows, message: int) -> bool:
+    return len(rows.reviews.questions(message, EVERY)) == EVERY
 
 
 def schedule(handle: Handle, name: str, writer: Writer | None, *, with_facts: bool) -> None:
@@ -54,7 +56,7 @@ def schedule(handle: Handle, name: str, writer: Writer | None, *, with_facts: bo
 
 
 def _review(services: Services, store: UserStore, name: str, writer: Writer, with_facts: bool) -> bool:
-    """Make one call, if one is due. A failure changes nothing, so the next try covers the same rounds."""
+    """Make one call, if one is due, and return whether another is. After a failure the next covers the same rounds."""
     if not (work := _claim(store, name, services.now, with_facts)):
         return False
     try:
@@ -76,8 +78,9 @@ def _review(services: Services, store: UserStore, name: str, writer: Writer, wit
             summary.save(rows, work.batch, reply.summary and masker.text(reply.summary))
         model_facts.apply(rows, reply.facts, work.said, work.known)
         rows.reviews.put(Review(work.last, work.last))
+        is_due_again = _has_enough_after(rows, work.last)
     services.changed(store.owner)
-    return True
+    return is_due_again
 
 
 def _claim(store: UserStore, name: str, clock: Callable[[], datetime], with_facts: bool) -> _Work | None:

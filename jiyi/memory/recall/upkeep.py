@@ -129,6 +129,8 @@ class Upkeep:
         """Store a batch. Return whether more may be due."""
         with store.read() as rows:
             marks, cached = self._marks_of(rows), self._cache.peek(rows)
+            if len(rows.messages.searchable_ids(marks.analysed, _FEWEST_ANALYSES)) < _FEWEST_ANALYSES:
+                return False
             due = rows.messages.unanalysed(self._stamp, marks.analysed, _ANALYSES)
         if len(due) < _FEWEST_ANALYSES:
             marks.analysed = f"m{message_number(due[0].id) - 1}" if due else marks.analysed
