@@ -16,6 +16,7 @@ from jiyi.agent.streaming import AsyncStream, Stream
 from jiyi.errors import InputError
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.question import Question
+from jiyi.memory.services import Handle
 from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.plans import get_plan
 from jiyi.plans.advance import Planning, checked_planning
@@ -134,21 +135,16 @@ class Agent:
     def _asking(
         self, text: str, user: str | None, session: str | None, incognito: bool, planning: Planning | None
     ) -> tuple[Question, Planning]:
-        handle, name = (
-            handle_of(memory_for(self.memory, user, session)),
-            DEFAULT_SESSION if session is None else session,
-        )
-        question = self._responder.question(handle, name, text, incognito=incognito)
+        question = self._responder.question(*self._where(user, session), text, incognito=incognito)
         return question, checked_planning(planning, self.planning)
 
     def _confirming(
         self, approve: bool, user: str | None, session: str | None, calls: Iterable[str] | None
     ) -> Question:
-        handle, name = (
-            handle_of(memory_for(self.memory, user, session)),
-            DEFAULT_SESSION if session is None else session,
-        )
-        return self._responder.confirmation(handle, name, approve, calls)
+        return self._responder.confirmation(*self._where(user, session), approve, calls)
+
+    def _where(self, user: str | None, session: str | None) -> tuple[Handle, str]:
+        return handle_of(memory_for(self.memory, user, session)), DEFAULT_SESSION if session is None else session
 
     def _resuming(self, id: str, user: str | None, session: str | None) -> Question:
         owner = memory_for(self.memory, user, session)

@@ -14,9 +14,9 @@ from jiyi.formats.batches import Reason
 from jiyi.formats.cursor import Cursor
 from jiyi.formats.exporting import VERSION
 from jiyi.formats.reading import Arrival, Reading, Shelf, several_users
-from jiyi.formats.recognising import ROLES, field_of, message_parts
+from jiyi.formats.recognising import field_of, message_parts
 from jiyi.formats.records import ENTRIES, UserEntry
-from jiyi.memory.checks import text_of
+from jiyi.memory.checks import ROLES, text_of
 from jiyi.memory.facts.profile import statements_of
 from jiyi.memory.files.contents import SUMMARY_MARK, flat_part, session_of, user_of
 from jiyi.records import Role

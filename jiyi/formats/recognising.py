@@ -8,14 +8,12 @@ from typing import Any
 
 from jiyi.formats.cursor import Cursor, walk
 from jiyi.formats.sources import Source, UnknownFileError
+from jiyi.memory.checks import ROLES
 from jiyi.memory.files.contents import FIELDS, SUMMARY_MARK, flat_part, speaker_and_text, stamp_in
-from jiyi.records import Role
 from jiyi.text.catalogue import Phrase
 
 # What one record of each format looks like.
 # Keys such as `name`, `memory` and `content` stand in all kinds of JSON, so none of them is proof by itself.
-
-ROLES: dict[str, Role] = {"human": "user", "user": "user", "ai": "assistant", "assistant": "assistant"}
 
 _MEM0_OWNERS = {"user_id", "agent_id", "run_id"}
 _MEM0_FIELDS = _MEM0_OWNERS | {

@@ -42,6 +42,11 @@ def is_answered(messages: Sequence[Message]) -> bool:
     return any(message.role == "assistant" for message in messages)
 
 
+def is_spoken(message: Message) -> bool:
+    """Whether it is neither a tool call nor a result."""
+    return message.role != "tool" and not message.tool_calls
+
+
 def calls_in(steps: Sequence[Message]) -> list[ToolCall]:
     """Some providers use the same call id in every step, so a result belongs to the nearest call before it."""
     made: list[ToolCall] = []

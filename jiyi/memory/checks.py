@@ -21,7 +21,7 @@ _ID_OWNERS = {
     "fact or message": Phrase("fact or message"),
     "user or session": Phrase("user or session"),
 }
-_ROLES: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
+ROLES: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
 
@@ -100,7 +100,7 @@ def checked_message(fields: Mapping[str, Any], position: int, now: datetime) -> 
                 "{what} must be a dict with 'role' and 'content', not {kind}.", what=what, kind=type(fields).__name__
             )
         )
-    role = _ROLES.get(str(fields.get("role")).strip().lower())
+    role = ROLES.get(str(fields.get("role")).strip().lower())
     if role is None:
         raise InputError(
             Phrase(

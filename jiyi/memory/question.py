@@ -52,6 +52,11 @@ class Question:
         return bool(self.message.id)
 
     @property
+    def saved(self) -> Message | None:
+        """The message as the archive has it, if it does."""
+        return self.message if self.is_saved else None
+
+    @property
     def is_to_be_saved(self) -> bool:
         return self.words is not None and not self.incognito
 

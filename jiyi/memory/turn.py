@@ -184,17 +184,15 @@ class Turn:
         self._seen += hits
 
     def _read(self, rows: UserRows, rounds: int) -> Material:
-        asking = self.question.message if self.question.is_saved else None
-        return read_material(
-            rows, self.handle.settings.expiry, self.handle.now(), self.question.session, rounds, asking
-        )
+        handle, question = self.handle, self.question
+        return read_material(rows, handle.settings.expiry, handle.now(), question.session, rounds, question.saved)
 
     def _recalled(self, room: int) -> Context:
         question, now = self.question, self.handle.now()
 
         def build(rows: UserRows) -> tuple[Material, Context]:
             material = self.material or self._read(rows, self.handle.settings.rounds)
-            asking, recall = question.message if question.is_saved else None, self.handle.services.recall
+            asking, recall = question.saved, self.handle.services.recall
             return material, build_context(rows, recall, material, question.text, question.session, room, now, asking)
 
         try:

@@ -12,7 +12,8 @@ from typing import Any, Self
 
 from jiyi.errors import InputError
 from jiyi.memory import prompt
-from jiyi.memory.checks import checked_text, text_of, tool_call
+from jiyi.memory.archive import is_spoken
+from jiyi.memory.checks import ROLES, checked_text, text_of, tool_call
 from jiyi.memory.question import Question
 from jiyi.memory.turn import Turn, TurnAnswer
 from jiyi.records import Hit, Message
@@ -21,7 +22,7 @@ from jiyi.text.catalogue import Phrase
 
 log = logging.getLogger("jiyi")
 
-_ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "tool": "tool"}
+_ROLES = {**ROLES, "tool": "tool"}
 
 
 class UserTurn:
@@ -59,7 +60,7 @@ class UserTurn:
         """
         instructions, turn = checked_text(system, Phrase("The system prompt"), empty=True), self._turn
         context, question = turn.recall_for_client(), turn.question
-        window = [one for one in context.window if tool_calls or not (one.tool_calls or one.role == "tool")]
+        window = [one for one in context.window if tool_calls or is_spoken(one)]
         asking = prompt.with_speaker(question.text, question.message.name)
         return [
             {"role": "system", "content": prompt.system_text(instructions, context)},

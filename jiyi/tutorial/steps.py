@@ -9,10 +9,11 @@ from langchain_core.messages import SystemMessage
 from jiyi.agent.agent import Agent, memory_for, responder_of
 from jiyi.agent.messages import spoken_text, to_archive
 from jiyi.agent.run import AgentAnswer
-from jiyi.memory.archive import Round, in_rounds
+from jiyi.memory.archive import Round, in_rounds, is_spoken
 from jiyi.memory.checks import checked_count, checked_id
 from jiyi.memory.context import Material
 from jiyi.memory.facts.profile import profile_of, statements_of
+from jiyi.memory.files.contents import history_entry
 from jiyi.memory.notes import Note
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import handle_of
@@ -33,8 +34,8 @@ def begin_turn(agent: Agent, user: str | None, session: str, text: str) -> Turn:
 def read_memory(turn: Turn, rounds: int) -> tuple[list[dict[str, str]], dict[str, Any]]:
     """The rounds before this one and the profile, as `load_chat_history` and `load_user_profile` give them."""
     material = turn.read(checked_count(rounds, "MAX_ROUNDS", 0) + EARLY_ROUNDS)
-    spoken = (message for whole in material.rounds for message in whole if _is_spoken(message))
-    history: list[dict[str, str]] = [Entry.of(_role(one), one.text, one.id) for one in spoken]
+    spoken = (message for whole in material.rounds for message in whole if is_spoken(message))
+    history: list[dict[str, str]] = [Entry.of(**history_entry(one), id=one.id) for one in spoken]
     return history, completed(profile_of(material.facts))
 
 
@@ -57,7 +58,7 @@ def _rounds(history: Sequence[Any], read: Material, turn: Turn) -> tuple[list[Ro
         steps: list[Message] = []
         for message in whole:
             steps.append(message)
-            if _is_spoken(message):
+            if is_spoken(message):
                 stored[message.id], steps = steps, []
     messages: list[Message] = []
     system = []
@@ -66,7 +67,7 @@ def _rounds(history: Sequence[Any], read: Material, turn: Turn) -> tuple[list[Ro
         if number == turn.question.message.id:
             continue
         known = stored.get(number)
-        if known and item == {"role": _role(known[-1]), "content": known[-1].text}:
+        if known and item == history_entry(known[-1]):
             messages += known
         elif isinstance(built := build_history_messages([item])[0], SystemMessage):
             system.append(built)
@@ -94,11 +95,3 @@ def _facts(profile: Mapping[str, Any], facts: Sequence[Fact]) -> tuple[Sequence[
         if key in changed
     ]
     return [fact for fact in facts if fact.key not in changed], notes
-
-
-def _is_spoken(message: Message) -> bool:
-    return message.role != "tool" and not message.tool_calls
-
-
-def _role(message: Message) -> str:
-    return "human" if message.role == "user" else "ai"

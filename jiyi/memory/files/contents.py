@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from jiyi.memory import facts
+from jiyi.memory.archive import is_spoken
 from jiyi.memory.checks import MAX_CHARACTERS, text_of
 from jiyi.memory.facts.profile import profile_of, statements_of, subjects
 from jiyi.records import Fact, Message, Role, Statement
@@ -82,12 +83,12 @@ _ASSISTANT = ("ai", "assistant")
 
 
 def history_entries(messages: Iterable[Message]) -> list[dict[str, str]]:
-    """What was said, as `{"role": "human" or "ai", "content"}`. Tool calls and their results are left out."""
-    return [
-        {"role": "human" if message.role == "user" else "ai", "content": message.text}
-        for message in messages
-        if message.role != "tool" and not message.tool_calls
-    ]
+    """What was said. Tool calls and their results are left out."""
+    return [history_entry(message) for message in messages if is_spoken(message)]
+
+
+def history_entry(message: Message) -> dict[str, str]:
+    return {"role": "human" if message.role == "user" else "ai", "content": message.text}
 
 
 def read_entries(entries: list[Any], now: datetime) -> tuple[list[Message], str]:

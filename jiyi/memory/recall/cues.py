@@ -95,6 +95,8 @@ ACKNOWLEDGING = (r"got it|noted|understood|nice to meet you", r"知道了|记[�
 """How an answer opens that may do no more than confirm what the user said."""
 
 QUESTION_ENDINGS = ("?", "？", "吗", "嗎", "呢")
+WORD = re.compile(r"[a-z0-9]+|\w")
+"""A word of folded text, as `DENIALS` has them: in Chinese, one character."""
 DENIALS = frozenset(("not", "no", "never", "t", "cannot", "without", *"不没别未无非"))
 
 

@@ -3,7 +3,6 @@
 The user's message and its fact already say all of it, and a third copy would take the place of another hit.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 
 from jiyi.memory.recall import cues
@@ -14,7 +13,6 @@ from jiyi.text import fold
 from jiyi.text.words import terms
 
 _LONGEST = 400  # characters of an answer
-_WORD = re.compile(r"[a-z0-9]+|\w")
 
 
 def repeating(
@@ -45,5 +43,5 @@ def _confirmed(message: Message) -> set[str]:
 
 def _words(folded: str) -> set[str]:
     """Stems and single characters, with the denials: a "not" is no term, but may be the point."""
-    words = set(_WORD.findall(folded))
+    words = set(cues.WORD.findall(folded))
     return set(terms(" ".join(words))) | {"not" for word in words if word in cues.DENIALS}

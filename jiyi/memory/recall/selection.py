@@ -1,6 +1,5 @@
 """Deciding what to recall for a turn: which hits are worth their tokens, and what they need to make sense."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +20,6 @@ from jiyi.text.words import terms
 
 # Comparing the texts of hits, and cutting a long one to the part that matters.
 
-_WORD = re.compile(r"[a-z0-9]+|\w")
 _COMPARED_CHARACTERS = 2000
 _SAME_SHARE = 0.8
 _PART, _PART_STEP = 300, 250  # characters; a long sentence is read in overlapping parts
@@ -37,7 +35,7 @@ class Wording:
 
     @classmethod
     def of(cls, text: str, speaker: str | None = None) -> Self:
-        words = _WORD.findall(fold(text[:_COMPARED_CHARACTERS]))
+        words = cues.WORD.findall(fold(text[:_COMPARED_CHARACTERS]))
         return cls(speaker, words, set(words))
 
     def repeats(self, other: Self) -> bool:
