@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Generic, TypeVar
 
 from jiyi.errors import InputError
@@ -68,7 +68,7 @@ def message(user: UserMemory, message_id: str) -> Message | None:
 
 
 def facts(user: UserMemory, cursor: str | None, limit: int, *, history: bool) -> Page[Fact]:
-    """The oldest first. Every turn reads a user's facts whole, so they are cut into pages here."""
+    """The oldest first. Which have lapsed is worked out from them all, so they are cut into pages here."""
     after = _place(cursor, FIRST)
     placed = (((row_number(fact.id, "f"), 0), fact) for fact in user.facts(history))
     return _page(sorted((pair for pair in placed if pair[0] > after), key=lambda pair: pair[0]), limit)
@@ -108,7 +108,7 @@ def sourced(user: UserMemory, hits: Sequence[Hit]) -> list[SourcedHit]:
 
 
 def unsourced(hit: Hit) -> SourcedHit:
-    return SourcedHit(hit.id, hit.kind, hit.text, hit.at, hit.score, hit.role, hit.name, hit.session)
+    return SourcedHit(**{field.name: getattr(hit, field.name) for field in fields(Hit)})
 
 
 def _sourced_trace(rows: UserRows, known: dict[str, Fact], trace: Trace) -> SourcedTrace:

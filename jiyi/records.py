@@ -1,13 +1,13 @@
 """The values that pass between the layers, and out to callers."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import date, datetime
 from typing import Any, Literal
 
 Role = Literal["user", "assistant", "tool"]
 HitKind = Literal["message", "fact"]
 FactKind = Literal[
-    "identity", "person", "preference", "instruction", "safety", "project", "decision", "note", "working"
+    "identity", "person", "preference", "instruction", "safety", "project", "decision", "note", "working", "lesson"
 ]
 
 DISCARDED = "discarded"
@@ -59,6 +59,8 @@ class Statement:
     text: str
     retracts: bool = False
     guessed: bool = False
+    starts: date | None = None
+    ends: date | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,12 @@ class Fact:
     """When it was last said."""
     used_at: datetime | None = None
     """When a turn last drew on it. It is kept only for facts that can lapse."""
+    starts: date | None = None
+    """The day on which it happens or begins, if the words gave one."""
+    ends: date | None = None
+    """Its last day, after which it goes into history. An appointment starts and ends on one day."""
+    replaced_by: str | None = None
+    """The id of the fact that took its place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +125,13 @@ class Hit:
     role: Role | None = None
     name: str | None = None
     session: str | None = None
+    _: KW_ONLY
+    fact_kind: FactKind | None = None
+    starts: date | None = None
+    ends: date | None = None
+    """A fact's days."""
+    updates: tuple[Fact, ...] = field(default=(), compare=False)
+    """Where it states a fact that has been replaced, edited or ended since: the latest version of that fact."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -126,6 +126,20 @@ class Settings(BaseModel):
         validate_default=True,
         description="How long each kind of fact holds once it is neither said nor used: hours, days or `never`.",
     )
+    background_model: str | None = Field(
+        default=None, description="A model, perhaps cheaper, for summaries and facts. It serves every way in."
+    )
+    quiet_minutes: float = Field(
+        default=10, ge=0.001, le=100_000, description="Minutes of silence after which the model reviews a short chat."
+    )
+    keep: str | None = Field(
+        default=None, max_length=2000, description="What else the model is to keep as facts, in your own words."
+    )
+    never_keep: str | None = Field(
+        default=None,
+        max_length=2000,
+        description="What must not become a fact, in your own words. Rules cannot judge that, so they then keep none.",
+    )
     retention_days: float | None = Field(
         default=None, gt=0, le=36500, description="Erase messages after this many days. By default they are kept."
     )
@@ -180,6 +194,10 @@ class Settings(BaseModel):
     def offline(self) -> bool:
         """Whether no model is configured."""
         return not (self.api_key or self.base_url)
+
+    def uses_rules(self, mode: Mode) -> bool:
+        """Whether rules take facts from each message as it is saved."""
+        return mode != "agent" and not self.never_keep
 
     @property
     def zone(self) -> tzinfo:

@@ -7,10 +7,13 @@ from functools import cache
 from langchain_core.tools import BaseTool, StructuredTool
 
 from jiyi.errors import InputError, StoreError
-from jiyi.memory import facts, window
+from jiyi.memory import window
 from jiyi.memory.checks import checked_text
 from jiyi.memory.facts import model_facts
 from jiyi.memory.forgetting.requests import read_subject
+from jiyi.memory.notes import note_of
+from jiyi.memory.recall.resuming import resumed
+from jiyi.memory.review.requests import exchange_of
 from jiyi.memory.turn import Turn
 from jiyi.records import Fact
 from jiyi.text.prompts import ONLY_WAY
@@ -24,40 +27,44 @@ _HITS = 8
 _HIT_TOKENS = 150
 
 
-def record(turn: Turn, content: str, quote: str, temporary: bool) -> Fact:
+def record(turn: Turn, content: str, quote: str, temporary: bool, replaces: str) -> Fact:
+    """What the user's words do not bear out may be a lesson that this turn's calls show."""
     if turn.question.incognito:
         raise InputError("This turn is incognito, so nothing is stored.")
-    content, quote = checked_text(content, "The fact").strip(), checked_text(quote, "The quote", empty=True)
-    with turn.handle.write() as rows:
+    content, quote = checked_text(content, "The fact").strip(), checked_text(quote, "The quote", empty=True).strip()
+    handle, question, content = turn.handle, turn.question.message, turn.question.masker.text(content)
+    with handle.read() as rows:
+        known = handle.known(rows)
+    replaced = model_facts.by_text(known.current, replaces) if replaces.strip() else []
+    proposal = model_facts.Proposal(
+        content, quote or question.text, "working" if temporary else "", replaces=[fact.id for fact in replaced]
+    )
+    with handle.write() as rows:
         session = rows.sessions.find(turn.question.session)
         said = rows.messages.rounds(session, session.rounds - window.ROUNDS, session.rounds) if session else []
-        proposal = model_facts.Proposal(content, quote.strip() or turn.question.message.text)
-        if not (source := model_facts.source_of(proposal, said)):
-            raise InputError("The user's words do not bear this out. Quote them, and keep to what they said.")
-        statement = model_facts.statement_of(rows, proposal, source)
-        fact = facts.learn(
-            rows,
-            replace(statement, kind="working") if temporary else statement,
-            source.at,
-            source=source.id,
-            backdated=source.id != turn.question.message.id,
-        )
+        said += (replace(step, round=question.round) for step in turn.question.masker.messages(turn.steps))
+        exchanges = [exchange_of(one, said, handle.now().tzinfo) for one in said if one.role == "user"]
+        judge = model_facts.Judge(rows, exchanges, [*replaced, *known.alike(content)])
+        fact = judge.take(proposal) or judge.take(replace(proposal, kind="lesson", quote=""))
     if fact is None:
-        raise InputError("The user has had this forgotten, or has stated otherwise.")
+        raise InputError(
+            "The user's words do not bear this out, or they have since said otherwise or had it forgotten."
+            " Quote them, and keep to what they said."
+        )
     return fact
 
 
 def retrieve(turn: Turn, query: str) -> list[dict[str, str]]:
-    hits = [
-        hit
-        for hit, _ in turn.handle.search(checked_text(query, "The query", empty=True), _HITS + 1)
-        if hit.id != turn.question.message.id
-    ][:_HITS]
+    handle, query, asking = turn.handle, checked_text(query, "The query", empty=True), {turn.question.message.id}
+    now, recall = handle.now(), handle.services.recall
+    with handle.read() as rows:
+        known = handle.known(rows)
+        earlier = resumed(recall, rows, query, now=now, facts=known, session=turn.question.session, shown=asking)
+        found = recall.find(rows, query, _HITS, now=now, facts=known, among="past too", exclude=asking)
+    hits = list({hit.id: hit for hit in (*earlier.lines, *(hit for hit, _ in found))}.values())
     turn.saw(hits)
-    zone = turn.handle.now().tzinfo
-    return [
-        {"date": str(hit.at.astimezone(zone).date()), hit.role or "fact": cut(hit.text, _HIT_TOKENS)} for hit in hits
-    ]
+    notes = (note_of(replace(hit, text=cut(hit.text, _HIT_TOKENS)), now.tzinfo) for hit in hits)
+    return [note.fields() for note in (*filter(None, [earlier.summary]), *notes)]
 
 
 def propose_erasure(turn: Turn, subject: str) -> None:
@@ -79,7 +86,8 @@ def propose_erasure(turn: Turn, subject: str) -> None:
 
 _RECORD = (
     "Store one lasting fact that the user stated, in their language and words. quote: their exact words, if not in"
-    " their last message. temporary: it holds only for today. Refused unless the user's words bear it out."
+    " their last message. temporary: it holds only for today. replaces: a known fact that it makes untrue."
+    " Refused unless the user's words bear it out. Or store a lesson: which tool call failed, and which way worked."
 )
 _RETRIEVE = "Search all that the user has said before, when the prompt lacks it. Returns dated lines, or none."
 _FORGET = (
@@ -97,8 +105,8 @@ _ASKED = (
 def memory_tools(turn: Callable[[], Turn], *, alone: bool = False) -> list[BaseTool]:
     """`turn` returns the turn that is calling. The tools are `alone` if no rule keeps facts beside them."""
 
-    def record_to_memory(content: str, quote: str = "", temporary: bool = False) -> str:
-        return _result(lambda: {"stored": record(turn(), content, quote, temporary).text})
+    def record_to_memory(content: str, quote: str = "", temporary: bool = False, replaces: str = "") -> str:
+        return _result(lambda: {"stored": record(turn(), content, quote, temporary, replaces).text})
 
     def retrieve_from_memory(query: str) -> str:
         return _result(lambda: {"found": retrieve(turn(), query)})

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core import exceptions as langchain
@@ -17,10 +17,11 @@ from pydantic import SecretStr
 from jiyi.agent.messages import spoken_text
 from jiyi.errors import ModelError, PromptTooLongError
 from jiyi.forks import unshared
-from jiyi.memory.summary import Writer
+from jiyi.memory.summary import Writer, Written
 from jiyi.offline import OfflineModel
 from jiyi.settings import Settings
 from jiyi.text.catalogue import Phrase, joined
+from jiyi.text.tokens import count_tokens
 
 # Putting a model's failure into one line that says what to do.
 
@@ -206,7 +207,8 @@ class ModelGuard(AgentMiddleware):
         while True:
             model = self._model
             try:
-                return spoken_text(model.invoke([SystemMessage(instructions), HumanMessage(data)]))
+                answer = model.invoke([SystemMessage(instructions), HumanMessage(data)])
+                return _with_cost(answer, name_of(model), instructions + data)
             except Exception as error:
                 self._adapt_or_raise(error, model, had_tools=False)
 
@@ -239,6 +241,23 @@ class ModelGuard(AgentMiddleware):
                 return
         failure = explain(error, model)
         raise failure from (None if failure is error else error)
+
+
+def background_writer(model: object, settings: Settings) -> Writer:
+    """For `Memory(model=...)`: a LangChain chat model, or the name of one at the configured provider."""
+    chosen = configured_model(settings.model_copy(update={"model_name": model})) if isinstance(model, str) else model
+    if not (writer := ModelGuard(cast(BaseChatModel, chosen)).writer):
+        raise ModelError(Phrase("The background model {name} needs OPENAI_API_KEY or MODEL_BASE_URL.", name=model))
+    return writer
+
+
+def _with_cost(answer: AIMessage, model: str, asked: str) -> Written:
+    written, usage = Written(spoken_text(answer)), answer.usage_metadata
+    written.model, written.is_estimated = model, not usage
+    written.tokens = (
+        (usage["input_tokens"], usage["output_tokens"]) if usage else (count_tokens(asked), count_tokens(written))
+    )
+    return written
 
 
 def _remedy(refusal: str, model: BaseChatModel) -> dict[str, Any]:

@@ -57,6 +57,7 @@ class Run:
         instructions = prompt.instructions_of([request.system_message, *request.messages])
         room = self.turn.room(instructions)
         context, steps = self.turn.recall(room), steps_of(request.messages)
+        self.turn.steps = to_archive(steps, context.now)
         messages = prompt.conversation(context, request.messages[-len(steps) - 1], steps, room)
         return request.override(system_message=prompt.system_message(instructions, context), messages=messages)
 

@@ -25,7 +25,7 @@ from jiyi.settings import Settings
 from jiyi.text import language_of
 from jiyi.text.catalogue import Phrase
 from jiyi.tools.guard import Guard, awaited
-from jiyi.tools.results import error_code, failure, findings, new_id
+from jiyi.tools.results import error_code, failure, findings, new_id, with_lessons
 
 MAX_STEPS = 8
 MOST_REPEATS = 2
@@ -138,7 +138,7 @@ class AgentTools(ToolLoop):
             tools.call(call, injected=injected, loop=loop, abandoned=lambda: abandoned() or tools.caller.has_left())
         )
         tools.caller.announce(replace(call, result=result))
-        return result
+        return with_lessons(result, _run_of(request).turn.lessons_about(call.name))
 
 
 def _run_of(request: ModelRequest | ToolCallRequest) -> AgentRun:

@@ -40,6 +40,7 @@ _KINDS = {
     "decision": Phrase("decision"),
     "note": Phrase("note"),
     "working": Phrase("working"),
+    "lesson": Phrase("lesson"),
 }
 _HIT_COLUMNS = Phrase("Id"), Phrase("From"), Phrase("Date"), Phrase("Score"), Phrase("Text")
 
@@ -140,7 +141,9 @@ def history(
         facts = sorted(own.facts(history=True), key=lambda fact: fact.since)
         if id is not None:
             own.source(id)  # It refuses an unknown id.
-            facts = [fact for fact in facts if any((id, fact.key) == (one.id, one.key) for one in facts)]
+            from jiyi.memory.facts import with_versions
+
+            facts = with_versions(facts, [id])
         _say(facts, lambda found: View(own).facts(found, history=True), as_json)
 
 
@@ -206,7 +209,7 @@ class View:
         if not facts:
             return terminal.note(Phrase("No facts are stored for {user}.", user=self._user.id))
         rows = (
-            (fact.id, self._kind(fact), self.day(fact.since), *[self.day(fact.until)] * history, fact.text)
+            (fact.id, self._kind(fact), self.day(fact.since), *[self.day(fact.until)] * history, _told(fact))
             for fact in facts
         )
         columns = Phrase("Id"), Phrase("Kind"), Phrase("Since"), *[Phrase("Until")] * history, Phrase("Fact")
@@ -227,7 +230,7 @@ class View:
         return terminal.say_table(_HIT_COLUMNS, rows)
 
     def fact(self, fact: Fact, source: Message | None) -> None:
-        terminal.say(f"{fact.id}  {fact.text}")
+        terminal.say(f"{fact.id}  {_told(fact)}")
         terminal.say(Phrase("Kind: {kind}", kind=self._kind(fact)))
         terminal.say(Phrase("Held: from {since} to {until}", since=self.time(fact.since), until=self.time(fact.until)))
         if source is None:
@@ -283,4 +286,13 @@ class View:
         return _KINDS.get(fact.kind, fact.kind)
 
     def _row(self, hit: Hit) -> Sequence[str]:
-        return hit.id, SOURCES[hit.role or "fact"], self.day(hit.at), f"{hit.score:.2f}", hit.text
+        return hit.id, SOURCES[hit.role or "fact"], self.day(hit.at), f"{hit.score:.2f}", _told(hit)
+
+
+def _told(found: Fact | Hit) -> str:
+    """Its words with its days, and for a hit what has become of the facts that it states."""
+    remarks = ["–".join(dict.fromkeys(str(day or "") for day in (found.starts, found.ends)))]
+    for fact in found.updates if isinstance(found, Hit) else ():
+        remark = Phrase("over: {fact}", fact=fact.text) if fact.until else Phrase("now: {fact}", fact=fact.text)
+        remarks.append(localized(remark))
+    return found.text + "".join(f" ({remark})" for remark in remarks if remark)

@@ -130,6 +130,7 @@ def _planned(steps: list[dict[str, Any]], language: Language) -> Iterator[str]:
         calls = ", ".join(one_line(call["name"]) for call in step["calls"])
         choice = Phrase("call {calls}", calls=calls) if calls else Phrase("answer")
         choice = Phrase("work on the plan") if step.get("for_plan") else choice
+        choice = Phrase("review in the background") if step.get("background") else choice
         yield f"{number}. {one_line(step['model'])}: {choice.into(language)} ({_cost(step['ms'], [step], language)})"
 
 

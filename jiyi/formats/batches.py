@@ -115,10 +115,12 @@ class Batches(Generic[T]):
             added, changed, start = Added(), False, time.monotonic()
             with suppress(_UnchangedError), handle_of(self.user).write() as rows:
                 deadline, before = time.monotonic() + HOLD, rows.transfers.fact_count()
+                last = rows.reviews.last_question()
                 while left and time.monotonic() < deadline:
                     changed |= left.popleft()(rows, added)
                 if not changed:
                     raise _UnchangedError
+                rows.reviews.hold_back(after=last)
                 added["facts"] = rows.transfers.fact_count() - before
             self.report.added += added
             self._next_write = time.monotonic() + min(time.monotonic() - start, _GAP)

@@ -24,7 +24,7 @@ from jiyi.store.database import FILE_NAME
 from jiyi.store.messages import message_number
 from jiyi.text.catalogue import Phrase, system_reason
 
-# One user's whole memory as records. A record refers only to records before it.
+# One user's whole memory as records. A record refers only to records before it, but for a fact to its successor.
 
 Record = dict[str, Any]
 
@@ -81,7 +81,7 @@ def _sessions(rows: UserRows, _: Ids) -> Iterator[Record]:
 
 def _facts(rows: UserRows, ids: Ids) -> Iterator[Record]:
     for fact in rows.facts.all(history=True):
-        times = {"since": fact.since, "until": fact.until, "said_at": fact.said_at, "used_at": fact.used_at}
+        times = {name: getattr(fact, name) for name in ("since", "until", "said_at", "used_at", "starts", "ends")}
         yield {
             "id": ids(fact.id),
             "kind": fact.kind,
@@ -90,6 +90,7 @@ def _facts(rows: UserRows, ids: Ids) -> Iterator[Record]:
             "text": fact.text,
             **{name: at and at.isoformat() for name, at in times.items()},
             "source": ids(fact.source or ""),
+            "replaced_by": ids(fact.replaced_by or ""),
         }
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
@@ -78,6 +78,9 @@ class FactEntry(BaseModel):
     said_at: Time | None = None
     used_at: Time | None = None
     source: str | None = None
+    starts: date | None = None
+    ends: date | None = None
+    replaced_by: str | None = None
 
 
 class PlanEntry(BaseModel):

@@ -127,6 +127,8 @@ class Restoration(Batches[BaseModel]):
         self._altered: set[str] = set()
         """Sessions whose rounds are not the file's, so that its summary does not fit them."""
         self._own_facts: set[str] = set()
+        self._replaced: dict[str, list[Fact]] = {}
+        """Facts whose successor has not come yet, by the file's id for it."""
         self._seen: Counter[int] = Counter()
         self._forgotten: set[tuple[str, int]] = set()
         """The file's rounds in which whatever the store lacks has been forgotten."""
@@ -155,8 +157,7 @@ class Restoration(Batches[BaseModel]):
                 case SessionEntry():
                     steps.append(partial(self._session, entry, self._masked(entry.summary)))
                 case FactEntry():
-                    statement = self._masked_statement(Statement(entry.kind, entry.key, entry.value, entry.text))
-                    steps.append(partial(self._fact, entry, statement))
+                    steps.append(partial(self._fact, entry, self._statement_of(entry)))
                 case PlanEntry(plan=plan):
                     goal = masked_goal(plan.goal, self._masker)
                     work = tuple(masked_step(step, self._masker) for step in plan.steps)
@@ -228,6 +229,13 @@ class Restoration(Batches[BaseModel]):
             added["summaries"] += bool(summary)
         return is_new or is_later or entry.rounds > session.rounds
 
+    def _statement_of(self, entry: FactEntry) -> Statement:
+        """An export from before facts had days gets them from its words."""
+        stated = Statement(entry.kind, entry.key, entry.value, entry.text, starts=entry.starts, ends=entry.ends)
+        if "ends" not in entry.model_fields_set and not entry.until:
+            stated = facts.dated(stated, (entry.said_at or entry.since).astimezone(handle_of(self.user).now().tzinfo))
+        return self._masked_statement(stated)
+
     def _fact(self, entry: FactEntry, statement: Statement, rows: UserRows, added: Added) -> bool:
         others = [fact for fact in rows.facts.versions(statement.key) if fact.id not in self._own_facts]
         identity = receipt(statement.key, statement.value, entry.since.timestamp())
@@ -236,7 +244,7 @@ class Restoration(Batches[BaseModel]):
         if held := next(
             (f for f in others if f.since == entry.since and f.value in (statement.value, entry.value)), None
         ):
-            self._claim(entry, held)
+            self._claim(rows, entry, held)
             self._skip("known")
             return _bring_up_to_date(rows, held, said_at, entry.until)
         source = self._ids.get(entry.source or "")
@@ -255,7 +263,7 @@ class Restoration(Batches[BaseModel]):
             fact = rows.facts.add(statement, entry.since, source, until)
             rows.facts.update(fact, said_at=said_at, used_at=entry.used_at)
         if fact:
-            self._claim(entry, fact)
+            self._claim(rows, entry, fact)
         return True
 
     def _plan(self, plan: Plan, rows: UserRows, added: Added) -> bool:
@@ -317,9 +325,14 @@ class Restoration(Batches[BaseModel]):
         if stored.number != place[1]:
             self._altered.add(place[0])
 
-    def _claim(self, entry: FactEntry, fact: Fact) -> None:
+    def _claim(self, rows: UserRows, entry: FactEntry, fact: Fact) -> None:
         self._ids[entry.id] = fact.id
         self._own_facts.add(fact.id)
+        if entry.replaced_by and not fact.replaced_by:
+            self._replaced.setdefault(entry.replaced_by, []).append(fact)
+        for successor in {entry.id, entry.replaced_by or ""} & self._ids.keys():
+            for older in self._replaced.pop(successor, ()):
+                rows.facts.update(older, replaced_by=self._ids[successor])
 
     def _skip(self, reason: Reason) -> bool:
         self.report.skipped[reason] += 1
@@ -412,7 +425,7 @@ class Recovery(Restoration):
         if text and entry.id in self._altered:  # It must also cover the rounds that now stand before the file's.
             own = set(self._ids.values())
             others = [one for one in rows.messages.rounds(session, 1, covered) if one.id not in own]
-            text = summary.write(text, others, None)
+            text = summary.extend(text, others, summary.TOKENS)
         is_fuller = _fullness(text, covered) >= _fullness(session.summary, session.summarised)
         if is_fuller and (text, covered) != (session.summary, session.summarised):
             rows.sessions.update(session, summary=text, summarised=covered)

@@ -7,6 +7,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from datetime import datetime, timedelta
 
 from jiyi.errors import JiyiError, StoreError
 from jiyi.forks import renewed_in_child
@@ -18,6 +19,7 @@ from jiyi.text.catalogue import Phrase, message_of
 log = logging.getLogger("jiyi")
 
 _IDLE_SECONDS = 2.0
+_LOOKS = 10  # in each stretch of quiet
 
 
 class Lane:
@@ -119,6 +121,58 @@ class Lane:
                     return key, self._waiting.pop(key)[1]
 
 
+class Quiet:
+    """Jobs that wait until a user has said nothing for some time."""
+
+    def __init__(self, length: timedelta, clock: Callable[[], datetime], lane: Lane) -> None:
+        self.length, self._clock, self._lane = length, clock, lane
+        self._reset()
+        renewed_in_child(self, Quiet._reset)
+
+    def _reset(self) -> None:
+        self._waiting: dict[Owner, tuple[datetime, Callable[[], object]]] = {}
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+
+    def restart(self, owner: Owner, job: Callable[[], object]) -> None:
+        """The user has just spoken."""
+        with self._lock:
+            self._waiting[owner] = self._clock() + self.length, job
+            self._look_later()
+
+    def look(self) -> None:
+        """Start the jobs whose time has come."""
+        with self._lock:
+            now = self._clock() if self._waiting else None
+            for owner in [owner for owner, (due, _) in self._waiting.items() if now and due <= now]:
+                self._lane.submit((owner, None, "quiet"), self._waiting.pop(owner)[1])
+            if self._timer is threading.current_thread():
+                self._timer = None
+            self._look_later()
+
+    def close(self) -> None:
+        with self._lock:
+            self._waiting.clear()
+            if self._timer:
+                self._timer.cancel()
+            self._timer = None
+
+    def _look_later(self) -> None:
+        if self._timer is None and self._waiting:
+            self._timer = _after(self.length.total_seconds() / _LOOKS, self.look, "jiyi-quiet")
+
+
+def _after(seconds: float, job: Callable[[], object], name: str) -> threading.Timer | None:
+    """None if the interpreter is exiting."""
+    timer = threading.Timer(seconds, job)
+    timer.name, timer.daemon = name, True
+    try:
+        timer.start()
+    except RuntimeError:
+        return None
+    return timer
+
+
 # Turns that were answered while the store could not be written. They wait in this process, and are saved in order.
 
 MOST_TURNS = 1000
@@ -185,11 +239,7 @@ class Unsaved:
 
     def _retry_later(self) -> None:
         if self._timer is None and self._turns:
-            timer = threading.Timer(RETRY_SECONDS, self._retry)
-            timer.name, timer.daemon = "jiyi-unsaved", True
-            with suppress(RuntimeError):  # The interpreter is exiting, and `close` has the last try.
-                timer.start()
-                self._timer = timer
+            self._timer = _after(RETRY_SECONDS, self._retry, "jiyi-unsaved")  # At exit, `close` has the last try.
 
     def _retry(self) -> None:
         self.save_all()

@@ -1,16 +1,19 @@
 """What memory puts into one prompt, within a budget."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
 
 from jiyi.forks import cached_property
 from jiyi.memory import summary, window
 from jiyi.memory.archive import Round, in_rounds, standing
-from jiyi.memory.facts import expiry, speakers
-from jiyi.memory.notes import Note, memory_block, note_of, recalled_block
-from jiyi.memory.recall import Recall, selection
-from jiyi.records import Fact, Hit, Message
+from jiyi.memory.facts import lessons, speakers
+from jiyi.memory.facts.known import Known
+from jiyi.memory.notes import Note, in_words, memory_block, note_of, recalled_block
+from jiyi.memory.recall import Recall, hit_of, selection
+from jiyi.memory.recall.resuming import resumed
+from jiyi.memory.standing import standing_notes
+from jiyi.records import Hit, Message
 from jiyi.store import Session, UserRows
 from jiyi.text.tokens import count_tokens, cut
 
@@ -19,8 +22,6 @@ RECALL_TOKENS = 1500
 
 _FRAMING = 70
 """The tokens of the two blocks' tags, the time, and the frames of the two messages that carry them."""
-_PROFILE_KEYS = ("name", "city")
-_OWNER = "the owner of this chat"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Context:
     """The profile, the standing facts and the summary."""
     window: tuple[Message, ...] = ()
     recalled: tuple[Hit, ...] = ()
+    _: KW_ONLY
+    carried: tuple[Note, ...] = ()
+    """Recalled lines that are no hits: the summary of an earlier session."""
+    standing: tuple[str, ...] = ()
+    """The ids of the facts among the notes."""
 
     @cached_property
     def memory_block(self) -> str:
@@ -43,7 +49,7 @@ class Context:
     @cached_property
     def recalled_block(self) -> str:
         """For the start of the last user message."""
-        return recalled_block((note_of(hit, self.now.tzinfo) for hit in self.recalled), self.now)
+        return recalled_block([*self.carried, *(note_of(hit, self.now.tzinfo) for hit in self.recalled)], self.now)
 
     @property
     def summary(self) -> str:
@@ -64,15 +70,13 @@ class Context:
 class Material:
     """What a context is made from, besides the summary and the hits."""
 
-    facts: Sequence[Fact] = ()
+    facts: Known = field(default_factory=Known)
     rounds: Sequence[Round] = ()
     """The last ones of the session, of which the window takes as many as fit."""
     notes: Sequence[Note] = ()
     """A caller's own, such as its summary."""
     epoch: int = 0
     """The user's, when this was read. It rises when anything is forgotten."""
-    has_lapsed: bool = False
-    """Whether facts were left out that have lapsed, and are due to be retired."""
 
 
 def _spoken(message: Message) -> Note:
@@ -86,18 +90,16 @@ def empty_context(query: str, now: datetime, budget: int) -> Context:
 
 def read_material(
     rows: UserRows,
-    lifetimes: expiry.Lifetimes,
-    now: datetime,
+    facts: Known,
     session_name: str | None,
     count: int,
     asking: Message | None,
 ) -> Material:
-    """The facts in force, and a session's last `count` rounds but for that of the question."""
-    stored, session = rows.facts.all(), rows.sessions.find(session_name) if session_name else None
-    facts = expiry.in_force(stored, lifetimes, now)
+    """The facts, with a session's last `count` rounds but for that of the question."""
+    session = rows.sessions.find(session_name) if session_name else None
     messages = standing(rows.messages.rounds(session, session.rounds - count, session.rounds)) if session else []
     rounds = in_rounds(message for message in messages if not asking or message.round != asking.round)
-    return Material(facts, window.last(rounds, count), epoch=rows.epoch, has_lapsed=len(facts) < len(stored))
+    return Material(facts, window.last(rounds, count), epoch=rows.epoch)
 
 
 def build_context(
@@ -114,11 +116,12 @@ def build_context(
 
     `asking` is the query as it is stored, if it is: it belongs in neither the window nor the recalled lines.
     """
-    query, current, rounds = empty_context(query, now, budget).query, material.facts, list(material.rounds)
+    query, facts, rounds = empty_context(query, now, budget).query, material.facts, list(material.rounds)
     room = budget - _FRAMING - count_tokens(query)
 
     asker = speakers.other_speaker(rows, asking.name) if asking else None
-    notes = _standing_notes(current, room, asker)
+    stated = standing_notes(facts, room, asker, now.tzinfo)
+    notes = list(stated.values())
     notes += [Note("asked by", cut(asker, 20))] if asker else []
     notes += [replace(note, text=cut(note.text, room // 4)) for note in material.notes]
     room -= _tokens(notes)
@@ -131,50 +134,35 @@ def build_context(
 
     if session:
         lines = _summary(rows, session, certain, asking, summary_room)
+        lines = [replace(line, update=in_words(facts.updates_in(line.text), now.tzinfo)) for line in lines]
         notes += lines
         room -= _tokens(lines)
 
     shown = _whole(certain, rounds) | ({asking.id} if asking else set())
     latest = [message for whole in certain for message in whole]
-    recalled = selection.recalled(recall, rows, query, recall_room, now=now, facts=current, window=latest, shown=shown)
+    earlier = resumed(recall, rows, query, now=now, facts=facts, session=session_name, shown=shown)
+    carried = [replace(earlier.summary, text=cut(earlier.summary.text, recall_room // 3))] if earlier.summary else []
+    used = lessons.about(facts, (call.name for message in latest for call in message.tool_calls))
+    first = [*_corrections(facts, latest, shown), *(hit_of(fact, 1.0, facts) for fact in used), *earlier.lines]
+    recall_room, room, shown = recall_room - _tokens(carried), room - _tokens(carried), shown | stated.keys()
+    recalled = selection.recalled(
+        recall, rows, query, recall_room, now=now, facts=facts, window=latest, shown=shown, first=first
+    )
 
     kept = certain
     if len(certain) < len(rounds):  # What the summary and recall did not spend goes to the window.
         kept = window.fit(rounds, room - _tokens([note_of(hit) for hit in recalled]), longest)
         shown = _whole(kept, rounds)
         recalled = [hit for hit in recalled if hit.id not in shown]
-    return Context(query, now, tuple(notes), tuple(message for whole in kept for message in whole), tuple(recalled))
+    messages = tuple(message for whole in kept for message in whole)
+    return Context(query, now, tuple(notes), messages, tuple(recalled), carried=tuple(carried), standing=tuple(stated))
 
 
-def _standing_notes(current: Sequence[Fact], room: int, asker: str | None) -> list[Note]:
-    """The facts that are shown whatever is asked, in the order stored, so that providers can cache the prompt.
-
-    Name, city, safety facts and instructions may take half the room. The rest share a tenth, the newest first.
-    `asker` is the speaker of this turn, if that is not the owner. Of yet other speakers only safety facts are shown.
-    """
-    newest = sorted(current, key=lambda fact: fact.said_at or fact.since)[::-1]
-    newest = [fact for fact in newest if fact.kind == "safety" or speakers.split_key(fact)[0] in (None, asker)]
-    pinned = [fact for fact in newest if _is_pinned(fact)]
-    # However many others have allergies, they do not crowd out what this turn's speaker has said.
-    pinned.sort(key=lambda fact: (speakers.split_key(fact)[0] != asker, _is_instruction(fact)))
-    others = [fact for fact in newest if not _is_pinned(fact)]
-    chosen = {}
-    for group, share in ((pinned, room // 2), (others, room // 10)):
-        for fact in group[:200]:
-            note = _note(fact, asker)
-            if (size := _tokens([note])) <= share:
-                chosen[fact.id] = note
-                share -= size
-    return [chosen[fact.id] for fact in current if fact.id in chosen]
-
-
-def _is_pinned(fact: Fact) -> bool:
-    return speakers.split_key(fact)[1] in _PROFILE_KEYS or fact.kind == "safety" or _is_instruction(fact)
-
-
-def _is_instruction(fact: Fact) -> bool:
-    speaker, key = speakers.split_key(fact)
-    return key.startswith("instruction:") if speaker else fact.kind == "instruction"
+def _corrections(facts: Known, window: Sequence[Message], shown: Collection[str]) -> list[Hit]:
+    """The facts that the window states and that have changed since, where the window does not tell of the change."""
+    stated = (fact for message in window if message.role == "user" for fact in facts.taken_from(message.id))
+    hits = (hit_of(fact, 1.0, facts) for fact in stated if fact.until)
+    return [hit for hit in hits if any(one.id == hit.id or one.source not in shown for one in hit.updates)]
 
 
 def _summary(rows: UserRows, session: Session, kept: list[Round], asking: Message | None, room: int) -> list[Note]:
@@ -203,15 +191,6 @@ def _whole(kept: list[Round], rounds: list[Round]) -> set[str]:
     """The ids of the messages that the window shows uncut. The middle of a cut one can still be recalled."""
     lengths = {message.id: len(message.text) for whole in rounds for message in whole}
     return {message.id for whole in kept for message in whole if len(message.text) == lengths[message.id]}
-
-
-def _note(fact: Fact, asker: str | None) -> Note:
-    """Only the name and the city of whoever is asking are labelled so."""
-    speaker, key = speakers.split_key(fact)
-    if key in _PROFILE_KEYS and speaker == asker:
-        return Note(key, str(fact.value), speaker=speaker)
-    label = "instruction" if _is_instruction(fact) else fact.kind
-    return Note(label, fact.text, speaker=_OWNER if asker and not speaker else None)
 
 
 def _tokens(notes: Sequence[Note]) -> int:

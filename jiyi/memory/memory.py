@@ -3,12 +3,15 @@
 import atexit
 import os
 import weakref
+from functools import cache, partial
 from typing import Self
 
 from jiyi.errors import InputError
+from jiyi.memory import review
 from jiyi.memory.checks import checked_id
 from jiyi.memory.forgetting.cleaning import Cleaned, clean, finish_erasures, start_cleaning
-from jiyi.memory.services import Clock, Services
+from jiyi.memory.services import Clock, Handle, Services
+from jiyi.memory.summary import Writer
 from jiyi.memory.user import UserMemory
 from jiyi.settings import Settings
 from jiyi.store import Owner, open_database
@@ -32,18 +35,21 @@ class Memory:
         embeddings: object = None,
         settings: Settings | None = None,
         clock: Clock | None = None,
+        model: object = None,
     ) -> None:
         """`store` is a folder or a `postgresql://` URL; by default `JIYI_STORE`, or `agent_memory`.
 
         `clock` returns the time, with a zone.
         `json_files` keeps chat_history.json and user_profile.json in the folder; by default, if either is there.
         `embeddings` is a LangChain `Embeddings`, or what `JIYI_EMBEDDINGS` takes.
+        `model` is a LangChain chat model, or what `JIYI_BACKGROUND_MODEL` takes. It keeps facts and summaries true.
         """
         self.settings = settings or Settings.from_env()
         store = self.settings.store if store is None else store
         if not isinstance(store, str | os.PathLike) or not str(store).strip() or "\0" in str(store):
             raise InputError(Phrase("The store must be the path of a folder, or a postgresql:// URL."))
-        self._services = Services(open_database(store), self.settings, clock, json_files, embeddings, start_cleaning)
+        database, writer = open_database(store), _writer(model or self.settings.background_model, self.settings)
+        self._services = Services(database, self.settings, clock, json_files, embeddings, start_cleaning, writer)
         finish_erasures(self._services)
         _finish_at_exit(self._services)
 
@@ -69,9 +75,12 @@ class Memory:
     def clean(self) -> Cleaned:
         """Retire lapsed facts, erase what is past the retention period, and finish any erasure that was cut short.
 
-        This also runs by itself.
+        This also runs by itself. If the memory has a model, it starts the reviews that an ended process left undone.
         """
         self._services.files.import_edits()
+        for owner in everyone(self._services.database) if self._services.writer else ():
+            if reviewer := review.Reviewer.of(Handle(self._services, owner), with_facts=self.settings.mode != "agent"):
+                self._services.summaries.submit((owner, None, "quiet"), partial(review.catch_up, reviewer))
         return clean(self._services)
 
     def flush(self, timeout: float | None = None) -> bool:
@@ -87,6 +96,22 @@ class Memory:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _writer(model: object, settings: Settings) -> Writer | None:
+    if model is None:
+        return None
+    if not (isinstance(model, str) or hasattr(model, "invoke")):
+        kind = type(model).__name__
+        raise InputError(Phrase("model must be a LangChain chat model or a model's name, not {kind}.", kind=kind))
+
+    @cache
+    def writer() -> Writer:
+        from jiyi.agent.models import background_writer  # Until its first call, memory needs no LangChain.
+
+        return background_writer(model, settings)
+
+    return lambda instructions, data: writer()(instructions, data)
 
 
 def services_of(memory: Memory) -> Services:

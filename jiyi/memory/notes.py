@@ -10,8 +10,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 
-from jiyi.records import Hit
+from jiyi.records import Fact, Hit
+from jiyi.text.tokens import cut
 
+_UPDATE_TOKENS = 60
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 _UNSAFE = re.compile("[<\x85\u2028\u2029]")
 _MEMORY = re.compile(r"^<memory>\n([^<]*)</memory>$", re.MULTILINE)
@@ -31,12 +33,18 @@ class Note:
     text: str
     date: "date | None" = None
     speaker: str | None = None
+    when: str = ""
+    """When it happens or ends. `date` is when it was said."""
+    update: str = ""
+    """What has become of it, if it is out of date."""
+
+    def fields(self) -> dict[str, str]:
+        fields = {"date": self.date, "speaker": self.speaker, self.label: self.text}
+        fields |= {"when": self.when, "outdated": self.update}
+        return {name: str(value) for name, value in fields.items() if value or name == self.label}
 
     def line(self) -> str:
-        day = f'"date": "{self.date}", ' if self.date else ""
-        speaker = f'"speaker": {_quoted(self.speaker)}, ' if self.speaker else ""
-        line = f"{{{day}{speaker}{_quoted(self.label)}: {_quoted(self.text)}}}\n"
-        return _UNSAFE.sub(_escaped, line)
+        return _UNSAFE.sub(_escaped, _quoted(self.fields())) + "\n"
 
 
 def _escaped(match: re.Match[str]) -> str:
@@ -45,7 +53,31 @@ def _escaped(match: re.Match[str]) -> str:
 
 def note_of(hit: Hit, zone: tzinfo | None = None) -> Note:
     """A hit as a recalled line, dated in the user's time zone."""
-    return Note(hit.role or "fact", hit.text, hit.at.astimezone(zone or hit.at.tzinfo).date(), hit.name)
+    zone, label = zone or hit.at.tzinfo, hit.role or ("lesson" if hit.fact_kind == "lesson" else "fact")
+    return Note(
+        label, hit.text, hit.at.astimezone(zone).date(), hit.name, days_in_words(hit), in_words(hit.updates, zone)
+    )
+
+
+def days_in_words(fact: Fact | Hit) -> str:
+    if fact.starts and fact.ends:
+        return f"{fact.starts:%Y-%m-%d %a}" if fact.starts == fact.ends else f"{fact.starts} to {fact.ends}"
+    return f"from {fact.starts}" if fact.starts else f"until {fact.ends}" if fact.ends else ""
+
+
+def in_words(updates: Iterable[Fact], zone: tzinfo | None) -> str:
+    """The latest versions of what a line states."""
+
+    def told(fact: Fact) -> str:
+        text, days = cut(fact.text, _UPDATE_TOKENS), days_in_words(fact)
+        if not fact.until:
+            return f"since {fact.since.astimezone(zone).date()}: {text}" + (f" ({days})" if days else "")
+        ended = fact.until.astimezone(zone).date()
+        if fact.ends and fact.ends <= ended:
+            return f"now past: {text} ({days})"
+        return f"on {ended}: {text}" if fact.until == fact.since else f"no longer so since {ended}: {text}"
+
+    return "; ".join(map(told, updates))
 
 
 def memory_block(notes: Iterable[Note]) -> str:
@@ -81,8 +113,9 @@ def _read(lines: str) -> list[Note]:
         try:
             fields = json.loads(line)
             day, speaker = fields.pop("date", None), fields.pop("speaker", None)
+            when, update = fields.pop("when", ""), fields.pop("outdated", "")
             ((label, text),) = fields.items()
-            notes.append(Note(label, str(text), date.fromisoformat(day) if day else None, speaker))
+            notes.append(Note(label, str(text), date.fromisoformat(day) if day else None, speaker, when, update))
         except (ValueError, TypeError, AttributeError):  # someone's own text that only looks like a block
             continue
     return notes

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from jiyi.memory import archive, client_history, review, traces
@@ -53,7 +54,7 @@ def save_question(question: Question, place: Place | None) -> tuple[Question, in
     def write(rows: UserRows) -> tuple[Question, int, bool]:
         if place:
             client_history.store_unheard(rows, place, question)
-        learn = question.states_facts and question.mode != "agent"
+        learn = question.states_facts and question.handle.settings.uses_rules(question.mode)
         message = archive.open_round(rows, question.session, question.message, question.masker, learn=learn)
         saved = replace(question, message=message)
         exchange = client_history.record(rows, place, saved) if place else 0
@@ -75,10 +76,11 @@ def save_answer(answered: Answered) -> None:
     """Store the replies and the trace together, and start a summary or a review if one is due."""
     question = answered.question
     handle = question.handle
-    is_due = handle.store.write_retrying(lambda rows: _write_answer(rows, answered), create=False, durable=False)
+    reviewer = review.Reviewer.of(handle, answered.writer, with_facts=question.mode != "agent")
+    write = partial(_write_answer, answered=answered, reviewer=reviewer)
+    is_due = handle.store.write_retrying(write, create=False, durable=False)
     handle.services.changed(handle.owner)
-    if is_due:
-        review.schedule(handle, question.session, answered.writer, with_facts=question.mode != "agent")
+    review.after_saving(handle, question.session, reviewer, is_due=is_due)
 
 
 def save_late(answered: Answered) -> Question:
@@ -103,7 +105,7 @@ def save_late(answered: Answered) -> Question:
     return question
 
 
-def _write_answer(rows: UserRows, answered: Answered) -> bool:
+def _write_answer(rows: UserRows, answered: Answered, reviewer: review.Reviewer | None) -> bool:
     """Return whether a summary or a review is due."""
     question, place, replies = answered.question, answered.place, answered.replies
     if not (session := rows.sessions.find(question.session)):
@@ -123,14 +125,15 @@ def _write_answer(rows: UserRows, answered: Answered) -> bool:
         material, context = answered.shown
         if len(context.recalled) > len(trace["recalled"]):
             trace = {**trace, "recalled": traces.named(context.recalled)}
-        for fact in (
-            expiry.used(material.facts, context.recalled, stored, replies[-1], lifetimes, now) if replies else ()
-        ):
+        ids = {*context.standing, *(hit.id for hit in context.recalled)}
+        ids |= {fact.id for hit in context.recalled for fact in material.facts.taken_from(hit.id)}
+        in_sight = filter(None, map(material.facts.current.get, ids))
+        for fact in expiry.used(in_sight, context.recalled, stored, replies[-1], lifetimes, now) if replies else ():
             rows.facts.update(fact, used_at=now)
-        if material.has_lapsed:
-            expiry.retire_lapsed(rows, lifetimes, now)
+        if material.facts.lapsed:
+            expiry.retire_lapsed(rows, lifetimes, now, material.facts.lapsed)
     rows.traces.add(session, stored.id, now, trace)
-    return bool(replies) and review.is_due(rows, session, answered.writer)
+    return bool(replies) and review.is_due(rows, session, reviewer)
 
 
 def _without_forgotten(

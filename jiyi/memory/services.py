@@ -3,13 +3,15 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
-from jiyi.memory.background import Lane, Unsaved
+from jiyi.memory.background import Lane, Quiet, Unsaved
 from jiyi.memory.facts import expiry
+from jiyi.memory.facts.known import Known
 from jiyi.memory.files import JsonFiles
-from jiyi.memory.recall import Found, Recall
+from jiyi.memory.recall import Among, Found, Recall
 from jiyi.memory.secrets import Masker
+from jiyi.memory.summary import Writer
 from jiyi.records import Fact, HitKind
 from jiyi.settings import Settings
 from jiyi.store import Database, Owner, UserRows, UserStore
@@ -30,12 +32,16 @@ class Services:
         json_files: bool | None,
         embeddings: object,
         hourly: Callable[["Services"], None],
+        writer: Writer | None = None,
     ) -> None:
-        """`hourly` is called after a write, at most once an hour."""
+        """`hourly` is called after a write, at most once an hour. `writer` is the memory's own model."""
         self.database, self.settings = database, settings
         self._clock, self._zone, self._hourly = clock, settings.zone, hourly
         self.recall = Recall(database, settings, embeddings)
         self.summaries = Lane("summary", threads=4)
+        self.writer, self.quiet = writer, Quiet(timedelta(minutes=settings.quiet_minutes), self.now, self.summaries)
+        self.remembered: dict[Owner, list[str]] = {}
+        """The ids of facts that the model has yet to check against older ones."""
         self.files = JsonFiles(database, self.now, json_files, self.masker)
         self.unsaved = Unsaved()
         self.asked_to_erase: dict[tuple[Owner, str], Language] = {}
@@ -70,12 +76,14 @@ class Services:
         is_saved = self.unsaved.save_all()
         for lane in self._lanes:
             lane.retry()
+        self.quiet.look()
         start = time.monotonic()
         ended = self._wait(timeout)
         return self.recall.flush(_left(timeout, start)) and ended and is_saved
 
     def close(self, timeout: float) -> None:
         self.unsaved.close()
+        self.quiet.close()
         start = time.monotonic()
         self._wait(timeout)
         self.recall.close(_left(timeout, start))
@@ -118,11 +126,15 @@ class Handle:
         """The facts that have neither been replaced nor lapsed."""
         return expiry.in_force(rows.facts.all(), self.settings.expiry, self.now())
 
+    def known(self, rows: UserRows) -> Known:
+        """The same from the cache, with the past ones. Only for rows that are being read: a write may be undone."""
+        return self.services.recall.known(rows, self.now())
+
     def search(self, query: str, k: int, now: datetime | None = None, kind: HitKind | None = None) -> Found:
         with self.read() as rows:
-            facts = [] if kind == "message" else self.in_force(rows)
+            among: Among = "none" if kind == "message" else "current"
             return self.services.recall.find(
-                rows, query, k, now=now or self.now(), facts=facts, messages=kind != "fact"
+                rows, query, k, now=now or self.now(), facts=self.known(rows), among=among, messages=kind != "fact"
             )
 
 

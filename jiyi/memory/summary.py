@@ -1,23 +1,18 @@
 """A session's summary: the rounds that have left the window, or are about to, in a few lines."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from jiyi.errors import ModelError
 from jiyi.memory import window
 from jiyi.memory.archive import is_answered
-from jiyi.memory.facts import model_facts
 from jiyi.memory.facts.speakers import speaker_of
 from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.notes import Note
 from jiyi.records import Message
 from jiyi.store import Session, UserRows, UserStore
-from jiyi.text import clean, fold, sentences, words
-from jiyi.text.catalogue import Phrase
+from jiyi.text import fold, sentences, words
 from jiyi.text.own_words import SET_ASIDE, split_words
-from jiyi.text.prompts import prompt
 from jiyi.text.redaction import without_marks
 from jiyi.text.tokens import count_tokens, cut
 from jiyi.text.words import terms
@@ -85,14 +80,22 @@ def _weigh(line: str) -> tuple[int, frozenset[str]]:
 Writer = Callable[[str, str], str]
 """Asks a model: takes instructions and data, and returns its reply."""
 
+
+class Written(str):
+    """A writer's reply that also says what it cost, for the trace."""
+
+    model: str
+    tokens: tuple[int, int]
+    """Those in and out."""
+    is_estimated: bool
+
+
 EVERY = 6
 """Rounds between summaries. The two more that the window holds give the summary time to arrive."""
 TOKENS = 600
 BACKLOG = 24
 """Rounds that may wait for a summary. Older ones, as in an imported session, are merged as extracts."""
 
-CALL_TOKENS = 2000
-"""What one call is given of its rounds: little enough for a local model's small context."""
 _PAGE = 1000
 
 
@@ -118,43 +121,17 @@ def next_batch(rows: UserRows, session: Session) -> Batch | None:
     return batch if last - session.summarised >= EVERY else None
 
 
-def as_data(summary: str, messages: Sequence[Message], tokens: int = CALL_TOKENS) -> dict[str, object]:
-    """What a model is given to merge."""
-    spoken = [message for message in messages if message.role != "tool" and message.text and not message.is_discarded]
-    each = max(tokens // max(len(spoken), 1), 20)
-    return {"summary": summary, "new_rounds": [as_entry(message, each) for message in spoken]}
-
-
-def as_entry(message: Message, tokens: int) -> dict[str, str]:
-    """One message for a model: with its speaker in a group chat, and without what a client added to it."""
-    if message.role != "user":
-        return {message.role: cut(message.text, tokens)}
-    words = split_words(message.text)
-    speaker = {"speaker": message.name} if message.name and speaker_of(message.name) else {}
-    return {**speaker, "user": cut(message.text if words.has_pasted else words.own, tokens)}
-
-
-def write(summary: str, messages: Sequence[Message], writer: Writer | None) -> str:
-    """Merge messages into a summary."""
-    if writer is None:
-        return extend(summary, messages, TOKENS)
-    said = clean(writer(prompt("review"), json.dumps(as_data(summary, messages), ensure_ascii=False)))
-    if not ((reply := model_facts.read_reply(said, wants_summary=True)) and reply.summary):
-        raise ModelError(Phrase("The model's summary was empty."))
-    return cut(reply.summary, TOKENS)
-
-
 def save(rows: UserRows, batch: Batch, summary: str) -> None:
     """Store a summary, or with none extracts, unless another has overtaken it."""
     session = rows.sessions.find(batch.session.name or "")
     if session and session.name and session.summarised == batch.session.summarised:
-        text = cut(summary, TOKENS) or write(session.summary, batch.messages, None)
+        text = cut(summary, TOKENS) or extend(session.summary, batch.messages, TOKENS)
         rows.sessions.update(session, summary=text, summarised=batch.last)
 
 
 def of_extracts(rows: UserRows, session: Session) -> str:
     """A summary of the same rounds as the session's, that owes nothing to it."""
-    return write("", rows.messages.rounds(session, max(session.summarised - _PAGE, 0), session.summarised), None)
+    return extend("", rows.messages.rounds(session, max(session.summarised - _PAGE, 0), session.summarised), TOKENS)
 
 
 def catch_up(store: UserStore, name: str) -> None:
@@ -179,7 +156,7 @@ def _merge_extracts(store: UserStore, name: str, choose: Callable[[UserRows, Ses
             session, epoch = rows.sessions.find(name), rows.epoch
             if not (batch := session and choose(rows, session)):
                 return
-        text = write(batch.session.summary, batch.messages, None)
+        text = extend(batch.session.summary, batch.messages, TOKENS)
         with store.write(create=False, durable=False) as rows:
             if rows.epoch == epoch:
                 save(rows, batch, text)

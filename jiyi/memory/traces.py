@@ -6,10 +6,12 @@ A trace names messages and facts by id, so that their text is stored, and forgot
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from jiyi.memory.context import Context
 from jiyi.memory.secrets import Masker
+from jiyi.memory.summary import Written
 from jiyi.records import Hit, ToolCall, Trace
 from jiyi.store import Session, UserRows
 from jiyi.text.tokens import cut
@@ -51,11 +53,8 @@ class Recorder:
         for_plan: bool = False,
     ) -> None:
         """`tokens` are those in and out, and `calls` the tool calls that it asked for."""
-        step = {"model": model, "ms": _ms_since(started), "tokens_in": tokens[0], "tokens_out": tokens[1]}
-        asked = [{"id": call.id, "name": call.name, "args": call.args} for call in calls]
-        self._details["steps"].append(
-            step | {"estimated": estimated, "calls": asked} | ({"for_plan": True} if for_plan else {})
-        )
+        step = _step(model, started, tokens, calls, estimated)
+        self._details["steps"].append(step | ({"for_plan": True} if for_plan else {}))
 
     def tool_call(self, id: str | None, started: float) -> None:
         self._tool_ms[id or ""] = _ms_since(started)
@@ -79,6 +78,22 @@ class Recorder:
         return masker.within(details) if asked or details.keys() - _PLAIN else details
 
 
+def add_background_call(rows: UserRows, message_id: str, reply: Written, started: float, now: datetime) -> None:
+    """As a last step in the trace of that message's turn. One that was added, and had no turn, gets a trace for it."""
+    step = _step(reply.model, started, reply.tokens, (), reply.is_estimated) | {"background": True}
+    if not rows.traces.extend(message_id, lambda details: {**details, "steps": [*details["steps"], step]}):
+        message = rows.messages.get([message_id]).get(message_id)
+        if message and (session := rows.sessions.find(message.session)):
+            rows.traces.add(session, message_id, now, {"recalled": [], "steps": [step], "ms": 0.0})
+
+
+def _step(
+    model: str, started: float, tokens: tuple[int, int], calls: Sequence[ToolCall], estimated: bool
+) -> dict[str, Any]:
+    cost = {"ms": _ms_since(started), "tokens_in": tokens[0], "tokens_out": tokens[1], "estimated": estimated}
+    return {"model": model, **cost, "calls": [{"id": call.id, "name": call.name, "args": call.args} for call in calls]}
+
+
 def _ms_since(started: float) -> float:
     return round((time.perf_counter() - started) * 1000, 1)
 
@@ -97,7 +112,7 @@ def with_texts(rows: UserRows, traces: list[Trace]) -> list[Trace]:
     """Fill the texts in. A recalled line that has been forgotten since is left out."""
     ids = [trace.message for trace in traces] + [hit["id"] for trace in traces for hit in trace.details["recalled"]]
     messages = rows.messages.get(ids)
-    texts = {fact.id: fact.text for fact in rows.facts.all(history=True)}
+    texts = {fact.id: fact.text for fact in rows.facts.get(ids).values()}
     texts |= {message.id: message.text for message in messages.values()}
 
     def filled(trace: Trace) -> Trace:

@@ -21,10 +21,12 @@ from jiyi.memory.archive import calls_in
 from jiyi.memory.client_history import Place
 from jiyi.memory.confirmations import Waiting, as_call
 from jiyi.memory.context import SMALLEST_BUDGET, Context, Material, build_context, empty_context, read_material
+from jiyi.memory.facts import lessons
 from jiyi.memory.forgetting import conversation
 from jiyi.memory.forgetting.conversation import Done, Proposal, Verdict
 from jiyi.memory.forgetting.requests import ForgetRequest
 from jiyi.memory.question import Question
+from jiyi.memory.recall import hit_of
 from jiyi.memory.saving import Answered
 from jiyi.memory.summary import Writer
 from jiyi.memory.traces import Recorder
@@ -70,6 +72,8 @@ class Turn:
         self.trace, self.waiting = Recorder(), Waiting()
         self.material: Material | None = None
         self.context: Context | None = None
+        self.steps: Sequence[Message] = ()
+        """The tool calls and results so far, where the caller tells of them. A lesson may rest on them."""
         self._seen: list[Hit] = []
         self._exchange = 0
         self._problems: dict[str, str] = {}
@@ -183,9 +187,17 @@ class Turn:
         """Note more that the model was shown of the memory, in case it is forgotten before the answer is saved."""
         self._seen += hits
 
+    def lessons_about(self, tool: str) -> list[str]:
+        """Those that the model has not been shown yet in this turn."""
+        if not (self.material and self.context):
+            return []
+        known, shown = self.material.facts, {hit.id for hit in (*self.context.recalled, *self._seen)}
+        self.saw(new := [hit_of(one, 1.0, known) for one in lessons.about(known, [tool]) if one.id not in shown])
+        return [hit.text for hit in new]
+
     def _read(self, rows: UserRows, rounds: int) -> Material:
         handle, question = self.handle, self.question
-        return read_material(rows, handle.settings.expiry, handle.now(), question.session, rounds, question.saved)
+        return read_material(rows, handle.known(rows), question.session, rounds, question.saved)
 
     def _recalled(self, room: int) -> Context:
         question, now = self.question, self.handle.now()
@@ -202,7 +214,7 @@ class Turn:
             self._problems["recall"] = unaided if self._problems else joined(unaided, error)
             self.material, context = None, empty_context(question.text, now, room)
         if question.mode == "agent":
-            context = replace(context, recalled=())
+            context = replace(context, recalled=(), carried=())
         if self._place:
             context = client_history.in_branch(context, self._place, question, room, is_down=self.material is None)
         return context

@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import Any, get_args
 
 from jiyi.errors import InputError
-from jiyi.memory import archive, facts, summary
+from jiyi.memory import archive, facts, review, summary
 from jiyi.memory.checks import checked_count, checked_id, checked_message, checked_text, checked_time
 from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context, read_material
-from jiyi.memory.facts import expiry, profile
+from jiyi.memory.facts import editing, expiry, profile
 from jiyi.memory.facts.statements import as_statement
 from jiyi.memory.forgetting import Holdings, Selection, forget, selection, work_out
 from jiyi.memory.question import read_question
@@ -60,9 +60,15 @@ class UserMemory:
         checked = [checked_message(fields, position, now) for position, fields in enumerate(messages, 1)]
         if not checked:
             return []
+        settings = self._services.settings
+        reviewer = review.Reviewer.of(self._handle, with_facts=settings.mode != "agent")
         with self._masking() as masker, self._handle.write() as rows:
-            saved = archive.append(rows, session, checked, now, masker, learn=self._services.settings.mode != "agent")
-        if saved[-1].round > summary.BACKLOG:
+            saved = archive.append(rows, session, checked, now, masker, learn=settings.uses_rules(settings.mode))
+            added = sum(message.role == "user" for message in saved)
+            is_due = bool(reviewer) and review.is_due(rows, rows.sessions.open(session), reviewer, added)
+        if reviewer:
+            review.after_saving(self._handle, session, reviewer, is_due=is_due)
+        elif saved[-1].round > summary.BACKLOG:
             store = self._handle.store
             self._services.summaries.submit(
                 (store.owner, session, "backlog"), lambda: summary.shrink_backlog(store, session)
@@ -95,7 +101,7 @@ class UserMemory:
         budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
         settings, now = self._services.settings, self._services.now()
         with self._handle.read() as rows:
-            material = read_material(rows, settings.expiry, now, session, settings.rounds, None)
+            material = read_material(rows, self._handle.known(rows), session, settings.rounds, None)
             return build_context(rows, self._services.recall, material, query, session, budget, now, None)
 
     def remember(self, text: str, *, kind: FactKind | None = None) -> Fact:
@@ -106,20 +112,34 @@ class UserMemory:
             )
         statement = self._statement(text)
         statement = replace(statement, kind=kind or statement.kind)
+        with self._handle.read() as rows:
+            alike = [fact.id for fact in self._handle.known(rows).alike(statement.text)]
         with self._handle.write() as rows:
-            fact = facts.learn(rows, statement, self._services.now())
-            assert fact is not None
+            fact = editing.remember(rows, statement, alike, self._services.now())
             if kind and fact.kind != kind:  # It merged with a fact of another kind, or was taken for a passing note.
                 rows.facts.update(fact, kind=kind)
                 fact = replace(fact, kind=kind)
         self._services.files.profile_changed(self._handle.owner)
+        if reviewer := review.Reviewer.of(self._handle):
+            review.check_remembered(reviewer, fact)
         return fact
+
+    def review(self, *, dry_run: bool = False) -> int:
+        """Have the memory's model read now all that it has not, imported messages too. Return the number of calls.
+
+        With `dry_run`, make none, and return how many it would take.
+        """
+        if dry_run:
+            return review.calls_needed(self._handle)
+        if not (reviewer := review.Reviewer.of(self._handle)):
+            raise InputError(Phrase("A review needs a model. Set JIYI_BACKGROUND_MODEL, or pass Memory(model=...)."))
+        return review.review_all(reviewer)
 
     def edit(self, id: str, text: str) -> Fact:
         """Put new words in a fact's place. The old ones go into history; to erase them, `forget`."""
         statement = self._statement(text)
         with self._handle.write() as rows:
-            fact = facts.correct(rows, facts.find(rows, id), statement, self._services.now())
+            fact = editing.correct(rows, facts.find(rows, id), statement, self._services.now())
         self._services.files.profile_changed(self._handle.owner)
         return fact
 

@@ -175,7 +175,10 @@ class Maker:
         self, plan: Plan, template: Template, said: dict[str, list[Any]], may_ask: bool = True
     ) -> Plan | None:
         language, request = plan.language, plan.goal.request
-        window, facts = self._recall().window, self._turn.material.facts if self._turn.material else ()
+        window, facts = (
+            self._recall().window,
+            [*self._turn.material.facts.current.values()] if self._turn.material else [],
+        )
         inputs, assumed, missing = {}, {}, []
         for name, wanted in template.inputs.items():
             values, least = joined(wanted, said[name]), wanted.least

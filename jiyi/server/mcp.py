@@ -12,7 +12,8 @@ from pydantic import Field
 
 from jiyi.errors import InputError, JiyiError
 from jiyi.memory import UserMemory
-from jiyi.records import HitKind
+from jiyi.memory.notes import note_of
+from jiyi.records import Hit, HitKind
 
 _MOST_ITEMS = 50
 _INSTRUCTIONS = (
@@ -43,8 +44,7 @@ def memory_server(user: UserMemory) -> MCPServer[Any]:
         """Find the user's facts and past messages, the best first, each with its id and date."""
         with _told():
             hits = user.search(query, k, kind=kind)
-        found = [{"id": h.id, "from": h.role or "fact", "text": h.text, "at": h.at.isoformat()} for h in hits]
-        return {"results": found}
+        return {"results": [_found(hit) for hit in hits]}
 
     @server.tool(annotations=ToolAnnotations(destructive_hint=True, open_world_hint=False))
     def forget(
@@ -62,6 +62,12 @@ def memory_server(user: UserMemory) -> MCPServer[Any]:
         return counts | {"items": [asdict(item) for item in gone.items[:_MOST_ITEMS]]} if dry_run else counts
 
     return server
+
+
+def _found(hit: Hit) -> dict[str, str]:
+    note = note_of(hit)
+    remarks = {name: text for name, text in (("when", note.when), ("outdated", note.update)) if text}
+    return {"id": hit.id, "from": hit.role or "fact", "text": hit.text, "at": hit.at.isoformat(), **remarks}
 
 
 @contextmanager

@@ -1,6 +1,7 @@
-"""A user's facts, and how far a model has reviewed their messages for more."""
+"""A user's facts."""
 
 from collections.abc import Iterable
+from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
@@ -11,48 +12,56 @@ from jiyi.store.columns import row_number
 from jiyi.store.messages import message_number
 from jiyi.store.schema import facts
 from jiyi.store.search_data import SearchData
-from jiyi.store.transaction import Row, UserTable, listed, owned
+from jiyi.store.transaction import Row, Transaction, UserTable, listed, owned
 
 _c = facts.c
-_ALL = (
-    select(_c.id, _c.kind, _c.key, _c.text, _c.value, _c.since, _c.until, _c.source, _c.said_at, _c.used_at)
-    .where(owned(facts))
-    .order_by(_c.id)
-)
+_SELECT = select(*(_c[field.name] for field in fields(Fact))).where(owned(facts))
+_ALL = _SELECT.order_by(_c.id)
 _CURRENT = _ALL.where(_c.until.is_(None))
 _VERSIONS = _ALL.where(_c.key == bindparam("key"))
+_REPLACED = _ALL.where(_c.replaced_by == bindparam("fact"))
+_BY_ID = _SELECT.where(listed(_c.id))
+_CHANGED = _SELECT.where(_c.version > bindparam("after"))
 _INSERT = insert(facts)
 _UPDATE = update(facts).where(owned(facts), _c.id == bindparam("fact"))
 _DELETE = delete(facts).where(owned(facts), listed(_c.id))
 
 
 class Facts(UserTable):
+    def __init__(self, connection: Transaction, user_id: int, version: int) -> None:
+        """Each row that is written gets the user's `version`, so that a cache can read just what has changed."""
+        super().__init__(connection, user_id)
+        self._version = version
+
     def add(self, statement: Statement, at: datetime, source: str | None, until: datetime | None = None) -> Fact:
-        number = self._insert(
-            _INSERT,
-            kind=statement.kind,
-            key=statement.key,
-            value=statement.value,
-            text=statement.text,
-            source=source and message_number(source),
-            since=at,
-            until=until,
-            said_at=at,
-        )
-        return Fact(f"f{number}", statement.kind, statement.key, statement.text, statement.value, at, until, source, at)
+        values = {name: getattr(statement, name) for name in ("kind", "key", "text", "value", "starts", "ends")}
+        values |= {"since": at, "until": until, "said_at": at}
+        number = self._insert(_INSERT, source=source and message_number(source), version=self._version, **values)
+        return Fact(f"f{number}", source=source, **values)
 
     def all(self, *, history: bool = False) -> list[Fact]:
         """In the order in which they were stored."""
-        return [_fact(row) for row in self._run(_ALL if history else _CURRENT).all()]
+        return [_fact(row) for row in self._run(_ALL if history else _CURRENT)]
+
+    def get(self, ids: Iterable[str]) -> dict[str, Fact]:
+        """Those of the facts that exist and are this user's."""
+        return {fact.id: fact for fact in map(_fact, self._run_for(_BY_ID, (row_number(id, "f") for id in ids)))}
 
     def versions(self, key: str) -> list[Fact]:
         """Every fact that has filled one slot."""
-        return [_fact(row) for row in self._run(_VERSIONS, key=key).all()]
+        return [_fact(row) for row in self._run(_VERSIONS, key=key)]
+
+    def replaced_by(self, fact: Fact) -> list[Fact]:
+        return [_fact(row) for row in self._run(_REPLACED, fact=row_number(fact.id, "f"))]
+
+    def changed(self, after: int) -> list[Fact]:
+        """Those written since that version of the user's, in the order stored. To delete one starts a new epoch."""
+        return [_fact(row) for row in sorted(self._run(_CHANGED, after=after), key=lambda row: row[0])]
 
     def update(self, fact: Fact, **columns: Any) -> None:
-        if "text" in columns:
-            SearchData(self._connection, self._user_id).delete([fact.id])
-        self._run(_UPDATE, fact=row_number(fact.id, "f"), **columns)
+        if columns.get("replaced_by"):
+            columns["replaced_by"] = row_number(columns["replaced_by"], "f")
+        self._run(_UPDATE, fact=row_number(fact.id, "f"), version=self._version, **columns)
 
     def delete(self, ids: Iterable[str]) -> None:
         ids = list(ids)
@@ -61,5 +70,6 @@ class Facts(UserTable):
 
 
 def _fact(row: Row) -> Fact:
-    number, kind, key, text, value, since, until, source, said_at, used_at = row
-    return Fact(f"f{number}", kind, key, text, value, since, until, source and f"m{source}", said_at, used_at)
+    number, kind, key, text, value, since, until, source, said_at, used_at, starts, ends, successor = row
+    source, successor = source and f"m{source}", successor and f"f{successor}"
+    return Fact(f"f{number}", kind, key, text, value, since, until, source, said_at, used_at, starts, ends, successor)

@@ -99,6 +99,19 @@ _UNANALYSED = _ANALYSED.where(analyses.c.message_id.is_(None))
 _ROUNDS = _SELECT.where(
     _c.session_id == bindparam("session"), _c.round.between(bindparam("first"), bindparam("last"))
 ).order_by(_c.round, _c.id)
+_LAST_SESSION = (
+    select(sessions.c.name)
+    .join_from(messages, sessions, sessions.c.id == _c.session_id)
+    .where(owned(messages), _c.at <= bindparam("until"), _c.session_id != bindparam("session"))
+    .order_by(_c.at.desc(), _c.id.desc())
+    .limit(1)
+)
+_SAID_BETWEEN = (
+    select(_c.id)
+    .where(owned(messages), _c.role == "user", _c.at.between(bindparam("since"), bindparam("until")))
+    .order_by(_c.at, _c.id)
+    .limit(bindparam("limit"))
+)
 _INSERT = insert(messages)
 _UPDATE = update(messages).where(owned(messages), _c.id == bindparam("message"))
 _DELETE = delete(messages).where(owned(messages), listed(_c.id))
@@ -158,6 +171,14 @@ class Messages(UserTable):
         rows = self._run(_ANALYSED, stamp=stamp, after=message_number(after), limit=limit)
         return [(_message(row[:-1]), row[-1]) for row in rows]
 
+    def last_session(self, before: datetime, other_than: Session | None) -> str | None:
+        """The name of the session that holds the last message up to that time."""
+        return self._run(_LAST_SESSION, until=before, session=other_than.id if other_than else 0).scalar()
+
+    def said_between(self, since: datetime, until: datetime, limit: int) -> list[str]:
+        """The ids of the user's own messages, in the order said."""
+        return [f"m{row[0]}" for row in self._run(_SAID_BETWEEN, since=since, until=until, limit=limit)]
+
     def searchable_ids(self, after: str, limit: int) -> list[str]:
         return [f"m{row[0]}" for row in self._run(_SEARCHABLE_IDS, after=message_number(after), limit=limit)]
 
@@ -213,6 +234,7 @@ _LATEST = (
 )
 _LATEST_IN_SESSION = _LATEST.where(_t.session_id == bindparam("session"))
 _DETAILS = select(_t.id, _t.details).where(owned(traces))
+_DETAILS_OF = _DETAILS.where(_t.message_id == bindparam("message")).order_by(_t.id.desc()).limit(1)
 _ADD_TRACE = insert(traces)
 _UPDATE_TRACE = update(traces).where(owned(traces), _t.id == bindparam("trace"))
 _DELETE_TRACES = delete(traces).where(owned(traces), listed(_t.message_id))
@@ -226,6 +248,12 @@ class Traces(UserTable):
         """The newest first."""
         rows = self._run(_LATEST_IN_SESSION if session else _LATEST, limit=limit, session=session and session.id)
         return [Trace(name, at, f"m{message}", details) for name, at, message, details in rows]
+
+    def extend(self, message_id: str, change: Callable[[dict[str, Any]], dict[str, Any]]) -> bool:
+        """Change the last trace of a message's turn. Return whether it has one."""
+        if found := self._run(_DETAILS_OF, message=message_number(message_id)).first():
+            self._run(_UPDATE_TRACE, trace=found[0], details=change(found[1]))
+        return found is not None
 
     def reword(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
         for number, details in self._run(_DETAILS).all():

@@ -1,6 +1,6 @@
 """Every table, as it is today. A change here needs a new file in migrations/versions/."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text, false
+from sqlalchemy import BigInteger, Boolean, Column, Date, Index, Integer, LargeBinary, MetaData, Table, Text, false
 
 from jiyi.store.columns import Exact, Id, Instant, Json
 
@@ -52,6 +52,7 @@ messages = Table(
     Column("utc_offset", Integer, nullable=False),  # in seconds
     Column("tool_calls", Json),
     Column("tool_call_id", Text),
+    Column("held_back", Boolean, nullable=False, server_default=false()),  # a model reviews it only when asked to
     Index("messages_by_user", "user_id", "id"),
     Index("messages_by_round", "user_id", "session_id", "round"),
     sqlite_autoincrement=True,
@@ -80,7 +81,12 @@ facts = Table(
     Column("until", Instant),
     Column("said_at", Instant, nullable=False),  # when it was last said
     Column("used_at", Instant),
+    Column("starts", Date),
+    Column("ends", Date),
+    Column("replaced_by", Id),
+    Column("version", BigInteger, nullable=False, server_default="0"),  # the user's, when the row was last written
     Index("facts_by_user", "user_id", "until"),
+    Index("facts_by_version", "user_id", "version"),
     sqlite_autoincrement=True,
 )
 

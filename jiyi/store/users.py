@@ -55,7 +55,7 @@ class UserRows:
         self.epoch: int = row[2]
         self.sessions = Sessions(connection, self.id)
         self.messages = Messages(connection, self.id)
-        self.facts = Facts(connection, self.id)
+        self.facts = Facts(connection, self.id, self.version)
         self.tombstones = Tombstones(connection, self.id)
         self.reviews = Reviews(connection, self.id)
         self.traces = Traces(connection, self.id)

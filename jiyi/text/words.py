@@ -35,6 +35,17 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def units(text: str) -> set[str]:
+    """Its stems and single Chinese characters: the terms less the pairs, which would count a character thrice."""
+    return {term for term in terms(text) if term.isascii() or len(term) != 2}
+
+
+def overlap(text: str, other: str) -> float:
+    """The share of a text's words, or Chinese characters, that the other has too."""
+    own = units(text)
+    return len(own.intersection(terms(other))) / len(own) if own else 0.0
+
+
 def clear_cache() -> None:
     """Let go of the words that have been seen."""
     _stem.cache_clear()
@@ -80,6 +91,12 @@ _FOR_GOOD = r"今天起|今天开始|生日|纪念|from today|as of today|starti
 FOR_TODAY = re.compile(rf"(?s)\A(?!.*(?:{_FOR_GOOD})).*?(?:{'|'.join(_FOR_TODAY.values())})")
 QUESTION = re.compile("|".join([r"\?\W*$", *_QUESTION.values()]))
 OPEN_ITEM = re.compile("|".join(_OPEN_ITEM.values()))
+_ABSTAINS = re.compile(r"\b(?:not|cannot|never|no longer) (?:eat|drink)|^[不别][能再]?[吃喝]")
+
+
+def is_diet(key: str, text: str) -> bool:
+    """Whether a preference is a rule about food, as "Vegetarian" and "Does not eat pork" are, and not just a taste."""
+    return "diet" in key.split(":") or bool(_ABSTAINS.search(text.lower()))
 
 
 # The parts of a text that must be matched exactly: codes, file names, numbers, names and quotations.

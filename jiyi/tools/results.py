@@ -4,7 +4,7 @@ import json
 import re
 import uuid
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from jiyi.errors import JiyiError
@@ -46,6 +46,11 @@ def success(data: object) -> str:
 
 def failure(code: ErrorCode, message: str) -> str:
     return dump({"ok": False, "error": {"code": code, "message": message[:_LONGEST_MESSAGE]}})
+
+
+def with_lessons(result: str, lessons: Sequence[str]) -> str:
+    """Beside the result, and as much data as it is: what earlier calls of the tool have taught."""
+    return dump(json.loads(result) | {"earlier_lessons": lessons}) if lessons else result
 
 
 def result_of(work: Callable[[], Data]) -> str:

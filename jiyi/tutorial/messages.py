@@ -21,6 +21,7 @@ from jiyi.agent.models import ModelGuard
 from jiyi.errors import InputError, ModelError
 from jiyi.memory import summary
 from jiyi.memory.checks import checked_count, checked_text, text_of
+from jiyi.memory.review.requests import summarise
 from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import cut
 
@@ -88,7 +89,7 @@ def summarized(messages: History, keep_last: int, model: BaseChatModel) -> list[
     before = "\n".join(spoken_text(old).removeprefix(SUMMARY_MARK).strip() for old in system if is_summary(old))
     records = to_archive(early, datetime.now(UTC))
     try:
-        written = summary.write(before, records, ModelGuard(model).writer)
+        written = summarise(before, records, ModelGuard(model).writer)
     except ModelError as error:
         log.warning(Phrase("The history was not summarised: {error}", error=error))
         return built

@@ -12,12 +12,13 @@ from jiyi.agent.run import AgentAnswer
 from jiyi.memory.archive import Round, in_rounds, is_spoken
 from jiyi.memory.checks import checked_count, checked_id
 from jiyi.memory.context import Material
+from jiyi.memory.facts.known import Known
 from jiyi.memory.facts.profile import profile_of, statements_of
 from jiyi.memory.files.contents import history_entry
 from jiyi.memory.notes import Note
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import handle_of
-from jiyi.records import Fact, Message
+from jiyi.records import Message
 from jiyi.tutorial.messages import Entry, History, build_history_messages, is_summary, listed
 from jiyi.tutorial.profiles import completed
 
@@ -36,7 +37,7 @@ def read_memory(turn: Turn, rounds: int) -> tuple[list[dict[str, str]], dict[str
     material = turn.read(checked_count(rounds, "MAX_ROUNDS", 0) + EARLY_ROUNDS)
     spoken = (message for whole in material.rounds for message in whole if is_spoken(message))
     history: list[dict[str, str]] = [Entry.of(**history_entry(one), id=one.id) for one in spoken]
-    return history, completed(profile_of(material.facts))
+    return history, completed(profile_of(material.facts.on("profile").values()))
 
 
 def call_agent(agent: Agent, turn: Turn, history: History, profile: Mapping[str, Any]) -> AgentAnswer:
@@ -83,9 +84,9 @@ def _rounds(history: Sequence[Any], read: Material, turn: Turn) -> tuple[list[Ro
     return in_rounds(messages), system
 
 
-def _facts(profile: Mapping[str, Any], facts: Sequence[Fact]) -> tuple[Sequence[Fact], list[Note]]:
+def _facts(profile: Mapping[str, Any], facts: Known) -> tuple[Known, list[Note]]:
     """The facts less those that the caller has changed in the profile, and notes of the new values."""
-    if profile == completed(read := profile_of(facts)):
+    if profile == completed(read := profile_of(facts.on("profile").values())):
         return facts, []
     old, new = ({one.key: one for one in statements_of(values)} for values in (read, profile))
     changed = {key for key in old | new if old.get(key) != new.get(key)}
@@ -94,4 +95,4 @@ def _facts(profile: Mapping[str, Any], facts: Sequence[Fact]) -> tuple[Sequence[
         for key, one in new.items()
         if key in changed
     ]
-    return [fact for fact in facts if fact.key not in changed], notes
+    return facts.without(changed), notes

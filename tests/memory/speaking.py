@@ -1,6 +1,7 @@
 """Speaking to a memory under a name, and proposing facts to it as a model would."""
 
-from jiyi.memory.facts import model_facts
+from jiyi.memory.facts.model_facts import Judge
+from jiyi.memory.review.requests import exchange_of
 
 
 def say(user, *spoken):
@@ -14,4 +15,8 @@ def texts(user):
 
 def propose(user, *proposals):
     with user._handle.write() as rows:
-        model_facts.apply(rows, proposals, list(rows.messages.after()), rows.facts.all())
+        held = list(rows.messages.after())
+        exchanges = [
+            exchange_of(one, [m for m in held if m.session == one.session], None) for one in held if one.role == "user"
+        ]
+        Judge(rows, exchanges, rows.facts.all()).apply(proposals)

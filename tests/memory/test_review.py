@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from jiyi.memory.facts.model_facts import supports
+from jiyi.memory.facts.grounding import supports
 from tests.loopback.model import refusal
 
 TALK = ["Hello", "Nice day", "Tell me a joke", "Another", "Thanks"]

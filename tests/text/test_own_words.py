@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jiyi.memory.facts.model_facts import supports
+from jiyi.memory.facts.grounding import supports
 from jiyi.memory.facts.statements import read_statements
 from jiyi.text.own_words import LONGEST_MESSAGE, SET_ASIDE, Words, split_words
 

@@ -94,7 +94,8 @@ def store_unheard(rows: UserRows, place: Place, question: Question) -> None:
         for message in whole
     ]
     if new:
-        archive.append(rows, place.session, new, question.at, question.masker, learn=question.mode != "agent")
+        learn = question.handle.settings.uses_rules(question.mode)
+        archive.append(rows, place.session, new, question.at, question.masker, learn=learn)
 
 
 def _unheard(earlier: Sequence[Round], question: Question, rows: UserRows) -> list[Round]:

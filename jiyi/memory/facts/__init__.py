@@ -1,18 +1,19 @@
 """How a statement changes the facts: a repeat merges, and a new value retires the old one."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from jiyi.errors import InputError
 from jiyi.memory.facts import speakers
-from jiyi.memory.facts.statements import as_statement, read_statements
+from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.facts.wording import names_activity, other_keys
 from jiyi.records import Fact, Message, Statement
 from jiyi.store import UserRows
 from jiyi.text import fold, words
 from jiyi.text.catalogue import Phrase
-from jiyi.text.words import terms
+from jiyi.text.dates.holding import days_of
 
 
 def learn_from(rows: UserRows, message: Message, previous: str, *, backdated: bool) -> None:
@@ -21,9 +22,15 @@ def learn_from(rows: UserRows, message: Message, previous: str, *, backdated: bo
     for stated in read_statements(message.text, previous):
         if stated.key == "address" and stated.retracts and not stated.value and not has_moved:
             continue  # To name the same city again ends no address.
-        statement = speakers.attributed(rows, stated, message.name)
+        statement = speakers.attributed(rows, dated(stated, message.at), message.name)
         fact = learn(rows, statement, message.at, source=message.id, backdated=backdated)
         has_moved |= stated.key == "city" and fact is not None and (stated.retracts or fact.source == message.id)
+
+
+def dated(statement: Statement, said_at: datetime) -> Statement:
+    """With the days that its words plainly give. `said_at` is in the user's time zone."""
+    starts, ends = days_of(statement.kind, statement.key, statement.text, said_at.date())
+    return replace(statement, starts=starts, ends=ends)
 
 
 def learn(
@@ -36,7 +43,7 @@ def learn(
     """
     if backdated and has_tombstone(rows, statement, at):
         return None
-    if statement.kind == "note" and words.FOR_TODAY.search(fold(statement.text)):
+    if statement.kind == "note" and not statement.ends and words.FOR_TODAY.search(fold(statement.text)):
         statement = replace(statement, kind="working")
     versions = rows.facts.versions(statement.key) or _in_other_form(rows, statement)
     if versions:
@@ -48,47 +55,42 @@ def learn(
         return _file_in_history(rows, statement, at, source, versions)
     if statement.retracts:
         if current and (not statement.value or _same(statement.value, current.value)):
-            return _retire(rows, current, at)
+            return retire(rows, current, at)
         return None
-    if current and _same(statement.value, current.value):
+    if current and _same(statement.value, current.value) and _keeps_days(current, statement, at):
         rows.facts.update(current, said_at=at)
         return replace(current, said_at=at)
+    fact = rows.facts.add(statement, at, source)
     if current:
-        _retire(rows, current, at)
-    return rows.facts.add(statement, at, source)
+        retire(rows, current, at, fact)
+    return fact
+
+
+def retire(rows: UserRows, fact: Fact, at: datetime, successor: Fact | None = None) -> Fact:
+    """Move a fact into history. One that is there already keeps its time."""
+    retired = replace(fact, until=fact.until or max(at, fact.since), replaced_by=successor.id if successor else None)
+    rows.facts.update(fact, until=retired.until, replaced_by=retired.replaced_by)
+    return retired
 
 
 def find(rows: UserRows, id: str) -> Fact:
-    if fact := next((fact for fact in rows.facts.all(history=True) if fact.id == id), None):
+    if isinstance(id, str) and (fact := rows.facts.get([id]).get(id)):
         return fact
     raise InputError(Phrase("This user has no fact with the id {id!r:.40}.", id=id))
 
 
-def correct(rows: UserRows, old: Fact, statement: Statement, at: datetime) -> Fact:
-    """Put a statement in a fact's place. Another speaker's fact stays theirs."""
-    if speaker := speakers.split_key(old)[0]:
-        name = old.text.partition(": ")[0]
-        own = as_statement(speakers.without_name(statement.text, name))
-        statement = speakers.about(speaker, _in_place_of(speakers.unattributed(old), own), name)
-    else:
-        statement = _in_place_of(old, statement)
-    if old.until is None:
-        _retire(rows, old, at)
-    fact = learn(rows, statement, at)
-    assert fact is not None
-    return fact
-
-
-def _in_place_of(old: Fact, statement: Statement) -> Statement:
-    """Words that the rules cannot place take the old fact's slot. "Cork" for "Lives in Leeds" is the new city."""
-    if not statement.key.startswith("note:") or old.key.startswith("preference:"):
-        return statement
-    if old.kind not in ("identity", "person"):
-        return replace(statement, kind=old.kind, key=old.key)
-    is_bare = len(terms(statement.text)) <= 5 and str(old.value) in old.text and old.value != old.text
-    if is_bare and not set(terms(old.text)).difference(terms(str(old.value))) & set(terms(statement.text)):
-        return Statement(old.kind, old.key, statement.text, old.text.replace(str(old.value), statement.text))
-    return statement
+def with_versions(held: Sequence[Fact], ids: Collection[str]) -> list[Fact]:
+    """Of the facts held, those named, what became of them, the others in their slots, and all that these replaced."""
+    by_id, found = {fact.id: fact for fact in held}, set[str]()
+    for id in ids:
+        while id in by_id and id not in found:
+            found.add(id)
+            id = by_id[id].replaced_by or ""
+    keys = {by_id[id].key for id in found}
+    found |= {fact.id for fact in held if fact.key in keys}
+    while earlier := {fact.id for fact in held if fact.replaced_by in found} - found:
+        found |= earlier
+    return [fact for fact in held if fact.id in found]
 
 
 def has_tombstone(rows: UserRows, statement: Statement, said_at: datetime | None = None) -> bool:
@@ -119,10 +121,11 @@ def _file_in_history(
     return rows.facts.add(statement, at, source, until)
 
 
-def _retire(rows: UserRows, fact: Fact, at: datetime) -> Fact:
-    until = max(at, fact.since)
-    rows.facts.update(fact, until=until)
-    return replace(fact, until=until)
+def _keeps_days(fact: Fact, statement: Statement, at: datetime) -> bool:
+    """Whether the same words mean the same again. "Next Tuesday" does not, a month later."""
+    if statement.starts or statement.ends:
+        return (statement.starts, statement.ends) == (fact.starts, fact.ends)
+    return not (fact.ends and fact.ends < at.date())
 
 
 def _last_word(fact: Fact) -> datetime:

@@ -1,100 +1,32 @@
-"""Facts that a model proposes. Each is kept only if the user's own words bear it out."""
+"""Applying what a model proposes: new facts, and changes to known ones. Each must be borne out (grounding.py)."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast, get_args
+from datetime import date
+from typing import cast, get_args
 
 from jiyi.memory import facts
-from jiyi.memory.facts import speakers
+from jiyi.memory.facts import grounding, lessons, profile, speakers
+from jiyi.memory.facts.grounding import Setting
 from jiyi.memory.facts.reader import grammar_of, meant_sentences
-from jiyi.memory.facts.statements import as_statement, read_statements
-from jiyi.records import Fact, FactKind, Message, Statement
+from jiyi.memory.facts.statements import as_statement, is_placed, is_single, read_statements
+from jiyi.memory.facts.values import values_of
+from jiyi.memory.facts.wording import key_words
+from jiyi.records import Fact, FactKind, Message, Statement, ToolCall
 from jiyi.store import UserRows
 from jiyi.store.messages import message_number
-from jiyi.text import fold, mentions, without_reasoning
+from jiyi.text import fold
 from jiyi.text.grammar import holds
-from jiyi.text.own_words import SET_ASIDE, split_words
-from jiyi.text.redaction import without_marks
-from jiyi.text.words import terms
+from jiyi.text.own_words import split_words
+from jiyi.text.words import overlap, units
 
-# Whether a user's message bears out a fact that a model has put into words of its own.
-
-LONGEST_FACT = 200
-_ENOUGH = 0.6
-_SUBJECT = re.compile(r"\b(?:the )?user(?:'s)?\b|用户的?|^(?:is|has|likes|prefers|wants)\b")
-_NEGATION = re.compile(r"n't\b|\b(?:not|cannot|no|never|dislikes?|hates?|stopped|quit|avoids?)\b|[不没别]|讨厌|戒")
-_SOMEONE = re.compile(
-    r"\bmy (?:\w+ )?(friend|colleague|coworker|boss|neighbou?r|wife|husband|partner|son|daughter|mother|mum|mom|father"
-    r"|dad|sister|brother|roommate|client)\b|(同事|朋友|老板|邻居|室友|老婆|老公|儿子|女儿|妈|爸|姐|妹|哥|弟|客户)"
-)
+_MOST = 40
+_SAME = 0.7
 _SLOT_WORDS = {
     "name": re.compile(r"\b(?:name|call|go(?:es)? by|known as)|[名叫称]"),
     "city": re.compile(r"\b(?:liv(?:e|ing)|resid|mov(?:e|ing)|relocat|settl|based|home)|[住搬居家]|生活"),
 }
-
-
-def supports(message: str, quote: str, fact: str) -> bool:
-    """The quote is the user's own assertion, and the fact says nothing that its sentences do not."""
-    quoted = _bare(quote)
-    if len(quoted) < 2 or not 0 < len(fact) <= LONGEST_FACT or without_marks(fact) != fact:
-        return False
-    if quoted not in _bare(message):
-        return False
-    passage = " ".join(
-        one for one in _asserted(message) if overlap(quote, one) >= 0.5 or overlap(one, quote) >= _ENOUGH
-    )
-    seen, claim = fold(passage), _SUBJECT.sub("", fold(fact))
-    clause = max(mentions.clauses(seen), key=lambda one: overlap(claim, one), default="")
-    whose = _SOMEONE.search(clause)
-    return (
-        overlap(claim, passage) >= _ENOUGH
-        and all(fold(word) in seen for word in mentions.particulars(fact) | set(re.findall(r"\d+", fact)))
-        and bool(_NEGATION.search(claim)) == bool(_NEGATION.search(clause))
-        and not (whose and whose.start() <= 2 and (whose[1] or whose[2]) not in claim)
-    )
-
-
-def names_slot(quote: str, key: str) -> bool:
-    """Whether a quote says that it gives a `name` or a `city`. "I'm in Paris" does not."""
-    return bool(_SLOT_WORDS[key].search(fold(quote)))
-
-
-def is_lasting(message: str) -> bool:
-    """Whether the sender's words ask for something beyond the next answer."""
-    return any(holds(grammar_of(sentence).lasting, sentence) for sentence in _asserted(message))
-
-
-def overlap(text: str, other: str) -> float:
-    """The share of a text's words, or Chinese characters, that the other has too."""
-    own = {term for term in terms(text) if term.isascii() or len(term) != 2}
-    return len(own.intersection(terms(other))) / len(own) if own else 0.0
-
-
-def _asserted(message: str) -> list[str]:
-    """The clauses of the sender's own words, less questions and what is only supposed."""
-    found = []
-    for sentence in meant_sentences(split_words(message).own):
-        grammar, kept = grammar_of(sentence), []
-        for clause in mentions.clauses(sentence):
-            if holds(grammar.doubt, clause):
-                break
-            if SET_ASIDE not in clause and not clause.endswith(("?", "？")) and not holds(grammar.question, clause):
-                kept.append(clause)
-        found.append(grammar.comma.join(kept))
-    return found
-
-
-def _bare(text: str) -> str:
-    return re.sub(r"[\W_]+", "", fold(text))
-
-
-# Reading the model's reply, and keeping what passes.
-
-_MOST = 12
-_LONGEST_REPLY = 20_000
-_SAME = 0.7
-_PROFILE_KEYS = ("name", "city")
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,65 +35,145 @@ class Proposal:
     quote: str
     kind: str = ""
     value: str = ""
-    replaces: str = ""
+    replaces: Sequence[str] = ()
+    starts: date | None = None
+    ends: date | None = None
+    is_over: bool = False
+    """What it replaces ends, and nothing takes its place. `fact` only says how it ended."""
+    id: str = ""
+    """What a later proposal of the same reply calls it."""
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
-    summary: str
-    facts: list[Proposal]
+class Exchange:
+    """A message of the user's, with what lies around it."""
+
+    said: Message
+    """Its time is in the user's zone, which decides what day "tomorrow" was."""
+    asked: str = ""
+    """The assistant's last words before it."""
+    earlier_calls: Sequence[ToolCall] = ()
+    """The tool calls of the round before."""
+    calls: Sequence[ToolCall] = ()
+    """Those that answered it."""
+    shown: Sequence[Message] = ()
+    """What a model needs of both rounds."""
 
 
-def read_reply(text: str, *, wants_summary: bool) -> Findings | None:
-    """None if it is of no use. A reply in plain words is taken for the summary."""
-    import json_repair
+class Judge:
+    """Takes proposals about some exchanges, in one transaction."""
 
-    text = without_reasoning(text[:_LONGEST_REPLY])
-    if not (text.startswith(("{", "[{", "```")) or '"facts"' in text or '"summary"' in text):
-        return Findings(text, []) if text and wants_summary else None
-    try:
-        parsed = json_repair.loads(text)
-    except (ValueError, RecursionError):
+    def __init__(self, rows: UserRows, exchanges: Sequence[Exchange], known: Iterable[Fact]) -> None:
+        """`known` are the facts that the model was shown."""
+        self._rows, self._exchanges = rows, exchanges
+        self._ids = {fact.id: fact.id for fact in known}
+        self._names = "\n".join(fact.text for fact in known)
+        self._own_words = [split_words(exchange.said.text).own for exchange in exchanges]
+
+    def apply(self, proposals: Sequence[Proposal]) -> None:
+        for proposal in proposals[:_MOST]:
+            self.take(proposal)
+
+    def take(self, proposal: Proposal) -> Fact | None:
+        """Return the fact that it made, repeated or ended; or None if it is refused."""
+        named = self._rows.facts.get(self._ids.get(id, "") for id in proposal.replaces).values()
+        for exchange in reversed(self._exchanges):
+            said, speaker = exchange.said, speakers.other_speaker(self._rows, exchange.said.name)
+            own = _as_said(proposal, said)
+            replaced = [fact for fact in named if speakers.split_key(fact)[0] == speaker]
+            if proposal.is_over and not proposal.fact:
+                if ended := [fact for fact in replaced if _takes_back(own, said, fact)]:
+                    withdrawn = [self._withdraw(fact, said) for fact in ended]
+                    return withdrawn[0]
+            elif statement := self._borne_out(own, exchange, replaced):
+                fact = self._store(speakers.attributed(self._rows, statement, said.name), said, replaced, own.is_over)
+                if fact and proposal.id:
+                    self._ids.setdefault(proposal.id, fact.id)
+                return fact
         return None
-    objects = (one for one in (parsed if isinstance(parsed, list) else [parsed]) if isinstance(one, dict))
-    if not (data := next((one for one in objects if one.keys() & {"summary", "facts"}), None)) or "new_rounds" in data:
+
+    def give_way(self, proposals: Sequence[Proposal], given: Sequence[Fact]) -> None:
+        """For facts that were given as such, and stand as the exchanges: only retire what each is said to replace."""
+        for proposal in proposals[:_MOST]:
+            new = next((fact for fact in reversed(given) if grounding.quotes(fact.text, proposal.quote)), None)
+            for old in self._rows.facts.get(self._ids.get(id, "") for id in proposal.replaces).values() if new else ():
+                is_older = new and int(old.id[1:]) < int(new.id[1:]) and not old.until
+                if new and is_older and speakers.split_key(old)[0] == speakers.split_key(new)[0]:
+                    facts.retire(self._rows, old, new.said_at or new.since, new)
+
+    # Where it came from.
+
+    def _borne_out(self, proposal: Proposal, exchange: Exchange, replaced: list[Fact]) -> Statement | None:
+        text, days = exchange.said.text, filter(None, (proposal.starts, proposal.ends, exchange.said.at.date()))
+        replaced_texts = [fact.text for fact in replaced]
+        related = "\n".join([*self._own_words, *replaced_texts, *map(str, days)])
+        setting = Setting(exchange.asked, related, self._names)
+        is_supported = grounding.supports(text, proposal.quote, proposal.fact, proposal.value, setting)
+        if proposal.kind == "lesson":
+            return _lesson(proposal, exchange, setting)
+        statement = _placed(proposal, replaced, exchange.said)
+        if not is_supported:
+            # Where the rules read a message so, the words may differ: "Name is Dana" for "I'm Dana".
+            read = (one.text for one in read_statements(text) if not one.retracts)
+            return statement if fold(proposal.fact).rstrip(".。") in map(fold, read) else None
+        if statement.kind == "instruction":  # It will be obeyed, so most of it must be the user's own.
+            own = "\n".join([split_words(text).own, *replaced_texts])
+            is_standing = proposal.kind == "instruction" or replaced or _is_lasting(own)
+            return statement if is_standing and grounding.share(proposal.fact, own, proposal.quote) >= 0.5 else None
+        said = f"{setting.asked}\n{related}"
+        values = values_of(statement) if is_placed(statement) and statement.value != statement.text else ()
+        return statement if not values or any(grounding.is_said(one, said, proposal.quote) for one in values) else None
+
+    # What it changes.
+
+    def _store(self, statement: Statement, said: Message, replaced: list[Fact], is_over: bool) -> Fact | None:
+        rows, at = self._rows, said.at
+        # What was said again after this message stands, and so does what has been replaced since.
+        replaced = [fact for fact in replaced if not (fact.replaced_by or _is_later(fact, said))]
+        if facts.has_tombstone(rows, statement, at) or (is_over and not replaced):
+            return None
+        source = said.id
+        if is_over:
+            fact: Fact | None = rows.facts.add(replace(statement, starts=None, ends=None), at, source, until=at)
+        elif twin := self._twin(statement, said, replaced):
+            days = {name: day for name in ("starts", "ends") if (day := getattr(statement, name))}
+            rows.facts.update(twin, said_at=max(at, twin.said_at or at), **days)
+            fact = twin
+        elif any(one.key == statement.key and not one.until for one in replaced):
+            # The same slot, and perhaps the same value: a trip that is put off is still to Japan.
+            fact = rows.facts.add(statement, at, source)
+        elif any(_is_later(one, said) and one.said_at == at for one in rows.facts.versions(statement.key)):
+            return None  # The clock cannot tell that it is the older.
+        else:
+            fact = facts.learn(rows, statement, at, source=source, backdated=True)
+        for old in replaced if fact else ():
+            if fact and old.id != fact.id:
+                facts.retire(rows, old, at, fact)
+        return fact
+
+    def _twin(self, statement: Statement, said: Message, replaced: list[Fact]) -> Fact | None:
+        """The stored fact that says this already, as when the rules have read it in the same message."""
+        least = 1 if replaced else _SAME
+        for fact in self._rows.facts.get(self._ids.values()).values():
+            if speakers.split_key(fact)[0] != speakers.split_key(statement)[0]:
+                continue
+            if fold(fact.text) == fold(statement.text):
+                is_moved = statement.ends and fact.ends and statement.ends != fact.ends
+                if (not fact.until or fact.source == said.id) and not is_moved:
+                    return fact
+            elif fact.source == said.id and fact not in replaced and overlap(statement.text, fact.text) >= least:
+                return fact
         return None
-    lines, listed = data.get("summary"), data.get("facts")
-    summary = "\n".join(line for line in (lines if isinstance(lines, list) else [lines]) if isinstance(line, str))
-    if not (isinstance(listed, list) or (summary.strip() and wants_summary)):
-        return None
-    entries = listed if isinstance(listed, list) else []
-    return Findings(summary.strip(" .…\n") and summary.strip(), [_proposal(e) for e in entries if isinstance(e, dict)])
 
-
-def apply(rows: UserRows, proposals: Iterable[Proposal], said: Sequence[Message], known: Sequence[Fact]) -> None:
-    for proposal in list(proposals)[:_MOST]:
-        if source := source_of(proposal, said):
-            replaced = next((fact for fact in known if fact.id == proposal.replaces), None)
-            statement, held = statement_of(rows, proposal, source, replaced), rows.facts.all(history=True)
-            if not any(_settles(fact, statement, source) for fact in held):
-                facts.learn(rows, statement, source.at, source=source.id, backdated=True)
-
-
-def source_of(proposal: Proposal, said: Iterable[Message]) -> Message | None:
-    """The latest message, of the user's or another speaker's, that bears the proposal out."""
-    spoken = [message for message in said if message.role == "user"]
-    return next((message for message in spoken[::-1] if _bears_out(message.text, _as_said(proposal, message))), None)
-
-
-def statement_of(rows: UserRows, proposal: Proposal, source: Message, replaced: Fact | None = None) -> Statement:
-    """The proposal as a fact about whoever said `source`. It replaces no one else's."""
-    proposal = _as_said(proposal, source)
-    statement = _placed(proposal)
-    if statement.key in _PROFILE_KEYS:
-        is_stated = any(read.key == statement.key and not read.guessed for read in read_statements(source.text))
-        statement = replace(statement, guessed=not (is_stated or names_slot(proposal.quote, statement.key)))
-    # Name, city and likes have values of a fixed form, and an allergy is not for a model to retire.
-    if replaced and replaced.kind != "safety" and statement.key.startswith("note:"):
-        speaker, key = speakers.split_key(replaced)
-        if speaker == speakers.other_speaker(rows, source.name) and key.startswith(("note:", "decision:", "project:")):
-            statement = replace(statement, key=key)
-    return speakers.attributed(rows, statement, source.name)
+    def _withdraw(self, fact: Fact, said: Message) -> Fact:
+        """End a fact. If it was misread from this very message, it never held, and what it replaced holds again."""
+        if fact.until or _is_later(fact, said):
+            return fact
+        is_misread = fact.source == said.id
+        for older in self._rows.facts.replaced_by(fact) if is_misread else ():
+            if older.until == fact.since and older.source != said.id:
+                self._rows.facts.update(older, until=None, replaced_by=None)
+        return facts.retire(self._rows, fact, fact.since if is_misread else said.at)
 
 
 def _as_said(proposal: Proposal, source: Message) -> Proposal:
@@ -171,38 +183,78 @@ def _as_said(proposal: Proposal, source: Message) -> Proposal:
     return replace(proposal, fact=fact, quote=quote)
 
 
-def _placed(proposal: Proposal) -> Statement:
-    """In the slot that the rules give its words, if they know one, so that it meets the facts that they make."""
-    statement = replace(as_statement(proposal.fact), retracts=False)
-    if not statement.key.startswith("note:"):
-        return statement
-    kind = cast(FactKind, proposal.kind) if proposal.kind in get_args(FactKind) else statement.kind
-    value = proposal.value if proposal.value and fold(proposal.value) in fold(proposal.quote) else statement.value
-    return Statement(kind, statement.key, value, statement.text)
-
-
-def _bears_out(text: str, proposal: Proposal) -> bool:
-    """Where the rules read a message so, the words may differ: "Name is Dana" for "I'm Dana"."""
-    if supports(text, proposal.quote, proposal.fact) and (_placed(proposal).kind != "instruction" or is_lasting(text)):
-        return True
-    read = (statement for statement in read_statements(text) if not statement.retracts)
-    return any(fold(statement.text) == fold(proposal.fact).rstrip(".。") for statement in read)
-
-
-def _settles(fact: Fact, statement: Statement, source: Message) -> bool:
-    """Whether the rules have read this already, or something since."""
-    if speakers.split_key(fact)[0] != speakers.split_key(statement)[0]:
+def _takes_back(proposal: Proposal, said: Message, fact: Fact) -> bool:
+    """With no words for how it ended, the message must be the fact's source, or speak of it."""
+    if not grounding.quotes(said.text, proposal.quote):
         return False
-    if fact.key == statement.key and message_number(fact.source or "") >= message_number(source.id):
-        return True
-    if fact.source == source.id:
-        return max(overlap(fact.text, statement.text), overlap(statement.text, fact.text)) >= _SAME
-    repeats = min(overlap(fact.text, statement.text), overlap(statement.text, fact.text)) >= 0.9
-    return repeats and fact.until is None and fact.key != statement.key
+    return fact.source == said.id or grounding.share(fact.text, split_words(said.text).own, proposal.quote) > 0
 
 
-def _proposal(entry: dict[str, Any]) -> Proposal:
-    fields = {"fact": entry.get("fact") or entry.get("text")} | {
-        name: entry.get(name) for name in ("quote", "kind", "value", "replaces")
-    }
-    return Proposal(**{name: value.strip() if isinstance(value, str) else "" for name, value in fields.items()})
+def _is_lasting(own: str) -> bool:
+    """Whether the sender's words ask for something beyond the next answer."""
+    return any(holds(grammar_of(sentence).lasting, sentence) for sentence in meant_sentences(own))
+
+
+def _is_later(fact: Fact, said: Message) -> bool:
+    last_said = fact.said_at or fact.since
+    is_stored_later = message_number(fact.source or "") > message_number(said.id)
+    return last_said > said.at or (last_said == said.at and is_stored_later)
+
+
+def _lesson(proposal: Proposal, exchange: Exchange, setting: Setting) -> Statement | None:
+    """It rests on the user's correction, or else on calls of which the last answered this message."""
+    own, calls = split_words(exchange.said.text).own, [*exchange.earlier_calls, *exchange.calls]
+    shown = lessons.shown_by(proposal.fact, calls, own)
+    if shown and shown[-1] in exchange.calls:
+        return lessons.statement_of(proposal.fact, shown)
+    earlier = exchange.earlier_calls or calls
+    setting = replace(setting, related="\n".join([setting.related, *(f"{c.name} {c.args}" for c in calls)]))
+    if grounding.supports(exchange.said.text, proposal.quote, proposal.fact, proposal.value, setting):
+        return lessons.statement_of(proposal.fact, earlier, is_said=True)
+    return None
+
+
+def _placed(proposal: Proposal, replaced: Sequence[Fact], said: Message) -> Statement:
+    """In the slot that the rules give its words, or in that of the fact that it replaces, so that it meets theirs."""
+    read = replace(as_statement(proposal.fact), retracts=False)
+    kind = cast(FactKind, proposal.kind) if proposal.kind in get_args(FactKind) else read.kind
+    value = proposal.value if proposal.value and fold(proposal.value) in fold(proposal.fact) else ""
+    slots = (key for fact in replaced if is_single(key := speakers.split_key(fact)[1]) and _fits(fact, kind, value))
+    if proposal.is_over:
+        statement = Statement("note", f"note:{_words(proposal.fact)}", proposal.quote, proposal.fact)
+    elif kind == "project" and value:  # A project has one current state.
+        statement = Statement(kind, f"project:{_words(value)}", proposal.fact, proposal.fact)
+    elif is_placed(read) and (read.kind == "instruction") == (kind == "instruction"):
+        statement = replace(read, kind="safety") if kind == "safety" and read.kind != "person" else read
+    else:
+        # Forgetting finds the clause that stated a fact by its value.
+        is_found = value and fold(value) in fold(said.text)
+        value = value if is_found or (value and replaced) else read.value if _is_close(proposal) else proposal.quote
+        own_key = f"note:{_words(proposal.fact)}" if is_placed(read) else read.key
+        statement = Statement(kind, next(slots, own_key), value, proposal.fact)
+    if statement.key in profile.SLOTS and not replaced:  # "I'm in Paris" gives no city, unless the model says so.
+        is_stated = any(one.key == statement.key and not one.guessed for one in read_statements(said.text))
+        statement = replace(statement, guessed=not (is_stated or _SLOT_WORDS[statement.key].search(fold(said.text))))
+    if proposal.starts or proposal.ends:
+        return replace(statement, starts=proposal.starts, ends=proposal.ends)
+    return facts.dated(statement, said.at)
+
+
+def _fits(old: Fact, kind: FactKind, value: str) -> bool:
+    """Whether a new fact can fill an old one's slot. The profile shows a name or a city by its value alone."""
+    if speakers.split_key(old)[1] in profile.SLOTS:
+        return kind == "identity" and bool(value) and fold(value) != fold(str(old.value))
+    return kind == old.kind or old.key == "diet"
+
+
+def _is_close(proposal: Proposal) -> bool:
+    return not units(proposal.fact).isdisjoint(units(proposal.quote))
+
+
+def _words(text: str) -> str:
+    return key_words(grammar_of(text), text)
+
+
+def by_text(current: Mapping[str, Fact], text: str) -> list[Fact]:
+    """The facts that a model means when it names one by its words, as a prompt shows no ids."""
+    return [fact for fact in current.values() if fold(text).strip(" .。") in (fold(fact.text), fold(str(fact.value)))]

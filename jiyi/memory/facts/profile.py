@@ -14,6 +14,7 @@ from jiyi.store import UserRows
 from jiyi.text import fold, language_of
 from jiyi.text.catalogue import Phrase
 
+SLOTS = ("name", "city")
 PREFERENCE = "preference:"
 _FIELD = "profile:"
 """The prefix of a key that someone put in a profile beside the three usual ones."""
@@ -34,6 +35,11 @@ def profile_of(current: Iterable[Fact | Statement]) -> dict[str, Any]:
         elif fact.key.startswith(PREFERENCE) and isinstance(profile.setdefault("preferences", {}), dict):
             profile["preferences"][fact.key.removeprefix(PREFERENCE)] = fact.value
     return profile
+
+
+def holds(fact: Fact) -> bool:
+    """Whether a fact is a part of the profile."""
+    return fact.key in SLOTS or fact.key.startswith((_FIELD, PREFERENCE))
 
 
 def statements_of(profile: Mapping[str, Any]) -> list[Statement]:

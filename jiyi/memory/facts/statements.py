@@ -12,6 +12,7 @@ A statement's key names its slot: a new value under a key replaces the old one a
 | instruction | instruction:TOPIC, or instruction:WORDS where the topic is not a known one             |
 | project     | project:NAME, project:NAME:deadline, project:NAME:uses:X                               |
 | decision    | decision:TOPIC, or decision:CHOICE where no topic is named                             |
+| lesson      | lesson:TOOL:WORDS. Rules find none; see lessons.py                                     |
 | note        | note:SLOT ("order number"), or note:WORDS                                              |
 """
 
@@ -20,10 +21,24 @@ from dataclasses import replace
 from jiyi.memory.facts.reader import grammar_of, meant_sentences, read
 from jiyi.memory.facts.triggers import may_state_fact
 from jiyi.memory.facts.wording import Finding, instruction, key_words, note, topic_of
-from jiyi.records import Statement
+from jiyi.records import Fact, Statement
 from jiyi.text import clean, fold
 from jiyi.text.grammar import Grammar, after, groups, holds, starts, whole
 from jiyi.text.own_words import LONGEST_MESSAGE, SET_ASIDE, speaks_of_a_text, split_words
+
+_NAMING = {"preference", "allergy", "condition", "medicine", "habit", "tool", "taken", "speaks", "uses", "profile"}
+
+
+def is_placed(fact: Fact | Statement) -> bool:
+    """Whether it is in a slot that the rules know, and not just under its own words."""
+    return not fact.key.startswith("note:")
+
+
+def is_single(key: str) -> bool:
+    """Whether a slot can take any value, as `employer` can. `allergy:peanut` names its own."""
+    *groups, _ = key.split(":")
+    return _NAMING.isdisjoint(groups) and groups[-1:] not in (["diet"], ["note"]) and groups[:1] != ["lesson"]
+
 
 # Reading "sorry, I meant Cork" against the message that it corrects.
 

@@ -1,6 +1,5 @@
 """The words by which a fact is recognised in a text."""
 
-from jiyi.memory.facts.model_facts import overlap
 from jiyi.memory.facts.profile import subjects
 from jiyi.memory.facts.speakers import unattributed
 from jiyi.memory.facts.wording import names_activity, other_keys
@@ -8,6 +7,7 @@ from jiyi.records import Fact, Statement
 from jiyi.text import mentions
 from jiyi.text.places import other_names
 from jiyi.text.redaction import Redactor, Span
+from jiyi.text.words import overlap
 
 NAME_KEYS = ("name", "nickname", "surname")
 PLACE_KEYS = ("city", "hometown", "address")
@@ -22,6 +22,8 @@ def values_of(fact: Fact | Statement) -> set[str]:
         return {parts[-1]}
     if parts[0] == "project" and len(parts) == 2:  # Its value is only how it is going.
         return {parts[1]}
+    if fact.kind == "lesson":
+        return {fact.text}
     if fact.kind == "instruction":
         return {fact.text, str(fact.value).rpartition(": ")[2]}
     values = set(subjects(fact))
@@ -51,6 +53,8 @@ def is_qualified(fact: Fact) -> bool:
 
 def stating(text: str, fact: Fact) -> list[Span]:
     """The clauses that stated a fact: those most like it, of the ones that hold its value if any does."""
+    if fact.kind == "lesson" and isinstance(fact.value, dict) and not fact.value.get("said"):
+        return []  # It was drawn from the calls that answered the message, and not from its words.
     spans, found = mentions.clause_spans(text), list(Redactor(values_of(fact)).spans(text))
     within = {(a, b): [(start, end) for start, end in found if start < b and a < end] for a, b in spans}
     holding = [span for span in spans if within[span]]

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jiyi.forks import cached_property
-from jiyi.memory.facts.model_facts import overlap
 from jiyi.memory.facts.speakers import unattributed
 from jiyi.memory.facts.values import NAME_KEYS, PLACE_KEYS, values_of
 from jiyi.records import Fact
 from jiyi.text import fold, mentions
 from jiyi.text.redaction import Redactor, Span, without_marks
-from jiyi.text.words import terms
+from jiyi.text.words import overlap, terms
 
 Sort = Literal["word", "name", "place", "private"]
 _SORTS: dict[str, Sort] = {

@@ -12,6 +12,7 @@ from datetime import datetime
 from itertools import chain, islice
 
 from jiyi.forks import cached_property
+from jiyi.memory.facts import with_versions
 from jiyi.memory.facts.speakers import split_key
 from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.facts.values import is_qualified, stating, values_of
@@ -74,8 +75,7 @@ class Erasure:
     def _with_versions(self) -> list[Fact]:
         """In "Forget where I live, I've moved to Cork", Cork is news."""
         chosen = self.selection
-        keys = {fact.key for fact in self._held.facts if fact.id in chosen.facts}
-        versions = (fact for fact in self._held.facts if fact.key in keys)
+        versions = with_versions(self._held.facts, chosen.facts)
         return [fact for fact in versions if fact.id in chosen.facts or fact.source != chosen.request]
 
     def _whole_messages(self) -> Iterator[Message]:

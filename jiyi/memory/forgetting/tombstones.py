@@ -15,9 +15,10 @@ _EVERYTHING, _SESSION, _VALUE = "everything\0", "session\0", "value\0"
 def lost_since(context: Context, question: Message, rows: UserRows, session: Session) -> Redactor:
     """Blanks the words that the prompt held and the store holds no longer. Another process may have erased them."""
     shown: list[Message | Hit] = [question, *context.window, *context.recalled]
-    then = "\n".join([*map(_text, shown), *(note.text for note in context.notes)])
+    then = "\n".join([*map(_text, shown), *(note.text for note in (*context.notes, *context.carried))])
     stored = rows.messages.get(item.id for item in shown).values()
-    now = "\n".join([*map(_text, stored), session.summary, *(fact.text for fact in rows.facts.all(history=True))])
+    summaries = (one.summary for one in (rows.sessions.all() if context.carried else [session]))
+    now = "\n".join([*map(_text, stored), *summaries, *(fact.text for fact in rows.facts.all(history=True))])
     words = mentions.wording(then) | mentions.characters(then) | mentions.particulars(then)
     kept = mentions.wording(now) | mentions.characters(now) | mentions.particulars(now)
     return Redactor(words - kept)
@@ -42,4 +43,5 @@ def forgotten_since(rows: UserRows, session: str, said: Sequence[Message]) -> Re
 
 def _text(item: Message | Hit) -> str:
     calls = item.tool_calls if isinstance(item, Message) else ()
-    return "\n".join([item.text, *(str(call.args) for call in calls)])
+    updates = item.updates if isinstance(item, Hit) else ()
+    return "\n".join([item.text, *(str(call.args) for call in calls), *(fact.text for fact in updates)])

@@ -1,11 +1,13 @@
 """Finding the messages and facts that bear on a query, through an index that is cached in the process."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate
+from typing import Literal
 
+from jiyi.memory.facts.known import Known
 from jiyi.memory.recall.cache import Cache, UserIndex
 from jiyi.memory.recall.embeddings import Embedding, Reranker
 from jiyi.memory.recall.models import embedder_of, reranker_of
@@ -48,6 +50,8 @@ class Explanation:
 
 
 Found = list[tuple[Hit, Ranked]]
+Among = Literal["none", "current", "past too"]
+"""Which facts a search may find."""
 
 _SPARE = 12
 """Hits that are ranked beyond those asked for, to take the places of answers that only repeat the user."""
@@ -55,10 +59,21 @@ _SPARE = 12
 
 class Recall:
     def __init__(self, database: Database, settings: Settings, embeddings: object) -> None:
-        self._zone = settings.zone
+        self._zone, self._lifetimes = settings.zone, settings.expiry
         self.embedder, self._reranker = embedder_of(settings, embeddings), reranker_of(settings)
         self.cache = Cache(self._zone, settings.cache_mb * 2**20)
         self.upkeep = Upkeep(database, self._zone, self.cache, self.embedder)
+
+    def known(self, rows: UserRows, now: datetime) -> Known:
+        """The user's facts. Only for rows that are being read: a write may be undone."""
+        if not rows.id:
+            return Known()
+        cached = self.cache.get(rows)
+        with cached.lock:
+            before, known = cached.known, cached.read_facts(rows, self._lifetimes, now)
+            if known is not before:
+                self.cache.weigh(rows.id, cached)
+        return known
 
     def find(
         self,
@@ -67,33 +82,35 @@ class Recall:
         k: int,
         *,
         now: datetime,
-        facts: Sequence[Fact],
+        facts: Known,
+        among: Among = "current",
         messages: bool = True,
         exclude: Collection[str] = (),
         least: float = 0.0,
     ) -> Found:
-        """The best `k` of the user's messages and the given facts whose relevance is above `least`, with rankings."""
+        """The best `k` of the user's messages and facts whose relevance is above `least`, with rankings."""
         if not (rows.id and k and query.strip()):
             return []
-        by_id = {fact.id: fact for fact in facts}
-        cached = self._caught_up(rows, facts, set(exclude))
+        by_id = {} if among == "none" else facts.current if among == "current" else facts.current_and_past
+        cached = self._caught_up(rows, by_id, set(exclude))
         with cached.lock:
-            hidden = {*exclude, *cached.facts.difference(by_id)}
-            if not (cached.index.holds_other_than(hidden) and (messages or facts)):
+            hidden = {*exclude, *cached.other_facts(by_id)}
+            if not (cached.index.holds_other_than(hidden) and (messages or by_id)):
                 return []
         embedding = self._embedding(rows, cached, query)
         asked, depth = Query.read(query, now.astimezone(self._zone)), max(k, DEPTH) if self._reranker else k
         with cached.lock:
-            hidden.update(cached.facts.difference(by_id))
-            among = None if messages else by_id
-            ranked = cached.index.search(asked, embedding, depth + _SPARE, exclude=hidden, among=among, least=least)
+            hidden.update(cached.other_facts(by_id))
+            only = None if messages else by_id
+            ranked = cached.index.search(asked, embedding, depth + _SPARE, exclude=hidden, among=only, least=least)
             self.cache.weigh(rows.id, cached)
-        ranked, stored = _worth_showing(rows, ranked, depth, by_id)
-        ranked = self._reranked(query, ranked, stored | by_id)
+        ranked, stored = _worth_showing(rows, ranked, depth, by_id, facts)
+        sources = {each.id: by_id.get(each.id) or stored[each.id] for each in ranked}
+        ranked = self._reranked(query, ranked, sources)
         del ranked[k:]
         # A score is a relevance, raised where a later hit's is higher, so that scores fall from first to last.
         scores = reversed([*accumulate((each.relevance for each in reversed(ranked)), max)])
-        return [(hit_of(by_id.get(each.id) or stored[each.id], next(scores)), each) for each in ranked]
+        return [(hit_of(sources[each.id], next(scores), facts), each) for each in ranked]
 
     def changed(self, owner: Owner) -> None:
         """A user's rows were written."""
@@ -120,12 +137,12 @@ class Recall:
         words.clear_cache()
         key_of.cache_clear()
 
-    def _caught_up(self, rows: UserRows, facts: Sequence[Fact], unwanted: set[str]) -> UserIndex:
+    def _caught_up(self, rows: UserRows, facts: Mapping[str, Fact], unwanted: set[str]) -> UserIndex:
         cached = self.cache.get(rows)
         with cached.lock:
             is_new = not cached.index
             cached.read_messages(rows, unwanted)
-            cached.add_facts(facts)
+            cached.other_facts(facts)
             if is_new:
                 self.cache.weigh(rows.id, cached)
         if is_new:  # another process may have left work undone, or a forgetting may have overtaken this reader
@@ -161,7 +178,7 @@ class Recall:
 
 
 def _worth_showing(
-    rows: UserRows, ranked: list[Ranked], count: int, facts: Mapping[str, Fact]
+    rows: UserRows, ranked: list[Ranked], count: int, facts: Mapping[str, Fact], known: Known
 ) -> tuple[list[Ranked], dict[str, Message]]:
     """The first `count` hits that are not a mere repeat, with their messages. Later ones are read only to fill gaps."""
     kept: list[Ranked] = []
@@ -169,13 +186,16 @@ def _worth_showing(
     while ranked and (gap := count - len(kept)):
         batch, ranked = ranked[:gap], ranked[gap:]
         stored |= rows.messages.get(each.id for each in batch if each.id not in facts)
-        repeats = repeating(rows, batch, stored, facts.values())
+        repeats = repeating(rows, batch, stored, known)
         # An index that another thread has extended may hold what this reader cannot see yet.
         kept += (each for each in batch if each.id in facts or (each.id in stored and each.id not in repeats))
     return kept, stored
 
 
-def hit_of(source: Message | Fact, score: float) -> Hit:
+def hit_of(source: Message | Fact, score: float, known: Known) -> Hit:
+    """With what has become of the facts that it states."""
     if isinstance(source, Fact):
-        return Hit(source.id, "fact", source.text, source.since, score)
-    return Hit(source.id, "message", source.text, source.at, score, source.role, source.name, source.session)
+        hit = Hit(source.id, "fact", source.text, source.since, score, fact_kind=source.kind)
+        return replace(hit, starts=source.starts, ends=source.ends, updates=known.updates_of(source))
+    whose = source.role, source.name, source.session
+    return Hit(source.id, "message", source.text, source.at, score, *whose, updates=known.updates_to(source))

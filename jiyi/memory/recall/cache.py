@@ -2,10 +2,12 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
-from datetime import tzinfo
+from collections.abc import Iterable, Mapping
+from datetime import datetime, tzinfo
 
 from jiyi.forks import renewed_in_child
+from jiyi.memory.facts.expiry import Lifetimes
+from jiyi.memory.facts.known import Known
 from jiyi.memory.recall.embeddings import Embedding
 from jiyi.memory.recall.ranking import Index
 from jiyi.memory.recall.ranking.rows import ANALYSIS_VERSION, analyse
@@ -16,7 +18,7 @@ from jiyi.store.search_data import stamp_of
 PAGE = 2000
 
 _EMPTY_BYTES = 16_000
-_WAITING_BYTES = 1000
+_SMALL_BYTES = 1000
 _MOST_UNSAVED = 1000
 
 
@@ -33,17 +35,28 @@ class UserIndex:
     def __init__(self, epoch: int, zone: tzinfo) -> None:
         self.epoch, self.lock = epoch, threading.Lock()
         self.index = Index(zone)
-        self.facts: set[str] = set()
+        self.known: Known | None = None
+        self._facts: set[str] = set()
+        """Those in the index."""
+        self._searched: tuple[Mapping[str, Fact], set[str]] | None = None
         self.unsaved: dict[str, bytes] = {}
         """Analyses made here, which the background work stores without making them again."""
         self._zone, self._stamp = zone, analysis_stamp(zone)
+        self._facts_version = -1
         self._version = self._vectors_version = self._last_vector = 0
         self._last_message = ""
         self._early: dict[str, Embedding] = {}  # of what is not in the index yet
 
     @property
     def nbytes(self) -> int:
-        return _EMPTY_BYTES + self.index.nbytes + _WAITING_BYTES * (len(self.unsaved) + len(self._early))
+        small_things = len(self.unsaved) + len(self._early) + len(self.known or ())
+        return _EMPTY_BYTES + self.index.nbytes + _SMALL_BYTES * small_things
+
+    def read_facts(self, rows: UserRows, lifetimes: Lifetimes, now: datetime) -> Known:
+        changed = rows.facts.changed(self._facts_version) if rows.version > self._facts_version else []
+        self._facts_version = max(rows.version, self._facts_version)
+        self.known = (Known(lifetimes) if self.known is None else self.known).at(now, changed)
+        return self.known
 
     def read_messages(self, rows: UserRows, unwanted: set[str]) -> None:
         """Take in the new messages, unless none is wanted yet: so the window's come in batches, not on every turn."""
@@ -66,11 +79,15 @@ class UserIndex:
             if len(page) < PAGE:
                 self._vectors_version = rows.version
 
-    def add_facts(self, facts: Sequence[Fact]) -> None:
-        if new := [fact for fact in facts if fact.id not in self.facts]:
-            self.index.add([Message("user", fact.text, fact.since, id=fact.id, session=f"\0{fact.id}") for fact in new])
-            self.facts.update(fact.id for fact in new)
-            self._give_early(fact.id for fact in new)
+    def other_facts(self, facts: Mapping[str, Fact]) -> set[str]:
+        """Put these facts in the index, and return the ids of the others that it holds."""
+        if not self._searched or self._searched[0] is not facts:
+            ids = sorted(facts.keys() - self._facts, key=lambda id: int(id[1:]))
+            self.index.add([Message("user", facts[id].text, facts[id].since, id=id, session=f"\0{id}") for id in ids])
+            self._facts.update(ids)
+            self._give_early(ids)
+            self._searched = facts, self._facts.difference(facts)
+        return self._searched[1]
 
     def _give_early(self, ids: Iterable[str]) -> None:
         if self._early:

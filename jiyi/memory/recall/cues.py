@@ -1,7 +1,7 @@
 """Words that tell what kind of thing a message says or a query asks, per language. Patterns are for folded text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from jiyi.text import compiled
@@ -91,6 +91,25 @@ FOLLOW_UP = (
 )
 _LONGEST_FOLLOW_UP = 60, 20  # characters, in English and in Chinese
 
+RESUMING = (
+    r"(?:leave|left) (?:\w+ )?off|last (?:time|chat|session|conversation)|where (?:were|are) we|where was i"
+    r"|where (?:did|had|have) (?:we|i) (?:get|got|stop|end)\w*|(?:previous|earlier) (?:chat|session|conversation)"
+    r"|where we (?:were|stopped|got)|how far (?:did|have|had) we|what were we|(?:pick|picking) (?:\w+ )?(?:back )?up"
+    r" (?:where|from|again)|(?:continue|resume|carry on with|get back to) (?:our|the|my|work\w*)",
+    r"上一?[次回]|进度|进展|(?:[聊说讲做写学看改弄]|进行)到(?:哪|什么)|接着.{0,2}[聊说讲做写]|继续(?:之前|昨天|我们)",
+)
+"""A question about where earlier talk or work had got to."""
+TALK = (
+    r"(?:we|i) (?:\w+ )?(?:talk|discuss|chat|speak|spoke|cover|tell you|told you|ask)\w*",
+    r"(?:聊|讨论|谈|[跟和]你说|问你?)[了过的]?些?[什啥哪]",
+)
+OF_TALK = (
+    r"work\w*|project|progress|status|stand\w*|talk\w*|discuss\w*|things?|stuff|remind|let|ok|okay|hi|hey|back|stop\w*"
+    r"|end\w*|time|get|got|go",
+    r"咱|工作|项目|任务|事情?|话题|内容|来着|一下|怎么样|如何|哪[儿里一]?步?|[到聊说做啥些里]|继续|接着|之前",
+)
+"""Words of such a question that name no subject."""
+
 ACKNOWLEDGING = (r"got it|noted|understood|nice to meet you", r"知道了|记[下住]了|明白了|很高兴认识你")
 """How an answer opens that may do no more than confirm what the user said."""
 
@@ -111,17 +130,32 @@ def count(cues: Mapping[str, tuple[str, str]], folded: str) -> list[int]:
     return [sum(len(pattern.findall(folded)) for pattern in _compiled(*cue)[:languages]) for cue in cues.values()]
 
 
+def holds(cue: tuple[str, str], folded: str) -> bool:
+    return any(pattern.search(folded) for pattern in _compiled(*cue)[: 1 if folded.isascii() else 2])
+
+
+def without(cues: Iterable[tuple[str, str]], folded: str) -> str:
+    for cue in cues:
+        for pattern in _compiled(*cue):
+            folded = pattern.sub(" ", folded)
+    return folded
+
+
 def is_small_talk(folded: str) -> bool:
     """Whether a text only greets, thanks or agrees, so that nothing need be recalled for it."""
     if len(folded) > _LONGEST_SMALL_TALK:
         return False
-    english, chinese = _compiled(*SMALL_TALK)
-    return not any(character.isalnum() for character in chinese.sub("", english.sub("", folded)))
+    return not any(character.isalnum() for character in without([SMALL_TALK], folded))
+
+
+def looks_back(folded: str) -> bool:
+    """Whether a question may be about what no longer holds."""
+    return holds(ASKS["past"], folded) or holds(ASKS["when"], folded)
 
 
 def is_follow_up(folded: str) -> bool:
     """Whether a text is short and points back at what was just said, as "and there?" does."""
-    return len(folded) <= _LONGEST_FOLLOW_UP[not folded.isascii()] and count({"": FOLLOW_UP}, folded)[0] > 0
+    return len(folded) <= _LONGEST_FOLLOW_UP[not folded.isascii()] and holds(FOLLOW_UP, folded)
 
 
 def after_acknowledging(folded: str) -> str | None:

@@ -3,11 +3,12 @@
 The user's message and its fact already say all of it, and a third copy would take the place of another hit.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from jiyi.memory.facts.known import Known
 from jiyi.memory.recall import cues
 from jiyi.memory.recall.ranking import Ranked
-from jiyi.records import Fact, Message
+from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.text import fold
 from jiyi.text.words import terms
@@ -15,9 +16,7 @@ from jiyi.text.words import terms
 _LONGEST = 400  # characters of an answer
 
 
-def repeating(
-    rows: UserRows, ranked: Sequence[Ranked], stored: Mapping[str, Message], facts: Collection[Fact]
-) -> set[str]:
+def repeating(rows: UserRows, ranked: Sequence[Ranked], stored: Mapping[str, Message], facts: Known) -> set[str]:
     """The ids of the answers among the hits that add no word to the message before them and to its facts."""
     suspects = {
         (hit.id, hit.previous): rest
@@ -28,7 +27,7 @@ def repeating(
     found = set()
     for (answer, previous), rest in suspects.items():
         if previous in said and said[previous].role == "user":
-            told = [said[previous].text, *(fact.text for fact in facts if fact.source == previous)]
+            told = [said[previous].text, *(fact.text for fact in facts.taken_from(previous))]
             if rest <= _words(fold(" ".join(told))):
                 found.add(answer)
     return found

@@ -7,11 +7,12 @@ from datetime import datetime
 from itertools import chain
 from typing import Self
 
+from jiyi.memory.facts.known import Known
 from jiyi.memory.notes import note_of
-from jiyi.memory.recall import Found, Recall, cues, hit_of
+from jiyi.memory.recall import Among, Found, Recall, cues, hit_of
 from jiyi.memory.recall.cues import DENIALS
 from jiyi.memory.recall.ranking import Ranked
-from jiyi.records import Fact, Hit, Message
+from jiyi.records import Hit, Message
 from jiyi.store import UserRows
 from jiyi.text import fold, sentences
 from jiyi.text.redaction import is_blank
@@ -90,24 +91,34 @@ def recalled(
     tokens: int,
     *,
     now: datetime,
-    facts: Sequence[Fact],
+    facts: Known,
     window: Sequence[Message],
     shown: Collection[str],
+    first: Sequence[Hit] = (),
 ) -> list[Hit]:
-    """The best hits that fit in `tokens`. `shown` holds the ids of what the prompt has anyway."""
+    """The best hits that fit in `tokens`. `shown` holds the ids of what the prompt has anyway.
+
+    The lines in `first` were chosen otherwise. They get up to two thirds of the room, and stand in the order said.
+    """
+    each = min(max(tokens * 2 // 3 // max(len(first), 1), _NEIGHBOUR_TOKENS // 2), _HIT_TOKENS)
+    lead = _fitted(((line, [line]) for line in first), query, tokens * 2 // 3, each)
+    lead.sort(key=lambda line: (line.at, int(line.id[1:])))
     if cues.is_small_talk(fold(query[:100])):
-        return []
+        return lead
+    tokens, shown = tokens - sum(map(_size, lead)), {*shown, *(line.id for line in lead)}
     found: dict[str, tuple[Hit, Ranked]] = {}
     queries = list(_readings(query, window))
+    among: Among = "past too" if facts.past and cues.looks_back(fold(query[:200])) else "current"
     for text in queries:
-        for pair in recall.find(rows, text, _CANDIDATES, now=now, facts=facts, exclude=shown, least=THRESHOLD):
+        hits = recall.find(rows, text, _CANDIDATES, now=now, facts=facts, among=among, exclude=shown, least=THRESHOLD)
+        for pair in hits:
             if pair[0].id not in found or pair[0].score > found[pair[0].id][0].score:
                 found[pair[0].id] = pair
     if not found:
-        return []
+        return lead
     best = sorted((pair for pair in found.values() if not is_blank(pair[0].text)), key=lambda pair: -pair[0].score)
     fresh = _without_repeats(best, query, [message.text for message in window if message.id in shown])
-    return _fitted(_with_neighbours(rows, fresh, shown), " ".join(queries), tokens)
+    return lead + _fitted(_with_neighbours(rows, fresh, shown, facts), " ".join(queries), tokens)
 
 
 def _readings(query: str, window: Sequence[Message]) -> Iterator[str]:
@@ -134,16 +145,20 @@ def _without_repeats(found: Found, query: str, shown: Sequence[str]) -> Found:
     return fresh[:_MOST]
 
 
-def _with_neighbours(rows: UserRows, found: Found, shown: Collection[str]) -> Iterator[tuple[Hit, list[Hit]]]:
+def _with_neighbours(
+    rows: UserRows, found: Found, shown: Collection[str], facts: Known
+) -> Iterator[tuple[Hit, list[Hit]]]:
     """Each hit, and the lines that it needs with it in the order said."""
     wanted = {hit.id: _needs(hit, ranked) for hit, ranked in found}
     stored = rows.messages.get(key for keys in wanted.values() for key in keys if key and key not in shown)
     for hit, _ in found:
         before, after = (
-            [hit_of(stored[key], hit.score)] if key in stored and _is_other_side(stored[key], hit) else []
+            [hit_of(stored[key], hit.score, facts)] if key in stored and _is_other_side(stored[key], hit) else []
             for key in wanted[hit.id]
         )
-        yield hit, [*before, hit, *after]
+        # A job that comes up again brings what was learnt from it.
+        learnt = (one for one in facts.taken_from(hit.id) if one.kind == "lesson" and not one.until)
+        yield hit, [*before, hit, *after, *(hit_of(one, hit.score, facts) for one in learnt if one.id not in shown)]
 
 
 def _needs(hit: Hit, ranked: Ranked) -> tuple[str, str]:
@@ -157,21 +172,25 @@ def _is_other_side(neighbour: Message, hit: Hit) -> bool:
     return (neighbour.role, neighbour.name) != (hit.role, hit.name)
 
 
-def _fitted(groups: Iterable[tuple[Hit, list[Hit]]], query: str, tokens: int) -> list[Hit]:
+def _fitted(groups: Iterable[tuple[Hit, list[Hit]]], query: str, tokens: int, each: int = _HIT_TOKENS) -> list[Hit]:
     """The hits that fit, then their neighbours, with every line cut to the part that matches."""
     groups, chosen = list(groups), dict[str, Hit]()
-    hits = [(hit, _HIT_TOKENS) for hit, _ in groups]
+    hits = [(hit, each) for hit, _ in groups]
     # The best hits' neighbours are worth more than the last hits.
     neighbours = [[(line, _NEIGHBOUR_TOKENS) for line in lines] for _, lines in groups]
     order = chain(hits[:_BEST], *neighbours[:_BEST], hits[_BEST:], *neighbours[_BEST:])
     for line, most in order:
         if line.id not in chosen and (short := _cut(line, query, min(most, tokens // 2))).text:
-            size = count_tokens(note_of(short).line())
+            size = _size(short)
             if size <= tokens:
                 chosen[line.id] = short
                 tokens -= size
     kept = dict.fromkeys(line.id for hit, lines in groups if hit.id in chosen for line in lines if line.id in chosen)
     return [chosen[key] for key in kept]
+
+
+def _size(line: Hit) -> int:
+    return count_tokens(note_of(line).line())
 
 
 def _cut(hit: Hit, query: str, tokens: int) -> Hit:

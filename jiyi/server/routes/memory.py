@@ -9,6 +9,7 @@ from jiyi import browsing
 from jiyi.browsing import Page, SourcedHit, SourcedTrace
 from jiyi.memory import UserMemory
 from jiyi.memory.checks import text_of
+from jiyi.memory.facts import with_versions
 from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.records import Fact, Forgotten, Message
 from jiyi.server import bodies
@@ -112,7 +113,7 @@ def remember(user: User, body: bodies.NewFact) -> Fact:
 def get_fact(user: User, id: str) -> FactStory:
     """A fact, every version of it (oldest first), and the message that it was taken from."""
     fact = _fact(user, id)
-    versions = sorted((other for other in user.facts(history=True) if other.key == fact.key), key=lambda f: f.since)
+    versions = sorted(with_versions(user.facts(history=True), [id]), key=lambda version: version.since)
     return FactStory(fact, versions, user.source(id))
 
 

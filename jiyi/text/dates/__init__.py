@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 
-from jiyi.text import fold
+from jiyi.text import compiled, fold
 from jiyi.text.dates import en, zh
 from jiyi.text.dates.table import DateWords, Rule, Unit
 
@@ -45,6 +46,23 @@ def periods(text: str, today: date) -> list[Period]:
                     continue
                 found.append(Period(first, last, (start, end), any_year))
     return sorted(found, key=lambda period: period.span)
+
+
+def last_day(folded: str, first: date) -> date | None:
+    """Where a text says how long something lasts, as "for two weeks" does, the latest day on which that may end."""
+    for words in (en.WORDS, zh.WORDS):
+        if match := compiled(words.lasting).search(folded):
+            with suppress(OverflowError):
+                return _Reading(match, words, first).lasting()
+    return None
+
+
+def counts(text: str) -> set[str]:
+    """The leading digits of the numbers that a text spells out, and of the months that it names."""
+    folded = fold(text)
+    english = (en.WORDS.numbers.get(word) for word in re.findall("[a-z]{3,}", folded))
+    chinese = (number for word, number in zh.WORDS.numbers.items() if word in folded)
+    return {str(number).strip("0") for number in (*english, *chinese) if number}
 
 
 def without_dates(text: str, found: Iterable[Period]) -> str:
@@ -139,6 +157,9 @@ class _Reading:
 
     def ahead(self) -> _Days:
         return self._counted(1)
+
+    def lasting(self) -> date:
+        return self._today + timedelta(round(self._number("count") * _DAYS_IN[self._unit]))
 
     def recent(self) -> _Days:
         return self._today - timedelta(round((self._number("count") or 1) * _DAYS_IN[self._unit])), self._today, False

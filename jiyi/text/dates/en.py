@@ -88,6 +88,7 @@ WORDS = DateWords(
         ("weekday", rf"(?:{_SHIFT}|on) {_WEEKDAY}"),
         ("day", rf"(?P<shift>{any_of(_DAYS)})"),
     ),
+    lasting=rf"\bfor (?:the next |another )?{_COUNT} (?:more )?(?P<unit>day|week|month)s?\b(?! a )",
     numbers=_MONTHS | _SHORT_MONTHS | _WEEKDAYS | _COUNTS | _SHIFTS | _DAYS,
     units=_UNITS,
     parts=_PARTS,

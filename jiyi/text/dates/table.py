@@ -23,6 +23,8 @@ class DateWords:
     """
 
     patterns: tuple[tuple[Rule, str], ...]
+    lasting: str
+    """How long something is to go on, in `count` and `unit`. It names no day, so it is not among the patterns."""
     numbers: Mapping[str, float]
     """Counts, months, weekdays (Monday is 1) and shifts (last is -1)."""
     units: Mapping[str, Unit]

@@ -1,9 +1,11 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
 
 from jiyi.memory import summary
 from jiyi.memory.facts.model_facts import Proposal
+from jiyi.memory.review.requests import Request, as_json
 from jiyi.records import Message
 from tests.memory.speaking import propose, say, texts
 
@@ -72,7 +74,7 @@ def test_an_edited_fact_stays_its_speakers(room):
 def test_a_models_fact_is_its_speakers_and_replaces_no_one_elses(room, fact):
     note = room.remember("Keeps bees")
     say(room, ("Ann", "These days I keep bees."))
-    propose(room, Proposal(fact, "I keep bees", replaces=note.id))
+    propose(room, Proposal(fact, "I keep bees", replaces=[note.id]))
     assert [text.lower() for text in texts(room)] == ["keeps bees", "ann: keeps bees"]
 
 
@@ -82,4 +84,5 @@ def test_a_summary_keeps_its_speakers():
     first, second, third = (Message("user", text, at, name) for name, text in spoken)
     written = summary.extend(summary.extend("", [first, second], 600), [third], 600)
     assert written == "(Bob) I live in Oslo.\n(Ann) I moved to Rome."
-    assert summary.as_data("", [first])["new_rounds"] == [{"speaker": "Ann", "user": "I live in Ghent."}]
+    (entry,) = json.loads(as_json(Request((), to_summarise=[first]), 1000))["new_rounds"]
+    assert entry == {"date": "2031-04-05 Saturday", "speaker": "Ann", "user": "I live in Ghent."}

@@ -118,7 +118,6 @@ def test_a_guess_fills_an_empty_slot_and_can_be_mended_at_once(memory):
         ("我在巴黎", Proposal("住在巴黎", "我在巴黎")),
         ("I am Groot", Proposal("Name is Groot", "I am Groot")),
         ("Answer in French", Proposal("Answer in French", "Answer in French")),
-        ("Make it rhyme", Proposal("Make it rhyme", "Make it rhyme", kind="instruction")),
     ],
 )
 def test_a_models_guess_changes_nothing_either(ivo, said, proposal):

@@ -10,7 +10,7 @@ import { emit, on, state } from "../state.js";
 import { addFact, forgetAbout, forgetMessage } from "./actions.js";
 import { storiesOf, storyOf } from "./fact.js";
 
-const KINDS = ["identity", "safety", "instruction", "person", "preference", "project", "decision", "note", "working"];
+const KINDS = "identity safety instruction person preference project decision note working lesson".split(" ");
 const AT_ONCE = 200;
 const HITS = 30;
 const PAUSE_MS = 250;

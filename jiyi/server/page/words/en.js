@@ -138,6 +138,7 @@ export default {
   "kind.decision": "Decision",
   "kind.note": "Note",
   "kind.working": "For now",
+  "kind.lesson": "Lessons",
   "kind.ended": "No longer true",
 
   forget: "Forget",

@@ -137,6 +137,7 @@ export default {
   "kind.decision": "决定",
   "kind.note": "备忘",
   "kind.working": "临时",
+  "kind.lesson": "经验",
   "kind.ended": "不再成立",
 
   forget: "忘掉",

@@ -1,0 +1,110 @@
+"""Recall for a question about the talk itself: "Where did we leave off?", "What did we discuss in March?"
+
+Its words match nothing that it asks for. So it gets a session's summary and end, or what was said in a period.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from jiyi.memory import summary
+from jiyi.memory.archive import is_spoken, standing
+from jiyi.memory.facts.known import Known
+from jiyi.memory.notes import Note, in_words
+from jiyi.memory.recall import Recall, cues, hit_of
+from jiyi.records import Hit, Message
+from jiyi.store import Session, UserRows
+from jiyi.store.messages import message_number
+from jiyi.text import dates, fold
+from jiyi.text.dates import Period
+from jiyi.text.words import overlap, terms
+
+_LONGEST = 200  # characters of such a question
+_END = 3  # rounds
+_EARLIER = 24  # rounds that a summary does not cover yet
+_MOST_OF_PERIOD = 24
+_MOST_READ = 2000
+_NAMED = 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed:
+    lines: Sequence[Hit] = ()
+    """The most needed first."""
+    summary: Note | None = None
+
+
+def resumed(
+    recall: Recall,
+    rows: UserRows,
+    query: str,
+    *,
+    now: datetime,
+    facts: Known,
+    session: str | None,
+    shown: Collection[str],
+) -> Resumed:
+    """What answers such a question. For any other, nothing."""
+    folded = fold(query[: _LONGEST + 1])
+    if len(folded) > _LONGEST or not (cues.holds(cues.RESUMING, folded) or cues.holds(cues.TALK, folded)):
+        return Resumed()
+    periods = dates.periods(folded, now.date())
+    subject = cues.without((cues.RESUMING, cues.TALK, cues.OF_TALK), dates.without_dates(folded, periods))
+    if periods and not terms(subject):
+        return Resumed([hit_of(one, 1.0, facts) for one in _said_in(rows, periods[0], now, shown)])
+    if not cues.holds(cues.RESUMING, folded):
+        return Resumed()
+    name = _session_about(recall, rows, subject, now, facts, shown) if terms(subject) else None
+    found = rows.sessions.find(name) if name else _last_session(rows, session, now)
+    if not found:
+        return Resumed()
+    text, end = _summary_and_end(rows, found)
+    lines = [hit_of(one, 1.0, facts) for one in reversed(end) if one.text and one.id not in shown]
+    if not (text and end) or found.name == session:  # The prompt holds its own session's.
+        return Resumed(lines)
+    day, updates = end[-1].at.astimezone(now.tzinfo).date(), in_words(facts.updates_in(text), now.tzinfo)
+    return Resumed(lines, Note("summary", text, day, update=updates))
+
+
+def _last_session(rows: UserRows, asking: str | None, now: datetime) -> Session | None:
+    """The last one that was spoken in, by the messages' own times, since an import stores old ones late."""
+    name = rows.messages.last_session(before=now, other_than=rows.sessions.find(asking) if asking else None)
+    return rows.sessions.find(name) if name else None
+
+
+def _session_about(
+    recall: Recall, rows: UserRows, subject: str, now: datetime, facts: Known, shown: Collection[str]
+) -> str | None:
+    """The last in which the subject was named."""
+    hits = [hit for hit, _ in recall.find(rows, subject, 30, now=now, facts=facts, exclude=shown)]
+    sources = rows.messages.get(fact.source for hit in hits if (fact := facts.current.get(hit.id)) and fact.source)
+    naming = [
+        sources.get(facts.current[hit.id].source or "") if hit.kind == "fact" else hit
+        for hit in hits
+        if overlap(subject, hit.text) >= _NAMED
+    ]
+    last = max(filter(None, naming), key=lambda one: (one.at, message_number(one.id)), default=None)
+    return last.session if last else None
+
+
+def _summary_and_end(rows: UserRows, session: Session) -> tuple[str, list[Message]]:
+    first = min(max(session.summarised, session.rounds - _EARLIER), session.rounds - _END) + 1
+    messages = [one for one in standing(rows.messages.rounds(session, first, session.rounds)) if is_spoken(one)]
+    end = [one for one in messages if one.round > session.rounds - _END]
+    earlier = [one for one in messages if session.summarised < one.round <= session.rounds - _END]
+    return "\n".join(filter(None, [session.summary, summary.extend("", earlier, summary.TOKENS // 3)])), end
+
+
+def _said_in(rows: UserRows, period: Period, now: datetime, shown: Collection[str]) -> list[Message]:
+    """The user's messages, spread evenly over it if they are many."""
+    first, last = period.first, period.last
+    if period.any_year and first > now.date():  # Nothing has been said in the future.
+        first, last = first - timedelta(365), last - timedelta(365)
+    since, until = datetime.combine(first, time.min, now.tzinfo), datetime.combine(last, time.max, now.tzinfo)
+    ids = [id for id in rows.messages.said_between(since, until, _MOST_READ) if id not in shown]
+    said = rows.messages.get(_spread(ids, _MOST_OF_PERIOD)).values()
+    return [message for message in said if not cues.is_small_talk(fold(message.text[:100]))]
+
+
+def _spread(ids: Sequence[str], count: int) -> Sequence[str]:
+    return ids if len(ids) <= count else [ids[place * len(ids) // count] for place in range(count)]
