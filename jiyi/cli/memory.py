@@ -29,6 +29,7 @@ DEFAULT = options.DEFAULT
 
 _REASONS = 6
 _KEPT = 20
+_NEEDS_YES = Phrase("Add --yes to erase everything; nothing was erased.")
 SOURCES = {"user": Phrase("user"), "assistant": Phrase("assistant"), "tool": Phrase("tool"), "fact": Phrase("fact")}
 _KINDS = {
     "identity": Phrase("identity"),
@@ -123,7 +124,7 @@ def forget(
         raise InputError(Phrase("Give exactly one of: an id, --about WORDS, --session ID, --everything."))
     with _opened(store, user) as own:
         question = Phrase("Erase everything about {user}, for good? [y/N] ", user=user)
-        if everything and not (yes or dry_run or _agrees(question)):
+        if everything and not (yes or dry_run or _agrees(question, _NEEDS_YES)):
             return terminal.note(Phrase("Nothing was erased."))
         gone = own.forget(id, session=session, about=about, everything=everything, dry_run=dry_run)
         return _say(gone, View(own).would_go if dry_run else View(own).forgotten, as_json)
@@ -145,6 +146,29 @@ def history(
 
             facts = with_versions(facts, [id])
         _say(facts, lambda found: View(own).facts(found, history=True), as_json)
+
+
+@group.command()
+def review(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before calling the model.")] = False,
+    user: options.User = DEFAULT,
+    store: options.Store = None,
+) -> None:
+    """Have the model read for facts all that it has not, imports too. It says first how many calls that takes."""
+    from jiyi.agent.models import background_writer
+    from jiyi.memory.review import Reviewer, review_all
+    from jiyi.memory.user import handle_of
+
+    with _opened(store, user) as own:
+        handle, calls = handle_of(own), own.review(dry_run=True)
+        if not calls:
+            return terminal.note(Phrase("Nothing of {user}'s is left to review.", user=user))
+        writer = handle.services.writer or background_writer(handle.settings.model_name, handle.settings)
+        terminal.note(Phrase("Calls to the model that this takes: {calls:,}.", calls=calls))
+        if not (yes or _agrees(Phrase("Go ahead? [y/N] "), Phrase("Add --yes to make them; none was made."))):
+            return terminal.note(Phrase("No call was made."))
+        review_all(Reviewer(handle, writer))
+        return View(own).facts(own.facts())
 
 
 @group.command()
@@ -185,11 +209,11 @@ def _say(result: T, view: Callable[[T], None], as_json: bool) -> None:
     (terminal.say_json if as_json else view)(result)
 
 
-def _agrees(question: str) -> bool:
+def _agrees(question: str, with_no_terminal: Phrase) -> bool:
     from jiyi.text.consent import read_yes_no
 
     if not (sys.stdin and sys.stdin.isatty()):
-        raise InputError(Phrase("Add --yes to erase everything; nothing was erased."))
+        raise InputError(with_no_terminal)
     try:
         return read_yes_no(input(terminal.plain(localized(question)))) is True
     except EOFError:

@@ -146,7 +146,16 @@ def build_context(
     first = [*_corrections(facts, latest, shown), *(hit_of(fact, 1.0, facts) for fact in used), *earlier.lines]
     recall_room, room, shown = recall_room - _tokens(carried), room - _tokens(carried), shown | stated.keys()
     recalled = selection.recalled(
-        recall, rows, query, recall_room, now=now, facts=facts, window=latest, shown=shown, first=first
+        recall,
+        rows,
+        query,
+        recall_room,
+        now=now,
+        facts=facts,
+        window=latest,
+        shown=shown,
+        first=first,
+        is_answered=earlier.is_whole,
     )
 
     kept = certain

@@ -7,7 +7,7 @@ the block nor pass for another note.
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
 
 from jiyi.records import Fact, Hit
@@ -40,7 +40,7 @@ class Note:
 
     def fields(self) -> dict[str, str]:
         fields = {"date": self.date, "speaker": self.speaker, self.label: self.text}
-        fields |= {"when": self.when, "outdated": self.update}
+        fields |= {"when": self.when, "update": self.update}
         return {name: str(value) for name, value in fields.items() if value or name == self.label}
 
     def line(self) -> str:
@@ -54,9 +54,12 @@ def _escaped(match: re.Match[str]) -> str:
 def note_of(hit: Hit, zone: tzinfo | None = None) -> Note:
     """A hit as a recalled line, dated in the user's time zone."""
     zone, label = zone or hit.at.tzinfo, hit.role or ("lesson" if hit.fact_kind == "lesson" else "fact")
-    return Note(
-        label, hit.text, hit.at.astimezone(zone).date(), hit.name, days_in_words(hit), in_words(hit.updates, zone)
-    )
+    return Note(label, hit.text, hit.at.astimezone(zone).date(), hit.name, days_in_words(hit), _update_of(hit, zone))
+
+
+def _update_of(hit: Hit, zone: tzinfo | None) -> str:
+    """A fact that is its own latest version need not be told twice."""
+    return in_words([replace(one, text="") if one.id == hit.id else one for one in hit.updates], zone)
 
 
 def days_in_words(fact: Fact | Hit) -> str:
@@ -74,8 +77,8 @@ def in_words(updates: Iterable[Fact], zone: tzinfo | None) -> str:
             return f"since {fact.since.astimezone(zone).date()}: {text}" + (f" ({days})" if days else "")
         ended = fact.until.astimezone(zone).date()
         if fact.ends and fact.ends <= ended:
-            return f"now past: {text} ({days})"
-        return f"on {ended}: {text}" if fact.until == fact.since else f"no longer so since {ended}: {text}"
+            return f"now past: {text} ({days})" if text else "now past"
+        return f"on {ended}: {text}" if fact.until == fact.since else f"no longer so since {ended}: {text}".strip(": ")
 
     return "; ".join(map(told, updates))
 
@@ -113,7 +116,7 @@ def _read(lines: str) -> list[Note]:
         try:
             fields = json.loads(line)
             day, speaker = fields.pop("date", None), fields.pop("speaker", None)
-            when, update = fields.pop("when", ""), fields.pop("outdated", "")
+            when, update = fields.pop("when", ""), fields.pop("update", "")
             ((label, text),) = fields.items()
             notes.append(Note(label, str(text), date.fromisoformat(day) if day else None, speaker, when, update))
         except (ValueError, TypeError, AttributeError):  # someone's own text that only looks like a block

@@ -67,6 +67,10 @@ class Forgetting(Body):
     dry_run: StrictBool = Field(default=False, description="Erase nothing, and return what would go.")
 
 
+class Reviewing(Body):
+    dry_run: StrictBool = Field(default=False, description="Call no model, and only count the calls.")
+
+
 class TurnBody(Body):
     session: Id = DEFAULT_SESSION
     stream: bool = False

@@ -66,7 +66,7 @@ def memory_server(user: UserMemory) -> MCPServer[Any]:
 
 def _found(hit: Hit) -> dict[str, str]:
     note = note_of(hit)
-    remarks = {name: text for name, text in (("when", note.when), ("outdated", note.update)) if text}
+    remarks = {name: text for name, text in (("when", note.when), ("update", note.update)) if text}
     return {"id": hit.id, "from": hit.role or "fact", "text": hit.text, "at": hit.at.isoformat(), **remarks}
 
 

@@ -8,17 +8,18 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.records import Fact, Statement
-from jiyi.store.columns import row_number
+from jiyi.store.columns import digest_number, row_number
 from jiyi.store.messages import message_number
 from jiyi.store.schema import facts
 from jiyi.store.search_data import SearchData
 from jiyi.store.transaction import Row, Transaction, UserTable, listed, owned
+from jiyi.text import clean
 
 _c = facts.c
 _SELECT = select(*(_c[field.name] for field in fields(Fact))).where(owned(facts))
 _ALL = _SELECT.order_by(_c.id)
 _CURRENT = _ALL.where(_c.until.is_(None))
-_VERSIONS = _ALL.where(_c.key == bindparam("key"))
+_VERSIONS = _SELECT.where(_c.slot == bindparam("slot"), _c.key == bindparam("key"))
 _REPLACED = _ALL.where(_c.replaced_by == bindparam("fact"))
 _BY_ID = _SELECT.where(listed(_c.id))
 _CHANGED = _SELECT.where(_c.version > bindparam("after"))
@@ -36,7 +37,8 @@ class Facts(UserTable):
     def add(self, statement: Statement, at: datetime, source: str | None, until: datetime | None = None) -> Fact:
         values = {name: getattr(statement, name) for name in ("kind", "key", "text", "value", "starts", "ends")}
         values |= {"since": at, "until": until, "said_at": at}
-        number = self._insert(_INSERT, source=source and message_number(source), version=self._version, **values)
+        hidden = {"version": self._version, "slot": slot_of(statement.key)}
+        number = self._insert(_INSERT, source=source and message_number(source), **hidden, **values)
         return Fact(f"f{number}", source=source, **values)
 
     def all(self, *, history: bool = False) -> list[Fact]:
@@ -49,14 +51,14 @@ class Facts(UserTable):
 
     def versions(self, key: str) -> list[Fact]:
         """Every fact that has filled one slot."""
-        return [_fact(row) for row in self._run(_VERSIONS, key=key)]
+        return _in_order(self._run(_VERSIONS, slot=slot_of(key), key=key))
 
     def replaced_by(self, fact: Fact) -> list[Fact]:
         return [_fact(row) for row in self._run(_REPLACED, fact=row_number(fact.id, "f"))]
 
     def changed(self, after: int) -> list[Fact]:
         """Those written since that version of the user's, in the order stored. To delete one starts a new epoch."""
-        return [_fact(row) for row in sorted(self._run(_CHANGED, after=after), key=lambda row: row[0])]
+        return _in_order(self._run(_CHANGED, after=after))
 
     def update(self, fact: Fact, **columns: Any) -> None:
         if columns.get("replaced_by"):
@@ -67,6 +69,15 @@ class Facts(UserTable):
         ids = list(ids)
         SearchData(self._connection, self._user_id).delete(ids)
         self._run_for(_DELETE, (row_number(fact_id, "f") for fact_id in ids))
+
+
+def slot_of(key: str) -> int:
+    return digest_number(clean(key))
+
+
+def _in_order(rows: Iterable[Row]) -> list[Fact]:
+    """Asked to sort them, SQLite may pass over the index that finds these few."""
+    return [_fact(row) for row in sorted(rows, key=lambda row: row[0])]
 
 
 def _fact(row: Row) -> Fact:

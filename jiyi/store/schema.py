@@ -85,7 +85,9 @@ facts = Table(
     Column("ends", Date),
     Column("replaced_by", Id),
     Column("version", BigInteger, nullable=False, server_default="0"),  # the user's, when the row was last written
+    Column("slot", BigInteger, nullable=False, server_default="0"),  # the key's digest: a key may be long
     Index("facts_by_user", "user_id", "until"),
+    Index("facts_by_slot", "user_id", "slot"),
     Index("facts_by_version", "user_id", "version"),
     sqlite_autoincrement=True,
 )

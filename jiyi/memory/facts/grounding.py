@@ -6,6 +6,7 @@ its names and numbers must have been said, and what it is about must be found in
 
 import re
 from dataclasses import dataclass
+from datetime import date
 
 from jiyi.memory.facts.reader import grammar_of
 from jiyi.text import dates, fold, mentions
@@ -19,6 +20,8 @@ LONGEST_FACT = 300
 _KIN = 3  # letters: "veggie" bears out "vegetarian"
 _SHORT_REPLY = 12  # words or characters
 _NUMBER = re.compile(r"\d+(?:[,.]\d+)*")
+_WORD = re.compile(r"\w{2,}")
+_YEAR = re.compile(r"(?:(?<=\bin )|(?<=\bsince )|(?<=\bof )|(?<=year ))20\d\d\b")
 _SUBJECT = re.compile(r"\b(?:the )?user(?:'s)?\b|用户的?")
 _NEGATION = re.compile(r"\w*n't\b|\b(?:not|cannot|no|never|dislikes?|hates?|stopped|quit|avoids?)\b|[不没别]|讨厌|戒")
 _SOMEONE = re.compile(
@@ -34,9 +37,13 @@ class Setting:
     asked: str = ""
     """The assistant's words before it, as when the user says "the second one"."""
     related: str = ""
-    """Their own words in the messages around it, and the facts that the new one replaces, with its own days."""
+    """The talk around it, less what was pasted, and less the answer to it."""
     known: str = ""
-    """Their other facts. These lend names, as when the user says "she"."""
+    """Their facts. These lend names, as when the user says "she"."""
+    replaced: str = ""
+    """The facts that the new one replaces. They lend all their words."""
+    answer: str = ""
+    """The answer to it, unless that may retell a pasted text or a tool's result. It can show which fact is meant."""
 
 
 def quotes(message: str, quote: str) -> bool:
@@ -54,14 +61,25 @@ def supports(message: str, quote: str, fact: str, value: str = "", setting: Sett
     """`value` is what the fact is about, if the model has said."""
     if not (is_fit(fact) and quotes(message, quote)):
         return False
-    own, claim = split_words(message).own, _SUBJECT.sub("", fold(fact))
-    near = f"{own}\n{setting.asked}" if len(units(own)) <= _SHORT_REPLY else own
-    said = f"{own}\n{setting.asked}\n{setting.related}"
-    if not (has_particulars(fact, said, setting.known) and share(claim, near, quote)) or _distorts(claim, own, quote):
+    own, claim = split_words(message).own, _undated(_SUBJECT.sub("", fold(fact)))
+    said = f"{own}\n{setting.asked}\n{setting.related}\n{setting.replaced}"
+    if not has_particulars(fact, said, setting.known) or _distorts(claim, own, quote):
         return False
-    if value and fold(value) in claim and is_said(value, said, quote):
+    is_in_question = share(setting.replaced, f"{own}\n{setting.asked}\n{setting.answer}", quote)
+    has_new_number = _numbers(claim) & _numbers(quote) - _numbers(setting.replaced)
+    # An update takes most of its words from the old fact: "it's the 10s now".
+    if share(claim, setting.replaced) and (has_new_number or (is_in_question and share(claim, own, quote))):
         return True
-    return any(fold(name) in fold(said) for name in _names(fact)) or share(claim, said, quote) > 0.5
+    near = f"{own}\n{setting.asked}" if len(units(own)) <= _SHORT_REPLY else own
+    if not (share(claim, near, quote) or is_in_question):
+        return False
+    is_named = any(word in fold(said) for name in _names(fact) for word in _WORD.findall(fold(name)))
+    return is_named or is_about(fact, value, said, quote) or share(claim, said, quote) > 0.5
+
+
+def is_about(fact: str, value: str, said: str, quote: str) -> bool:
+    """Whether the value is the fact's, and was said."""
+    return bool(value) and fold(value) in fold(fact) and is_said(value, said, quote)
 
 
 def is_fit(fact: str) -> bool:
@@ -81,11 +99,15 @@ def share(text: str, said: str, quote: str = "") -> float:
 
 
 def has_particulars(fact: str, said: str, known: str = "") -> bool:
-    """Whether each name, code and number in a fact was said. A name may also be one that is `known`."""
+    """Whether each name, code and number in a fact was said. A name may also be one that is `known`.
+
+    A date is not looked for, since the model works it out from "yesterday".
+    """
     seen = fold(f"{said}\n{known}")
     codes = (code for code in codes_in(fold(fact)) if not code[0].isdigit())
-    words = (word for name in _names(fact) for word in fold(name).split())
-    return all(word in seen for word in (*words, *codes)) and _numbers(fact) <= _numbers(said) | dates.counts(said)
+    words = (word for name in _names(fact) for word in _WORD.findall(fold(name)))
+    numbers = _numbers(_undated(fold(fact))) - _numbers(said)
+    return all(word in seen for word in (*words, *codes)) and (not numbers or numbers <= dates.counts(said))
 
 
 def stance_of(text: str) -> tuple[bool, frozenset[str]]:
@@ -111,6 +133,10 @@ def _distorts(claim: str, own: str, quote: str) -> bool:
 
 def _names(fact: str) -> set[str]:
     return {word for word in mentions.particulars(fact) if not any(map(str.isdigit, word))}
+
+
+def _undated(folded: str) -> str:
+    return _YEAR.sub(" ", dates.without_dates(folded, dates.periods(folded, date(2000, 1, 1))))
 
 
 def _numbers(text: str) -> set[str]:

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
+from heapq import nlargest
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Literal, Self, get_args
 
@@ -117,6 +118,13 @@ class Known:
         if shelf not in self._newest:
             self._newest[shelf] = sorted(self._shelves[shelf].values(), key=attrgetter("said_at"))[::-1]
         return self._newest[shelf]
+
+    def lately_ended(self, count: int) -> list[Fact]:
+        """Those that nothing has replaced, the latest first. A user may take one up again."""
+        ended = chain(
+            islice(reversed(self.past.values()), _MOST_ALIKE), islice(reversed(self._silent.values()), _MOST_ALIKE)
+        )
+        return nlargest(count, (fact for fact in ended if not fact.replaced_by), key=attrgetter("until"))
 
     def taken_from(self, message_id: str) -> list[Fact]:
         """Current or not."""

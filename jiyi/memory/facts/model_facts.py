@@ -68,7 +68,7 @@ class Judge:
         self._rows, self._exchanges = rows, exchanges
         self._ids = {fact.id: fact.id for fact in known}
         self._names = "\n".join(fact.text for fact in known)
-        self._own_words = [split_words(exchange.said.text).own for exchange in exchanges]
+        self._talk = "\n".join(split_words(exchange.said.text).own for exchange in exchanges)
 
     def apply(self, proposals: Sequence[Proposal]) -> None:
         for proposal in proposals[:_MOST]:
@@ -104,10 +104,11 @@ class Judge:
     # Where it came from.
 
     def _borne_out(self, proposal: Proposal, exchange: Exchange, replaced: list[Fact]) -> Statement | None:
-        text, days = exchange.said.text, filter(None, (proposal.starts, proposal.ends, exchange.said.at.date()))
-        replaced_texts = [fact.text for fact in replaced]
-        related = "\n".join([*self._own_words, *replaced_texts, *map(str, days)])
-        setting = Setting(exchange.asked, related, self._names)
+        text, words = exchange.said.text, split_words(exchange.said.text)
+        related = "\n".join([self._talk, *(str(day) for day in (proposal.starts, proposal.ends) if day)])
+        answers = () if words.has_pasted or exchange.calls else exchange.shown[-1:]
+        answer = "".join(one.text for one in answers if one.role == "assistant")
+        setting = Setting(exchange.asked, related, self._names, "\n".join(fact.text for fact in replaced), answer)
         is_supported = grounding.supports(text, proposal.quote, proposal.fact, proposal.value, setting)
         if proposal.kind == "lesson":
             return _lesson(proposal, exchange, setting)
@@ -117,10 +118,13 @@ class Judge:
             read = (one.text for one in read_statements(text) if not one.retracts)
             return statement if fold(proposal.fact).rstrip(".。") in map(fold, read) else None
         if statement.kind == "instruction":  # It will be obeyed, so most of it must be the user's own.
-            own = "\n".join([split_words(text).own, *replaced_texts])
+            own = f"{words.own}\n{setting.replaced}"
             is_standing = proposal.kind == "instruction" or replaced or _is_lasting(own)
             return statement if is_standing and grounding.share(proposal.fact, own, proposal.quote) >= 0.5 else None
-        said = f"{setting.asked}\n{related}"
+        said = f"{setting.asked}\n{related}\n{setting.replaced}"
+        if grounding.is_about(proposal.fact, proposal.value, said, proposal.quote):
+            return statement
+        # Else "Allergic to penicillin" would pass for "I'm allergic to peanuts".
         values = values_of(statement) if is_placed(statement) and statement.value != statement.text else ()
         return statement if not values or any(grounding.is_said(one, said, proposal.quote) for one in values) else None
 
@@ -225,7 +229,7 @@ def _placed(proposal: Proposal, replaced: Sequence[Fact], said: Message) -> Stat
     elif kind == "project" and value:  # A project has one current state.
         statement = Statement(kind, f"project:{_words(value)}", proposal.fact, proposal.fact)
     elif is_placed(read) and (read.kind == "instruction") == (kind == "instruction"):
-        statement = replace(read, kind="safety") if kind == "safety" and read.kind != "person" else read
+        statement = replace(read, kind="safety") if kind == "safety" and ":preference:" not in read.key else read
     else:
         # Forgetting finds the clause that stated a fact by its value.
         is_found = value and fold(value) in fold(said.text)

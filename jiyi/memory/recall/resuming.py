@@ -32,6 +32,8 @@ class Resumed:
     lines: Sequence[Hit] = ()
     """The most needed first."""
     summary: Note | None = None
+    is_whole: bool = False
+    """The question asks for nothing else."""
 
 
 def resumed(
@@ -51,7 +53,7 @@ def resumed(
     periods = dates.periods(folded, now.date())
     subject = cues.without((cues.RESUMING, cues.TALK, cues.OF_TALK), dates.without_dates(folded, periods))
     if periods and not terms(subject):
-        return Resumed([hit_of(one, 1.0, facts) for one in _said_in(rows, periods[0], now, shown)])
+        return Resumed([hit_of(one, 1.0, facts) for one in _said_in(rows, periods[0], now, shown)], is_whole=True)
     if not cues.holds(cues.RESUMING, folded):
         return Resumed()
     name = _session_about(recall, rows, subject, now, facts, shown) if terms(subject) else None
@@ -61,9 +63,9 @@ def resumed(
     text, end = _summary_and_end(rows, found)
     lines = [hit_of(one, 1.0, facts) for one in reversed(end) if one.text and one.id not in shown]
     if not (text and end) or found.name == session:  # The prompt holds its own session's.
-        return Resumed(lines)
+        return Resumed(lines, is_whole=not terms(subject))
     day, updates = end[-1].at.astimezone(now.tzinfo).date(), in_words(facts.updates_in(text), now.tzinfo)
-    return Resumed(lines, Note("summary", text, day, update=updates))
+    return Resumed(lines, Note("summary", text, day, update=updates), not terms(subject))
 
 
 def _last_session(rows: UserRows, asking: str | None, now: datetime) -> Session | None:

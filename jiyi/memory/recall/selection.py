@@ -78,6 +78,7 @@ THRESHOLD = 0.2
 
 _CANDIDATES = 12
 _MOST, _BEST = 10, 4
+_MOST_PAST = 3
 _HIT_TOKENS = 200
 _NEIGHBOUR_TOKENS = 80
 _EARLIER_CHARACTERS = 200
@@ -95,15 +96,17 @@ def recalled(
     window: Sequence[Message],
     shown: Collection[str],
     first: Sequence[Hit] = (),
+    is_answered: bool = False,
 ) -> list[Hit]:
     """The best hits that fit in `tokens`. `shown` holds the ids of what the prompt has anyway.
 
     The lines in `first` were chosen otherwise. They get up to two thirds of the room, and stand in the order said.
+    If the query `is_answered` by them, nothing is searched for.
     """
     each = min(max(tokens * 2 // 3 // max(len(first), 1), _NEIGHBOUR_TOKENS // 2), _HIT_TOKENS)
     lead = _fitted(((line, [line]) for line in first), query, tokens * 2 // 3, each)
     lead.sort(key=lambda line: (line.at, int(line.id[1:])))
-    if cues.is_small_talk(fold(query[:100])):
+    if is_answered or cues.is_small_talk(fold(query[:100])):
         return lead
     tokens, shown = tokens - sum(map(_size, lead)), {*shown, *(line.id for line in lead)}
     found: dict[str, tuple[Hit, Ranked]] = {}
@@ -117,7 +120,9 @@ def recalled(
     if not found:
         return lead
     best = sorted((pair for pair in found.values() if not is_blank(pair[0].text)), key=lambda pair: -pair[0].score)
-    fresh = _without_repeats(best, query, [message.text for message in window if message.id in shown])
+    fresh = _without_repeats(
+        _with_few_past(best, facts), query, [message.text for message in window if message.id in shown]
+    )
     return lead + _fitted(_with_neighbours(rows, fresh, shown, facts), " ".join(queries), tokens)
 
 
@@ -129,6 +134,19 @@ def _readings(query: str, window: Sequence[Message]) -> Iterator[str]:
         for role in ("user", "assistant"):
             if role in last:
                 yield f"{query} {last[role][:_EARLIER_CHARACTERS]}"
+
+
+def _with_few_past(found: Found, facts: Known) -> Found:
+    """A past fact adds nothing beside the message that stated it, nor beside another version of itself."""
+    messages, told, kept = {hit.id for hit, _ in found}, set[str](), Found()
+    for hit, ranked in found:
+        if fact := facts.past.get(hit.id):
+            latest = hit.updates[0].id if hit.updates else hit.id
+            if fact.source in messages or latest in told or len(told) == _MOST_PAST:
+                continue
+            told.add(latest)
+        kept.append((hit, ranked))
+    return kept
 
 
 def _without_repeats(found: Found, query: str, shown: Sequence[str]) -> Found:

@@ -29,6 +29,7 @@ from jiyi.text.tokens import count_tokens, cut
 
 _MOST_KNOWN = 150
 _RELATED = 6  # facts for each message
+_ENDED = 20
 _CALL_TOKENS = 120
 _MOST_CALLS = 6
 
@@ -78,7 +79,7 @@ def related(rows: UserRows, recall: Recall, known: Known, exchanges: Sequence[Ex
     used = lessons.about(known, (call.name for one in exchanges for call in (*one.earlier_calls, *one.calls)))
     main = (known.newest(shelf)[:_MOST_KNOWN] for shelf in ("safety", "pinned", "dated", "core"))
     rest = (known.newest(shelf)[:_MOST_KNOWN] for shelf in ("other", "lesson"))
-    ordered = chain(own, _in_turn(found), used, _in_turn(main), *rest)
+    ordered = chain(own, _in_turn(found), used, _in_turn(main), *rest, known.lately_ended(_ENDED))
     return list({fact.id: fact for fact in ordered}.values())[:_MOST_KNOWN]
 
 
@@ -166,7 +167,8 @@ def _known(request: Request, tokens: int) -> dict[str, str]:
     for fact in request.known:
         said = f"said {(fact.said_at or fact.since).astimezone(request.zone):%Y-%m-%d}"
         about = (fact.kind, "from these rounds" if fact.source in sources else said, days_in_words(fact))
-        line = f"{cut(fact.text, 120)} ({'; '.join(filter(None, about))})"
+        remarks = (*about, f"dropped {fact.until.astimezone(request.zone):%Y-%m-%d}" if fact.until else "")
+        line = f"{cut(fact.text, 120)} ({'; '.join(filter(None, remarks))})"
         if (tokens := tokens - count_tokens(line) - 5) < 0:
             break
         lines[fact.id] = line

@@ -10,10 +10,11 @@ from jiyi.browsing import Page, SourcedHit, SourcedTrace
 from jiyi.memory import UserMemory
 from jiyi.memory.checks import text_of
 from jiyi.memory.facts import with_versions
+from jiyi.memory.review import Reviewer, review_all
 from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.records import Fact, Forgotten, Message
 from jiyi.server import bodies
-from jiyi.server.state import PAGE, Cursor, Limit, User
+from jiyi.server.state import PAGE, Cursor, Limit, Shared, User
 from jiyi.store.pages import SessionEntry
 from jiyi.text.catalogue import Phrase
 
@@ -23,6 +24,11 @@ router = APIRouter(tags=["memory"])
 @dataclass(frozen=True, slots=True)
 class Added:
     ids: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed:
+    calls: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +86,7 @@ def list_messages(
 
 @router.post("/messages")
 def add_messages(user: User, body: bodies.NewMessages) -> Added:
-    """Store messages, all or none, and learn the facts in them. No model is called."""
+    """Store messages, all or none, and learn the facts in them. Only a background model is called, if one is set."""
     if sum(len(str(text_of(message.content))) for message in body.messages) > bodies.BATCH_CHARACTERS:
         raise HTTPException(
             413,
@@ -149,6 +155,17 @@ def forget(user: User, body: bodies.Forgetting) -> Forgotten:
     return user.forget(
         body.id, session=body.session, about=body.about, everything=body.everything, dry_run=body.dry_run
     )
+
+
+@router.post("/review")
+def review(state: Shared, user: User, body: bodies.Reviewing) -> Reviewed:
+    """Have the model read for facts all that it has not, imports too. The calls are made in the background."""
+    calls, handle = user.review(dry_run=True), handle_of(user)
+    if not body.dry_run:
+        if not (reviewer := Reviewer.of(handle, state.responder.writer)):
+            raise HTTPException(409, Phrase("A review needs a model, and this server has none."))
+        handle.services.summaries.submit((handle.owner, None, "all"), lambda: review_all(reviewer))
+    return Reviewed(calls)
 
 
 @router.get("/traces")

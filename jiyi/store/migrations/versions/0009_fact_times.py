@@ -3,9 +3,9 @@
 from datetime import timedelta, timezone
 
 from alembic import op
-from sqlalchemy import BigInteger, Boolean, Column, Date, Integer, column, false, select, table, update
+from sqlalchemy import BigInteger, Boolean, Column, Date, Integer, bindparam, column, false, select, table, update
 
-from jiyi.store.columns import Id, Instant
+from jiyi.store.columns import Id, Instant, digest_number
 from jiyi.text.dates.holding import days_of
 from jiyi.text.words import is_diet
 
@@ -14,7 +14,7 @@ down_revision = "0008"
 
 _facts = table(
     "facts",
-    *(column(name) for name in ("id", "user_id", "kind", "key", "text", "source")),
+    *(column(name) for name in ("id", "user_id", "kind", "key", "text", "source", "slot")),
     *(column(name, Instant) for name in ("since", "until", "said_at", "used_at")),
     *(column(name, Date) for name in ("starts", "ends")),
 )
@@ -26,6 +26,9 @@ def upgrade() -> None:
     op.add_column("facts", Column("ends", Date))
     op.add_column("facts", Column("replaced_by", Id))
     op.add_column("facts", Column("version", BigInteger, nullable=False, server_default="0"))
+    op.add_column("facts", Column("slot", BigInteger, nullable=False, server_default="0"))
+    _fill_slots()
+    op.create_index("facts_by_slot", "facts", ["user_id", "slot"])
     op.create_index("facts_by_version", "facts", ["user_id", "version"])
     op.add_column("messages", Column("held_back", Boolean, nullable=False, server_default=false()))
     # A model will now read all that is unread. Such a backlog is an import, which must not cost calls unasked.
@@ -35,6 +38,13 @@ def upgrade() -> None:
     )
     _date_current_facts()
     _revive_diets()
+
+
+def _fill_slots() -> None:
+    connection = op.get_bind()
+    keys = connection.execute(select(_facts.c.id, _facts.c.key))
+    if slots := [{"number": number, "slot": digest_number(key)} for number, key in keys]:
+        connection.execute(update(_facts).where(_facts.c.id == bindparam("number")), slots)
 
 
 def _date_current_facts() -> None:
