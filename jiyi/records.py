@@ -85,7 +85,7 @@ class Fact:
     ends: date | None = None
     """Its last day, after which it goes into history. An appointment starts and ends on one day."""
     replaced_by: str | None = None
-    """The id of the fact that took its place."""
+    """The id of the fact that took its place. One that was misread, and never held, has its own."""
 
 
 @dataclass(frozen=True, slots=True)

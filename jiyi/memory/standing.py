@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date, tzinfo
 from heapq import nsmallest
 from itertools import islice
+from typing import cast
 
 from jiyi.memory.facts import profile, speakers
 from jiyi.memory.facts.known import Known, is_instruction
@@ -14,6 +15,7 @@ from jiyi.text.tokens import count_tokens
 _OWNER = "the owner of this chat"
 _MOST = 200  # of each shelf
 _MOST_SKIPPED = 5
+_STEP = 500  # tokens
 
 
 def standing_notes(known: Known, room: int, asker: str | None, zone: tzinfo | None) -> dict[str, Note]:
@@ -23,7 +25,14 @@ def standing_notes(known: Known, room: int, asker: str | None, zone: tzinfo | No
     twentieth, the soonest first. The rest share a fifth: who the user is, their people and projects, then the newest.
     `asker` is the speaker of this turn, if that is not the owner. Of yet other speakers only safety facts are shown.
     """
+    room = room if room < 4 * _STEP else room - room % _STEP  # Else each question's length would change the choice.
+    if (chosen := known.standing.get((room, asker))) is None:
+        chosen = _choose(known, room, asker, zone)
+        known.standing = {(room, asker): chosen}
+    return cast(dict[str, Note], chosen)
 
+
+def _choose(known: Known, room: int, asker: str | None, zone: tzinfo | None) -> dict[str, Note]:
     def own(facts: Iterable[Fact]) -> list[Fact]:
         return list(islice((fact for fact in facts if speakers.split_key(fact)[0] in (None, asker)), _MOST))
 

@@ -14,6 +14,7 @@ from jiyi.text.redaction import MARKS
 from jiyi.text.requests.clauses import Clause, clauses
 from jiyi.text.requests.lexicon import plain
 from jiyi.text.tokens import cut
+from jiyi.text.words import overlap
 
 Source = Literal["fact", "user", "assistant"]
 
@@ -57,21 +58,25 @@ def user_lines(prompt: Prompt) -> list[Line]:
     today = prompt.now.date() if prompt.now else date.max
     lines: list[Line] = []
     for number, note in enumerate(prompt.memory):
+        if note.update:
+            continue
         if note.label == "summary":
             lines += _lines(first_person(note.text), "user", (_SUMMARY, number))
         elif note.label not in ("name", "city"):
             lines += _lines(note.text, "fact", (_STORED, today.toordinal()))
     for note in prompt.recalled:
-        if note.label != "assistant":
+        if note.label != "assistant" and not note.update:
             time = (_STORED, (note.date or today).toordinal())
             speaker = read(plain(note.speaker or "")).words
             found = _lines(note.text, "fact" if note.label == "fact" else "user", time)
             lines += (replace(line, shown=line.shown + speaker) for line in found)
-    return lines + _window_lines(each.said for each in (*prompt.window, prompt.current))
+    outdated = [note.text for note in prompt.recalled if note.label == "fact" and note.update]
+    said = _window_lines(each.said for each in (*prompt.window, prompt.current))
+    return lines + [line for line in said if line.changed or not any(overlap(old, line.text) == 1 for old in outdated)]
 
 
 def assistant_lines(prompt: Prompt) -> list[Line]:
-    replies = [note.text for note in reversed(prompt.recalled) if note.label == "assistant"]
+    replies = [note.text for note in reversed(prompt.recalled) if note.label == "assistant" and not note.update]
     replies += (each.reply for each in prompt.window)
     return [line for number, text in enumerate(replies) for line in _lines(text, "assistant", (_WINDOW, number))]
 

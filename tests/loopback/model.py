@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from tests.loopback.server import Response, Server
 
 KEY = "sk-loopback-0123456789"
-NAME = "loopback-1"
+NAME, CHEAP = "loopback-1", "loopback-mini"
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Model(Server):
         sent = request.headers.get("authorization", "").removeprefix("Bearer ")
         if self.key and sent != self.key:
             return refusal(401, f"Incorrect API key provided: {sent}.\nSee your account.", "invalid_api_key")
-        if body["model"] != NAME:
+        if body["model"] not in (NAME, CHEAP):
             return refusal(404, f"The model `{body['model']}` does not exist.", "model_not_found")
         if fault := shape_fault(body):
             return refusal(400, fault)

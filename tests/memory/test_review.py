@@ -1,9 +1,17 @@
+import io
 import json
+import threading
 
 import pytest
 
+from jiyi import Agent, JiyiError, Memory, Settings
+from jiyi.formats import import_file
+from jiyi.memory import facts
 from jiyi.memory.facts.grounding import supports
-from tests.loopback.model import refusal
+from jiyi.memory.facts.statements import as_statement
+from tests.loopback.model import CHEAP, refusal
+from tests.memory.speaking import texts
+from tests.talk import say
 
 TALK = ["Hello", "Nice day", "Tell me a joke", "Another", "Thanks"]
 BEES = "For twenty years now the bees behind our barn have been my pride."
@@ -17,8 +25,8 @@ def fact(text, quote, **more):
     return {"fact": text, "quote": quote, "kind": "note", **more}
 
 
-def play(agent, texts, session="s"):
-    for text in texts:
+def play(agent, lines, session="s"):
+    for text in lines:
         agent.ask(text, user="u", session=session)
         agent.memory.flush()
     return [fact.text for fact in agent.memory.user("u").facts()]
@@ -104,3 +112,133 @@ def test_a_fact_that_the_users_words_do_not_bear_out_is_refused(message, quote, 
 )
 def test_a_fact_in_nearly_the_users_words_is_kept(message, quote, claim):
     assert supports(message, quote, claim)
+
+
+# Every way in.
+
+KEEPS_BEES = found(fact("Has bees behind the barn", "the bees behind our barn"))
+
+
+@pytest.fixture
+def learning(model, clock, monkeypatch, tmp_path):
+    monkeypatch.setenv("JIYI_BACKGROUND_MODEL", CHEAP)
+    model.default_background = KEEPS_BEES
+    with Memory(tmp_path / "learning", clock=clock) as opened:
+        yield opened
+
+
+def shown(model, index=-1):
+    return json.loads(model.background_calls[index]["messages"][1]["content"])
+
+
+def take_turn(user, text):
+    with user.turn(text) as turn:
+        turn.finish("OK.")
+
+
+@pytest.mark.parametrize("way", ["add", "turn", "agent"])
+def test_a_short_chat_is_reviewed_by_the_background_model_once_the_user_is_quiet(model, clock, learning, way):
+    user = learning.user("u")
+    {"add": say, "turn": take_turn, "agent": lambda _, text: Agent(learning).ask(text, "u")}[way](user, BEES)
+    for minutes, kept in ((9, []), (2, ["Has bees behind the barn"]), (60, ["Has bees behind the barn"])):
+        clock.wait(minutes=minutes)
+        learning.flush()
+        assert texts(user) == kept
+    assert [body["model"] for body in model.background_calls] == [CHEAP]
+    (step,) = [step for step in user.traces()[0].details["steps"] if step.get("background")]
+    assert step["model"] == CHEAP and step["tokens_in"] > 0 and step["tokens_out"] > 0
+
+
+def test_nothing_need_be_called_for_the_quiet_to_be_noticed(model, monkeypatch, tmp_path):
+    monkeypatch.setenv("JIYI_QUIET_MINUTES", "0.001")
+    asked = threading.Event()
+    model.default_background = lambda body: asked.set() or KEEPS_BEES
+    with Memory(tmp_path / "own", model=Agent(Memory(tmp_path / "unused")).model) as memory:
+        say(memory.user("u"), BEES)
+        assert asked.wait(60) and memory.flush() and texts(memory.user("u")) == ["Has bees behind the barn"]
+
+
+@pytest.mark.parametrize("then", [lambda memory: say(memory.user("u"), "Back again"), Memory.clean])
+def test_a_later_process_reviews_what_an_ended_one_left(clock, learning, tmp_path, then):
+    say(learning.user("u"), BEES)
+    learning.close()
+    clock.wait(days=1)
+    with Memory(tmp_path / "learning", clock=clock) as later:
+        then(later)
+        assert later.flush() and texts(later.user("u")) == ["Has bees behind the barn"]
+
+
+def test_small_talk_costs_no_call(model, clock, learning):
+    say(learning.user("u"), "Hello", "谢谢")
+    clock.wait(hours=1)
+    assert learning.flush() and model.background_calls == []
+
+
+def test_all_of_a_long_add_is_read(model, learning):
+    lines = [BEES, *(f"Line {number} of many" for number in range(47))]
+    learning.user("u").add([{"role": "user", "content": line} for line in lines])
+    assert learning.flush() and texts(learning.user("u")) == ["Has bees behind the barn"]
+    assert len(model.background_calls) == 4
+
+
+def test_an_import_is_reviewed_only_when_asked_in_as_many_calls_as_were_named(model, clock, learning):
+    lines = [BEES, *(f"Imported line {number}" for number in range(29))]
+    history = [{"type": "human", "data": {"content": line}} for line in lines]
+    import_file(learning, io.BytesIO(json.dumps(history).encode()), user="u")
+    say(user := learning.user("u"), "Something new", session="live")
+    clock.wait(hours=1)
+    learning.flush()
+    assert (len(model.background_calls), "Imported" in str(shown(model)), texts(user)) == (1, False, [])
+    assert (user.review(dry_run=True), len(model.background_calls)) == (3, 1)
+    assert (user.review(), len(model.background_calls), texts(user)) == (3, 4, ["Has bees behind the barn"])
+    assert user.review(dry_run=True) == 0
+
+
+def test_a_model_that_comes_late_reads_only_the_latest_unasked(model, memory, agent):
+    say(user := memory.user("u"), *(f"Old line {number}" for number in range(100)), session="old")
+    model.default_background = found()
+    play(agent, ["Hello again, friend"])
+    assert len(model.background_calls) <= 3 and user.review(dry_run=True) == 7
+
+
+def test_a_review_needs_a_model_and_a_model_must_be_one(memory, tmp_path):
+    with pytest.raises(JiyiError, match="needs a model"):
+        memory.user("u").review()
+    with pytest.raises(JiyiError, match="model must be"):
+        Memory(tmp_path, model=3)
+
+
+def test_the_model_sees_dates_the_words_before_and_the_related_facts_among_thousands(model, clock, learning):
+    user = learning.user("u")
+    with user._handle.write() as rows:
+        for text in ("Works at Initech", "The hives are painted blue", *(f"Box {n} is full" for n in range(2000))):
+            facts.learn(rows, as_statement(text), clock.now)
+    say(user, "Any news?", answer="Shall I note the colour?")
+    clock.wait(hours=1)
+    learning.flush()
+    say(user, "yes, the hives are green now")
+    clock.wait(hours=1)
+    learning.flush()
+    request = shown(model)
+    assert request["other_rounds"][0] == {"assistant": "Shall I note the colour?"}
+    assert request["other_rounds"][1]["date"].startswith(str(clock.now.date()))
+    assert all(words in str(request["known_facts"]) for words in ("painted blue", "Initech"))
+    assert len(request["known_facts"]) <= 150
+
+
+def test_the_app_says_what_to_keep_and_rules_then_keep_nothing_unjudged(model, clock, tmp_path):
+    settings = Settings.from_env().model_copy(update={"keep": "shoe sizes", "never_keep": "health"})
+    with Memory(tmp_path / "strict", settings=settings, clock=clock, model=CHEAP) as memory:
+        say(memory.user("u"), "I'm allergic to kiwi.")
+        clock.wait(hours=1)
+        assert memory.flush() and memory.user("u").facts(history=True) == []
+    told = model.background_calls[0]["messages"][0]["content"].splitlines()[-2:]
+    assert told[0].endswith("kept too: shoe sizes") and told[1].endswith("any of these: health")
+
+
+def test_the_model_says_what_a_remembered_fact_makes_untrue(model, learning):
+    user = learning.user("u")
+    old = user.remember("Data engineer at Initech")
+    model.background.append(found(fact("Retired", "Took early retirement", replaces=[old.id])))
+    user.remember("Took early retirement")
+    assert learning.flush() and texts(user) == ["Took early retirement"]

@@ -5,20 +5,21 @@ One is kept in the process, and is brought up to date with just the rows that ha
 
 # ruff: noqa: SLF001 - each `Known` builds the next.
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from heapq import nlargest
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from jiyi import forks
 from jiyi.memory.facts import expiry, profile, speakers
+from jiyi.memory.facts.grounding import share
 from jiyi.memory.facts.values import values_of
 from jiyi.records import Fact, Message
-from jiyi.text.words import is_diet, overlap, terms, units
+from jiyi.text.words import is_diet, terms, units
 
 Shelf = Literal["safety", "pinned", "dated", "core", "other", "lesson", "profile"]
 """How readily a current fact is shown. `profile` holds what the tutorial's profile does, beside their own shelves."""
@@ -26,6 +27,7 @@ Shelf = Literal["safety", "pinned", "dated", "core", "other", "lesson", "profile
 _LONGEST = 2000  # characters of a text in which facts are looked for
 _MOST_UPDATES = 4
 _MOST_ALIKE = 50
+_ANSWERED_IN = timedelta(minutes=5)
 
 
 def shelf_of(fact: Fact) -> Shelf:
@@ -74,7 +76,7 @@ class Known:
     def __init__(self, lifetimes: expiry.Lifetimes | None = None) -> None:
         self.current: dict[str, Fact] = {}
         self.past: dict[str, Fact] = {}
-        """Those that were replaced, were taken back or are over. What has only not been spoken of is in neither."""
+        """Those that were replaced, taken back or are over; not those that were misread, or only fell silent."""
         self.lapsed: dict[str, Fact] = {}
         """Those that have ended by themselves, though the store does not say so yet."""
         self._lifetimes = lifetimes or {}
@@ -86,6 +88,8 @@ class Known:
         self._next_end: datetime | None = None
         self._now: datetime | None = None
         self._newest: dict[Shelf, list[Fact]] = {}
+        self.standing: dict[Hashable, Any] = {}
+        """For standing.py to keep what it has chosen."""
 
     def __len__(self) -> int:
         return len(self.current) + len(self.past) + len(self._silent)
@@ -145,28 +149,32 @@ class Known:
         seen = {fact.id}
         while (successor := self._get(fact.replaced_by) or self._in_slot(fact)) and successor.id not in seen:
             seen.add((fact := successor).id)
+        if fact.replaced_by == fact.id:
+            return ()
         return (replace(fact, until=None) if fact.id in self._silent else fact,)
 
     def updates_to(self, message: Message) -> tuple[Fact, ...]:
         """The latest version of each past fact that a message stated, or repeated while it held."""
         if not self.past:
             return ()
-        repeated = (one for one in self._repeated(message.text) if one.since <= message.at <= (one.until or one.since))
+        repeated = (fact for fact in self._named_in(message.text) if _is_repeated(fact, message))
         found = (update for fact in (*self.taken_from(message.id), *repeated) for update in self.updates_of(fact))
         # The message that brought the news is not out of date, until that is over too.
         return _distinct(fact for fact in found if fact.source != message.id or self.updates_of(fact))
 
     def updates_in(self, text: str) -> tuple[Fact, ...]:
         """The same for text that has no time, such as a summary's. One that holds the new value too needs none."""
-        found = (update for fact in (self._repeated(text) if self.past else ()) for update in self.updates_of(fact))
-        return _distinct(fact for fact in found if fact.until or not _repeats(text, fact))
+        repeated = (fact for fact in (self._named_in(text) if self.past else ()) if _has_words(text, fact))
+        found = (update for fact in repeated for update in self.updates_of(fact))
+        return _distinct(fact for fact in found if fact.until or not _has_value(set(terms(text)), fact))
 
-    def _repeated(self, text: str) -> Iterator[Fact]:
-        text = text[:_LONGEST]
+    def _named_in(self, text: str) -> Iterator[Fact]:
+        """The past facts whose value a text holds."""
+        said = set(terms(text[:_LONGEST]))
         # A word that many facts hold says little, and a fact that the text repeats has a rarer one too.
-        holders = (ids for ids in self._past_words.holders(set(terms(text))) if len(ids) <= _MOST_ALIKE)
+        holders = (ids for ids in self._past_words.holders(said) if len(ids) <= _MOST_ALIKE)
         for id in islice(dict.fromkeys(id for ids in holders for id in ids), _MOST_ALIKE):
-            if (fact := self.past.get(id)) and _repeats(text, fact):
+            if (fact := self.past.get(id)) and _has_value(said, fact):
                 yield fact
 
     def _in_slot(self, fact: Fact) -> Fact | None:
@@ -191,6 +199,7 @@ class Known:
             setattr(known, name, getattr(self, name).copy())
         known._shelves = {shelf: facts.copy() for shelf, facts in self._shelves.items()}
         known._newest = self._newest.copy()
+        known.standing = {}
         vars(known).pop("current_and_past", None)
         return known
 
@@ -210,7 +219,7 @@ class Known:
             for shelf in (shelf_of(fact), "profile") if profile.holds(fact) else (shelf_of(fact),):
                 self._shelves[shelf][fact.id] = fact
                 self._newest.pop(shelf, None)
-        elif expiry.fell_silent(fact, self._lifetimes) and not fact.replaced_by:
+        elif fact.replaced_by == fact.id or (expiry.fell_silent(fact, self._lifetimes) and not fact.replaced_by):
             self._silent[fact.id] = fact
         else:
             self.past[fact.id] = fact
@@ -228,7 +237,15 @@ def _distinct(facts: Iterable[Fact]) -> tuple[Fact, ...]:
     return tuple({fact.id: fact for fact in facts}.values())[:_MOST_UPDATES]
 
 
-def _repeats(text: str, fact: Fact) -> bool:
-    """Whether a text holds a fact's value, and half of its words."""
-    said = set(terms(text))
-    return overlap(fact.text, text) >= 0.5 and any((own := units(value)) and own <= said for value in values_of(fact))
+def _has_value(said: set[str], fact: Fact) -> bool:
+    return any((own := units(value)) and own <= said for value in values_of(fact))
+
+
+def _has_words(text: str, fact: Fact) -> bool:
+    return share(fact.text, text[:_LONGEST], text[:_LONGEST]) > 0.5
+
+
+def _is_repeated(fact: Fact, message: Message) -> bool:
+    """For a message that holds the fact's value. In the answer to the fact, that is enough: "Noted, no peanuts"."""
+    is_answer = message.role == "assistant" and message.at - fact.since < _ANSWERED_IN
+    return fact.since <= message.at <= (fact.until or fact.since) and (is_answer or _has_words(message.text, fact))

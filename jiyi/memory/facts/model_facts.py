@@ -109,14 +109,20 @@ class Judge:
         answers = () if words.has_pasted or exchange.calls else exchange.shown[-1:]
         answer = "".join(one.text for one in answers if one.role == "assistant")
         setting = Setting(exchange.asked, related, self._names, "\n".join(fact.text for fact in replaced), answer)
-        is_supported = grounding.supports(text, proposal.quote, proposal.fact, proposal.value, setting)
         if proposal.kind == "lesson":
             return _lesson(proposal, exchange, setting)
-        statement = _placed(proposal, replaced, exchange.said)
+        # With no value from the model, the rules may tell what the fact is about.
+        read = as_statement(proposal.fact)
+        values = [one for one in values_of(read) if one != read.text] if is_placed(read) else []
+        is_supported = any(
+            grounding.supports(text, proposal.quote, proposal.fact, value, setting)
+            for value in [proposal.value, *values]
+        )
+        statement = _placed(proposal, read, replaced, exchange.said)
         if not is_supported:
             # Where the rules read a message so, the words may differ: "Name is Dana" for "I'm Dana".
-            read = (one.text for one in read_statements(text) if not one.retracts)
-            return statement if fold(proposal.fact).rstrip(".。") in map(fold, read) else None
+            stated = (one.text for one in read_statements(text) if not one.retracts)
+            return statement if fold(proposal.fact).rstrip(".。") in map(fold, stated) else None
         if statement.kind == "instruction":  # It will be obeyed, so most of it must be the user's own.
             own = f"{words.own}\n{setting.replaced}"
             is_standing = proposal.kind == "instruction" or replaced or _is_lasting(own)
@@ -125,8 +131,8 @@ class Judge:
         if grounding.is_about(proposal.fact, proposal.value, said, proposal.quote):
             return statement
         # Else "Allergic to penicillin" would pass for "I'm allergic to peanuts".
-        values = values_of(statement) if is_placed(statement) and statement.value != statement.text else ()
-        return statement if not values or any(grounding.is_said(one, said, proposal.quote) for one in values) else None
+        is_said = not values or any(grounding.share(one, said, proposal.quote) >= 0.5 for one in values)
+        return statement if is_said or any(fold(one) in fold(said) for one in values) else None
 
     # What it changes.
 
@@ -177,7 +183,9 @@ class Judge:
         for older in self._rows.facts.replaced_by(fact) if is_misread else ():
             if older.until == fact.since and older.source != said.id:
                 self._rows.facts.update(older, until=None, replaced_by=None)
-        return facts.retire(self._rows, fact, fact.since if is_misread else said.at)
+        return (
+            facts.retire(self._rows, fact, fact.since, fact) if is_misread else facts.retire(self._rows, fact, said.at)
+        )
 
 
 def _as_said(proposal: Proposal, source: Message) -> Proposal:
@@ -218,9 +226,8 @@ def _lesson(proposal: Proposal, exchange: Exchange, setting: Setting) -> Stateme
     return None
 
 
-def _placed(proposal: Proposal, replaced: Sequence[Fact], said: Message) -> Statement:
+def _placed(proposal: Proposal, read: Statement, replaced: Sequence[Fact], said: Message) -> Statement:
     """In the slot that the rules give its words, or in that of the fact that it replaces, so that it meets theirs."""
-    read = replace(as_statement(proposal.fact), retracts=False)
     kind = cast(FactKind, proposal.kind) if proposal.kind in get_args(FactKind) else read.kind
     value = proposal.value if proposal.value and fold(proposal.value) in fold(proposal.fact) else ""
     slots = (key for fact in replaced if is_single(key := speakers.split_key(fact)[1]) and _fits(fact, kind, value))

@@ -1,31 +1,9 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
 from jiyi import Agent, JiyiError, Memory, Settings
 from tests.talk import files_holding, say
-
-
-class Clock:
-    def __init__(self):
-        self.now = datetime(2026, 1, 1, tzinfo=UTC)
-
-    def __call__(self):
-        return self.now
-
-    def wait(self, **time):
-        self.now += timedelta(**time)
-
-
-@pytest.fixture
-def clock():
-    return Clock()
-
-
-@pytest.fixture
-def memory(isolated, tmp_path, clock):
-    with Memory(tmp_path / "store", clock=clock) as opened:
-        yield opened
 
 
 def held(user):

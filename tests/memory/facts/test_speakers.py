@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -12,7 +13,7 @@ from tests.memory.speaking import propose, say, texts
 
 def block_for(user, name):
     with user.turn("Hello", "other", name=name) as turn:
-        return turn.messages()[0]["content"].rpartition("\n\n")[2]
+        return re.sub(r'"date": "[-\d]+", ', "", turn.messages()[0]["content"].rpartition("\n\n")[2])
 
 
 @pytest.fixture
