@@ -112,7 +112,9 @@ class Known:
 
     @forks.cached_property
     def current_and_past(self) -> Mapping[str, Fact]:
-        return self.current | self.past if self.past else self.current
+        """All that ever held."""
+        silent = {id: fact for id, fact in self._silent.items() if fact.replaced_by != id}
+        return self.current | self.past | silent if self.past or silent else self.current
 
     def on(self, shelf: Shelf) -> Mapping[str, Fact]:
         return self._shelves[shelf]

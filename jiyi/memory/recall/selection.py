@@ -111,7 +111,7 @@ def recalled(
     tokens, shown = tokens - sum(map(_size, lead)), {*shown, *(line.id for line in lead)}
     found: dict[str, tuple[Hit, Ranked]] = {}
     queries = list(_readings(query, window))
-    among: Among = "past too" if facts.past and cues.looks_back(fold(query[:200])) else "current"
+    among: Among = "past too" if len(facts) > len(facts.current) and cues.looks_back(fold(query[:200])) else "current"
     for text in queries:
         hits = recall.find(rows, text, _CANDIDATES, now=now, facts=facts, among=among, exclude=shown, least=THRESHOLD)
         for pair in hits:
