@@ -13,7 +13,7 @@ from datetime import date, datetime, tzinfo
 from jiyi.records import Fact, Hit
 from jiyi.text.tokens import cut
 
-_UPDATE_TOKENS = 60
+_UPDATE_TOKENS = 45
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 _UNSAFE = re.compile("[<\x85\u2028\u2029]")
 _MEMORY = re.compile(r"^<memory>\n([^<]*)</memory>$", re.MULTILINE)
@@ -74,7 +74,7 @@ def in_words(updates: Iterable[Fact], zone: tzinfo | None) -> str:
     def told(fact: Fact) -> str:
         text, days = cut(fact.text, _UPDATE_TOKENS), days_in_words(fact)
         if not fact.until:
-            return f"since {fact.since.astimezone(zone).date()}: {text}" + (f" ({days})" if days else "")
+            return f"since {fact.since.astimezone(zone).date()}: {text}" + (f" ({days})" if fact.ends else "")
         ended = fact.until.astimezone(zone).date()
         if fact.ends and fact.ends <= ended:
             return f"now past: {text} ({days})" if text else "now past"

@@ -22,7 +22,7 @@ def learn_from(rows: UserRows, message: Message, previous: str, *, backdated: bo
     for stated in read_statements(message.text, previous):
         if stated.key == "address" and stated.retracts and not stated.value and not has_moved:
             continue  # To name the same city again ends no address.
-        statement = speakers.attributed(rows, dated(stated, message.at), message.name)
+        statement = speakers.attributed(rows, dated(stated, message.at.astimezone(rows.zone)), message.name)
         fact = learn(rows, statement, message.at, source=message.id, backdated=backdated)
         has_moved |= stated.key == "city" and fact is not None and (stated.retracts or fact.source == message.id)
 

@@ -83,6 +83,7 @@ class Known:
         self._silent: dict[str, Fact] = {}
         self._shelves: dict[Shelf, dict[str, Fact]] = {shelf: {} for shelf in get_args(Shelf)}
         self._from: dict[str | None, tuple[str, ...]] = {}
+        self._earlier: dict[str, tuple[str, ...]] = {}
         self._slots: dict[str, str] = {}
         self._words, self._past_words = _Words(), _Words()
         self._next_end: datetime | None = None
@@ -155,6 +156,10 @@ class Known:
             return ()
         return (replace(fact, until=None) if fact.id in self._silent else fact,)
 
+    def replaced_by(self, id: str) -> list[Fact]:
+        """The versions just before a fact."""
+        return [fact for one in self._earlier.get(id, ()) if (fact := self.past.get(one)) and fact.replaced_by == id]
+
     def updates_to(self, message: Message) -> tuple[Fact, ...]:
         """The latest version of each past fact that a message stated, or repeated while it held."""
         if not self.past:
@@ -197,7 +202,7 @@ class Known:
 
     def _copy(self) -> Self:
         known = copy(self)
-        for name in ("current", "past", "lapsed", "_silent", "_from", "_slots"):
+        for name in ("current", "past", "lapsed", "_silent", "_from", "_earlier", "_slots"):
             setattr(known, name, getattr(self, name).copy())
         known._shelves = {shelf: facts.copy() for shelf, facts in self._shelves.items()}
         known._newest = self._newest.copy()
@@ -226,6 +231,8 @@ class Known:
         else:
             self.past[fact.id] = fact
             self._past_words.add([] if was_past else [fact])
+            if fact.replaced_by and fact.id not in (earlier := self._earlier.get(fact.replaced_by, ())):
+                self._earlier[fact.replaced_by] = (*earlier, fact.id)
 
     def _remove(self, id: str) -> None:
         for facts in (self.current, self.past, self.lapsed, self._silent):

@@ -92,7 +92,7 @@ FOLLOW_UP = (
 _LONGEST_FOLLOW_UP = 60, 20  # characters, in English and in Chinese
 
 RESUMING = (
-    r"(?:leave|left) (?:\w+ )?off|last (?:time|chat|session|conversation)|where (?:were|are) we|where was i"
+    r"(?:leave|left) (?:\w+ )?off|last (?:time|chat|session|conversation)|where (?:were|are) we|where was i(?=\W*$)"
     r"|where (?:did|had|have) (?:we|i) (?:get|got|stop|end)\w*|(?:previous|earlier) (?:chat|session|conversation)"
     r"|where we (?:were|stopped|got)|how far (?:did|have|had) we|what were we|(?:pick|picking) (?:\w+ )?(?:back )?up"
     r" (?:where|from|again)|(?:continue|resume|carry on with|get back to) (?:our|the|my|work\w*)",
@@ -109,6 +109,11 @@ OF_TALK = (
     r"咱|工作|项目|任务|事情?|话题|内容|来着|一下|怎么样|如何|哪[儿里一]?步?|[到聊说做啥些里]|继续|接着|之前",
 )
 """Words of such a question that name no subject."""
+
+EARLIER = (
+    r"before|(?<!how )old|former|previous\w*|earlier|first|used to|ever|happened",
+    r"(?<![目当提])前(?![面天])|原[来先]|那时|最初|旧",
+)
 
 ACKNOWLEDGING = (r"got it|noted|understood|nice to meet you", r"知道了|记[下住]了|明白了|很高兴认识你")
 """How an answer opens that may do no more than confirm what the user said."""
@@ -150,7 +155,7 @@ def is_small_talk(folded: str) -> bool:
 
 def looks_back(folded: str) -> bool:
     """Whether a question may be about what no longer holds."""
-    return holds(ASKS["past"], folded) or holds(ASKS["when"], folded)
+    return any(holds(cue, folded) for cue in (ASKS["past"], ASKS["when"], EARLIER))
 
 
 def is_follow_up(folded: str) -> bool:

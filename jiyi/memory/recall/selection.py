@@ -78,7 +78,7 @@ THRESHOLD = 0.2
 
 _CANDIDATES = 12
 _MOST, _BEST = 10, 4
-_MOST_PAST = 3
+_MOST_PAST = 4
 _HIT_TOKENS = 200
 _NEIGHBOUR_TOKENS = 80
 _EARLIER_CHARACTERS = 200
@@ -111,9 +111,11 @@ def recalled(
     tokens, shown = tokens - sum(map(_size, lead)), {*shown, *(line.id for line in lead)}
     found: dict[str, tuple[Hit, Ranked]] = {}
     queries = list(_readings(query, window))
-    among: Among = "past too" if len(facts) > len(facts.current) and cues.looks_back(fold(query[:200])) else "current"
+    looks_back = len(facts) > len(facts.current) and cues.looks_back(fold(query[:200]))
+    among: Among = "past too" if looks_back else "current"
+    hidden = {id for id in shown if not facts.replaced_by(id)} if looks_back else shown
     for text in queries:
-        hits = recall.find(rows, text, _CANDIDATES, now=now, facts=facts, among=among, exclude=shown, least=THRESHOLD)
+        hits = recall.find(rows, text, _CANDIDATES, now=now, facts=facts, among=among, exclude=hidden, least=THRESHOLD)
         for pair in hits:
             if pair[0].id not in found or pair[0].score > found[pair[0].id][0].score:
                 found[pair[0].id] = pair
@@ -121,7 +123,9 @@ def recalled(
         return lead
     best = sorted((pair for pair in found.values() if not is_blank(pair[0].text)), key=lambda pair: -pair[0].score)
     fresh = _without_repeats(
-        _with_few_past(best, facts), query, [message.text for message in window if message.id in shown]
+        _with_history(best, facts, shown) if looks_back else best,
+        query,
+        [message.text for message in window if message.id in shown],
     )
     return lead + _fitted(_with_neighbours(rows, fresh, shown, facts), " ".join(queries), tokens)
 
@@ -136,16 +140,20 @@ def _readings(query: str, window: Sequence[Message]) -> Iterator[str]:
                 yield f"{query} {last[role][:_EARLIER_CHARACTERS]}"
 
 
-def _with_few_past(found: Found, facts: Known) -> Found:
-    """A past fact adds nothing beside the message that stated it, nor beside another version of itself."""
-    messages, told, kept = {hit.id for hit, _ in found}, set[str](), Found()
+def _with_history(found: Found, facts: Known, standing: Collection[str]) -> Found:
+    """In the place of a fact that the prompt holds anyway, what it replaced: "Where did I work before?"
+
+    A past fact adds nothing beside the message that stated it, and many would crowd the messages out.
+    """
+    messages, past, kept = {hit.id for hit, _ in found if hit.kind == "message"}, set[str](), Found()
     for hit, ranked in found:
-        if fact := facts.past.get(hit.id):
-            latest = hit.updates[0].id if hit.updates else hit.id
-            if fact.source in messages or latest in told or len(told) == _MOST_PAST:
-                continue
-            told.add(latest)
-        kept.append((hit, ranked))
+        earlier = [hit_of(fact, hit.score, facts) for fact in facts.replaced_by(hit.id) if hit.id in facts.current]
+        for line in (*([] if hit.id in standing else [hit]), *earlier):
+            if fact := facts.past.get(line.id):
+                if fact.source in messages or fact.id in past or len(past) == _MOST_PAST:
+                    continue
+                past.add(fact.id)
+            kept.append((line, ranked))
     return kept
 
 

@@ -35,6 +35,13 @@ def test_the_message_that_brought_the_news_is_not_marked(clock, user):
     }
 
 
+def test_only_a_question_about_the_past_gets_the_version_before(user):
+    user.edit(user.remember("Works at Initech").id, "Globex")
+    assert "Initech" not in str(user.context("Where do I work?"))
+    (hit,) = user.context("What came before Globex?").recalled
+    assert (hit.text, hit.updates[0].text) == ("Works at Initech", "Works at Globex")
+
+
 def test_what_was_taken_back_is_marked_and_what_only_fell_silent_is_not(clock, user):
     say(user, "I'm allergic to kiwi.", "I like jazz.")
     clock.wait(days=100)
