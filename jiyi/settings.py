@@ -33,10 +33,14 @@ def _http_url(url: str) -> str:
 
 
 @cache  # Listing the zones opens each of their 600 files.
-def _zone_name(name: str) -> str:
-    for known in available_timezones():
-        if known.casefold() == name.casefold():
-            return known
+def _zone_names() -> dict[str, str]:
+    return {known.casefold(): known for known in available_timezones()}
+
+
+def zone_name(name: str) -> str:
+    """A time zone's name as it is properly spelt."""
+    if known := _zone_names().get(name.casefold()):
+        return known
     raise ValueError(Phrase("it must name a time zone, such as Asia/Shanghai"))
 
 
@@ -109,8 +113,9 @@ class Settings(BaseModel):
     store: str = Field(default="agent_memory", repr=False, description="The memory's folder, or a `postgresql://` URL.")
     budget: int = Field(default=8000, ge=500, description="The most tokens that memory puts in a prompt.")
     rounds: int = Field(default=8, ge=0, le=1000, description="The most rounds of a session that a prompt holds whole.")
-    time_zone: Annotated[str, AfterValidator(_zone_name)] | None = Field(
-        default=None, description="The users' time zone, such as `Asia/Shanghai`. By default, the machine's."
+    time_zone: Annotated[str, AfterValidator(zone_name)] | None = Field(
+        default=None,
+        description="The time zone of users who set none, such as `Asia/Shanghai`. By default, the machine's.",
     )
 
     mode: Annotated[Mode, BeforeValidator(_word)] = Field(

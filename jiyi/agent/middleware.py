@@ -34,6 +34,7 @@ from jiyi.settings import Mode
 from jiyi.text import clean
 from jiyi.text.catalogue import Phrase
 from jiyi.text.own_words import split_words
+from jiyi.tools.builtin import local_time_in
 from jiyi.tools.guard import mask_refusal
 
 log = logging.getLogger("jiyi")
@@ -242,7 +243,8 @@ def _calling_for(turn: Turn, request: ToolCallRequest) -> Iterator[None]:
     """Time a tool call, and let memory's own tools know whose turn it is."""
     started, token = time.perf_counter(), _calling.set(turn)
     try:
-        yield
+        with local_time_in(turn.handle.store.zone):
+            yield
     finally:
         _calling.reset(token)
     turn.trace.tool_call(request.tool_call["id"], started)

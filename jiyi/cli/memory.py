@@ -148,6 +148,26 @@ def history(
         _say(facts, lambda found: View(own).facts(found, history=True), as_json)
 
 
+@group.command("time-zone")
+def time_zone(
+    name: Annotated[str | None, typer.Argument(metavar="[ZONE]", help="Such as Asia/Shanghai.")] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Go back to JIYI_TIME_ZONE.")] = False,
+    user: options.User = DEFAULT,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show or set where a user's days begin and end."""
+    if reset and name is not None:
+        raise InputError(Phrase("Give a zone or --reset, not both."))
+    with (open_existing if name is None else open_memory)(store) as memory:
+        own = memory.user(user)
+        if reset or name is not None:
+            own.set_time_zone(name)
+        found = own.time_zone()
+        shown = found or Phrase("None is set, so {zone} is used.", zone=str(memory.settings.zone))
+        _say({"time_zone": found}, lambda _: terminal.say(shown), as_json)
+
+
 @group.command()
 def review(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before calling the model.")] = False,
@@ -227,7 +247,7 @@ class View:
     def __init__(self, user: "UserMemory") -> None:
         from jiyi.memory.user import handle_of
 
-        self._user, self._zone = user, handle_of(user).now().tzinfo
+        self._user, self._zone = user, handle_of(user).zone()
 
     def facts(self, facts: Sequence[Fact], *, history: bool = False) -> None:
         if not facts:

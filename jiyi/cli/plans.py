@@ -33,18 +33,19 @@ def list_(
     user: options.User = options.DEFAULT, last: Last = 20, store: options.Store = None, as_json: options.Json = False
 ) -> None:
     """List the user's plans, the most recently changed first."""
+    from jiyi.memory.user import handle_of
     from jiyi.plans import list_plans
     from jiyi.plans.telling import heading
 
     with open_memory(store) as memory:
-        found = [] if is_new(memory) else list_plans(memory.user(user), last)
+        own = memory.user(user)
+        found = [] if is_new(memory) else list_plans(own, last)
     if as_json:
         terminal.say_json([plan.as_json() for plan in found])
         return
+    zone = handle_of(own).now().tzinfo
     for plan in found:
-        terminal.say(
-            f"{plan.updated_at.astimezone(memory.settings.zone):%Y-%m-%d %H:%M}  {heading(plan, plan.language)}"
-        )
+        terminal.say(f"{plan.updated_at.astimezone(zone):%Y-%m-%d %H:%M}  {heading(plan, plan.language)}")
     if not found:
         terminal.note(Phrase("There are no plans."))
 

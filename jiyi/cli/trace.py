@@ -50,16 +50,17 @@ def trace(
 
 
 def _latest(memory: "Memory", user: str | None, session: str | None, count: int) -> list[Turn]:
-    """The last `count` turns, oldest first, in the users' time zone."""
+    """The last `count` turns, oldest first, each in its user's time zone."""
+    from jiyi.memory.user import handle_of
+
     if user is None:
         recent = (owner for owner, name in memory.recent(sys.maxsize) if session in (None, name))
         users = list({(owner.id, owner.is_guest): owner for owner in recent}.values())
     else:
         users = [memory.user(user)]
     traced = ((owner, traces) for owner in users if (traces := owner.traces(session, count)))
-    zone = memory.settings.zone
     turns = [
-        Turn(owner, replace(found, at=found.at.astimezone(zone)))
+        Turn(owner, replace(found, at=found.at.astimezone(handle_of(owner).now().tzinfo)))
         for owner, traces in islice(traced, min(count + _SPARE_USERS, len(users)))
         for found in traces
     ]

@@ -46,7 +46,8 @@ class Ids:
 def dump(user: UserMemory) -> Generator[Record, None, None]:
     """As the memory was at one moment."""
     with handle_of(user).read() as rows:
-        yield {"type": "user", "id": written_id(user.id), "guest": user.is_guest}
+        zone = {"time_zone": rows.time_zone} if rows.time_zone else {}
+        yield {"type": "user", "id": written_id(user.id), "guest": user.is_guest} | zone
         ids = Ids(rows)
         for kind, section in SECTIONS.items():
             for record in section(rows, ids):

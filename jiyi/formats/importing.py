@@ -8,13 +8,14 @@ from jiyi.errors import InputError, StoreError
 from jiyi.formats import readers
 from jiyi.formats.arrivals import Arrivals
 from jiyi.formats.batches import Report
-from jiyi.formats.reading import Reading
+from jiyi.formats.reading import DEFAULT_OWNER, Reading
 from jiyi.formats.recognising import EmptyFileError, Layout, recognise
 from jiyi.formats.restoring import Recovery, Restoration
 from jiyi.formats.sources import File, Source, UnknownFileError, name_of, opened
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.checks import checked_id
 from jiyi.memory.memory import services_of
+from jiyi.memory.services import Handle
 from jiyi.store import Owner
 from jiyi.text.catalogue import Phrase, joined, listed, message_of
 
@@ -92,7 +93,8 @@ def import_file(
                     continue
                 if layout.format not in report.formats:
                     report.formats.append(layout.format)
-                reading = Reading(source, layout, owner, memory.settings.zone, report, advance)
+                zone = Handle(services_of(memory), owner or DEFAULT_OWNER).zone()
+                reading = Reading(source, layout, owner, zone, report, advance)
                 writers.write(_READERS[layout.format](reading), restoring=layout.format == "jiyi")
             if not report.formats:
                 name = name_of(file)

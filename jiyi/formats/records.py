@@ -8,8 +8,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
+from jiyi.errors import InputError
 from jiyi.forks import cached_property
-from jiyi.memory.checks import checked_id, checked_time
+from jiyi.memory.checks import checked_id, checked_time, checked_zone
 from jiyi.plans.records import Plan, from_json, is_tree
 from jiyi.records import FactKind, Role
 from jiyi.text import clean
@@ -32,14 +33,24 @@ def _read_id(value: object) -> str:
     return checked_id(value, "user or session")
 
 
+def _read_zone(value: object) -> str | None:
+    """A zone that this machine does not know must not cost the user all their other records."""
+    try:
+        return checked_zone(value)
+    except InputError:
+        return None
+
+
 Name = Annotated[str, PlainValidator(_read_id)]
 Time = Annotated[datetime, PlainValidator(lambda value: checked_time(value, Phrase("A time")))]
+Zone = Annotated[str | None, PlainValidator(_read_zone)]
 Count = Annotated[int, Field(ge=0, lt=2**30)]
 
 
 class UserEntry(BaseModel):
     id: Name
     guest: bool = False
+    time_zone: Zone = None
 
 
 class CallEntry(BaseModel):

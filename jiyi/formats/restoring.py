@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from jiyi.formats.batches import Added, Batches, Reason, Report, Step
-from jiyi.formats.records import FactEntry, MessageEntry, PlanEntry, SessionEntry, TraceEntry, renumbered
+from jiyi.formats.records import FactEntry, MessageEntry, PlanEntry, SessionEntry, TraceEntry, UserEntry, renumbered
 from jiyi.memory import facts, summary
 from jiyi.memory.user import UserMemory, handle_of
 from jiyi.plans.records import Plan, columns_of, masked_goal, masked_step, with_message_ids
@@ -110,6 +110,8 @@ def _likeness(message: Message) -> int:
 
 # Putting the records back.
 
+_ZONE = receipt("time zone")
+
 
 class Round(NamedTuple):
     number: int
@@ -152,6 +154,8 @@ class Restoration(Batches[BaseModel]):
         steps: list[Step] = []
         for entry in items:
             match entry:
+                case UserEntry(time_zone=str(zone)):
+                    steps.append(partial(self._time_zone, zone))
                 case MessageEntry():
                     steps += (partial(self._message, entry, part) for part in self._messages_of(entry))
                 case SessionEntry():
@@ -166,6 +170,13 @@ class Restoration(Batches[BaseModel]):
                     entry.details = self._masked(entry.details)
                     steps.append(partial(self._trace, entry))
         return steps
+
+    def _time_zone(self, zone: str, rows: UserRows, added: Added) -> bool:
+        """It comes back once, and never in the place of one that the user has set or cleared since."""
+        if rows.time_zone or not (self._undoes_forgetting(rows) or (not rows.epoch and rows.transfers.note(_ZONE))):
+            return False
+        rows.set_time_zone(zone)
+        return True
 
     def _messages_of(self, entry: MessageEntry) -> list[Message]:
         """A model's or a tool's reply is stored whole, however long, as it was by its turn."""

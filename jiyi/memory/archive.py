@@ -161,7 +161,9 @@ def _append(
     rounds, saved = session.rounds, []
     for message in messages:
         rounds += message.role == "user" or rounds == 0
-        if message.at != now and rows.epoch and rows.tombstones.holds(message.text, message.at):
+        if not (is_backdated := message.at != now):
+            message = replace(message, at=now.astimezone(rows.zone))  # It was timed before the user's zone was read.
+        if is_backdated and rows.epoch and rows.tombstones.holds(message.text, message.at):
             message = replace(message, text=mark_for(message.text))  # an old copy of what has been forgotten
         saved.append(rows.messages.add(session, rounds, message))
         if message.role == "user" and message.name:
@@ -169,7 +171,7 @@ def _append(
             rows.messages.add_fingerprint(session, gist(message.text, message.name))
         if message.role == "user" and learn:
             speaker = speakers.other_speaker(rows, message.name)
-            facts.learn_from(rows, saved[-1], previous.get(speaker, ""), backdated=message.at != now)
+            facts.learn_from(rows, saved[-1], previous.get(speaker, ""), backdated=is_backdated)
             previous[speaker] = message.text
     rows.sessions.update(session, rounds=rounds, last_message=message_number(saved[-1].id))
     return saved

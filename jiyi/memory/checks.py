@@ -8,6 +8,7 @@ from typing import Any
 
 from jiyi.errors import InputError
 from jiyi.records import Message, Role, ToolCall
+from jiyi.settings import zone_name
 from jiyi.text import clean
 from jiyi.text.catalogue import Phrase
 
@@ -78,6 +79,13 @@ def checked_time(value: object, what: str) -> datetime:
             value=value,
         )
     )
+
+
+def checked_zone(value: object) -> str:
+    with suppress(ValueError):
+        if isinstance(value, str):
+            return zone_name(value.strip())
+    raise InputError(Phrase("{value!r:.60} is not the name of a time zone, such as Asia/Shanghai.", value=value))
 
 
 def text_of(content: object) -> object:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from jiyi.memory.background import Lane, Quiet, Unsaved
 from jiyi.memory.facts import expiry
@@ -36,7 +36,8 @@ class Services:
     ) -> None:
         """`hourly` is called after a write, at most once an hour. `writer` is the memory's own model."""
         self.database, self.settings = database, settings
-        self._clock, self._zone, self._hourly = clock, settings.zone, hourly
+        self._clock, self._hourly = clock, hourly
+        database.zone = settings.zone
         self.recall = Recall(database, settings, embeddings)
         self.summaries = Lane("summary", threads=4)
         self.writer, self.quiet = writer, Quiet(timedelta(minutes=settings.quiet_minutes), self.now, self.summaries)
@@ -51,8 +52,8 @@ class Services:
         self._lanes = [self.summaries, self.cleaning, self.files.lane, self._syncing]
 
     def now(self) -> datetime:
-        """In the users' time zone."""
-        return (self._clock() if self._clock else datetime.now(UTC)).astimezone(self._zone)
+        """In the time zone of the settings. `Handle.now` is in the user's own."""
+        return (self._clock() if self._clock else datetime.now(UTC)).astimezone(self.database.zone)
 
     def masker(self) -> Masker:
         return Masker(bool(self.settings.mask_secrets))
@@ -105,7 +106,13 @@ class Handle:
         self.store = UserStore(services.database, owner)
 
     def now(self) -> datetime:
-        return self.services.now()
+        """In the user's time zone, which each of this handle's transactions reads. Asking costs no statement."""
+        return self.services.now().astimezone(self.store.zone)
+
+    def zone(self) -> tzinfo:
+        """The user's time zone, for a caller that has no transaction of its own."""
+        with self.read() as rows:
+            return rows.zone
 
     @contextmanager
     def read(self) -> Iterator[UserRows]:

@@ -200,11 +200,11 @@ class Turn:
         return read_material(rows, handle.known(rows), question.session, rounds, question.saved)
 
     def _recalled(self, room: int) -> Context:
-        question, now = self.question, self.handle.now()
+        question = self.question
 
         def build(rows: UserRows) -> tuple[Material, Context]:
             material = self.material or self._read(rows, self.handle.settings.rounds)
-            asking, recall = question.saved, self.handle.services.recall
+            asking, recall, now = question.saved, self.handle.services.recall, self.handle.now()
             return material, build_context(rows, recall, material, question.text, question.session, room, now, asking)
 
         try:
@@ -212,7 +212,7 @@ class Turn:
         except StoreError as error:
             unaided = Phrase("This answer was given without memory.")
             self._problems["recall"] = unaided if self._problems else joined(unaided, error)
-            self.material, context = None, empty_context(question.text, now, room)
+            self.material, context = None, empty_context(question.text, self.handle.now(), room)
         if question.mode == "agent":
             context = replace(context, recalled=(), carried=())
         if self._place:

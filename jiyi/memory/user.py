@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from jiyi.errors import InputError
 from jiyi.memory import archive, facts, review, summary
-from jiyi.memory.checks import checked_count, checked_id, checked_message, checked_text, checked_time
+from jiyi.memory.checks import checked_count, checked_id, checked_message, checked_text, checked_time, checked_zone
 from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context, read_material
 from jiyi.memory.facts import editing, expiry, profile
 from jiyi.memory.facts.statements import as_statement
@@ -99,8 +99,8 @@ class UserMemory:
         if session is not None:
             checked_id(session, "session")
         budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
-        settings, now = self._services.settings, self._services.now()
         with self._handle.read() as rows:
+            settings, now = self._services.settings, self._handle.now()
             material = read_material(rows, self._handle.known(rows), session, settings.rounds, None)
             return build_context(rows, self._services.recall, material, query, session, budget, now, None)
 
@@ -115,7 +115,7 @@ class UserMemory:
         with self._handle.read() as rows:
             alike = [fact.id for fact in self._handle.known(rows).alike(statement.text)]
         with self._handle.write() as rows:
-            fact = editing.remember(rows, statement, alike, self._services.now())
+            fact = editing.remember(rows, statement, alike, self._handle.now())
             if kind and fact.kind != kind:  # It merged with a fact of another kind, or was taken for a passing note.
                 rows.facts.update(fact, kind=kind)
                 fact = replace(fact, kind=kind)
@@ -139,7 +139,7 @@ class UserMemory:
         """Put new words in a fact's place. The old ones go into history; to erase them, `forget`."""
         statement = self._statement(text)
         with self._handle.write() as rows:
-            fact = editing.correct(rows, facts.find(rows, id), statement, self._services.now())
+            fact = editing.correct(rows, facts.find(rows, id), statement, self._handle.now())
         self._services.files.profile_changed(self._handle.owner)
         return fact
 
@@ -154,7 +154,7 @@ class UserMemory:
         with self._handle.read() as rows:
             if not history:
                 return self._handle.in_force(rows)
-            return expiry.with_ends(rows.facts.all(history=True), self._services.settings.expiry, self._services.now())
+            return expiry.with_ends(rows.facts.all(history=True), self._services.settings.expiry, self._handle.now())
 
     def profile(self) -> dict[str, Any]:
         """`{"name": ..., "city": ..., "preferences": {...}}`. What is not known is absent."""
@@ -163,8 +163,19 @@ class UserMemory:
     def set_profile(self, values: Mapping[str, Any]) -> None:
         """Make the profile equal to `values`. What it no longer holds retires into history."""
         with self._masking() as masker, self._handle.write() as rows:
-            profile.edit(rows, profile.profile_of(self._handle.in_force(rows)), values, self._services.now(), masker)
+            profile.edit(rows, profile.profile_of(self._handle.in_force(rows)), values, self._handle.now(), masker)
         self._services.files.profile_changed(self._handle.owner)
+
+    def time_zone(self) -> str | None:
+        """The name of the zone that was set, or None if the user keeps that of the settings."""
+        with self._handle.read() as rows:
+            return rows.time_zone
+
+    def set_time_zone(self, name: str | None) -> None:
+        """Say where the user's days begin and end, as in "Asia/Shanghai". None goes back to `JIYI_TIME_ZONE`."""
+        name = None if name is None else checked_zone(name)
+        with self._handle.write() as rows:
+            rows.set_time_zone(name)
 
     def sessions(self) -> list[str]:
         """The most recently active first."""

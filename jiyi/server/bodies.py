@@ -45,6 +45,10 @@ class NewFact(FactText):
     kind: FactKind | None = Field(default=None, description="By default it is read from the text.")
 
 
+class TimeZone(Body):
+    time_zone: str | None = Field(max_length=100, description="Null for the server's.", examples=["Asia/Shanghai"])
+
+
 class Search(Body):
     query: Question
     k: int = Field(default=10, ge=1, le=500)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from datetime import UTC, tzinfo
 from functools import wraps
 from pathlib import Path
 from typing import ParamSpec, TypeVar
@@ -43,6 +44,8 @@ class Database(ABC):
     name: str
     """Where it is, fit to be shown: it holds no password."""
     folder: Path | None = None
+    zone: tzinfo = UTC
+    """The time zone of users who have set none."""
 
     def __init__(self) -> None:
         self.renew()

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from sqlalchemy import bindparam, delete, func, insert, select, update
 
@@ -40,14 +41,14 @@ class Snapshot:
 class FileState:
     """The files' digests, in one transaction for many users: a file of thousands cannot wait for a commit each."""
 
-    def __init__(self, connection: Transaction) -> None:
-        self._connection = connection
+    def __init__(self, connection: Transaction, default_zone: tzinfo) -> None:
+        self._connection, self._zone = connection, default_zone
 
     def rows(self, owner: Owner) -> UserRows:
-        return UserRows(self._connection, owner)
+        return UserRows(self._connection, owner, self._zone)
 
     def rows_to_change(self, owner: Owner) -> UserRows:
-        return rows_to_change(self._connection, owner, create=True)
+        return rows_to_change(self._connection, owner, self._zone, create=True)
 
     def is_forgotten(self, owner: Owner) -> bool:
         return self._connection.execute(_FORGOTTEN, {"owner": owner.key}).first() is not None
@@ -88,10 +89,10 @@ class FileState:
 @contextmanager
 def reading(database: Database) -> Iterator[FileState]:
     with database.read() as connection:
-        yield FileState(connection)
+        yield FileState(connection, database.zone)
 
 
 @contextmanager
 def writing(database: Database) -> Iterator[FileState]:
     with database.write() as connection:
-        yield FileState(connection)
+        yield FileState(connection, database.zone)

@@ -18,6 +18,8 @@ users = Table(
     Column("version", BigInteger, nullable=False),  # rises with every write
     Column("epoch", BigInteger, nullable=False),  # rises when stored text is changed or erased
     Column("listed", BigInteger),  # orders the users whose profile was set while they had no session
+    Column("space", Boolean, nullable=False, server_default=false()),  # a shared memory, and no person's
+    Column("time_zone", Text),  # NULL for that of the settings
     Index("users_by_listing", "listed"),
     sqlite_autoincrement=True,
 )
@@ -53,6 +55,7 @@ messages = Table(
     Column("tool_calls", Json),
     Column("tool_call_id", Text),
     Column("held_back", Boolean, nullable=False, server_default=false()),  # a model reviews it only when asked to
+    Column("metadata", Json),
     Index("messages_by_user", "user_id", "id"),
     Index("messages_by_round", "user_id", "session_id", "round"),
     sqlite_autoincrement=True,
@@ -245,6 +248,7 @@ keys = Table(  # the server's
     Column("user_name", Exact, nullable=False),
     Column("label", Exact, nullable=False),
     Column("made_at", Instant, nullable=False),
+    Column("spaces", Text),  # its grants, as JSON in ASCII, which keeps any id exact
     sqlite_autoincrement=True,
 )
 

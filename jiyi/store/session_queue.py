@@ -41,7 +41,7 @@ class QueueTable:
         queue = digest(owner.key + session)
         # Writes to one user take turns, so a lower number is never committed after a higher one.
         with self._database.write(durable=False) as connection:
-            rows_to_change(connection, owner, create=True)
+            rows_to_change(connection, owner, self._database.zone, create=True)
             number = connection.execute(_INSERT, {"line": queue, "expires": expires}).inserted_id or 0
             entry = Entry(queue, number)
             return entry, _is_first(connection, entry, now)

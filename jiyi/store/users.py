@@ -3,7 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import tzinfo
+from functools import cache
 from typing import TypeVar
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import bindparam, insert, select, update
 
@@ -25,11 +28,13 @@ from jiyi.store.transfers import Transfers
 T = TypeVar("T")
 
 _THIS = users.c.key == bindparam("user_key")
-_FIND = select(users.c.id, users.c.version, users.c.epoch).where(_THIS)
+_FIND = select(users.c.id, users.c.version, users.c.epoch, users.c.time_zone).where(_THIS)
 _CHANGE = update(users).where(_THIS).values(version=users.c.version + 1)
 _REWRITE = update(users).where(_THIS).values(epoch=users.c.epoch + 1)
 _INSERT = insert(users)
-_NOBODY = (0, 0, 0)
+_NOBODY = (0, 0, 0, None)
+
+_zone_named = cache(ZoneInfo)  # Its own cache holds only eight, and reads a file for the others.
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +52,16 @@ class Owner:
 class UserRows:
     """One user's tables in one transaction. A user who was never written has empty ones."""
 
-    def __init__(self, connection: Transaction, owner: Owner) -> None:
+    def __init__(self, connection: Transaction, owner: Owner, default_zone: tzinfo) -> None:
         self._connection, self.owner, self._key = connection, owner, owner.key
         row = connection.execute(_FIND, {"user_key": self._key}).first() or _NOBODY
         self.id: int = row[0]
         self.version: int = row[1]
         self.epoch: int = row[2]
+        self.time_zone: str | None = row[3]
+        """The name of the zone that the user has set, if they have."""
+        self.zone: tzinfo = _zone_named(self.time_zone) if self.time_zone else default_zone
+        """Where the user's days begin and end."""
         self.sessions = Sessions(connection, self.id)
         self.messages = Messages(connection, self.id)
         self.facts = Facts(connection, self.id, self.version)
@@ -71,24 +80,30 @@ class UserRows:
         self._connection.execute(_REWRITE, {"user_key": self._key})
         self.epoch += 1
 
+    def set_time_zone(self, name: str | None) -> None:
+        """It holds from the next transaction on."""
+        self._connection.execute(_CHANGE, {"user_key": self._key, "time_zone": name})
+
     def forget_name(self) -> None:
-        self._connection.execute(_CHANGE, {"user_key": self._key, "name": None})
+        self._connection.execute(_CHANGE, {"user_key": self._key, "name": None, "time_zone": None})
 
 
 class UserStore:
     def __init__(self, database: Database, owner: Owner) -> None:
         self.database, self.owner = database, owner
+        self.zone = database.zone
+        """The user's, as the latest transaction found it."""
 
     @contextmanager
     def read(self) -> Iterator[UserRows]:
         with self.database.read() as connection:
-            yield UserRows(connection, self.owner)
+            yield self._noted(UserRows(connection, self.owner, self.database.zone))
 
     @contextmanager
     def write(self, *, create: bool = True, durable: bool = True) -> Iterator[UserRows]:
         """Without `create`, a user who is unknown or forgotten stays so: that is for work on existing rows."""
         with self.database.write(durable=durable) as connection:
-            yield rows_to_change(connection, self.owner, create=create)
+            yield self._noted(rows_to_change(connection, self.owner, self.database.zone, create=create))
 
     @retried
     def read_retrying(self, work: Callable[[UserRows], T]) -> T:
@@ -102,15 +117,19 @@ class UserStore:
         with self.write(create=create, durable=durable) as rows:
             return work(rows)
 
+    def _noted(self, rows: UserRows) -> UserRows:
+        self.zone = rows.zone
+        return rows
 
-def rows_to_change(connection: Transaction, owner: Owner, *, create: bool) -> UserRows:
+
+def rows_to_change(connection: Transaction, owner: Owner, default_zone: tzinfo, *, create: bool) -> UserRows:
     """Lock the user's row first of all, so that their writes take turns and their ids rise in the order of commits."""
     key, named = owner.key, {"name": owner.name} if create else {}
     if not connection.execute(_CHANGE, {"user_key": key, **named}).rowcount:
         connection.lock(key)  # There is no row to lock, and another write may be making it.
         if not connection.execute(_CHANGE, {"user_key": key, **named}).rowcount and create:
             connection.execute(_INSERT, {"key": key, "guest": owner.guest, "version": 1, "epoch": 0, **named})
-    return UserRows(connection, owner)
+    return UserRows(connection, owner, default_zone)
 
 
 # Who is in the store. These are the only queries that span users, and they read no stored text but ids.

@@ -1,6 +1,8 @@
 """The four built-in tools, as the model sees them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime, tzinfo
 from functools import partial
 from typing import Annotated, Any
@@ -24,12 +26,23 @@ from jiyi.tools.web import Web
 Clock = Callable[[], datetime]
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_local_zone: ContextVar[tzinfo | None] = ContextVar("local_zone", default=None)
+
+
+@contextmanager
+def local_time_in(zone: tzinfo) -> Iterator[None]:
+    """For the tools that are called within the block, the local time is that of this zone."""
+    token = _local_zone.set(zone)
+    try:
+        yield
+    finally:
+        _local_zone.reset(token)
 
 
 def current_time(gazetteer: OpenMeteo, clock: Clock, name: str) -> Data:
     extra: Data = {}
     if means_local(name):
-        zone = gazetteer.settings.zone
+        zone = _local_zone.get() or gazetteer.settings.zone
     elif known := find_zone(name):
         zone = known
         if spans_zones(name):

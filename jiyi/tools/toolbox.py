@@ -20,6 +20,7 @@ from jiyi.store.pending import ERASURE, Pending
 from jiyi.text import Language
 from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import cut
+from jiyi.tools.builtin import local_time_in
 from jiyi.tools.consent import Consent, notice_of
 from jiyi.tools.guard import AnyTool, Guard, as_tool, by_name, needs_confirmation
 from jiyi.tools.picking import MOST_UNPICKED, Embedder, Picker
@@ -152,7 +153,8 @@ class ToolUse:
         """Run a call, or hold it for a yes. Return its whole result. The options are `Guard.call`'s."""
         guard = self.box.guard
         if call.name not in guard.tools or not needs_confirmation(guard.tools[call.name]):
-            return guard.call(call.name, call.args, call_id=call.id, **options)
+            with local_time_in(self._turn.handle.store.zone):
+                return guard.call(call.name, call.args, call_id=call.id, **options)
         if not (approved := self._approved.pop(call.id, None)):
             return guard.check(call.name, call.args) or self.hold(call, self.consent.language)
         result = guard.call(call.name, approved.args, call_id=call.id, confirmed=True, **options)

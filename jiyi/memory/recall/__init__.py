@@ -59,10 +59,10 @@ _SPARE = 12
 
 class Recall:
     def __init__(self, database: Database, settings: Settings, embeddings: object) -> None:
-        self._zone, self._lifetimes = settings.zone, settings.expiry
+        self._lifetimes = settings.expiry
         self.embedder, self._reranker = embedder_of(settings, embeddings), reranker_of(settings)
-        self.cache = Cache(self._zone, settings.cache_mb * 2**20)
-        self.upkeep = Upkeep(database, self._zone, self.cache, self.embedder)
+        self.cache = Cache(settings.cache_mb * 2**20)
+        self.upkeep = Upkeep(database, self.cache, self.embedder)
 
     def known(self, rows: UserRows, now: datetime) -> Known:
         """The user's facts. Only for rows that are being read: a write may be undone."""
@@ -98,7 +98,7 @@ class Recall:
             if not (cached.index.holds_other_than(hidden) and (messages or by_id)):
                 return []
         embedding = self._embedding(rows, cached, query)
-        asked, depth = Query.read(query, now.astimezone(self._zone)), max(k, DEPTH) if self._reranker else k
+        asked, depth = Query.read(query, now.astimezone(rows.zone)), max(k, DEPTH) if self._reranker else k
         with cached.lock:
             hidden.update(cached.other_facts(by_id))
             only = None if messages else by_id

@@ -27,7 +27,7 @@ def analysis_stamp(zone: tzinfo) -> int:
 
 
 class UserIndex:
-    """One user's messages and facts in one epoch. Hold `lock` to use it.
+    """One user's messages and facts in one epoch and time zone. Hold `lock` to use it.
 
     A fact is indexed as something that the user said alone, so that it ranks on the same scale as messages.
     """
@@ -41,7 +41,7 @@ class UserIndex:
         self._searched: tuple[Mapping[str, Fact], set[str]] | None = None
         self.unsaved: dict[str, bytes] = {}
         """Analyses made here, which the background work stores without making them again."""
-        self._zone, self._stamp = zone, analysis_stamp(zone)
+        self.zone, self._stamp = zone, analysis_stamp(zone)
         self._facts_version = -1
         self._version = self._vectors_version = self._last_vector = 0
         self._last_message = ""
@@ -94,7 +94,7 @@ class UserIndex:
             self.index.set_embeddings({key: self._early.pop(key) for key in ids if key in self._early})
 
     def _analyse(self, message: Message) -> bytes:
-        data = analyse(message, self._zone)
+        data = analyse(message, self.zone)
         if len(self.unsaved) < _MOST_UNSAVED:
             self.unsaved[message.id] = data
         return data
@@ -103,8 +103,8 @@ class UserIndex:
 class Cache:
     """The most recently used indexes, within a number of bytes. The last one stays, whatever its size."""
 
-    def __init__(self, zone: tzinfo, most_bytes: int) -> None:
-        self._zone, self._most_bytes = zone, most_bytes
+    def __init__(self, most_bytes: int) -> None:
+        self._most_bytes = most_bytes
         self.renew()
         renewed_in_child(self, Cache.renew)
 
@@ -118,9 +118,9 @@ class Cache:
         with self._lock:
             cached = self.indexes.get(rows.id)
             if cached and cached.epoch > rows.epoch:  # this reader began before something was forgotten
-                return UserIndex(rows.epoch, self._zone)
-            if not cached or cached.epoch < rows.epoch:
-                cached = self.indexes[rows.id] = UserIndex(rows.epoch, self._zone)
+                return UserIndex(rows.epoch, rows.zone)
+            if not cached or cached.epoch < rows.epoch or cached.zone != rows.zone:
+                cached = self.indexes[rows.id] = UserIndex(rows.epoch, rows.zone)
             self.indexes.move_to_end(rows.id)
             return cached
 
@@ -130,7 +130,7 @@ class Cache:
             cached = self.indexes.get(rows.id)
             if cached and cached.epoch < rows.epoch:
                 self._remove(rows.id)
-            return cached if cached and cached.epoch == rows.epoch else None
+            return cached if cached and (cached.epoch, cached.zone) == (rows.epoch, rows.zone) else None
 
     def weigh(self, user_id: int, index: UserIndex) -> None:
         """Count an index that has grown, and make room for it."""

@@ -28,17 +28,17 @@ _MOST_MARKS = 10_000
 
 @dataclass(slots=True)
 class _Marks:
-    """The ids up to which nothing is due. They only spare the store a search, and hold for one epoch."""
+    """The ids up to which nothing is due. They only spare the store a search, and hold for one epoch and zone."""
 
     epoch: int
+    zone: tzinfo
     analysed: str = ""
     embedded: dict[str, str] = field(default_factory=lambda: {"f": "", "m": ""})
 
 
 class Upkeep:
-    def __init__(self, database: Database, zone: tzinfo, cache: Cache, embedder: Standby[Stamped] | None) -> None:
-        self._database, self._zone, self._cache, self._embedder = database, zone, cache, embedder
-        self._stamp = analysis_stamp(zone)
+    def __init__(self, database: Database, cache: Cache, embedder: Standby[Stamped] | None) -> None:
+        self._database, self._cache, self._embedder = database, cache, embedder
         self.lane = Lane("search index", delay=_DELAY)
         self._marks: dict[Owner, _Marks] = {}
         self._put_off: set[Owner] = set()  # for want of the embedder
@@ -131,13 +131,14 @@ class Upkeep:
             marks, cached = self._marks_of(rows), self._cache.peek(rows)
             if len(rows.messages.searchable_ids(marks.analysed, _FEWEST_ANALYSES)) < _FEWEST_ANALYSES:
                 return False
-            due = rows.messages.unanalysed(self._stamp, marks.analysed, _ANALYSES)
+            stamp = analysis_stamp(marks.zone)
+            due = rows.messages.unanalysed(stamp, marks.analysed, _ANALYSES)
         if len(due) < _FEWEST_ANALYSES:
             marks.analysed = f"m{message_number(due[0].id) - 1}" if due else marks.analysed
             return False
         ready = cached.unsaved if cached else {}
-        made = {message.id: ready.pop(message.id, b"") or analyse(message, self._zone) for message in due}
-        if not _write(store, marks.epoch, lambda rows: rows.search_data.set_analyses(self._stamp, made)):
+        made = {message.id: ready.pop(message.id, b"") or analyse(message, marks.zone) for message in due}
+        if not _write(store, marks.epoch, lambda rows: rows.search_data.set_analyses(stamp, made)):
             return True
         marks.analysed = due[-1].id
         return len(due) == _ANALYSES
@@ -163,10 +164,10 @@ class Upkeep:
 
     def _marks_of(self, rows: UserRows) -> _Marks:
         marks = self._marks.get(rows.owner)
-        if not marks or marks.epoch != rows.epoch:
+        if not marks or (marks.epoch, marks.zone) != (rows.epoch, rows.zone):
             if len(self._marks) >= _MOST_MARKS:
                 self._marks.clear()
-            marks = self._marks[rows.owner] = _Marks(rows.epoch)
+            marks = self._marks[rows.owner] = _Marks(rows.epoch, rows.zone)
         return marks
 
 

@@ -135,6 +135,19 @@ def get_profile(user: User) -> dict[str, Any]:
     return user.profile()
 
 
+@router.get("/time-zone")
+def get_time_zone(user: User) -> bodies.TimeZone:
+    """Where the user's days begin and end, if that has been set."""
+    return bodies.TimeZone(time_zone=user.time_zone())
+
+
+@router.put("/time-zone")
+def set_time_zone(user: User, body: bodies.TimeZone) -> bodies.TimeZone:
+    """It dates what is recalled, and is the local time for the model and its clock."""
+    user.set_time_zone(body.time_zone)
+    return get_time_zone(user)
+
+
 @router.post("/search")
 def search(user: User, body: bodies.Search) -> Found:
     """The `k` messages and facts that best match, the best first."""
