@@ -87,11 +87,11 @@ _last_user: ContextVar[tuple[str | None, str | None]] = ContextVar("last_user", 
 # One turn.
 
 
-def ask_agent(session_id: str, user_input: str, *, user_id: str | None = None) -> str:
+def ask_agent(session_id: str, user_input: str, *, user_id: str | None = None, spaces: list[str] | None = None) -> str:
     """Sessions with the same `user_id` share long-term memory. Without one, a session is its own user."""
     agent = _parts.agent(MEMORY_DIR, llm, tools, SYSTEM_PROMPT)
     # The question is saved first, so a crash cannot lose it. "My name is Ming" updates the profile here too.
-    turn = begin_turn(agent, user_id, session_id, user_input)
+    turn = begin_turn(agent, user_id, session_id, user_input, spaces)
     _last_user.set((user_id, session_id))
 
     # 1. Read the history and the profile.

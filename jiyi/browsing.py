@@ -8,14 +8,16 @@ from typing import Generic, TypeVar
 from jiyi.errors import InputError
 from jiyi.memory import confirmations
 from jiyi.memory.checks import checked_id
+from jiyi.memory.filters import NO_FILTER, Filter
 from jiyi.memory.memory import Memory, services_of
 from jiyi.memory.traces import with_texts
 from jiyi.memory.user import UserMemory, handle_of
 from jiyi.plans.records import Plan
 from jiyi.plans.storage import as_it_stands
-from jiyi.records import Fact, Hit, Message, ToolCall, Trace
+from jiyi.records import Fact, Hit, HitKind, Message, ToolCall, Trace
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import row_number
+from jiyi.store.messages import message_number
 from jiyi.store.pages import FIRST, LAST, Position, SessionEntry
 from jiyi.store.users import user_page
 from jiyi.text.catalogue import Phrase
@@ -49,10 +51,34 @@ def users(memory: Memory, cursor: str | None, limit: int) -> Page[Owner]:
     return _page(user_page(services_of(memory).database, _place(cursor, FIRST), limit + 1), limit)
 
 
-def sessions(user: UserMemory, cursor: str | None, limit: int) -> Page[SessionEntry]:
+def spaces(memory: Memory, cursor: str | None, limit: int) -> Page[Owner]:
+    """The oldest first."""
+    return _page(user_page(services_of(memory).database, _place(cursor, FIRST), limit + 1, spaces=True), limit)
+
+
+def page_of(items: Sequence[T], cursor: str | None, limit: int) -> Page[T]:
+    """For a list that is read whole."""
+    start = _place(cursor, FIRST)[0]
+    return _page([((number, 0), item) for number, item in enumerate(items[start:], start + 1)], limit)
+
+
+def sessions(user: UserMemory, cursor: str | None, limit: int, only: Filter = NO_FILTER) -> Page[SessionEntry]:
     """The most recently active first."""
     with handle_of(user).read() as rows:
-        return _page(rows.pages.sessions(_place(cursor, LAST), limit + 1), limit)
+        if not only:
+            return _page(rows.pages.sessions(_place(cursor, LAST), limit + 1), limit)
+        names, every = set(only.sessions(rows)), rows.pages.sessions(_place(cursor, LAST), LAST[0])
+        return _page([(place, entry) for place, entry in every if entry.id in names], limit)
+
+
+def matching(user: UserMemory, only: Filter, cursor: str | None, limit: int, *, newest: bool) -> Page[Message]:
+    """The messages that meet a filter, in the order stored."""
+    after = _place(cursor, LAST if newest else FIRST)[0]
+    with handle_of(user).read() as rows:
+        numbers = sorted(map(message_number, only.messages(rows)), reverse=newest)
+        left = [number for number in numbers if (number < after if newest else number > after)]
+        found = rows.messages.in_order([f"m{number}" for number in left[: limit + 1]])
+    return _page([((message_number(one.id), 0), one) for one in found], limit)
 
 
 def messages(user: UserMemory, session: str, cursor: str | None, limit: int, *, newest: bool) -> Page[Message]:
@@ -67,10 +93,10 @@ def message(user: UserMemory, message_id: str) -> Message | None:
         return rows.messages.get([message_id]).get(message_id)
 
 
-def facts(user: UserMemory, cursor: str | None, limit: int, *, history: bool) -> Page[Fact]:
+def facts(user: UserMemory, cursor: str | None, limit: int, only: Filter, *, history: bool) -> Page[Fact]:
     """The oldest first. Which have lapsed is worked out from them all, so they are cut into pages here."""
     after = _place(cursor, FIRST)
-    placed = (((row_number(fact.id, "f"), 0), fact) for fact in user.facts(history))
+    placed = (((row_number(fact.id, "f"), 0), fact) for fact in handle_of(user).facts(only, history=history))
     return _page(sorted((pair for pair in placed if pair[0] > after), key=lambda pair: pair[0]), limit)
 
 
@@ -118,10 +144,14 @@ def _sourced_trace(rows: UserRows, known: dict[str, Fact], trace: Trace) -> Sour
     hits = []
     for line in lines:
         score = line.get("score", 0.0)
-        if fact := known.get(line["id"]):
+        if space := line.get("space"):
+            kind: HitKind = "fact" if line.get("from") == "fact" else "message"
+            hits.append(SourcedHit(line["id"], kind, "", trace.at, score, space=str(space)))
+        elif fact := known.get(line["id"]):
             hits.append(SourcedHit(fact.id, "fact", fact.text, fact.said_at or fact.since, score))
         elif one := said.get(line["id"]):
-            hits.append(SourcedHit(one.id, "message", one.text, one.at, score, one.role, one.name, one.session))
+            whose = one.role, one.name, one.session
+            hits.append(SourcedHit(one.id, "message", one.text, one.at, score, *whose, metadata=one.metadata))
     recalled = tuple(_with_sources(rows, known, hits))
     return SourcedTrace(trace.session, trace.at, trace.message, details, trace.question, trace.answer, recalled)
 
@@ -130,7 +160,9 @@ def _with_sources(rows: UserRows, known: dict[str, Fact], hits: list[SourcedHit]
     origins = {hit.id: known[hit.id].source or "" for hit in hits if hit.id in known}
     said = rows.messages.get(origins.values())
     return [
-        replace(hit, source=origin.id, session=origin.session) if (origin := said.get(origins.get(hit.id, ""))) else hit
+        replace(hit, source=origin.id, session=origin.session, metadata=origin.metadata)
+        if (origin := said.get(origins.get(hit.id, "")))
+        else hit
         for hit in hits
     ]
 

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
 
-Role = Literal["user", "assistant", "tool"]
+Role = Literal["user", "assistant", "tool", "document"]
 HitKind = Literal["message", "fact"]
 FactKind = Literal[
     "identity", "person", "preference", "instruction", "safety", "project", "decision", "note", "working", "lesson"
@@ -37,6 +37,8 @@ class Message:
     id: str = ""
     session: str = ""
     round: int = 0
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    """The caller's own, to filter by. No model is shown it."""
 
     @property
     def is_discarded(self) -> bool:
@@ -125,6 +127,7 @@ class Hit:
     role: Role | None = None
     name: str | None = None
     session: str | None = None
+    """For a passage, whose role is `document`, this is the document's name."""
     _: KW_ONLY
     fact_kind: FactKind | None = None
     starts: date | None = None
@@ -132,6 +135,19 @@ class Hit:
     """A fact's days."""
     updates: tuple[Fact, ...] = field(default=(), compare=False)
     """Where it states a fact that has been replaced, edited or ended since: the latest version of that fact."""
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    space: str | None = None
+    """The space that it came from, or None if it is the user's own."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text that a space holds as passages."""
+
+    name: str
+    passages: int
+    at: datetime
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -90,6 +90,7 @@ def readers_files():
         Agent(memory).ask("I live in Leeds.")
     Path("chatgpt-export.zip").write_bytes(zipped({"conversations.json": [chatgpt("I live in York.", "Nice.")]}))
     Path("my_tools.py").write_text('def stock(item: str) -> int:\n    """How many there are."""\n    return 7\n')
+    Path("handbook.md").write_text("Annual leave is 28 days.")
     Path("mcp.json").write_text('{"mcpServers": {}}')
     history = next(block for block in blocks_of(ROOT / "docs/benchmarks.md", "json") if '"evidence"' in block)
     Path("SET.jsonl.gz").write_bytes(gzip.compress(history.encode()))

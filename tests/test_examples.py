@@ -20,6 +20,11 @@ def test_the_memory_alone_recalls_and_forgets(capsys):
     assert "蓝色花盆" in "".join(shown) and last == "我住在[已忘记]。备用钥匙在蓝色花盆下面。"
 
 
+def test_the_team_bot_answers_from_the_space_and_keeps_each_user_apart(capsys):
+    answers = [line for line in run("team_bot.py", capsys).splitlines() if line.startswith("bot:")]
+    assert "140 pounds" in answers[1] and "Friday" in answers[2] and "Leeds" not in answers[3]
+
+
 @pytest.mark.parametrize("answer", ["y", "n"])
 def test_the_tool_runs_only_after_a_yes(model, capsys, monkeypatch, tmp_path, answer):
     model.script.append(call("add_to_shopping_list", item="oat milk"))

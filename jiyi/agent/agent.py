@@ -1,7 +1,7 @@
 """`Agent`: memory, a model and tools, as callers see them. A turn's steps are in responder.py."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -33,6 +33,7 @@ class Agent:
 
     A turn names its `user` and its `session`. A session with no user is its own user. With neither, the turn is the
     user `default`'s. A model that fails raises a `JiyiError`; what the user said is kept, and asking again reuses it.
+    A turn also recalls from the `spaces` that it names, and its `metadata` is stored with the question and the answer.
     """
 
     def __init__(
@@ -74,8 +75,10 @@ class Agent:
         *,
         incognito: bool = False,
         planning: Planning | None = None,
+        spaces: Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Reply:
-        return self._responder.reply(*self._asking(text, user, session, incognito, planning))
+        return self._responder.reply(*self._asking(text, user, session, incognito, planning, spaces, metadata))
 
     async def aask(
         self,
@@ -85,8 +88,10 @@ class Agent:
         *,
         incognito: bool = False,
         planning: Planning | None = None,
+        spaces: Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Reply:
-        return await self._responder.areply(*self._asking(text, user, session, incognito, planning))
+        return await self._responder.areply(*self._asking(text, user, session, incognito, planning, spaces, metadata))
 
     def stream(
         self,
@@ -96,8 +101,12 @@ class Agent:
         *,
         incognito: bool = False,
         planning: Planning | None = None,
+        spaces: Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Stream:
-        return Stream(partial(self._responder.reply, *self._asking(text, user, session, incognito, planning)))
+        return Stream(
+            partial(self._responder.reply, *self._asking(text, user, session, incognito, planning, spaces, metadata))
+        )
 
     def astream(
         self,
@@ -107,8 +116,12 @@ class Agent:
         *,
         incognito: bool = False,
         planning: Planning | None = None,
+        spaces: Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> AsyncStream:
-        return AsyncStream(partial(self._responder.areply, *self._asking(text, user, session, incognito, planning)))
+        return AsyncStream(
+            partial(self._responder.areply, *self._asking(text, user, session, incognito, planning, spaces, metadata))
+        )
 
     def resume(self, plan: str, user: str | None = None, session: str | None = None) -> Reply:
         """Go on with the plan that has this id. It is a turn: in `session`, or else in the one that made the plan."""
@@ -133,9 +146,18 @@ class Agent:
         return await self._responder.areply(question, self.planning)
 
     def _asking(
-        self, text: str, user: str | None, session: str | None, incognito: bool, planning: Planning | None
+        self,
+        text: str,
+        user: str | None,
+        session: str | None,
+        incognito: bool,
+        planning: Planning | None,
+        spaces: Iterable[str] | None,
+        metadata: Mapping[str, Any] | None,
     ) -> tuple[Question, Planning]:
-        question = self._responder.question(*self._where(user, session), text, incognito=incognito)
+        question = self._responder.question(
+            *self._where(user, session), text, incognito=incognito, spaces=spaces, metadata=metadata
+        )
         return question, checked_planning(planning, self.planning)
 
     def _confirming(

@@ -7,7 +7,7 @@ from functools import cache
 from langchain_core.tools import BaseTool, StructuredTool
 
 from jiyi.errors import InputError, StoreError
-from jiyi.memory import window
+from jiyi.memory import sharing, window
 from jiyi.memory.checks import checked_text
 from jiyi.memory.facts import model_facts
 from jiyi.memory.forgetting.requests import read_subject
@@ -61,6 +61,7 @@ def retrieve(turn: Turn, query: str) -> list[dict[str, str]]:
         known = handle.known(rows)
         earlier = resumed(recall, rows, query, now=now, facts=known, session=turn.question.session, shown=asking)
         found = recall.find(rows, query, _HITS, now=now, facts=known, among="past too", exclude=asking)
+    found = sharing.merged(found, turn.question.spaces, query, _HITS)
     hits = list({hit.id: hit for hit in (*earlier.lines, *(hit for hit, _ in found))}.values())
     turn.saw(hits)
     notes = (note_of(replace(hit, text=cut(hit.text, _HIT_TOKENS)), now.tzinfo) for hit in hits)

@@ -52,7 +52,7 @@ class MemoryMiddleware(AgentMiddleware):
     The run's `configurable` names the user (`user_id`) and the session (`thread_id`). With no `user_id`, the session
     is its own user. With `incognito`, the turn is not stored. The graph's state is never changed, so a checkpointer
     holds nothing that was recalled. What a program wrote in the user's role, such as another middleware's summary or
-    a sub-agent's task, is not stored.
+    a sub-agent's task, is not stored. `spaces` are recalled from too, and `message_metadata` is stored with the turn.
     """
 
     def __init__(self, memory: Memory, *, budget: int | None = None, mode: Mode | None = None) -> None:
@@ -169,7 +169,14 @@ class MemoryMiddleware(AgentMiddleware):
         asked = messages[at] if at >= 0 else None if incognito or is_delegated else open_question(user, session)
         if asked is None or is_delegated or split_words(spoken_text(asked)).by_program:
             asked = asked or messages[0]
-            task = read_question(user, session, spoken_text(asked)[:MAX_CHARACTERS], wordless=True, by_program=True)
+            task = read_question(
+                user,
+                session,
+                spoken_text(asked)[:MAX_CHARACTERS],
+                wordless=True,
+                by_program=True,
+                spaces=configurable.get("spaces"),
+            )
             return ProgramRun(Turn.begin(task, budget=self.budget), asked, (thread, asked.id), is_informed=is_delegated)
         question = read_question(
             user,
@@ -179,6 +186,8 @@ class MemoryMiddleware(AgentMiddleware):
             mode=self.mode,
             incognito=incognito,
             wordless=at < 0 or (not isinstance(asked.content, str) and bool(asked.content)),
+            spaces=configurable.get("spaces"),
+            metadata=configurable.get("message_metadata"),
         )
         history = transcript_of(user, asked, request.messages if request else messages)
         place, writer = (

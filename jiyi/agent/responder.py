@@ -1,7 +1,7 @@
 """An agent's turn, start to end. `Agent`, the server and `ask_agent` all answer through this."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -104,9 +104,26 @@ class Responder:
     # The three kinds of message that begin one.
 
     def question(
-        self, user: Handle, session: str, text: str, *, incognito: bool = False, approves: frozenset[str] | None = None
+        self,
+        user: Handle,
+        session: str,
+        text: str,
+        *,
+        incognito: bool = False,
+        approves: frozenset[str] | None = None,
+        spaces: Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Question:
-        return read_question(user, session, text, mode=self._mode, incognito=incognito, approves=approves)
+        return read_question(
+            user,
+            session,
+            text,
+            mode=self._mode,
+            incognito=incognito,
+            approves=approves,
+            spaces=spaces,
+            metadata=metadata,
+        )
 
     def resumption(self, user: Handle, plan: Plan, session: str | None) -> Question:
         """As if the user had asked to go on with the plan."""

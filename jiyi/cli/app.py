@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jiyi.cli import bench, chat, doctor, memory, plans, serve, terminal, trace, transfer
+from jiyi.cli import bench, chat, doctor, memory, plans, serve, spaces, terminal, trace, transfer
 from jiyi.errors import JiyiError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -34,6 +34,7 @@ app.add_typer(bench.group, name="bench")
 app.add_typer(serve.keys, name="keys")
 app.add_typer(memory.group, name="memory")
 app.add_typer(plans.group, name="plans")
+app.add_typer(spaces.group, name="spaces")
 
 
 def _show_version(wanted: bool) -> None:

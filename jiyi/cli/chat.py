@@ -37,6 +37,8 @@ def ask(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="What to say, or - to read it from stdin.")],
     user: options.User = options.DEFAULT,
     session: options.Session = options.DEFAULT,
+    spaces: options.Spaces = None,
+    metadata: options.Metadata = None,
     store: options.Store = None,
     as_json: options.Json = False,
     tools: options.Modules = None,
@@ -48,7 +50,7 @@ def ask(
 
     message = checked_text(message_from(text))
     with open_memory(store) as memory, ended_by_ctrl_c(), open_agent(memory, tools, mcp) as agent:
-        reply = agent.ask(message, user, session)
+        reply = agent.ask(message, user, session, spaces=spaces, metadata=options.metadata_of(metadata))
         for warning in reply.warnings:
             terminal.note(warning)
         if as_json:
@@ -60,6 +62,8 @@ def ask(
 def chat(
     user: options.User = options.DEFAULT,
     session: options.Session = options.DEFAULT,
+    spaces: options.Spaces = None,
+    metadata: options.Metadata = None,
     store: options.Store = None,
     tools: options.Modules = None,
     mcp: options.McpFile = None,
@@ -77,7 +81,9 @@ def chat(
         nullcontext() if typing else ended_by_ctrl_c(),
         open_agent(memory, tools, mcp) as agent,
     ):
-        answer = partial(agent.stream, user=user, session=session)
+        answer = partial(
+            agent.stream, user=user, session=session, spaces=spaces, metadata=options.metadata_of(metadata)
+        )
         if typing:
             terminal.note(
                 Phrase(

@@ -1,15 +1,16 @@
 """`jiyi memory` and `jiyi sessions`: seeing and changing what is remembered."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.opening import open_existing, open_memory
+from jiyi.cli.opening import open_existing, open_memory, owner_in
 from jiyi.errors import InputError
 from jiyi.printing import localized
 from jiyi.records import Fact, Forgotten, Hit, Message
@@ -30,7 +31,13 @@ DEFAULT = options.DEFAULT
 _REASONS = 6
 _KEPT = 20
 _NEEDS_YES = Phrase("Add --yes to erase everything; nothing was erased.")
-SOURCES = {"user": Phrase("user"), "assistant": Phrase("assistant"), "tool": Phrase("tool"), "fact": Phrase("fact")}
+SOURCES = {
+    "user": Phrase("user"),
+    "assistant": Phrase("assistant"),
+    "tool": Phrase("tool"),
+    "fact": Phrase("fact"),
+    "document": Phrase("document"),
+}
 _KINDS = {
     "identity": Phrase("identity"),
     "person": Phrase("person"),
@@ -47,10 +54,43 @@ _HIT_COLUMNS = Phrase("Id"), Phrase("From"), Phrase("Date"), Phrase("Score"), Ph
 
 
 @group.command("list")
-def list_(user: options.User = DEFAULT, store: options.Store = None, as_json: options.Json = False) -> None:
+def list_(
+    since: options.Since = None,
+    until: options.Until = None,
+    session: options.OnlySession = None,
+    where: options.Where = None,
+    user: options.User = DEFAULT,
+    space: options.Space = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
     """List the current facts."""
-    with _opened(store, user) as own:
-        _say(own.facts(), View(own).facts, as_json)
+    with _opened(store, user, space) as own:
+        facts = own.facts(since=since, until=until, session=session, where=options.where_of(where))
+        if facts or as_json or not (since or until or session or where):
+            _say(facts, View(own).facts, as_json)
+        else:
+            terminal.note(Phrase("Nothing was found."))
+
+
+@group.command()
+def messages(
+    since: options.Since = None,
+    until: options.Until = None,
+    session: options.OnlySession = None,
+    where: options.Where = None,
+    user: options.User = DEFAULT,
+    space: options.Space = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the messages of every session, or those that meet a filter."""
+    from jiyi import browsing
+    from jiyi.memory.filters import read_filter
+
+    only = read_filter(since, until, session, options.where_of(where))
+    with _opened(store, user, space) as own:
+        _say(browsing.matching(own, only, None, 2**31, newest=False).items, View(own).messages, as_json)
 
 
 @group.command()
@@ -58,29 +98,36 @@ def search(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="What to look for.")],
     limit: Annotated[int, typer.Option("--limit", "-k", min=1, metavar="N", help="The most hits to show.")] = 10,
     explain: Annotated[bool, typer.Option("--explain", help="Show why each hit ranks where it does.")] = False,
+    since: options.Since = None,
+    until: options.Until = None,
+    session: options.OnlySession = None,
+    where: options.Where = None,
     user: options.User = DEFAULT,
+    space: options.Space = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Search the messages and facts."""
-    with _opened(store, user) as own:
+    with _opened(store, user, space) as own:
+        only: dict[str, Any] = {"since": since, "until": until, "session": session, "where": options.where_of(where)}
         if explain:
-            _say(own.explain(query, limit), View(own).explanations, as_json)
+            _say(own.explain(query, limit, **only), View(own).explanations, as_json)
         else:
-            _say(own.search(query, limit), View(own).hits, as_json)
+            _say(own.search(query, limit, **only), View(own).hits, as_json)
 
 
 @group.command()
 def show(
     id: Annotated[str, typer.Argument(metavar="ID", help="A fact's or message's id, such as f3 or m12.")],
     user: options.User = DEFAULT,
+    space: options.Space = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Show a fact with the message that it came from, or a message."""
     from jiyi.browsing import message
 
-    with _opened(store, user) as own:
+    with _opened(store, user, space) as own:
         if found := message(own, id):
             return _say(found, View(own).message, as_json)
         source = own.source(id)
@@ -90,20 +137,29 @@ def show(
 
 @group.command()
 def add(
-    text: FactText, user: options.User = DEFAULT, store: options.Store = None, as_json: options.Json = False
+    text: FactText,
+    user: options.User = DEFAULT,
+    space: options.Space = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
 ) -> None:
     """Store a fact."""
     with open_memory(store) as memory:
-        own = memory.user(user)
+        own = owner_in(memory, user, space)
         _say(own.remember(text), View(own).stored, as_json)
 
 
 @group.command()
 def edit(
-    id: FactId, text: FactText, user: options.User = DEFAULT, store: options.Store = None, as_json: options.Json = False
+    id: FactId,
+    text: FactText,
+    user: options.User = DEFAULT,
+    space: options.Space = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
 ) -> None:
     """Put new words in a fact's place. The old ones go into its history."""
-    with _opened(store, user) as own:
+    with _opened(store, user, space) as own:
         _say(own.edit(id, text), View(own).stored, as_json)
 
 
@@ -111,22 +167,33 @@ def edit(
 def forget(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A fact's or message's id.")] = None,
     about: Annotated[str | None, typer.Option("--about", metavar="WORDS", help="Every mention of this.")] = None,
-    session: Annotated[str | None, typer.Option("--session", "-s", metavar="ID", help="A whole session.")] = None,
+    session: Annotated[str | None, typer.Option("--session", "-s", metavar="ID", help="A session.")] = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    where: options.Where = None,
     everything: Annotated[bool, typer.Option("--everything", help="All that is stored about the user.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before erasing everything.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Erase nothing, and list what would go.")] = False,
     user: options.User = DEFAULT,
+    space: options.Space = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Erase a fact, a message, a subject, a session or a user, for good."""
-    if sum(given is not None for given in (id, about, session)) + everything != 1:
-        raise InputError(Phrase("Give exactly one of: an id, --about WORDS, --session ID, --everything."))
-    with _opened(store, user) as own:
-        question = Phrase("Erase everything about {user}, for good? [y/N] ", user=user)
+    """Erase a fact, a message, a subject, a user, or what meets a filter, for good."""
+    only: dict[str, Any] = {"since": since, "until": until, "session": session, "where": options.where_of(where)}
+    is_filtered = any(given is not None for given in only.values())
+    if (id is not None) + (about is not None) + is_filtered + everything != 1:
+        raise InputError(
+            Phrase(
+                "Give exactly one of: an id, --about WORDS, --everything, or a filter of --session, --since, --until"
+                " and --where."
+            )
+        )
+    with _opened(store, user, space) as own:
+        question = Phrase("Erase everything about {user}, for good? [y/N] ", user=own.id)
         if everything and not (yes or dry_run or _agrees(question, _NEEDS_YES)):
             return terminal.note(Phrase("Nothing was erased."))
-        gone = own.forget(id, session=session, about=about, everything=everything, dry_run=dry_run)
+        gone = own.forget(id, about=about, everything=everything, dry_run=dry_run, **only)
         return _say(gone, View(own).would_go if dry_run else View(own).forgotten, as_json)
 
 
@@ -134,11 +201,12 @@ def forget(
 def history(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only the versions of this fact.")] = None,
     user: options.User = DEFAULT,
+    space: options.Space = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """List the facts that hold and those that have held."""
-    with _opened(store, user) as own:
+    with _opened(store, user, space) as own:
         facts = sorted(own.facts(history=True), key=lambda fact: fact.since)
         if id is not None:
             own.source(id)  # It refuses an unknown id.
@@ -153,6 +221,7 @@ def time_zone(
     name: Annotated[str | None, typer.Argument(metavar="[ZONE]", help="Such as Asia/Shanghai.")] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Go back to JIYI_TIME_ZONE.")] = False,
     user: options.User = DEFAULT,
+    space: options.Space = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -160,7 +229,7 @@ def time_zone(
     if reset and name is not None:
         raise InputError(Phrase("Give a zone or --reset, not both."))
     with (open_existing if name is None else open_memory)(store) as memory:
-        own = memory.user(user)
+        own = owner_in(memory, user, space)
         if reset or name is not None:
             own.set_time_zone(name)
         found = own.time_zone()
@@ -172,6 +241,7 @@ def time_zone(
 def review(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before calling the model.")] = False,
     user: options.User = DEFAULT,
+    space: options.Space = None,
     store: options.Store = None,
 ) -> None:
     """Have the model read for facts all that it has not, imports too. It says first how many calls that takes."""
@@ -179,10 +249,10 @@ def review(
     from jiyi.memory.review import Reviewer, review_all
     from jiyi.memory.user import handle_of
 
-    with _opened(store, user) as own:
+    with _opened(store, user, space) as own:
         handle, calls = handle_of(own), own.review(dry_run=True)
         if not calls:
-            return terminal.note(Phrase("Nothing of {user}'s is left to review.", user=user))
+            return terminal.note(Phrase("Nothing of {user}'s is left to review.", user=own.id))
         writer = handle.services.writer or background_writer(handle.settings.model_name, handle.settings)
         terminal.note(Phrase("Calls to the model that this takes: {calls:,}.", calls=calls))
         if not (yes or _agrees(Phrase("Go ahead? [y/N] "), Phrase("Add --yes to make them; none was made."))):
@@ -204,25 +274,35 @@ def clean(store: options.Store = None, as_json: options.Json = False) -> None:
         _say(cleaned, lambda _: terminal.say(text), as_json)
 
 
-def sessions(user: options.User = DEFAULT, store: options.Store = None, as_json: options.Json = False) -> None:
+def sessions(
+    since: options.Since = None,
+    until: options.Until = None,
+    where: options.Where = None,
+    user: options.User = DEFAULT,
+    space: options.Space = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
     """List a user's sessions, the most recently active first."""
     from jiyi import browsing
+    from jiyi.memory.filters import read_filter
 
-    with _opened(store, user) as own:
-        found = browsing.sessions(own, None, 2**31).items
+    only = read_filter(since, until, None, options.where_of(where))
+    with _opened(store, user, space) as own:
+        found = browsing.sessions(own, None, 2**31, only).items
         if as_json:
             terminal.say_json(found)
         elif found:
             rows = ((str(one.rounds), View(own).time(one.at), one.id) for one in found)
             terminal.say_table((Phrase("Rounds"), Phrase("Last active"), Phrase("Session")), rows)
         else:
-            terminal.note(Phrase("{user} has no sessions.", user=user))
+            terminal.note(Phrase("Nothing was found.") if only else Phrase("{user} has no sessions.", user=own.id))
 
 
 @contextmanager
-def _opened(store: str | None, user: str) -> Iterator["UserMemory"]:
+def _opened(store: str | None, user: str, space: str | None) -> Iterator["UserMemory"]:
     with open_existing(store) as memory:
-        yield memory.user(user)
+        yield owner_in(memory, user, space)
 
 
 def _say(result: T, view: Callable[[T], None], as_json: bool) -> None:
@@ -264,6 +344,14 @@ class View:
             return terminal.note(Phrase("Nothing was found."))
         return terminal.say_table(_HIT_COLUMNS, map(self._row, hits))
 
+    def messages(self, messages: Sequence[Message]) -> None:
+        if not messages:
+            return terminal.note(Phrase("Nothing was found."))
+        rows = ((one.id, SOURCES[one.role], self.time(one.at), one.session, one.text) for one in messages)
+        return terminal.say_table(
+            (Phrase("Id"), Phrase("From"), Phrase("Date"), Phrase("Session"), Phrase("Text")), rows
+        )
+
     def explanations(self, explanations: Sequence["Explanation"]) -> None:
         if not explanations:
             return terminal.note(Phrase("Nothing was found."))
@@ -288,6 +376,8 @@ class View:
         role, session, at = SOURCES[message.role], message.session, self.time(message.at)
         terminal.say(Phrase("{id}  {role}, session {session}, {at}", id=message.id, role=role, session=session, at=at))
         terminal.say(message.text)
+        if message.metadata:
+            terminal.say(Phrase("Metadata: {metadata}", metadata=json.dumps(message.metadata, ensure_ascii=False)))
 
     def stored(self, fact: Fact) -> None:
         terminal.say(Phrase("Stored {id}: {text}", id=fact.id, text=fact.text))
@@ -330,7 +420,8 @@ class View:
         return _KINDS.get(fact.kind, fact.kind)
 
     def _row(self, hit: Hit) -> Sequence[str]:
-        return hit.id, SOURCES[hit.role or "fact"], self.day(hit.at), f"{hit.score:.2f}", _told(hit)
+        source = hit.session if hit.role == "document" and hit.session else SOURCES[hit.role or "fact"]
+        return hit.id, source, self.day(hit.at), f"{hit.score:.2f}", _told(hit)
 
 
 def _told(found: Fact | Hit) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from jiyi.cli.options import DEFAULT
 from jiyi.errors import InputError
 from jiyi.text.catalogue import Phrase
 
 if TYPE_CHECKING:
     from jiyi.agent.agent import Agent
-    from jiyi.memory import Memory
+    from jiyi.memory import Memory, UserMemory
     from jiyi.memory.services import Services
 
 
@@ -38,6 +39,15 @@ def open_existing(store: str | None) -> Iterator["Memory"]:
         if is_new(memory):
             raise InputError(Phrase("There is no memory at {store} yet.", store=services_of(memory).database.name))
         yield memory
+
+
+def owner_in(memory: "Memory", user: str | None, space: str | None) -> "UserMemory":
+    """The memory that `--user` or `--space` names."""
+    if space is None:
+        return memory.user(DEFAULT if user is None else user)
+    if user not in (None, DEFAULT):
+        raise InputError(Phrase("Give --user or --space, not both."))
+    return memory.space(space)
 
 
 @contextmanager

@@ -5,12 +5,15 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
 from typing import BinaryIO
 
 from jiyi.errors import InputError
 from jiyi.memory.checks import MAX_CHARACTERS
+from jiyi.memory.space import DOCUMENT_CHARACTERS
 from jiyi.text import clean
-from jiyi.text.catalogue import Phrase
+from jiyi.text.catalogue import Phrase, system_reason
 from jiyi.text.decoding import decode
 
 _MAX_BYTES = 4 * (MAX_CHARACTERS + 3)
@@ -29,6 +32,21 @@ def message_from(argument: str) -> str:
         return _decoded(_within_limit(_stdin().read(_MAX_BYTES + 1))).replace("\r\n", "\n").rstrip("\n")
     # Bytes that are not in the locale's encoding arrive as lone surrogates.
     return argument if os.name == "nt" or clean(argument) == argument else _decoded(os.fsencode(argument))
+
+
+def document_from(file: str) -> str:
+    """The text of a file, or for `-` of stdin."""
+    most = 4 * (DOCUMENT_CHARACTERS + 1)
+    try:
+        with nullcontext(_stdin()) if file == "-" else Path(file).expanduser().open("rb") as source:
+            data = source.read(most + 1)
+    except OSError as error:
+        raise InputError(Phrase("{reason}.", reason=system_reason(error))) from None
+    if len(data) > most:
+        raise InputError(Phrase("It has more than {most:,} characters. Send it in parts.", most=DOCUMENT_CHARACTERS))
+    if data.startswith(b"%PDF-"):  # One with no compressed part would pass for text.
+        raise InputError(Phrase("It is a PDF. Save its text as UTF-8."))
+    return decode(data)
 
 
 def typed_lines(prompt: str) -> Reader:

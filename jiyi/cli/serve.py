@@ -1,6 +1,7 @@
 """`jiyi serve`, `jiyi mcp` and `jiyi keys`: letting other programs in."""
 
 import os
+from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
@@ -94,21 +95,29 @@ def mcp(user: options.User = options.DEFAULT, store: options.Store = None) -> No
 
 keys = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke users' keys to the server.")
 
+KeyId = Annotated[str, typer.Argument(metavar="KEY", help="Its id, such as k3, or the key itself.")]
+_NO_SUCH_KEY = Phrase("There is no such key. `jiyi keys list` shows their ids.")
+
 
 @keys.command()
 def create(
     user: Annotated[str, typer.Option("--user", "-u", metavar="ID", help="The only user whom the key reaches.")],
     label: Annotated[str, typer.Option(metavar="TEXT", help="A note to know it by, such as `laptop`.")] = "",
+    read: Annotated[list[str] | None, typer.Option(metavar="SPACE", help="A space that it may read.")] = None,
+    write: Annotated[list[str] | None, typer.Option(metavar="SPACE", help="One that it may change too.")] = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
     from dataclasses import asdict
 
-    from jiyi.store.keys import Keys
+    from jiyi.store.keys import Access, Keys
 
     with open_memory(store) as memory:
-        key, secret = Keys(services_of(memory).database).make(memory.user(user).id, label, services_of(memory).now())
+        services = services_of(memory)
+        spaces: dict[str, Access] = {memory.space(space).id: "read" for space in read or ()}
+        spaces |= {memory.space(space).id: "write" for space in write or ()}
+        key, secret = Keys(services.database).make(memory.user(user).id, label, services.now(), spaces)
     if as_json:
         terminal.say_json(asdict(key) | {"key": secret})
     else:
@@ -118,11 +127,34 @@ def create(
                 "Key {id} reaches the user {user} alone. Copy it now: it cannot be shown again.", id=key.id, user=user
             )
         )
+        if spaces:
+            terminal.note(Phrase("Its spaces: {spaces}", spaces=_grants(spaces)))
+
+
+@keys.command()
+def grant(
+    key: KeyId,
+    space: Annotated[str, typer.Argument(metavar="SPACE", help="The space's id.")],
+    write: Annotated[bool, typer.Option("--write", help="Let it add to the space and erase from it too.")] = False,
+    store: options.Store = None,
+) -> None:
+    """Let a key read a space. It replaces the key's earlier grant for that space."""
+    from jiyi.store.keys import Access, Keys
+
+    access: Access = "write" if write else "read"
+    with open_existing(store) as memory:
+        if not (before := Keys(services_of(memory).database).grant(key.strip(), memory.space(space).id, access)):
+            raise InputError(_NO_SUCH_KEY)
+    terminal.note(Phrase("Its spaces: {spaces}", spaces=_grants(before.spaces | {space: access})))
+
+
+def _grants(spaces: Mapping[str, str]) -> str:
+    return " ".join(f"{terminal.one_line(space)}:{access}" for space, access in spaces.items())
 
 
 @keys.command("list")
 def list_(user: options.OnlyUser = None, store: options.Store = None, as_json: options.Json = False) -> None:
-    """List the keys: id, date, user and label."""
+    """List the keys: id, date, user, label and spaces."""
     from jiyi.store.keys import Keys
 
     with open_memory(store) as memory:
@@ -133,20 +165,29 @@ def list_(user: options.OnlyUser = None, store: options.Store = None, as_json: o
         return
     for key in found:
         day = key.made_at.astimezone(memory.settings.zone).date()
-        terminal.say(f"{key.id:<6}{day}  {terminal.one_line(key.user)}  {terminal.one_line(key.label)}".rstrip())
+        told = terminal.one_line(key.user), terminal.one_line(key.label), _grants(key.spaces)
+        terminal.say(f"{key.id:<6}{day}  {'  '.join(told)}".rstrip())
     if not found:
         terminal.note(Phrase("There are no keys. Make one with: jiyi keys create --user ID"))
 
 
 @keys.command()
 def revoke(
-    key: Annotated[str, typer.Argument(metavar="KEY", help="Its id, such as k3, or the key itself.")],
+    key: KeyId,
+    space: Annotated[str | None, typer.Option(metavar="ID", help="Take only this space from it.")] = None,
     store: options.Store = None,
 ) -> None:
-    """End a key. Running servers refuse it from their next request on."""
+    """End a key, or one of its grants. Running servers refuse it from their next request on."""
     from jiyi.store.keys import Keys
 
     with open_existing(store) as memory:
-        if not Keys(services_of(memory).database).revoke(key.strip()):
-            raise InputError(Phrase("There is no such key. `jiyi keys list` shows their ids."))
-    terminal.note(Phrase("The key is revoked."))
+        stored = Keys(services_of(memory).database)
+        if space is None:
+            if not stored.revoke(key.strip()):
+                raise InputError(_NO_SUCH_KEY)
+            return terminal.note(Phrase("The key is revoked."))
+        if not (before := stored.grant(key.strip(), space, None)):
+            raise InputError(_NO_SUCH_KEY)
+    if space not in before.spaces:  # A mistyped name must not pass for a grant that has ended.
+        raise InputError(Phrase("This key is not granted the space {space!r:.60}.", space=space))
+    return terminal.note(Phrase("The grant is revoked."))

@@ -99,6 +99,8 @@ def _lines(turn: Turn) -> Iterator[str]:
 def _recalled(details: dict[str, Any]) -> Iterator[Phrase]:
     for hit in details["recalled"]:
         source, text = SOURCES[hit["from"]], one_line(hit["text"])
+        if "space" in hit:
+            text = Phrase("{id} in the space {space}", id=hit["id"], space=one_line(hit["space"]))
         yield Phrase("[{source}, {score}] {text}", source=source, score=hit["score"], text=text)
     if context := details.get("context"):
         yield Phrase(

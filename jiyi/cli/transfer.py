@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jiyi.cli import options, terminal
-from jiyi.cli.opening import open_existing, open_memory, services_of
+from jiyi.cli.opening import open_existing, open_memory, owner_in, services_of
 from jiyi.errors import InputError, JiyiError
 from jiyi.printing import localized
 from jiyi.text.catalogue import Phrase, system_reason
@@ -52,6 +52,7 @@ def import_(
     restore: Annotated[
         bool, typer.Option("--restore", help="Also bring back what one user had forgotten. For a jiyi export only.")
     ] = False,
+    space: options.Space = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -62,7 +63,7 @@ def import_(
         try:
             with _progress_bar() as progress:
                 source = sys.stdin.buffer if file == "-" else file
-                report = import_file(memory, source, user=user, progress=progress, restore=restore)
+                report = import_file(memory, source, user=user, progress=progress, restore=restore, space=space)
         except ImportStoppedError as error:
             if as_json:
                 terminal.say_json(error.report.as_json() | {"error": localized(error)})
@@ -80,7 +81,8 @@ def export(
     user: Annotated[
         str | None, typer.Option("--user", "-u", metavar="ID", help="Whose memory to write; by default, `default`'s.")
     ] = None,
-    everyone: Annotated[bool, typer.Option("--all", help="Write everyone's, guests' too.")] = False,
+    everyone: Annotated[bool, typer.Option("--all", help="Write everyone's, guests' and spaces' too.")] = False,
+    space: options.Space = None,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write it, in place of stdout.")
     ] = None,
@@ -91,19 +93,24 @@ def export(
 
     if everyone and user is not None:
         raise InputError(Phrase("Give --user or --all, not both."))
-    name = None if everyone else options.DEFAULT if user is None else user
+    if everyone and space is not None:
+        raise InputError(Phrase("Give --space or --all, not both."))
     with open_existing(store) as memory:
+        own = owner_in(memory, user, space)
+        name = None if everyone or own.is_space else own.id
         # A mistyped name must not replace a good backup with an empty one.
-        if name is not None and not (memory.user(name).sessions() or memory.user(name).facts(history=True)):
+        if not (everyone or own.sessions() or own.facts(history=True) or own.time_zone()):
+            if own.is_space:
+                raise InputError(Phrase("Nothing is stored in the space {space}.", space=space))
             raise InputError(
                 Phrase("Nothing is stored for the user {user}. Name another with --user, or give --all.", user=name)
             )
         if output not in (None, "-"):
-            counts = formats.export(memory, str(output), user=name, everyone=everyone)
+            counts = formats.export(memory, str(output), user=name, everyone=everyone, space=space)
             terminal.note(_exported(str(output), Counter(counts)))
             return
         try:
-            formats.export(memory, sys.stdout.buffer, user=name, everyone=everyone)
+            formats.export(memory, sys.stdout.buffer, user=name, everyone=everyone, space=space)
         except BrokenPipeError:
             raise
         except OSError as error:

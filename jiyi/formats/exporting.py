@@ -46,8 +46,9 @@ class Ids:
 def dump(user: UserMemory) -> Generator[Record, None, None]:
     """As the memory was at one moment."""
     with handle_of(user).read() as rows:
+        space = {"space": True} if user.is_space else {}
         zone = {"time_zone": rows.time_zone} if rows.time_zone else {}
-        yield {"type": "user", "id": written_id(user.id), "guest": user.is_guest} | zone
+        yield {"type": "user", "id": written_id(user.id), "guest": user.is_guest} | space | zone
         ids = Ids(rows)
         for kind, section in SECTIONS.items():
             for record in section(rows, ids):
@@ -67,6 +68,7 @@ def _messages(rows: UserRows, ids: Ids) -> Iterator[Record]:
             "tool_calls": [{"id": call.id, "name": call.name, "args": call.args} for call in message.tool_calls]
             or None,
             "tool_call_id": message.tool_call_id,
+            "metadata": message.metadata or None,
         }
 
 
@@ -126,21 +128,30 @@ SECTIONS: dict[str, Callable[[UserRows, Ids], Iterator[Record]]] = {
 
 # Writing the file.
 
-VERSION = 1
-"""Rises when an older jiyi would misread a file. A new field or type of record needs no new version."""
+VERSION = 2
+"""Rises when an older jiyi would misread a file. A new field or type of record needs no new version.
+
+Only a file that holds a space says 2, since an older jiyi would take the space for a user.
+"""
 
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 """What would steer a terminal or break a line, and JSON does not escape by itself."""
 
 
-def export(memory: Memory, file: File, *, user: str | None = None, everyone: bool = False) -> dict[str, int]:
-    """Write one user's whole memory, or everyone's, to a path or a binary stream. Return the count of each record.
+def export(
+    memory: Memory, file: File, *, user: str | None = None, everyone: bool = False, space: str | None = None
+) -> dict[str, int]:
+    """Write a user's whole memory, a space's, or all, to a path or a binary stream. Return the count of each record.
 
     A path gets the whole export or stays as it was, and only its owner can read it.
     """
-    if (user is not None) == (everyone is True):
-        raise InputError(Phrase("export takes exactly one of: user=, everyone=True."))
-    users = memory.users() if user is None else [memory.user(user)]
+    if (user is not None) + (space is not None) + (everyone is True) != 1:
+        raise InputError(Phrase("export takes exactly one of: user=, space=, everyone=True."))
+    users: list[UserMemory]
+    if space is not None:
+        users = [memory.space(space)]
+    else:
+        users = [*memory.users(), *memory.spaces()] if user is None else [memory.user(user)]
     if not isinstance(file, str | os.PathLike):
         return _write(users, file)
     try:
@@ -154,7 +165,8 @@ def export(memory: Memory, file: File, *, user: str | None = None, everyone: boo
 
 def _write(users: list[UserMemory], stream: IO[bytes]) -> dict[str, int]:
     counts: dict[str, int] = {}
-    stream.write(f'{{"format": "jiyi", "version": {VERSION}, "users": {len(users)}, "records": ['.encode())
+    version = VERSION if any(user.is_space for user in users) else 1
+    stream.write(f'{{"format": "jiyi", "version": {version}, "users": {len(users)}, "records": ['.encode())
     for user in users:
         with closing(dump(user)) as records:
             for record in records:

@@ -58,19 +58,28 @@ class ImportStoppedError(InputError):
 
 
 def import_file(
-    memory: Memory, file: File, *, user: str | None = None, progress: Progress | None = None, restore: bool = False
+    memory: Memory,
+    file: File,
+    *,
+    user: str | None = None,
+    progress: Progress | None = None,
+    restore: bool = False,
+    space: str | None = None,
 ) -> Report:
     """Import a JSON file, a ZIP, a folder or a binary stream. Running it again adds only what is missing.
 
-    With `user`, nothing is stored for anyone else. Without, what names its owner goes to them, and the rest to the
-    user `default`.
+    With `user` or `space`, nothing is stored for anyone else. Without, what names its owner goes to them, and the
+    rest to the user `default`.
 
     What the user has had forgotten is left out. With `restore`, the file must be a jiyi export, and all that it holds
     of that one user comes back.
     """
     if not isinstance(restore, bool):  # The text "false" must not undo a forgetting.
         raise InputError(Phrase("restore must be True or False, not {restore!r:.40}.", restore=restore))
+    if user is not None and space is not None:
+        raise InputError(Phrase("Give `user` or `space`, not both."))
     owner = None if user is None else Owner(checked_id(user, "user"))
+    owner = owner if space is None else Owner(checked_id(space, "space"), space=True)
     report, name, done = Report(), name_of(file), 0
     writers = _Writers(memory, report, Recovery if restore else Restoration)
     try:

@@ -279,8 +279,12 @@ def read_export(reading: Reading) -> Iterator[tuple[Owner, BaseModel]]:
         entry = _entry(kind, record)
         if kind == "user":  # What follows an unreadable one must not go to the user before it.
             users += 1
-            owner = Owner(entry.id, entry.guest) if isinstance(entry, UserEntry) else None
+            owner = (
+                Owner(entry.id, entry.guest and not entry.space, entry.space) if isinstance(entry, UserEntry) else None
+            )
             if reading.user and owner != reading.user:
+                if is_alone and owner and owner.space and not reading.user.space:
+                    raise InputError(Phrase("It holds a space, whose text is no user's own. Name a space, or no one."))
                 owner = reading.user if is_alone and users == 1 else None
         if entry is None:
             reading.skip("unknown_type" if isinstance(kind, str) and kind not in ENTRIES else "malformed")

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validat
 
 from jiyi.errors import InputError
 from jiyi.forks import cached_property
-from jiyi.memory.checks import checked_id, checked_time, checked_zone
+from jiyi.memory.checks import METADATA_CHARACTERS, checked_id, checked_metadata, checked_time, checked_zone
 from jiyi.plans.records import Plan, from_json, is_tree
 from jiyi.records import FactKind, Role
 from jiyi.text import clean
@@ -20,6 +20,8 @@ from jiyi.text.catalogue import Phrase
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_STEPS = 200
+_MOST_METADATA = 10 * METADATA_CHARACTERS
+"""Masks and blanks may have made it longer than a caller's may be."""
 
 
 def written_id(name: str) -> str | list[int]:
@@ -44,12 +46,14 @@ def _read_zone(value: object) -> str | None:
 Name = Annotated[str, PlainValidator(_read_id)]
 Time = Annotated[datetime, PlainValidator(lambda value: checked_time(value, Phrase("A time")))]
 Zone = Annotated[str | None, PlainValidator(_read_zone)]
+Metadata = Annotated[dict[str, Any], PlainValidator(lambda value: checked_metadata(value, most=_MOST_METADATA))]
 Count = Annotated[int, Field(ge=0, lt=2**30)]
 
 
 class UserEntry(BaseModel):
     id: Name
     guest: bool = False
+    space: bool = False
     time_zone: Zone = None
 
 
@@ -69,6 +73,7 @@ class MessageEntry(BaseModel):
     name: str | None = None
     tool_calls: list[CallEntry] = []
     tool_call_id: str | None = None
+    metadata: Metadata = {}
 
 
 class SessionEntry(BaseModel):

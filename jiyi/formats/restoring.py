@@ -156,6 +156,8 @@ class Restoration(Batches[BaseModel]):
             match entry:
                 case UserEntry(time_zone=str(zone)):
                     steps.append(partial(self._time_zone, zone))
+                case MessageEntry(role="document") if not self.user.is_space:
+                    self._skip("malformed")
                 case MessageEntry():
                     steps += (partial(self._message, entry, part) for part in self._messages_of(entry))
                 case SessionEntry():
@@ -186,7 +188,8 @@ class Restoration(Batches[BaseModel]):
             ToolCall(clean(call.id), self._masked(call.name), self._masked(call.args)) for call in entry.tool_calls
         )
         name, call_id = entry.name and self._masked(entry.name), entry.tool_call_id and clean(entry.tool_call_id)
-        message = Message(entry.role, text, entry.at, name, calls, call_id, session=entry.session)
+        metadata = self._masked(entry.metadata)
+        message = Message(entry.role, text, entry.at, name, calls, call_id, session=entry.session, metadata=metadata)
         return [replace(message, text=part) for part in self._parts(text)] if entry.role == "user" else [message]
 
     def _message(self, entry: MessageEntry, message: Message, rows: UserRows, added: Added) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 from itertools import groupby
 
+from jiyi.errors import InputError
 from jiyi.memory import facts
 from jiyi.memory.facts import speakers
 from jiyi.memory.secrets import Masker
@@ -13,6 +14,7 @@ from jiyi.records import Message, ToolCall
 from jiyi.store import Session, UserRows
 from jiyi.store.messages import message_number
 from jiyi.text.additions import as_typed
+from jiyi.text.catalogue import Phrase
 from jiyi.text.redaction import mark_for
 
 Round = tuple[Message, ...]
@@ -87,17 +89,25 @@ def append(
     return _append(rows, session, masker.messages(messages, last_answer(last)), last, now, learn)
 
 
-def open_round(rows: UserRows, session_name: str, question: Message, masker: Masker, learn: bool) -> Message:
-    """Store what the user just said, unless they are asking again what has had no answer yet."""
+def open_round(
+    rows: UserRows, session_name: str, question: Message, masker: Masker, learn: bool, confirms: bool
+) -> Message:
+    """Store what the user just said, unless they are asking again what has had no answer yet.
+
+    One that `confirms` the last round's calls gets that round's metadata, so that a filter finds their results too.
+    """
     session = rows.sessions.open(session_name)
     last = rows.messages.rounds(session, session.rounds, session.rounds)
     question = masker.message(question, last_answer(last))
+    if confirms and last and not question.metadata:
+        question = replace(question, metadata=last[0].metadata)
     if last and not is_answered(last):
         recent = in_rounds(rows.messages.rounds(session, session.rounds - _RETRY_REACH + 1, session.rounds))
         for earlier in reversed(recent):
             if is_answered(earlier):
                 break
-            if (earlier[0].role, earlier[0].name, earlier[0].text) == ("user", question.name, question.text):
+            is_same = (earlier[0].role, earlier[0].name, earlier[0].text) == ("user", question.name, question.text)
+            if is_same and question.metadata in ({}, earlier[0].metadata):
                 return earlier[0]
     if (words := gist(question.text, None)) != question.text and not question.name:
         rows.messages.add_fingerprint(session, words)  # The client may send it again without what it added.
@@ -120,6 +130,8 @@ def close_round(
     if is_answered(stored) and not resumed:  # The same words came twice at once, and the other turn was quicker.
         rounds += 1
         question = rows.messages.add(session, rounds, question)
+    if question.metadata:
+        replies = [replace(reply, metadata=question.metadata) for reply in replies]
     saved = [rows.messages.add(session, question.round, reply) for reply in replies]
     rows.sessions.update(session, rounds=rounds, last_message=message_number(saved[-1].id))
     return question
@@ -157,6 +169,8 @@ def _append(
     now: datetime,
     learn: bool,
 ) -> list[Message]:
+    if last_round and last_round[0].role == "document":
+        raise InputError(Phrase("{name!r:.60} names a document. Give the session another name.", name=session.name))
     previous = _last_said(rows, session, messages, last_round) if learn else {}
     rounds, saved = session.rounds, []
     for message in messages:

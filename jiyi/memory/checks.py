@@ -13,12 +13,18 @@ from jiyi.text import clean
 from jiyi.text.catalogue import Phrase
 
 MAX_CHARACTERS = 200_000
+METADATA_CHARACTERS = 4000
+"""As JSON."""
+
+_METADATA_DEPTH = 8
 
 _THE_MESSAGE = Phrase("The message")
 _ID_OWNERS = {
     "user": Phrase("user"),
     "session": Phrase("session"),
     "plan": Phrase("plan"),
+    "space": Phrase("space"),
+    "document": Phrase("document"),
     "fact or message": Phrase("fact or message"),
     "user or session": Phrase("user or session"),
 }
@@ -46,16 +52,16 @@ def checked_count(value: object, what: str, least: int) -> int:
     return min(value, 2**31 - 1)
 
 
-def checked_text(value: object, what: str = _THE_MESSAGE, *, empty: bool = False) -> str:
+def checked_text(value: object, what: str = _THE_MESSAGE, *, empty: bool = False, most: int = MAX_CHARACTERS) -> str:
     if not isinstance(value, str):
         raise InputError(Phrase("{what} must be text, not {kind}.", what=what, kind=type(value).__name__))
-    if len(value) > MAX_CHARACTERS:
+    if len(value) > most:
         raise InputError(
             Phrase(
                 "{what} has {count:,} characters; the limit is {most:,}. Send it in parts.",
                 what=what,
                 count=len(value),
-                most=MAX_CHARACTERS,
+                most=most,
             )
         )
     text = clean(value)
@@ -81,6 +87,45 @@ def checked_time(value: object, what: str) -> datetime:
     )
 
 
+def checked_metadata(value: object, what: str = "metadata", most: int = METADATA_CHARACTERS) -> dict[str, Any]:
+    """A copy, as the store will give it back. None is no metadata."""
+    if value is None:
+        return {}
+    left = most
+
+    def copied(item: object, depth: int) -> Any:
+        nonlocal left
+        left -= len(item) + 1 if isinstance(item, str) else 1  # It bounds the work on something huge.
+        if left < 0 or depth > _METADATA_DEPTH:
+            raise OverflowError
+        if isinstance(item, Mapping) and all(isinstance(name, str) for name in item):
+            return {copied(name, depth): copied(inner, depth + 1) for name, inner in item.items()}
+        if isinstance(item, list | tuple):
+            return [copied(inner, depth + 1) for inner in item]
+        if isinstance(item, Mapping):  # JSON would turn its names into text, by which they would not be found.
+            raise TypeError
+        return clean(item) if isinstance(item, str) else item
+
+    with suppress(OverflowError):
+        with suppress(TypeError, ValueError):
+            written = json.dumps(copied(value, 0), ensure_ascii=False, allow_nan=False)
+            if len(written) > most:
+                raise OverflowError
+            if isinstance(copy := json.loads(written), dict):
+                return copy
+        raise InputError(
+            Phrase("{what} must be a dict of names and JSON values, such as {{'app': 'support'}}.", what=what)
+        )
+    raise InputError(
+        Phrase(
+            "{what} is past its limit: {most:,} characters as JSON, nested {depth} deep.",
+            what=what,
+            most=most,
+            depth=_METADATA_DEPTH,
+        )
+    )
+
+
 def checked_zone(value: object) -> str:
     with suppress(ValueError):
         if isinstance(value, str):
@@ -99,8 +144,11 @@ def text_of(content: object) -> object:
     return "\n".join(text for text in texts if isinstance(text, str) and text)
 
 
-def checked_message(fields: Mapping[str, Any], position: int, now: datetime) -> Message:
-    """One entry of the list that `add` takes. An empty one is kept: a history may hold a picture with no words."""
+def checked_message(fields: Mapping[str, Any], position: int, now: datetime, common: Mapping[str, Any]) -> Message:
+    """One entry of the list that `add` takes. An empty one is kept: a history may hold a picture with no words.
+
+    Its own metadata is laid over that which is `common` to the list.
+    """
     what = Phrase("Message {position}", position=position)
     if not isinstance(fields, Mapping):
         raise InputError(
@@ -124,7 +172,10 @@ def checked_message(fields: Mapping[str, Any], position: int, now: datetime) -> 
         if fields.get("name") is None
         else checked_text(fields["name"], Phrase("{what}'s name", what=what), empty=True)
     )
-    return Message(role, text, at, name or None)
+    its = Phrase("{what}'s metadata", what=what)
+    metadata = checked_metadata(fields.get("metadata"), its)
+    metadata = checked_metadata({**common, **metadata}, its) if metadata else dict(common)
+    return Message(role, text, at, name or None, metadata=metadata)
 
 
 def tool_call(id: str, name: str, arguments: object) -> ToolCall:

@@ -40,6 +40,8 @@ class Context:
     """Recalled lines that are no hits: the summary of an earlier session."""
     standing: tuple[str, ...] = ()
     """The ids of the facts among the notes."""
+    spaces: tuple[str, ...] = ()
+    """The ids of the spaces that were searched too."""
 
     @cached_property
     def memory_block(self) -> str:

@@ -11,11 +11,12 @@ from jiyi.memory import review
 from jiyi.memory.checks import checked_id
 from jiyi.memory.forgetting.cleaning import Cleaned, clean, finish_erasures, start_cleaning
 from jiyi.memory.services import Clock, Handle, Services
+from jiyi.memory.space import SpaceMemory
 from jiyi.memory.summary import Writer
 from jiyi.memory.user import UserMemory
 from jiyi.settings import Settings
 from jiyi.store import Owner, open_database
-from jiyi.store.users import everyone, recent_sessions
+from jiyi.store.users import all_owners, everyone, recent_sessions
 from jiyi.text.catalogue import Phrase
 
 CLOSE_SECONDS = 10.0
@@ -61,6 +62,14 @@ class Memory:
         """The memory of a session that is its own user. It is never the named user with the same id."""
         return UserMemory(self._services, Owner(checked_id(session_id, "session"), guest=True))
 
+    def space(self, space_id: str) -> SpaceMemory:
+        """A memory that many users can draw on. It is never the user with the same id."""
+        return SpaceMemory(self._services, Owner(checked_id(space_id, "space"), space=True))
+
+    def spaces(self) -> list[SpaceMemory]:
+        """Every space that has been written to, the oldest first."""
+        return [SpaceMemory(self._services, owner) for owner in everyone(self._services.database, spaces=True)]
+
     def recent(self, limit: int = 100) -> list[tuple[UserMemory, str]]:
         """The most recently active sessions, each with its user."""
         self._services.files.import_edits()
@@ -78,7 +87,7 @@ class Memory:
         This also runs by itself. If the memory has a model, it starts the reviews that an ended process left undone.
         """
         self._services.files.import_edits()
-        for owner in everyone(self._services.database) if self._services.writer else ():
+        for owner in all_owners(self._services.database) if self._services.writer else ():
             if reviewer := review.Reviewer.of(Handle(self._services, owner), with_facts=self.settings.mode != "agent"):
                 self._services.summaries.submit((owner, None, "quiet"), partial(review.catch_up, reviewer))
         return clean(self._services)

@@ -11,9 +11,14 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
 
 from jiyi.records import Fact, Hit
+from jiyi.text import clean
 from jiyi.text.tokens import cut
 
+SHARED = "shared"
+"""The label of whatever comes from a space, so that none of it reads as the user's words or wishes."""
+
 _UPDATE_TOKENS = 45
+_NAME_TOKENS = 30
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 _UNSAFE = re.compile("[<\x85\u2028\u2029]")
 _MEMORY = re.compile(r"^<memory>\n([^<]*)</memory>$", re.MULTILINE)
@@ -26,7 +31,7 @@ class Note:
 
     In the system message `label` is `name` or `city` (and `text` the value), a fact's kind, `summary`, or in a
     group chat `asked by`.
-    Among the recalled lines it is `fact`, `user` or `assistant`.
+    Among the recalled lines it is `fact`, `user`, `assistant` or `shared`.
     """
 
     label: str
@@ -37,9 +42,11 @@ class Note:
     """When it happens or ends. `date` is when it was said."""
     update: str = ""
     """What has become of it, if it is out of date."""
+    origin: str | None = None
+    """The space, and the document, that a shared line is from."""
 
     def fields(self) -> dict[str, str]:
-        fields = {"date": self.date, "speaker": self.speaker, self.label: self.text}
+        fields = {"date": self.date, "from": self.origin, "speaker": self.speaker, self.label: self.text}
         fields |= {"when": self.when, "update": self.update}
         return {name: str(value) for name, value in fields.items() if value or name == self.label}
 
@@ -54,7 +61,11 @@ def _escaped(match: re.Match[str]) -> str:
 def note_of(hit: Hit, zone: tzinfo | None = None) -> Note:
     """A hit as a recalled line, dated in the user's time zone."""
     zone, label = zone or hit.at.tzinfo, hit.role or ("lesson" if hit.fact_kind == "lesson" else "fact")
-    return Note(label, hit.text, hit.at.astimezone(zone).date(), hit.name, days_in_words(hit), _update_of(hit, zone))
+    note = Note(label, hit.text, hit.at.astimezone(zone).date(), hit.name, days_in_words(hit), _update_of(hit, zone))
+    if not (names := [name for name in (hit.space, hit.session if hit.role == "document" else None) if name]):
+        return note
+    origin = ": ".join(cut(clean(name), _NAME_TOKENS) for name in names)
+    return replace(note, label=SHARED, origin=origin, speaker=hit.name or (label if label == "assistant" else None))
 
 
 def _update_of(hit: Hit, zone: tzinfo | None) -> str:
@@ -116,9 +127,9 @@ def _read(lines: str) -> list[Note]:
         try:
             fields = json.loads(line)
             day, speaker = fields.pop("date", None), fields.pop("speaker", None)
-            when, update = fields.pop("when", ""), fields.pop("update", "")
+            more = fields.pop("when", ""), fields.pop("update", ""), fields.pop("from", None)
             ((label, text),) = fields.items()
-            notes.append(Note(label, str(text), date.fromisoformat(day) if day else None, speaker, when, update))
+            notes.append(Note(label, str(text), date.fromisoformat(day) if day else None, speaker, *more))
         except (ValueError, TypeError, AttributeError):  # someone's own text that only looks like a block
             continue
     return notes

@@ -19,7 +19,8 @@ GAP = "…"
 
 def system_text(instructions: str, context: Context) -> str:
     """The app's instructions, how to read the memory, and the part of it that rarely changes."""
-    return "\n\n".join(part for part in (instructions, prompt("memory"), context.memory_block) if part)
+    spaces = prompt("spaces") if context.spaces else ""
+    return "\n\n".join(part for part in (instructions, prompt("memory"), spaces, context.memory_block) if part)
 
 
 def with_speaker(text: str, name: str | None) -> str:

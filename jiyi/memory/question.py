@@ -1,9 +1,12 @@
 """The user's message, as a turn reads it. Reading it touches no store."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from jiyi.memory.checks import checked_id, checked_text
+from jiyi.memory import sharing
+from jiyi.memory.checks import checked_id, checked_metadata, checked_text
 from jiyi.memory.secrets import Masker
 from jiyi.memory.services import Handle
 from jiyi.records import Message
@@ -41,6 +44,8 @@ class Question:
     """The user's message before this one, where the caller keeps a history. A yes answers only that."""
     states_facts: bool = True
     """False for a request to forget: "Forget that I like tea" states nothing."""
+    spaces: tuple[Handle, ...] = ()
+    """The turn recalls from these too, and writes to none of them."""
 
     @property
     def text(self) -> str:
@@ -72,6 +77,8 @@ def read_question(
     approves: frozenset[str] | None = None,
     wordless: bool = False,
     by_program: bool = False,
+    spaces: Iterable[str] | None = None,
+    metadata: Mapping[str, Any] | None = None,
 ) -> Question:
     """Check the message, mask its secrets, and tell whose words it holds.
 
@@ -85,7 +92,7 @@ def read_question(
     return Question(
         handle,
         session,
-        Message("user", masked, now, name),
+        Message("user", masked, now, name, metadata=masker.within(checked_metadata(metadata))),
         now,
         language_of(masked[:500]),
         mode or handle.settings.mode,
@@ -95,4 +102,5 @@ def read_question(
         incognito=incognito,
         for_model=text if handle.settings.mask_secrets == "stored" else None,
         approves=approves,
+        spaces=sharing.handles(handle, spaces),
     )

@@ -55,7 +55,8 @@ def save_question(question: Question, place: Place | None) -> tuple[Question, in
         if place:
             client_history.store_unheard(rows, place, question)
         learn = question.states_facts and question.handle.settings.uses_rules(question.mode)
-        message = archive.open_round(rows, question.session, question.message, question.masker, learn=learn)
+        confirms = bool(question.approves) and question.consent is not None
+        message = archive.open_round(rows, question.session, question.message, question.masker, learn, confirms)
         saved = replace(question, message=message)
         exchange = client_history.record(rows, place, saved) if place else 0
         return saved, exchange, conversation.follows_proposal(rows, saved)

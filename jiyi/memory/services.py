@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from jiyi.memory.background import Lane, Quiet, Unsaved
 from jiyi.memory.facts import expiry
 from jiyi.memory.facts.known import Known
 from jiyi.memory.files import JsonFiles
+from jiyi.memory.filters import NO_FILTER, Filter
 from jiyi.memory.recall import Among, Found, Recall
 from jiyi.memory.secrets import Masker
 from jiyi.memory.summary import Writer
@@ -137,12 +139,37 @@ class Handle:
         """The same from the cache, with the past ones. Only for rows that are being read: a write may be undone."""
         return self.services.recall.known(rows, self.now())
 
-    def search(self, query: str, k: int, now: datetime | None = None, kind: HitKind | None = None) -> Found:
+    def facts(self, only: Filter, *, history: bool) -> list[Fact]:
+        with self.read() as rows:
+            if history:
+                found = expiry.with_ends(rows.facts.all(history=True), self.settings.expiry, self.now())
+            else:
+                found = self.in_force(rows)
+            return only.facts(found, only.messages(rows), rows.zone) if only else found
+
+    def search(
+        self, query: str, k: int, now: datetime | None = None, kind: HitKind | None = None, only: Filter = NO_FILTER
+    ) -> Found:
+        """The filter is applied here, before anything is ranked, so that it costs no hit its place."""
         with self.read() as rows:
             among: Among = "none" if kind == "message" else "current"
-            return self.services.recall.find(
-                rows, query, k, now=now or self.now(), facts=self.known(rows), among=among, messages=kind != "fact"
+            known, now = self.known(rows), now or self.now()
+            picked = only.ids(rows, known.current.values()) if only else None
+            found = self.services.recall.find(
+                rows, query, k, now=now, facts=known, among=among, messages=kind != "fact", picked=picked
             )
+            return _with_origins(rows, found, known)
+
+
+def _with_origins(rows: UserRows, found: Found, known: Known) -> Found:
+    """Each hit with its space, and each fact with the metadata of the message that it came from."""
+    space = rows.owner.name if rows.owner.space else None
+    sources = {fact.id: fact.source for hit, _ in found if (fact := known.current.get(hit.id)) and fact.source}
+    said = rows.messages.get(sources.values())
+    metadata = {id: said[source].metadata for id, source in sources.items() if source in said}
+    if not (space or any(metadata.values())):
+        return found
+    return [(replace(hit, space=space, metadata=metadata.get(hit.id, hit.metadata)), rank) for hit, rank in found]
 
 
 def _left(timeout: float | None, start: float) -> float | None:

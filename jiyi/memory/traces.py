@@ -100,7 +100,11 @@ def _ms_since(started: float) -> float:
 
 def named(hits: Iterable[Hit]) -> list[dict[str, Any]]:
     """Hits as a trace holds them."""
-    return [{"id": hit.id, "from": hit.role or "fact", "score": round(hit.score, 2)} for hit in hits]
+    return [
+        {"id": hit.id, "from": hit.role or "fact", "score": round(hit.score, 2)}
+        | ({"space": hit.space} if hit.space else {})
+        for hit in hits
+    ]
 
 
 def latest_traces(rows: UserRows, limit: int, session: Session | None) -> list[Trace]:
@@ -109,7 +113,10 @@ def latest_traces(rows: UserRows, limit: int, session: Session | None) -> list[T
 
 
 def with_texts(rows: UserRows, traces: list[Trace]) -> list[Trace]:
-    """Fill the texts in. A recalled line that has been forgotten since is left out."""
+    """Fill the texts in. A recalled line that has been forgotten since is left out.
+
+    A space's line has only its id: whoever reads a user's traces may have no right to that space.
+    """
     ids = [trace.message for trace in traces] + [hit["id"] for trace in traces for hit in trace.details["recalled"]]
     messages = rows.messages.get(ids)
     texts = {fact.id: fact.text for fact in rows.facts.get(ids).values()}
@@ -119,7 +126,8 @@ def with_texts(rows: UserRows, traces: list[Trace]) -> list[Trace]:
         question, found = messages[trace.message], rows.sessions.find(trace.session)
         whole = rows.messages.rounds(found, question.round, question.round) if found else []
         answer = "" if trace.details.get("error") or len(whole) < 2 else whole[-1].text
-        recalled = [{**hit, "text": texts[hit["id"]]} for hit in trace.details["recalled"] if hit["id"] in texts]
+        lines = (hit for hit in trace.details["recalled"] if hit["id"] in texts or "space" in hit)
+        recalled = [{**hit, "text": texts.get(hit["id"], "")} for hit in lines]
         return replace(trace, question=question.text, answer=answer, details={**trace.details, "recalled": recalled})
 
     return [filled(trace) for trace in traces]

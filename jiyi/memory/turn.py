@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from jiyi.errors import JiyiError, StoreError
-from jiyi.memory import client_history, confirmations, saving
+from jiyi.memory import client_history, confirmations, saving, sharing
 from jiyi.memory.archive import calls_in
 from jiyi.memory.client_history import Place
 from jiyi.memory.confirmations import Waiting, as_call
@@ -170,7 +170,8 @@ class Turn:
         """The facts, the summary, the window and the hits, in `room` tokens. Later calls get the same."""
         if self.context is None:
             started = time.perf_counter()
-            self.context = self._recalled(room)
+            share = sharing.share_of(room, self.question.spaces)
+            self.context = self._with_spaces(self._recalled(room - share), share)
             self.trace.recalled(self.context, started)
         return self.context
 
@@ -218,6 +219,13 @@ class Turn:
         if self._place:
             context = client_history.in_branch(context, self._place, question, room, is_down=self.material is None)
         return context
+
+    def _with_spaces(self, context: Context, tokens: int) -> Context:
+        try:
+            return sharing.with_hits(context, self.question.spaces, 0 if self.question.mode == "agent" else tokens)
+        except StoreError as error:
+            self._problems.setdefault("recall", joined(Phrase("This answer was given without the spaces."), error))
+            return context
 
     # 3. Answering is the caller's part. Its model may propose an erasure, and `closing` then gives the question to add.
 

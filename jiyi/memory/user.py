@@ -8,11 +8,20 @@ from datetime import datetime
 from typing import Any, get_args
 
 from jiyi.errors import InputError
-from jiyi.memory import archive, facts, review, summary
-from jiyi.memory.checks import checked_count, checked_id, checked_message, checked_text, checked_time, checked_zone
+from jiyi.memory import archive, facts, review, sharing, summary
+from jiyi.memory.checks import (
+    checked_count,
+    checked_id,
+    checked_message,
+    checked_metadata,
+    checked_text,
+    checked_time,
+    checked_zone,
+)
 from jiyi.memory.context import SMALLEST_BUDGET, Context, build_context, read_material
-from jiyi.memory.facts import editing, expiry, profile
+from jiyi.memory.facts import editing, profile
 from jiyi.memory.facts.statements import as_statement
+from jiyi.memory.filters import Filter, When, Where, read_filter
 from jiyi.memory.forgetting import Holdings, Selection, forget, selection, work_out
 from jiyi.memory.question import read_question
 from jiyi.memory.recall import Explanation, Found
@@ -29,15 +38,26 @@ log = logging.getLogger("jiyi")
 DEFAULT_SESSION = "default"
 
 
+class _Unnamed(str):
+    """The default session, where it matters that the caller did not name it."""
+
+
 class UserMemory:
     """Everything that is read or written through this object is one user's. Get it from `Memory.user`."""
 
     def __init__(self, services: Services, owner: Owner) -> None:
-        self.id, self.is_guest = owner.name, owner.guest
+        self.id, self.is_guest, self.is_space = owner.name, owner.guest, owner.space
         self._handle, self._services = Handle(services, owner), services
 
     def turn(
-        self, text: str, session: str = DEFAULT_SESSION, *, name: str | None = None, incognito: bool = False
+        self,
+        text: str,
+        session: str = DEFAULT_SESSION,
+        *,
+        name: str | None = None,
+        incognito: bool = False,
+        spaces: Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> UserTurn:
         """All of memory around a model that you call yourself. It works with `with` and with `async with`:
 
@@ -46,18 +66,38 @@ class UserMemory:
                     turn.finish(my_model(turn.messages(system="Be brief.")))
 
         `name` is the speaker's, in a group chat. An `incognito` turn reads the memory and adds nothing to it.
+        `spaces` are the ids of the spaces to recall from too. `metadata` is stored with the question and its answer.
         """
         name = None if name is None else checked_text(name, Phrase("The name"), empty=True) or None
         # No model is given memory's tools here, so what to keep and recall is never left to one.
-        return UserTurn(read_question(self._handle, session, text, name=name, mode="auto", incognito=bool(incognito)))
+        question = read_question(
+            self._handle,
+            session,
+            text,
+            name=name,
+            mode="auto",
+            incognito=bool(incognito),
+            spaces=spaces,
+            metadata=metadata,
+        )
+        return UserTurn(question)
 
-    def add(self, messages: Iterable[Mapping[str, Any]], session: str = DEFAULT_SESSION) -> list[str]:
-        """Store messages (`role`, `content`, and optionally `at` and `name`), all or none. Return their ids."""
+    def add(
+        self,
+        messages: Iterable[Mapping[str, Any]],
+        session: str = DEFAULT_SESSION,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> list[str]:
+        """Store messages (`role`, `content`, and optionally `at`, `name` and `metadata`), all or none.
+
+        Each gets this `metadata`, under any of its own. Return their ids.
+        """
         checked_id(session, "session")
         if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
             raise InputError(Phrase("add takes a list of messages, such as [{{'role': 'user', 'content': 'Hello'}}]."))
-        now = self._services.now()
-        checked = [checked_message(fields, position, now) for position, fields in enumerate(messages, 1)]
+        now, common = self._services.now(), checked_metadata(metadata)
+        checked = [checked_message(fields, position, now, common) for position, fields in enumerate(messages, 1)]
         if not checked:
             return []
         settings = self._services.settings
@@ -75,34 +115,69 @@ class UserMemory:
             )
         return [message.id for message in saved]
 
-    def search(self, query: str, k: int = 10, now: datetime | None = None, kind: HitKind | None = None) -> list[Hit]:
-        """The `k` messages and facts that best match, the best first. `kind` keeps to one of the two."""
-        return [hit for hit, _ in self._find(query, k, now, kind)]
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        now: datetime | None = None,
+        kind: HitKind | None = None,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        session: str | None = None,
+        where: Where | None = None,
+        spaces: Iterable[str] | None = None,
+    ) -> list[Hit]:
+        """The `k` messages and facts that best match, the best first. `kind` keeps to one of the two.
+
+        Only what was said from `since` to `until`, in `session`, and with the metadata in `where` is ranked. A fact
+        counts as the message that it came from. The hits of the named `spaces` are merged in.
+        """
+        return [hit for hit, _ in self._find(query, k, now, kind, read_filter(since, until, session, where), spaces)]
 
     def explain(
-        self, query: str, k: int = 10, now: datetime | None = None, kind: HitKind | None = None
+        self,
+        query: str,
+        k: int = 10,
+        now: datetime | None = None,
+        kind: HitKind | None = None,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        session: str | None = None,
+        where: Where | None = None,
+        spaces: Iterable[str] | None = None,
     ) -> list[Explanation]:
         """The hits of `search`, each with the reasons for its place."""
-        return [Explanation(hit, ranked.score, ranked.explain()) for hit, ranked in self._find(query, k, now, kind)]
+        found = self._find(query, k, now, kind, read_filter(since, until, session, where), spaces)
+        return [Explanation(hit, ranked.score, ranked.explain()) for hit, ranked in found]
 
-    def _find(self, query: str, k: int, now: datetime | None, kind: HitKind | None) -> Found:
+    def _find(
+        self, query: str, k: int, now: datetime | None, kind: HitKind | None, only: Filter, spaces: Iterable[str] | None
+    ) -> Found:
         query = checked_text(query, Phrase("The query"), empty=True)
         checked_count(k, "k", 0)
         now = None if now is None else checked_time(now, "now")
         if kind not in (None, "message", "fact"):
             raise InputError(Phrase("kind must be 'message', 'fact' or None, not {kind!r:.40}.", kind=kind))
-        return self._handle.search(query, k, now, kind)
+        shared, own = sharing.handles(self._handle, spaces), self._handle.search(query, k, now, kind, only)
+        return sharing.merged(own, shared, query, k, now, kind, only.in_zone(self._handle.store.zone))
 
-    def context(self, query: str, session: str | None = None, budget: int | None = None) -> Context:
+    def context(
+        self, query: str, session: str | None = None, budget: int | None = None, *, spaces: Iterable[str] | None = None
+    ) -> Context:
         """What a prompt should hold to answer `query`, in at most `budget` tokens. Nothing is stored."""
         query = checked_text(query, Phrase("The query"), empty=True)
         if session is not None:
             checked_id(session, "session")
         budget = self._services.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
+        shared = sharing.handles(self._handle, spaces)
+        share = sharing.share_of(budget, shared)
         with self._handle.read() as rows:
             settings, now = self._services.settings, self._handle.now()
             material = read_material(rows, self._handle.known(rows), session, settings.rounds, None)
-            return build_context(rows, self._services.recall, material, query, session, budget, now, None)
+            own = build_context(rows, self._services.recall, material, query, session, budget - share, now, None)
+        return sharing.with_hits(own, shared, share)
 
     def remember(self, text: str, *, kind: FactKind | None = None) -> Fact:
         """Store a fact in these words. It replaces one that it contradicts, and merges with one that it repeats."""
@@ -149,12 +224,17 @@ class UserMemory:
             source = facts.find(rows, id).source or ""
             return rows.messages.get([source]).get(source)
 
-    def facts(self, history: bool = False) -> list[Fact]:
-        """The current facts, oldest first; with `history`, the replaced and lapsed ones too."""
-        with self._handle.read() as rows:
-            if not history:
-                return self._handle.in_force(rows)
-            return expiry.with_ends(rows.facts.all(history=True), self._services.settings.expiry, self._handle.now())
+    def facts(
+        self,
+        history: bool = False,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        session: str | None = None,
+        where: Where | None = None,
+    ) -> list[Fact]:
+        """The current facts, oldest first; with `history`, the replaced and lapsed ones too. Filters are `search`'s."""
+        return self._handle.facts(read_filter(since, until, session, where), history=history)
 
     def profile(self) -> dict[str, Any]:
         """`{"name": ..., "city": ..., "preferences": {...}}`. What is not known is absent."""
@@ -177,19 +257,38 @@ class UserMemory:
         with self._handle.write() as rows:
             rows.set_time_zone(name)
 
-    def sessions(self) -> list[str]:
-        """The most recently active first."""
+    def sessions(
+        self, *, since: When | None = None, until: When | None = None, where: Where | None = None
+    ) -> list[str]:
+        """The most recently active first. With a filter, only those in which a message meets it."""
+        only = read_filter(since, until, None, where)
         with self._handle.read() as rows:
-            return [session.name for session in rows.sessions.all() if session.name]
+            return only.sessions(rows)
 
-    def messages(self, session: str = DEFAULT_SESSION, rounds: int | None = None) -> list[Message]:
-        """A session's archive, whole and in order, or its last `rounds` rounds."""
+    def messages(
+        self,
+        session: str = _Unnamed(DEFAULT_SESSION),
+        rounds: int | None = None,
+        *,
+        since: When | None = None,
+        until: When | None = None,
+        where: Where | None = None,
+    ) -> list[Message]:
+        """A session's archive, whole and in order, or its last `rounds` rounds.
+
+        A filter keeps the messages that meet it. If no session is named, it looks in all of them.
+        """
+        only = read_filter(since, until, None, where)
         with self._handle.read() as rows:
+            if only and isinstance(session, _Unnamed) and rounds is None:
+                return rows.messages.in_order(only.messages(rows))
             found = rows.sessions.find(checked_id(session, "session"))
             if found is None:
                 return []
             first = 0 if rounds is None else max(found.rounds - checked_count(rounds, "rounds", 0) + 1, 0)
-            return rows.messages.rounds(found, first, found.rounds)
+            said = rows.messages.rounds(found, first, found.rounds)
+            picked = replace(only, session=session).messages(rows) if only else None
+            return said if picked is None else [message for message in said if message.id in picked]
 
     def traces(self, session: str | None = None, limit: int = 10) -> list[Trace]:
         """What happened in the latest turns, the newest first."""
@@ -205,13 +304,25 @@ class UserMemory:
         about: str | None = None,
         everything: bool = False,
         dry_run: bool = False,
+        since: When | None = None,
+        until: When | None = None,
+        where: Where | None = None,
     ) -> Forgotten:
-        """Erase a fact or message by its id, a session, every mention of a subject, or the whole user.
+        """Erase a fact or message by its id, what meets a filter, every mention of a subject, or the whole user.
 
-        With `dry_run`, erase nothing, and return what would go.
+        A filter is any of `session`, `since`, `until` and `where`. With `dry_run`, erase nothing, and return what
+        would go.
         """
-        if (id is not None) + (session is not None) + (about is not None) + (everything is True) != 1:
-            raise InputError(Phrase("forget takes exactly one of: an id, session=, about=, everything=True."))
+        only = read_filter(since, until, session, where)
+        if only.where == {}:  # Left out in silence, it would widen what is erased.
+            raise InputError(Phrase("where is empty; nothing was forgotten."))
+        if (id is not None) + bool(only) + (about is not None) + (everything is True) != 1:
+            raise InputError(
+                Phrase(
+                    "forget takes exactly one of: an id, about=, everything=True, or a filter of session=, since=,"
+                    " until= and where=."
+                )
+            )
         if not isinstance(dry_run, bool):
             raise InputError(
                 Phrase("dry_run must be True or False, not {dry_run!r:.40}; nothing was forgotten.", dry_run=dry_run)
@@ -222,7 +333,9 @@ class UserMemory:
                 return held.by_id(checked_id(id, "fact or message"))
             if about is not None:
                 return selection.about(held, checked_text(about, Phrase("The subject")))
-            return Selection(everything=True) if session is None else Selection(session=checked_id(session, "session"))
+            if only.since or only.until or only.where:
+                return Selection(matching=only)
+            return Selection(everything=True) if session is None else Selection(session=session)
 
         return (work_out if dry_run else forget)(self._handle, choose).report
 

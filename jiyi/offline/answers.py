@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from jiyi.forks import cached_property
 from jiyi.memory.facts.statements import read_statements
-from jiyi.offline.evidence import SLOTS, Line, assistant_lines, user_lines
+from jiyi.offline.evidence import SLOTS, Line, assistant_lines, shared_lines, user_lines
 from jiyi.offline.languages import Phrasebook, has
 from jiyi.offline.matching import select
 from jiyi.offline.prompt import Prompt
@@ -73,6 +73,10 @@ class Answerer:
             lines = select(question, self._lines)
         if lines:
             return self._quote(question, lines)
+        shared = shared_lines(self.prompt)
+        if lines := select(question, list(shared)):
+            origin = next(origin for line, origin in shared.items() if lines[0].words == line.words)
+            return self.say("shared", origin=origin, text=self.say("quoted", text=lines[0].text))
         return self.say("general" if question.owner is None or has("advice", clause.plain) else "unknown")
 
     def _slot(self, slot: str, question: Question) -> str:

@@ -195,6 +195,7 @@ PHRASES = {
     "user": "你说过：{text}。",
     "fact": "我记得：{text}。",
     "assistant": "我说过：{text}。",
+    "shared": "{origin} 中写道：{text}。",
     "yes": "是的。",
     "no": "不。",
     "my last words": "你刚才说：“{text}”",

@@ -202,6 +202,7 @@ PHRASES = {
     "user": "You told me: {text}.",
     "fact": "I remember: {text}.",
     "assistant": "I said: {text}.",
+    "shared": "From {origin}: {text}.",
     "yes": "Yes.",
     "no": "No.",
     "my last words": "You said: “{text}”",

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Literal
 
 from jiyi.memory.facts.statements import read_statements
+from jiyi.memory.notes import SHARED
 from jiyi.offline.languages import cue, first_person, has
 from jiyi.offline.prompt import Prompt
 from jiyi.offline.reading import ME, SOMEONE, Word, read
@@ -16,7 +17,7 @@ from jiyi.text.requests.lexicon import plain
 from jiyi.text.tokens import cut
 from jiyi.text.words import overlap
 
-Source = Literal["fact", "user", "assistant"]
+Source = Literal["fact", "user", "assistant", "shared"]
 
 _SUMMARY, _STORED, _WINDOW = range(3)
 _LONGEST_MESSAGE = 8000
@@ -65,7 +66,7 @@ def user_lines(prompt: Prompt) -> list[Line]:
         elif note.label not in ("name", "city"):
             lines += _lines(note.text, "fact", (_STORED, today.toordinal()))
     for note in prompt.recalled:
-        if note.label != "assistant" and not note.update:
+        if note.label not in ("assistant", SHARED) and not note.update:
             time = (_STORED, (note.date or today).toordinal())
             speaker = read(plain(note.speaker or "")).words
             found = _lines(note.text, "fact" if note.label == "fact" else "user", time)
@@ -79,6 +80,16 @@ def assistant_lines(prompt: Prompt) -> list[Line]:
     replies = [note.text for note in reversed(prompt.recalled) if note.label == "assistant" and not note.update]
     replies += (each.reply for each in prompt.window)
     return [line for number, text in enumerate(replies) for line in _lines(text, "assistant", (_WINDOW, number))]
+
+
+def shared_lines(prompt: Prompt) -> dict[Line, str]:
+    """What the spaces say, each line with where it is from."""
+    return {
+        line: f"{note.origin}, {note.speaker}" if note.speaker else note.origin or ""
+        for note in prompt.recalled
+        if note.label == SHARED and not note.update
+        for line in _lines(note.text, "shared", (_STORED, (note.date or date.max).toordinal()))
+    }
 
 
 def _window_lines(messages: Iterable[str]) -> list[Line]:

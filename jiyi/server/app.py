@@ -19,7 +19,7 @@ from jiyi.errors import JiyiError, StoreError
 from jiyi.server import files
 from jiyi.server.compatible import routes as compatible
 from jiyi.server.gate import Gate
-from jiyi.server.routes import chat, memory, people, plans, transfer
+from jiyi.server.routes import chat, memory, people, plans, spaces, transfer
 from jiyi.server.state import Shared, State
 from jiyi.server.wire import Error, Json, error_response
 from jiyi.store.keys import Keys
@@ -60,7 +60,7 @@ def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE, opened:
     app.add_middleware(Gate, admin_key=admin_key, keys=Keys(state.database), rates=state.rates)
     # The gate checks the key. This only tells the OpenAPI document so.
     guarded = [Depends(HTTPBearer(auto_error=False))]
-    for part in (chat, memory, plans, transfer, people):
+    for part in (chat, memory, spaces, plans, transfer, people):
         app.include_router(part.router, prefix="/api", dependencies=guarded, responses=_ERRORS)
     app.include_router(compatible.router, dependencies=guarded, responses=_ERRORS)
     app.get("/health", tags=["health"], responses={503: _ERRORS["5XX"]})(health)

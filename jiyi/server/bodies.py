@@ -6,6 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
 from jiyi.memory.checks import MAX_CHARACTERS
 from jiyi.memory.context import SMALLEST_BUDGET
+from jiyi.memory.sharing import MOST_SPACES
+from jiyi.memory.space import DOCUMENT_CHARACTERS
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.records import FactKind, HitKind
 from jiyi.text import clean
@@ -19,10 +21,26 @@ _Cleaned = BeforeValidator(lambda value: clean(value) if isinstance(value, str) 
 Id = Annotated[str, Field(min_length=1)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_CHARACTERS), _Cleaned]
 Question = Annotated[str, Field(max_length=MAX_CHARACTERS), _Cleaned]
+Metadata = Annotated[dict[str, Any] | None, Field(description="Stored with each message, to filter by.")]
+Spaces = Annotated[list[Id], Field(max_length=MOST_SPACES, description="The spaces to recall from too.")]
+
+SINCE = "The first day or moment, in ISO 8601. With no offset it is in the user's time zone."
+UNTIL = "The last day, or the first moment that is left out."
+WHERE = "The metadata to match: for each name a value, or a list of which any will do."
 
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+
+class Filtered(Body):
+    since: str | None = Field(default=None, description=SINCE, examples=["2025-03-01"])
+    until: str | None = Field(default=None, description=UNTIL, examples=["2025-03-31"])
+    session: Id | None = None
+    where: dict[str, Any] | None = Field(default=None, description=WHERE, examples=[{"app": "support"}])
+
+    def filter(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Filtered.model_fields}
 
 
 class NewMessage(Body):
@@ -30,11 +48,19 @@ class NewMessage(Body):
     content: str | list[dict[str, Any]]
     at: str | None = Field(default=None, description="ISO 8601 with an offset.", examples=["2025-03-01T09:00:00+08:00"])
     name: str | None = None
+    metadata: Metadata = None
 
 
 class NewMessages(Body):
     messages: list[NewMessage] = Field(max_length=1000)
     session: Id = DEFAULT_SESSION
+    metadata: Metadata = None
+
+
+class NewDocument(Body):
+    name: Id
+    text: Annotated[str, Field(min_length=1, max_length=DOCUMENT_CHARACTERS), _Cleaned]
+    metadata: Metadata = None
 
 
 class FactText(Body):
@@ -49,23 +75,24 @@ class TimeZone(Body):
     time_zone: str | None = Field(max_length=100, description="Null for the server's.", examples=["Asia/Shanghai"])
 
 
-class Search(Body):
+class Search(Filtered):
     query: Question
     k: int = Field(default=10, ge=1, le=500)
     kind: HitKind | None = None
+    spaces: Spaces = []
 
 
 class ContextQuery(Body):
     query: Question
     session: Id | None = None
     budget: int | None = Field(default=None, ge=SMALLEST_BUDGET, le=10_000_000)
+    spaces: Spaces = []
 
 
-class Forgetting(Body):
-    """Exactly one of `id`, `session`, `about` and `everything`."""
+class Forgetting(Filtered):
+    """Exactly one of `id`, `about`, `everything`, and a filter: any of `session`, `since`, `until` and `where`."""
 
     id: Id | None = Field(default=None, description="A fact's or a message's.")
-    session: Id | None = None
     about: Text | None = None
     everything: StrictBool = False
     dry_run: StrictBool = Field(default=False, description="Erase nothing, and return what would go.")
@@ -99,3 +126,5 @@ class Chat(TurnBody):
     calls: list[Id] | None = Field(
         default=None, description="The ids of the waiting calls that the user can see. A yes approves no other."
     )
+    spaces: Spaces = []
+    metadata: Metadata = None

@@ -5,9 +5,9 @@ import hmac
 import math
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import parse_qsl
 
 from starlette.datastructures import Headers
@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from jiyi.agent.agent import DEFAULT_USER
 from jiyi.server.wire import client_language, error_response
 from jiyi.store.columns import digest
-from jiyi.store.keys import PREFIX, Keys
+from jiyi.store.keys import PREFIX, Access, Keys
 from jiyi.text import Language
 from jiyi.text.catalogue import Phrase
 
@@ -92,6 +92,7 @@ _HEADERS = [
 class Caller:
     user: str | None
     """Whose key it is, or None for the admin's."""
+    spaces: Mapping[str, Access] = field(default_factory=dict)
 
     def acting_for(self, named: str | None) -> str:
         if self.user is None:
@@ -99,6 +100,14 @@ class Caller:
         if named not in (None, self.user):
             raise HTTPException(403, Phrase("This key reaches only its own user's memory. Leave `user` out."))
         return self.user
+
+    def must_reach(self, spaces: Iterable[str], access: Access) -> None:
+        """The refusal is the same whether or not the space exists."""
+        for space in () if self.user is None else spaces:
+            if space not in self.spaces:
+                raise HTTPException(403, Phrase("This key is not granted the space {space!r:.60}.", space=space))
+            if access == "write" != self.spaces[space]:
+                raise HTTPException(403, Phrase("This key may only read the space {space!r:.60}.", space=space))
 
     def must_be_admin(self) -> None:
         if self.user is not None:
@@ -148,8 +157,8 @@ class Gate:
         if key and hmac.compare_digest(key.encode(), self._admin_key):
             return Caller(None)
         # It is looked up each time, so that a revoked key stops at once in every process.
-        if key.startswith(PREFIX) and (user := await asyncio.to_thread(self._keys.holder, key)):
-            return Caller(user)
+        if key.startswith(PREFIX) and (found := await asyncio.to_thread(self._keys.find, key)):
+            return Caller(found.user, found.spaces)
         problem = (
             Phrase("The key is not known, or was revoked.")
             if key

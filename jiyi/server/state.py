@@ -1,6 +1,7 @@
 """What the routes share, and how they are handed it."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Annotated, Any, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -9,12 +10,17 @@ from fastapi import Depends, Query, Request
 
 from jiyi.agent.agent import Agent, responder_of
 from jiyi.browsing import CURSOR
+from jiyi.errors import InputError
 from jiyi.memory import UserMemory
+from jiyi.memory.filters import Filter, read_filter
 from jiyi.memory.memory import services_of
+from jiyi.server.bodies import SINCE, UNTIL, WHERE
 from jiyi.server.gate import Caller, Rates
 from jiyi.server.session_queue import SessionQueue
 from jiyi.server.upstream import Upstream
+from jiyi.store.keys import Access
 from jiyi.store.session_queue import QueueTable
+from jiyi.text.catalogue import Phrase
 
 # Turns that run to their end whether or not the client is still there.
 
@@ -104,7 +110,7 @@ Shared = Annotated[State, Depends(_state)]
 Who = Annotated[Caller, Depends(_caller)]
 
 
-async def _user(
+async def _named_user(
     request: Request,
     user: Annotated[
         str | None, Query(min_length=1, description="Whose memory: by default the key's user, or `default`.")
@@ -117,7 +123,51 @@ async def _user(
     return (memory.guest if guest else memory.user)(caller.acting_for(user))
 
 
+_Named = Annotated[UserMemory, Depends(_named_user)]
+_Space = Annotated[str | None, Query(min_length=1, description="A space's memory, in the place of a user's.")]
+
+
+async def _user(request: Request, user: _Named) -> UserMemory:
+    """Passed over in silence, `space` would send a write to the wrong memory."""
+    if "space" in request.query_params:
+        raise InputError(Phrase("This route is a user's, and takes no `space`. A turn names `spaces` in its body."))
+    return user
+
+
+async def _user_or_space(request: Request, user: UserMemory, space: str | None, access: Access) -> UserMemory:
+    if space is None:
+        return user
+    if "user" in request.query_params or user.is_guest:
+        raise InputError(Phrase("Give `user` or `space`, not both."))
+    (await _caller(request)).must_reach([space], access)
+    return (await _state(request)).memory.space(space)
+
+
+async def _readable(request: Request, user: _Named, space: _Space = None) -> UserMemory:
+    return await _user_or_space(request, user, space, "read")
+
+
+async def _writable(request: Request, user: _Named, space: _Space = None) -> UserMemory:
+    return await _user_or_space(request, user, space, "write")
+
+
+async def _filter(
+    since: Annotated[str | None, Query(description=SINCE)] = None,
+    until: Annotated[str | None, Query(description=UNTIL)] = None,
+    where: Annotated[str | None, Query(description=f"{WHERE} As JSON.", examples=['{"app": "support"}'])] = None,
+) -> Filter:
+    try:
+        wanted = None if where is None else json.loads(where)
+    except (ValueError, RecursionError):
+        wanted = where  # It is refused below, as anything is that is not an object.
+    return read_filter(since, until, None, wanted)
+
+
 User = Annotated[UserMemory, Depends(_user)]
+Readable = Annotated[UserMemory, Depends(_readable)]
+"""The user's memory, or with `?space=` that of a space which the key may read."""
+Writable = Annotated[UserMemory, Depends(_writable)]
+Only = Annotated[Filter, Depends(_filter)]
 Cursor = Annotated[str | None, Query(pattern=CURSOR, description="The `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=500)]
 PAGE = 50

@@ -1,14 +1,15 @@
 """A user's archive: their sessions, their messages, and the trace of each turn."""
 
-from collections.abc import Callable, Iterable, Iterator
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 from typing import Any
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import Text, bindparam, delete, func, insert, select, type_coerce, update
 
-from jiyi.records import DISCARDED, Message, ToolCall, Trace
+from jiyi.records import DISCARDED, Document, Message, ToolCall, Trace
 from jiyi.store.columns import digest, digest_number, row_number
 from jiyi.store.schema import analyses, fingerprints, messages, sessions, traces
 from jiyi.store.search_data import SEARCHABLE, SearchData
@@ -78,6 +79,7 @@ _SELECT = (
         _c.tool_call_id,
         sessions.c.name,
         _c.round,
+        _c.metadata,
     )
     .join(sessions, sessions.c.id == _c.session_id)
     .where(owned(messages))
@@ -112,6 +114,19 @@ _SAID_BETWEEN = (
     .order_by(_c.at, _c.id)
     .limit(bindparam("limit"))
 )
+_IN_PERIOD = (
+    select(_c.id, _c.session_id, type_coerce(_c.metadata, Text))
+    .where(owned(messages), _c.at >= bindparam("since"), _c.at < bindparam("until"))
+    .order_by(_c.id)
+)
+_IN_SESSION_AND_PERIOD = _IN_PERIOD.where(_c.session_id == bindparam("session"))
+_DOCUMENTS = (
+    select(func.min(_c.id), func.count())
+    .where(owned(messages), _c.role == "document")
+    .group_by(_c.session_id)
+    .order_by(func.min(_c.id).desc())
+)
+_FIRST_MOMENT, _LAST_MOMENT = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _INSERT = insert(messages)
 _UPDATE = update(messages).where(owned(messages), _c.id == bindparam("message"))
 _DELETE = delete(messages).where(owned(messages), listed(_c.id))
@@ -152,6 +167,11 @@ class Messages(UserTable):
         rows = self._run_for(_BY_ID, map(message_number, ids))
         return {message.id: message for message in map(_message, rows)}
 
+    def in_order(self, ids: Collection[str]) -> list[Message]:
+        """The same as a list, in the order of the ids."""
+        found = self.get(ids)
+        return [found[id] for id in ids if id in found]
+
     def rounds(self, session: Session, first: int, last: int) -> list[Message]:
         """The messages of the rounds from `first` to `last`, both included. Rounds count from 1."""
         return [_message(row) for row in self._run(_ROUNDS, session=session.id, first=first, last=last).all()]
@@ -165,6 +185,27 @@ class Messages(UserTable):
             if len(rows) < _PAGE:
                 return
             after = rows[-1][0]
+
+    def matching(
+        self,
+        session: Session | None,
+        since: datetime | None,
+        until: datetime | None,
+        accepts: Callable[[dict[str, Any]], bool] | None,
+    ) -> dict[str, int]:
+        """By id, the session's number for each message of that time whose metadata is accepted. No text is read."""
+        period = {"since": since or _FIRST_MOMENT, "until": until or _LAST_MOMENT}
+        statement = _IN_SESSION_AND_PERIOD if session else _IN_PERIOD
+        rows = self._run(statement, session=session and session.id, **period).all()
+        if accepts:  # Many messages have the same metadata, so each is read once.
+            accepted = {written for written in {row[2] for row in rows} if written and accepts(json.loads(written))}
+            rows = [row for row in rows if row[2] in accepted]
+        return {f"m{number}": session_number for number, session_number, _ in rows}
+
+    def documents(self) -> list[Document]:
+        """The newest first."""
+        sizes = {f"m{first}": count for first, count in self._run(_DOCUMENTS)}
+        return [Document(first.session, sizes[first.id], first.at, first.metadata) for first in self.in_order(sizes)]
 
     def analysed(self, stamp: int, after: str, limit: int) -> list[tuple[Message, bytes | None]]:
         """The next searchable messages after that one, each with its stored analysis."""
@@ -206,7 +247,12 @@ def message_number(message_id: str) -> int:
 
 def _wording(message: Message) -> dict[str, Any]:
     calls = [{"id": call.id, "name": call.name, "args": call.args} for call in message.tool_calls]
-    return {"text": message.text, "name": message.name, "tool_calls": calls or None}
+    return {
+        "text": message.text,
+        "name": message.name,
+        "tool_calls": calls or None,
+        "metadata": message.metadata or None,
+    }
 
 
 @cache
@@ -215,11 +261,10 @@ def _zone(seconds: int) -> timezone:
 
 
 def _message(row: Row) -> Message:
-    number, role, text, at, offset, name, calls, call_id, session, round_number = row
+    number, role, text, at, offset, name, calls, call_id, session, round_number, metadata = row
     tool_calls = tuple(ToolCall(**call) for call in calls) if calls else ()
-    return Message(
-        role, text, at.astimezone(_zone(offset)), name, tool_calls, call_id, f"m{number}", session, round_number
-    )
+    at = at.astimezone(_zone(offset))
+    return Message(role, text, at, name, tool_calls, call_id, f"m{number}", session, round_number, metadata or {})
 
 
 # Traces

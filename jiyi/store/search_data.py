@@ -26,7 +26,7 @@ _UNEMBEDDED = {
     .limit(bindparam("limit"))
     for prefix, table, lacks in (("m", messages, _MESSAGE_LACKS), ("f", facts, _FACT_LACKS))
 }
-_BEHIND = select(users.c.name, users.c.guest).where(
+_BEHIND = select(users.c.name, users.c.guest, users.c.space).where(
     users.c.name.is_not(None),
     users.c.id.in_(union(select(messages.c.user_id).where(_MESSAGE_LACKS), select(facts.c.user_id).where(_FACT_LACKS))),
 )
@@ -49,10 +49,10 @@ def stamp_of(maker: str) -> int:
     return digest_number(maker)
 
 
-def lacking_vectors(database: Database, stamp: int) -> list[tuple[str, bool]]:
-    """Each user who has text with no vector, and whether they are a guest. It spans users, but returns no text."""
+def lacking_vectors(database: Database, stamp: int) -> list[tuple[str, bool, bool]]:
+    """Who has text with no vector, and whether each is a guest or a space. It spans users, but returns no text."""
     with database.read() as connection:
-        return [(name, guest) for name, guest in connection.execute(_BEHIND, {"stamp": stamp})]
+        return [(name, guest, space) for name, guest, space in connection.execute(_BEHIND, {"stamp": stamp})]
 
 
 class SearchData(UserTable):

@@ -20,6 +20,7 @@ _EARLIEST = (
     select(func.min(messages.c.at)).where(owned(messages)),
     select(func.min(facts.c.since)).where(owned(facts)),
 )
+_EARLIEST_SAID = _EARLIEST[0].where(messages.c.role != "document")
 _MESSAGE_NUMBERS = (
     select(messages.c.id)
     .where(owned(messages), messages.c.id > bindparam("after"))
@@ -62,7 +63,8 @@ class Transfers(UserTable):
         return min(filter(None, (self._run(statement).scalar() for statement in _EARLIEST)), default=None)
 
     def earliest_message(self) -> datetime | None:
-        return self._run(_EARLIEST[0]).scalar()
+        """The time of the oldest message of any conversation."""
+        return self._run(_EARLIEST_SAID).scalar()
 
     def message_numbers(self) -> Iterator[int]:
         return (row[0] for row in self._pages(_MESSAGE_NUMBERS))

@@ -39,14 +39,15 @@ _zone_named = cache(ZoneInfo)  # Its own cache holds only eight, and reads a fil
 
 @dataclass(frozen=True, slots=True)
 class Owner:
-    """A user. A guest is a session that is its own user, and is never the named user of the same name."""
+    """A user, a guest or a space. A guest is a session that is its own user. Each kind has names of its own."""
 
     name: str
     guest: bool = False
+    space: bool = False
 
     @property
     def key(self) -> str:
-        return digest(("guest:" if self.guest else "user:") + self.name)
+        return digest(("space:" if self.space else "guest:" if self.guest else "user:") + self.name)
 
 
 class UserRows:
@@ -128,7 +129,8 @@ def rows_to_change(connection: Transaction, owner: Owner, default_zone: tzinfo, 
     if not connection.execute(_CHANGE, {"user_key": key, **named}).rowcount:
         connection.lock(key)  # There is no row to lock, and another write may be making it.
         if not connection.execute(_CHANGE, {"user_key": key, **named}).rowcount and create:
-            connection.execute(_INSERT, {"key": key, "guest": owner.guest, "version": 1, "epoch": 0, **named})
+            kind = {"guest": owner.guest, "space": owner.space}
+            connection.execute(_INSERT, {"key": key, "version": 1, "epoch": 0, **kind, **named})
     return UserRows(connection, owner, default_zone)
 
 
@@ -137,23 +139,24 @@ def rows_to_change(connection: Transaction, owner: Owner, default_zone: tzinfo, 
 _RECENT = (
     select(users.c.name, users.c.guest, users.c.version, sessions.c.name, users.c.epoch, sessions.c.last_message)
     .join(users, users.c.id == sessions.c.user_id)
-    .where(sessions.c.last_message > 0)
+    .where(sessions.c.last_message > 0, ~users.c.space)
     .order_by(sessions.c.last_message.desc())
     .limit(bindparam("limit"))
 )
 _LISTED = (
     select(users.c.name, users.c.guest, users.c.version)
-    .where(users.c.listed > 0, users.c.name.is_not(None))
+    .where(users.c.listed > 0, users.c.name.is_not(None), ~users.c.space)
     .order_by(users.c.listed.desc())
     .limit(bindparam("limit"))
 )
+_OF_KIND = (users.c.name.is_not(None), users.c.space == bindparam("spaces"))
 _PAGE = (
     select(users.c.id, users.c.name, users.c.guest)
-    .where(users.c.name.is_not(None), users.c.id > bindparam("after"))
+    .where(*_OF_KIND, users.c.id > bindparam("after"))
     .order_by(users.c.id)
     .limit(bindparam("limit"))
 )
-_EVERYONE = select(users.c.name, users.c.guest).where(users.c.name.is_not(None)).order_by(users.c.id)
+_EVERYONE = select(users.c.name, users.c.guest).where(*_OF_KIND).order_by(users.c.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,14 +181,18 @@ def listed_users(database: Database, limit: int) -> dict[Owner, int]:
         return {Owner(name, guest): version for name, guest, version in connection.execute(_LISTED, {"limit": limit})}
 
 
-def everyone(database: Database) -> list[Owner]:
-    """Every user and guest who has not been forgotten, the oldest first."""
+def everyone(database: Database, *, spaces: bool = False) -> list[Owner]:
+    """Every user and guest who has not been forgotten, or else every space; the oldest first."""
     with database.read() as connection:
-        return [Owner(name, guest) for name, guest in connection.execute(_EVERYONE)]
+        return [Owner(name, guest, spaces) for name, guest in connection.execute(_EVERYONE, {"spaces": spaces})]
 
 
-def user_page(database: Database, after: Position, limit: int) -> list[tuple[Position, Owner]]:
+def all_owners(database: Database) -> list[Owner]:
+    return [*everyone(database), *everyone(database, spaces=True)]
+
+
+def user_page(database: Database, after: Position, limit: int, *, spaces: bool = False) -> list[tuple[Position, Owner]]:
     """The oldest first. It reads no stored text but ids."""
     with database.read() as connection:
-        rows = connection.execute(_PAGE, {"after": after[0], "limit": limit})
-        return [((number, 0), Owner(name, guest)) for number, name, guest in rows]
+        rows = connection.execute(_PAGE, {"after": after[0], "limit": limit, "spaces": spaces})
+        return [((number, 0), Owner(name, guest, spaces)) for number, name, guest in rows]

@@ -32,7 +32,7 @@ def count_tokens(text: str) -> int:
     return -(-sum(text.encode("utf-8", "replace").translate(_PRICES)) // _PARTS)
 
 
-def _fitting(text: str, tokens: int) -> int:
+def fitting(text: str, tokens: int) -> int:
     """How many leading characters of the text fit."""
     low, high = 0, min(len(text), tokens * _PARTS // _price(ord(" ")))
     while low < high:
@@ -47,7 +47,7 @@ def cut(text: str, tokens: int) -> str:
         return text
     room = tokens - count_tokens(CUT_MARK)
     if room <= 0:
-        return text[: _fitting(text, max(tokens, 0))]
-    head = _fitting(text, room - room // 3)
-    tail = _fitting(text[::-1], room // 3)
+        return text[: fitting(text, max(tokens, 0))]
+    head = fitting(text, room - room // 3)
+    tail = fitting(text[::-1], room // 3)
     return text[:head] + CUT_MARK + text[len(text) - tail :]

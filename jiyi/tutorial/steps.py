@@ -26,10 +26,11 @@ EARLY_ROUNDS = 8
 """How many rounds are read beyond the window, for `trim_history` to drop or `summarize_early_history` to sum up."""
 
 
-def begin_turn(agent: Agent, user: str | None, session: str, text: str) -> Turn:
+def begin_turn(agent: Agent, user: str | None, session: str, text: str, spaces: Sequence[str] | None = None) -> Turn:
     """Save what the user said, with the facts in it. A request to forget is met here."""
     responder, session = responder_of(agent), checked_id(session, "session")
-    return responder.begin(responder.question(handle_of(memory_for(agent.memory, user, session)), session, text))
+    handle = handle_of(memory_for(agent.memory, user, session))
+    return responder.begin(responder.question(handle, session, text, spaces=spaces))
 
 
 def read_memory(turn: Turn, rounds: int) -> tuple[list[dict[str, str]], dict[str, Any]]:

@@ -115,8 +115,8 @@ def test_a_named_user_is_the_only_one_written(full, other):
 @pytest.mark.parametrize("sort_keys", [False, True])
 def test_a_newer_version_is_refused_before_anything_is_stored(memory, other, sort_keys):
     say(memory, "hello")
-    newer = json.dumps(json.loads(exported(memory)) | {"version": 2}, sort_keys=sort_keys)
-    with pytest.raises(JiyiError, match=r"newer jiyi \(version 2.*Nothing was added"):
+    newer = json.dumps(json.loads(exported(memory)) | {"version": 3}, sort_keys=sort_keys)
+    with pytest.raises(JiyiError, match=r"newer jiyi \(version 3.*Nothing was added"):
         load(other, newer.encode())
 
 

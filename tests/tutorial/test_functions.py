@@ -182,3 +182,10 @@ def test_with_postgresql_the_paths_hold_no_password_and_still_name_the_store(clu
     with Memory(url) as memory:
         assert memory.user("ada").profile() == {"city": "Leeds"}
     assert list(Path().iterdir()) == []
+
+
+def test_ask_agent_recalls_from_the_spaces_that_it_is_given(tutorial):
+    with Memory(tutorial.MEMORY_DIR) as memory:
+        memory.space("team").add_document("The release is on Friday.", "plan.md")
+    assert "Friday" not in tutorial.ask_agent("one", "When is the release?")
+    assert "Friday" in tutorial.ask_agent("two", "When is the release?", spaces=["team"])

@@ -67,7 +67,7 @@ class JsonFiles:
 
     def profile_changed(self, owner: Owner) -> None:
         """The same, for a user who may have no session to earn them a place."""
-        if not self._files:
+        if owner.space or not self._files:
             return
         with writing(self._database) as state:
             if not state.rows(owner).sessions.all():
@@ -84,7 +84,7 @@ class JsonFiles:
 
     def owe(self, erased: Erased) -> None:
         """Note, within an erasure's transaction, what the files must lose, even if they are not kept."""
-        if self._exist():
+        if self._exist() and not erased.owner.space:  # The files hold users alone.
             try:
                 write_note(self._folder, erased)
             except OSError as error:
@@ -95,6 +95,7 @@ class JsonFiles:
 
     def forget(self, *unnoted: Erased) -> None:
         """Take these, and what the notes name, out of the files and their copies, and then remove the notes."""
+        unnoted = tuple(erased for erased in unnoted if not erased.owner.space)
         if not ((is_owed := self.are_owed()) or (unnoted and self._exist())):
             return
         try:

@@ -8,7 +8,7 @@ from jiyi.memory.facts import expiry
 from jiyi.memory.forgetting import Selection, forget
 from jiyi.memory.services import Handle, Services
 from jiyi.store import Owner, UserStore
-from jiyi.store.users import everyone
+from jiyi.store.users import all_owners
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +36,10 @@ def clean(services: Services, owners: list[Owner] | None = None) -> Cleaned:
     """Clean these users, or all, and finish any erasure that was cut short."""
     facts = messages = 0
     lifetimes, days = services.settings.expiry, services.settings.retention_days
-    for owner in everyone(services.database) if owners is None else owners:
-        store, now = UserStore(services.database, owner), services.now()
+    for owner in all_owners(services.database) if owners is None else owners:
+        store = UserStore(services.database, owner)
         with store.read() as rows:
+            now = services.now().astimezone(rows.zone)
             current = rows.facts.all()
             earliest = rows.transfers.earliest_message() if days else None
         if len(expiry.in_force(current, lifetimes, now)) < len(current):

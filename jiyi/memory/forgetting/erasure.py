@@ -9,9 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import chain, islice
+from itertools import chain, islice, product
 
 from jiyi.forks import cached_property
+from jiyi.memory import window
 from jiyi.memory.facts import with_versions
 from jiyi.memory.facts.speakers import split_key
 from jiyi.memory.facts.statements import read_statements
@@ -81,9 +82,10 @@ class Erasure:
     def _whole_messages(self) -> Iterator[Message]:
         """A user's message goes with its answer."""
         chosen, ids = self.selection, set(self.selection.messages)
+        ids.update(chosen.matching.messages(self._held.rows) if chosen.matching else ())
         for whole in self._held.rounds:
             named = [message for message in whole if message.id in ids]
-            is_old = chosen.before and all(message.at < chosen.before for message in whole)
+            is_old = chosen.before and all(one.at < chosen.before and one.role != "document" for one in whole)
             if chosen.everything or whole[0].session == chosen.session or is_old or whole[0] in named:
                 yield from whole
             elif named:
@@ -93,15 +95,17 @@ class Erasure:
         chosen = self.selection
         if chosen.everything:
             return {session.name for session in self._held.rows.sessions.all() if session.name}
-        if chosen.before:
+        if chosen.before or chosen.matching:
             living = {whole[0].session for whole in self._held.rounds if whole[0].id not in self.messages}
             return {message.session for message in self.messages.values()} - living
         return set() if chosen.session is None else {chosen.session}
 
     def _orphans(self, named: Container[str]) -> Iterator[Fact]:
         """The facts that go with their source. One that was also said elsewhere gets that as its source."""
-        for fact in () if self.selection.everything else self._held.facts:
-            if fact.source in self.messages and fact.id not in named:
+        matching, held = self.selection.matching, self._held
+        picked = {fact.id for fact in matching.facts(held.facts, (), held.rows.zone)} if matching else set()
+        for fact in () if self.selection.everything else held.facts:
+            if (fact.source in self.messages or fact.id in picked) and fact.id not in named:
                 again = None if self.selection.before else next(self._restatements(fact, retracting=False), None)
                 if again or self.selection.before:
                     self.new_sources[fact.id] = again
@@ -203,6 +207,7 @@ class Erasure:
             if not (left := [message for message in whole if message.id not in self.messages]):
                 continue
             first, texts = left[0], [[one.text, one.name, *(str(call.args) for call in one.tool_calls)] for one in left]
+            texts += ([str(one.metadata)] for one in left if one.metadata)
             near = list({one.told: one for message in left for one in suspects.get(message.id, ())}.values())
             is_request = first.id == self.selection.request
             answered = [one.told for one in near if is_request or first.id in one.sources]
@@ -259,6 +264,11 @@ class Erasure:
             for first, *_ in self._held.rounds:
                 if first.session == message.session and first.round > message.round:
                     seen.setdefault(first.id, []).append(message.id)
+        if self.selection.matching:  # It may take thousands, so each is looked for only while a window could hold it.
+            firsts = {(first.session, first.round): first.id for first, *_ in self._held.rounds}
+            for message, step in product(erased.values(), range(1, window.ROUNDS + 1)):
+                if later := firsts.get((message.session, message.round + step)):
+                    seen.setdefault(later, []).append(message.id)
         seen = {first: ids for first, ids in seen.items() if first not in self.messages}
         told = {id: self._told_in(erased[id]) for ids in seen.values() for id in ids if id in erased}
         return {first: [one for id in ids for one in told.get(id, ())] for first, ids in seen.items()}
@@ -299,5 +309,6 @@ def reworded(messages: Sequence[Message], answers: Redactor, names: Redactor, qu
         else:
             text = mark_for(messages[0].text) if message.tool_call_id in tainted else answers(message.text)
         name = message.name if message.role == "tool" else message.name and names(message.name)
-        result.append(replace(message, text=text, name=name, tool_calls=calls))
+        metadata = {names(key): answers.throughout(value) for key, value in message.metadata.items()}
+        result.append(replace(message, text=text, name=name, tool_calls=calls, metadata=metadata))
     return result

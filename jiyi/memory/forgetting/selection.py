@@ -12,6 +12,7 @@ from jiyi.memory.facts.speakers import other_speaker, split_key, unattributed
 from jiyi.memory.facts.statements import read_statements
 from jiyi.memory.facts.values import is_personal, stating, values_of
 from jiyi.memory.facts.wording import other_keys
+from jiyi.memory.filters import Filter
 from jiyi.memory.forgetting.requests import ForgetRequest, proposed_subject, read_subject
 from jiyi.records import Fact, Message
 from jiyi.store import UserRows
@@ -41,6 +42,8 @@ class Selection:
     """Older rounds go, and what was learnt from them stays."""
     request: str = ""
     """The id of the stored message that asked for this. It may name what goes."""
+    matching: Filter | None = None
+    """The messages that meet it go, and so do the facts that came from them."""
 
 
 class Holdings:
@@ -83,7 +86,7 @@ class Holdings:
     @cached_property
     def _views(self) -> list[tuple[Message, str]]:
         texts = (
-            (one, [one.text, one.name or "", *(str(call.args) for call in one.tool_calls)])
+            (one, [one.text, one.name or "", *(str(call.args) for call in one.tool_calls), str(one.metadata or "")])
             for one in self.messages.values()
         )
         return [(message, view_of("\n".join(parts))) for message, parts in texts]

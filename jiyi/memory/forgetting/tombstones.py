@@ -14,7 +14,7 @@ _EVERYTHING, _SESSION, _VALUE = "everything\0", "session\0", "value\0"
 
 def lost_since(context: Context, question: Message, rows: UserRows, session: Session) -> Redactor:
     """Blanks the words that the prompt held and the store holds no longer. Another process may have erased them."""
-    shown: list[Message | Hit] = [question, *context.window, *context.recalled]
+    shown: list[Message | Hit] = [question, *context.window, *(hit for hit in context.recalled if not hit.space)]
     then = "\n".join([*map(_text, shown), *(note.text for note in (*context.notes, *context.carried))])
     stored = rows.messages.get(item.id for item in shown).values()
     summaries = (one.summary for one in (rows.sessions.all() if context.carried else [session]))
@@ -44,4 +44,5 @@ def forgotten_since(rows: UserRows, session: str, said: Sequence[Message]) -> Re
 def _text(item: Message | Hit) -> str:
     calls = item.tool_calls if isinstance(item, Message) else ()
     updates = item.updates if isinstance(item, Hit) else ()
-    return "\n".join([item.text, *(str(call.args) for call in calls), *(fact.text for fact in updates)])
+    data = [*(call.args for call in calls), *item.metadata.values()]
+    return "\n".join([item.text, *map(str, data), *(fact.text for fact in updates)])

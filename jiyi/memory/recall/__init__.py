@@ -85,10 +85,14 @@ class Recall:
         facts: Known,
         among: Among = "current",
         messages: bool = True,
+        picked: Collection[str] | None = None,
         exclude: Collection[str] = (),
         least: float = 0.0,
     ) -> Found:
-        """The best `k` of the user's messages and facts whose relevance is above `least`, with rankings."""
+        """The best `k` of the user's messages and facts whose relevance is above `least`, with rankings.
+
+        If a filter has `picked` ids, nothing else is ranked.
+        """
         if not (rows.id and k and query.strip()):
             return []
         by_id = {} if among == "none" else facts.current if among == "current" else facts.current_and_past
@@ -101,7 +105,7 @@ class Recall:
         asked, depth = Query.read(query, now.astimezone(rows.zone)), max(k, DEPTH) if self._reranker else k
         with cached.lock:
             hidden.update(cached.other_facts(by_id))
-            only = None if messages else by_id
+            only = (None if messages else by_id) if picked is None else [id for id in picked if messages or id in by_id]
             ranked = cached.index.search(asked, embedding, depth + _SPARE, exclude=hidden, among=only, least=least)
             self.cache.weigh(rows.id, cached)
         ranked, stored = _worth_showing(rows, ranked, depth, by_id, facts)
@@ -198,4 +202,5 @@ def hit_of(source: Message | Fact, score: float, known: Known) -> Hit:
         hit = Hit(source.id, "fact", source.text, source.since, score, fact_kind=source.kind)
         return replace(hit, starts=source.starts, ends=source.ends, updates=known.updates_of(source))
     whose = source.role, source.name, source.session
-    return Hit(source.id, "message", source.text, source.at, score, *whose, updates=known.updates_to(source))
+    updates = known.updates_to(source)
+    return Hit(source.id, "message", source.text, source.at, score, *whose, updates=updates, metadata=source.metadata)

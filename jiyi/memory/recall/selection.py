@@ -97,6 +97,7 @@ def recalled(
     shown: Collection[str],
     first: Sequence[Hit] = (),
     is_answered: bool = False,
+    least: float = THRESHOLD,
 ) -> list[Hit]:
     """The best hits that fit in `tokens`. `shown` holds the ids of what the prompt has anyway.
 
@@ -115,7 +116,7 @@ def recalled(
     among: Among = "past too" if looks_back else "current"
     hidden = {id for id in shown if not facts.replaced_by(id)} if looks_back else shown
     for text in queries:
-        hits = recall.find(rows, text, _CANDIDATES, now=now, facts=facts, among=among, exclude=hidden, least=THRESHOLD)
+        hits = recall.find(rows, text, _CANDIDATES, now=now, facts=facts, among=among, exclude=hidden, least=least)
         for pair in hits:
             if pair[0].id not in found or pair[0].score > found[pair[0].id][0].score:
                 found[pair[0].id] = pair

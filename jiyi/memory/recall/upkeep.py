@@ -94,8 +94,8 @@ class Upkeep:
         if not (embedder or self._embedder.is_absent()):
             self._swept = False
             return
-        for name, guest in lacking_vectors(self._database, embedder.stamp if embedder else 0):
-            self.remind(Owner(name, guest))
+        for name, guest, space in lacking_vectors(self._database, embedder.stamp if embedder else 0):
+            self.remind(Owner(name, guest, space))
 
     def _catch_up(self, owner: Owner) -> None:
         closings, until = self._closings, time.monotonic() + _TURN_SECONDS

@@ -201,10 +201,12 @@ class Masker:
 
     def message(self, message: Message, previous: str = "") -> Message:
         calls = tuple(replace(call, args=self.within(call.args)) for call in message.tool_calls)
+        metadata = self.within(message.metadata)
         text = self.text(message.text, previous if message.role == "user" else "")
         name = message.name and self.text(message.name)
-        same = (text, name, calls) == (message.text, message.name, message.tool_calls)
-        return message if same else replace(message, text=text, name=name, tool_calls=calls)
+        metadata = self._echoes(metadata) if self.found else metadata  # It may repeat a secret of the text.
+        same = (text, name, calls, metadata) == (message.text, message.name, message.tool_calls, message.metadata)
+        return message if same else replace(message, text=text, name=name, tool_calls=calls, metadata=metadata)
 
     def messages(self, messages: Iterable[Message], previous: str = "") -> list[Message]:
         masked = []

@@ -33,8 +33,9 @@ from jiyi.text.tokens import count_tokens
 class Relay:
     """`response` is set as soon as its status is known. The call then runs on, whether or not anyone reads it."""
 
-    def __init__(self, state: State, user: UserMemory, body: Completion) -> None:
+    def __init__(self, state: State, user: UserMemory, body: Completion, spaces: list[str]) -> None:
         self._state, self._upstream, self._user, self._body = state, state.upstream, handle_of(user), body
+        self._spaces = spaces
         self.response: asyncio.Future[Response] = asyncio.get_running_loop().create_future()
         self._sent = body.model_dump(exclude_unset=True)
         if body.model in (None, "", "jiyi"):
@@ -90,7 +91,9 @@ class Relay:
     def _begin(self, place: Place) -> None:
         said, *self._steps = place.transcript.current.messages
         # The client's tools take the place of memory's own, so what to keep and recall is never left to the model.
-        question = read_question(self._user, place.session, said.text, name=said.name, mode="auto", wordless=True)
+        question = read_question(
+            self._user, place.session, said.text, name=said.name, mode="auto", wordless=True, spaces=self._spaces
+        )
         turn = self._turn = Turn.begin(question, place, writer=self._state.responder.writer)
         if turn.direct_answer is None:
             self._sent["messages"] = with_memory(self._body, turn.recall_for_client(), turn.question.text)

@@ -27,6 +27,9 @@ async def chat_completions(
         str,
         Header(alias="X-Jiyi-Session", description="Percent-encoded. By default it is worked out from the history."),
     ] = "",
+    spaces: Annotated[
+        str, Header(alias="X-Jiyi-Spaces", description="The spaces to recall from too: percent-encoded, with commas.")
+    ] = "",
 ) -> Response:
     """The configured endpoint's own reply, to these messages with the user's memory added."""
     # Clients fill `user` in as they please, so with a user's key it is passed on and means nothing here.
@@ -35,8 +38,10 @@ async def chat_completions(
         state.rates.charge(user.id)
     if (at := body.question_at) is not None:
         checked_text(body.said[at].text, empty=bool(body.said[at].attachments))
-    named = _decoded(session)
-    relay = Relay(state, user, body)
+    named = _decoded(session, "X-Jiyi-Session")
+    shared = [name for part in spaces.split(",") if (name := _decoded(part.strip(" \t"), "X-Jiyi-Spaces"))]
+    caller.must_reach(shared, "read")
+    relay = Relay(state, user, body, shared)
     state.detached.start(relay.run(named))
     return await asyncio.shield(relay.response)
 
@@ -59,8 +64,8 @@ async def get_model(state: Shared, model: str) -> dict[str, Any]:
     raise HTTPException(404, Phrase("No such model is listed."))
 
 
-def _decoded(header: str) -> str | None:
+def _decoded(header: str, name: str) -> str | None:
     try:
         return unquote_to_bytes(header.encode("latin-1")).decode() or None
     except UnicodeError:
-        raise InputError(Phrase("X-Jiyi-Session must be percent-encoded UTF-8.")) from None
+        raise InputError(Phrase("{name} must be percent-encoded UTF-8.", name=name)) from None

@@ -16,14 +16,14 @@ from jiyi.agent.streaming import AsyncStream
 from jiyi.browsing import SourcedHit
 from jiyi.errors import InputError, StoreError
 from jiyi.memory import UserMemory, confirmations
-from jiyi.memory.checks import checked_text
+from jiyi.memory.checks import checked_metadata, checked_text
 from jiyi.memory.confirmations import checked_calls
 from jiyi.memory.question import Question
 from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.plans import Plan
 from jiyi.records import ToolCall
 from jiyi.server import bodies
-from jiyi.server.state import Shared, State, User
+from jiyi.server.state import Shared, State, User, Who
 from jiyi.server.wire import STREAMED, Events, event, explained
 from jiyi.text.catalogue import Phrase
 from jiyi.text.consent import read_yes_no
@@ -53,16 +53,25 @@ _ANSWER = TypeAdapter(Answer)
 
 
 @router.post("/chat", response_model=Answer, responses=STREAMED)
-async def chat(request: Request, state: Shared, user: User, body: bodies.Chat) -> Answer | Events:
+async def chat(request: Request, state: Shared, user: User, caller: Who, body: bodies.Chat) -> Answer | Events:
     """One turn. With `stream`, `text` and `tool` events come as it goes, and the last event is `reply` or `error`."""
     checked_text(body.text)
+    caller.must_reach(body.spaces, "read")
+    checked_metadata(body.metadata)
     calls = checked_calls(body.calls)
     bare_yes = request if calls is None and read_yes_no(body.text) else None
     if bare_yes is not None:
         calls = await _waiting_now(user, body.session)
 
     start = partial(
-        state.responder.question, handle_of(user), body.session, body.text, incognito=body.incognito, approves=calls
+        state.responder.question,
+        handle_of(user),
+        body.session,
+        body.text,
+        incognito=body.incognito,
+        approves=calls,
+        spaces=body.spaces,
+        metadata=body.metadata,
     )
     left = asyncio.get_running_loop().create_future() if body.stoppable else None
     return await ChatTurn(state, user, body, start, body.incognito, left, bare_yes).respond()

@@ -15,7 +15,7 @@ from jiyi.errors import InputError
 from jiyi.formats.sources import CHUNK
 from jiyi.memory import UserMemory
 from jiyi.server.gate import Caller
-from jiyi.server.state import Shared, User, Who
+from jiyi.server.state import Readable, Shared, Who, Writable
 from jiyi.server.wire import Json, explained
 from jiyi.text.catalogue import Phrase, system_reason
 
@@ -38,7 +38,7 @@ async def import_file(
     request: Request,
     state: Shared,
     caller: Who,
-    user: User,
+    user: Writable,
     everyone: Annotated[bool, Query(description="Let the file say whose each part is. Admin only.")] = False,
     restore: Annotated[bool, Query(description="Also bring back what was forgotten. For a jiyi export only.")] = False,
 ) -> Any:
@@ -54,7 +54,7 @@ async def import_file(
             try:
                 async with state.transfers:
                     report = await asyncio.to_thread(
-                        formats.import_file, state.memory, file, user=name, restore=restore
+                        formats.import_file, state.memory, file, restore=restore, **_naming(user, name)
                     )
             except formats.ImportStoppedError as error:
                 status, body = explained(error)
@@ -67,15 +67,15 @@ async def export(
     request: Request,
     state: Shared,
     caller: Who,
-    user: User,
-    everyone: Annotated[bool, Query(description="Everyone's memory, guests' too. Admin only.")] = False,
+    user: Readable,
+    everyone: Annotated[bool, Query(description="Everyone's memory, guests' and spaces' too. Admin only.")] = False,
 ) -> StreamingResponse:
     """A user's whole memory, as a file that an import restores."""
     name = _whose(request, caller, user, everyone)
     with _disk(), ExitStack() as unless_sent:
         file = unless_sent.enter_context(TemporaryFile())
         async with state.one_transfer(name), state.transfers:
-            await asyncio.to_thread(formats.export, state.memory, file, user=name, everyone=everyone)
+            await asyncio.to_thread(formats.export, state.memory, file, everyone=everyone, **_naming(user, name))
         unless_sent.pop_all()
     headers = {"Content-Disposition": 'attachment; filename="jiyi-export.json"', "Content-Length": str(file.tell())}
     return StreamingResponse(_chunks(file), media_type="application/json", headers=headers)
@@ -84,12 +84,18 @@ async def export(
 def _whose(request: Request, caller: Caller, user: UserMemory, everyone: bool) -> str | None:
     if everyone:
         caller.must_be_admin()
+        if user.is_space:
+            raise InputError(Phrase("Give `space` or `everyone`, not both."))
         if "user" in request.query_params:
             raise InputError(Phrase("Give `user` or `everyone`, not both."))
         return None
     if user.is_guest:
         raise InputError(Phrase("A guest's memory moves only with everyone's. Use `everyone=true`."))
     return user.id
+
+
+def _naming(user: UserMemory, name: str | None) -> dict[str, Any]:
+    return {"space" if user.is_space else "user": name}
 
 
 @contextmanager

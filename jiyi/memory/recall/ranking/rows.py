@@ -222,7 +222,7 @@ class Rows:
         self.length.extend(analyses.lengths + 1)
         self.total_length += float(analyses.lengths.sum()) + len(messages)
         self.traits.extend(analyses.traits)
-        self.assistant.extend([message.role != "user" for message in messages])
+        self.assistant.extend([message.role == "assistant" for message in messages])
         self.speaker.extend([self._speaker(message.name) for message in messages])
         owners, slots = np.nonzero(analyses.periods[:, :, 0])
         self.periods.extend(np.column_stack((owners + start, analyses.periods[owners, slots])))
