@@ -136,7 +136,8 @@ def build_context(
 
     if session:
         lines = _summary(rows, session, certain, asking, summary_room)
-        lines = [replace(line, update=in_words(facts.updates_in(line.text), now.tzinfo)) for line in lines]
+        lines = _with_updates(lines, facts, now, recall_room // 3)
+        recall_room -= sum(_tokens([line]) - _tokens([replace(line, update="")]) for line in lines if line.update)
         notes += lines
         room -= _tokens(lines)
 
@@ -144,6 +145,7 @@ def build_context(
     latest = [message for whole in certain for message in whole]
     earlier = resumed(recall, rows, query, now=now, facts=facts, session=session_name, shown=shown)
     carried = [replace(earlier.summary, text=cut(earlier.summary.text, recall_room // 3))] if earlier.summary else []
+    carried = _with_updates(carried, facts, now, recall_room // 6) if _tokens(carried) <= recall_room * 2 // 3 else []
     used = lessons.about(facts, (call.name for message in latest for call in message.tool_calls))
     first = [*_corrections(facts, latest, shown), *(hit_of(fact, 1.0, facts) for fact in used), *earlier.lines]
     recall_room, room, shown = recall_room - _tokens(carried), room - _tokens(carried), shown | stated.keys()
@@ -167,6 +169,17 @@ def build_context(
         recalled = [hit for hit in recalled if hit.id not in shown]
     messages = tuple(message for whole in kept for message in whole)
     return Context(query, now, tuple(notes), messages, tuple(recalled), carried=tuple(carried), standing=tuple(stated))
+
+
+def _with_updates(lines: Sequence[Note], facts: Known, now: datetime, room: int) -> list[Note]:
+    """A summary's lines with what has changed since, as far as that fits."""
+    marked = []
+    for line in lines:
+        update = in_words(facts.updates_in(line.text), now.tzinfo)
+        size = _tokens([replace(line, update=update)]) - _tokens([line]) if update else 0
+        marked.append(replace(line, update=update) if size <= room else line)
+        room -= size if size <= room else 0
+    return marked
 
 
 def _corrections(facts: Known, window: Sequence[Message], shown: Collection[str]) -> list[Hit]:

@@ -21,6 +21,7 @@ _ALL = _SELECT.order_by(_c.id)
 _CURRENT = _ALL.where(_c.until.is_(None))
 _VERSIONS = _SELECT.where(_c.slot == bindparam("slot"), _c.key == bindparam("key"))
 _REPLACED = _ALL.where(_c.replaced_by == bindparam("fact"))
+_TAKEN_FROM = _ALL.where(_c.source == bindparam("message"))
 _BY_ID = _SELECT.where(listed(_c.id))
 _CHANGED = _SELECT.where(_c.version > bindparam("after"))
 _INSERT = insert(facts)
@@ -52,6 +53,9 @@ class Facts(UserTable):
     def versions(self, key: str) -> list[Fact]:
         """Every fact that has filled one slot."""
         return _in_order(self._run(_VERSIONS, slot=slot_of(key), key=key))
+
+    def taken_from(self, message_id: str) -> list[Fact]:
+        return [_fact(row) for row in self._run(_TAKEN_FROM, message=message_number(message_id))]
 
     def replaced_by(self, fact: Fact) -> list[Fact]:
         return [_fact(row) for row in self._run(_REPLACED, fact=row_number(fact.id, "f"))]

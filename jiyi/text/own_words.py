@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from jiyi.text import clean, compiled, plain
 from jiyi.text.additions import FIRST_PERSON, SET_ASIDE, as_typed, is_programs
 
-__all__ = ["LONGEST_MESSAGE", "SET_ASIDE", "Words", "speaks_of_a_text", "split_words"]
+__all__ = ["LONGEST_MESSAGE", "SET_ASIDE", "Words", "perhaps_own", "speaks_of_a_text", "split_words"]
 
 LONGEST_MESSAGE = 1500
 """Characters. Longer words are mostly pasted, so only their first line counts, up to this length."""
@@ -93,7 +93,7 @@ _CLOSING_CLAUSE = (  # "…, translate that into French", "… Is this a good bi
 )
 _CLAUSE_END = r"[,.!?;，。！？；\n]"
 _UNBROKEN = r"(?<![^,.!?;:，。！？；：\n])[^,.!?;:，。！？；：\n]{300}"  # Nobody types so much without a pause.
-_LONGEST_CLOSING = 200  # characters
+_LONGEST_CLOSING, _LONGEST_LABEL = 200, 40  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +118,18 @@ def split_words(text: str) -> Words:
     closing = _closing_request(typed)
     own = f"{SET_ASIDE}\n{_opening(closing)}" if closing else _opening(typed)
     return Words(own, has_pasted=SET_ASIDE in own)
+
+
+def perhaps_own(text: str) -> str:
+    """The own words, with what follows a plain label on one line: "My meds: warfarin". A model may judge those."""
+    words, typed = split_words(text), as_typed(clean(text).strip())
+    label, *rest = compiled(_COLON).split(typed, maxsplit=1)
+    if not (words.has_pasted and rest) or "\n" in typed or len(label) > _LONGEST_LABEL or len(typed) > _LONGEST_CLOSING:
+        return words.own
+    seen = plain(label)
+    is_plain = not any(_search(pattern, seen) for pattern in (_ASKS, _POINTS, _REPORTS, _ROLE, _HANDS_OVER))
+    # "Tom: I live in Ghent" is Tom's.
+    return split_words(f"{label}, {rest[0]}").own if is_plain and not FIRST_PERSON.search(rest[0]) else words.own
 
 
 def speaks_of_a_text(words: str) -> bool:

@@ -194,6 +194,15 @@ def test_an_import_is_reviewed_only_when_asked_in_as_many_calls_as_were_named(mo
     assert user.review(dry_run=True) == 0
 
 
+def test_a_review_that_fails_leaves_the_unread_to_be_read_unasked(model, clock, learning):
+    say(user := learning.user("u"), BEES)
+    model.background.append(refusal(400, "No."))
+    with pytest.raises(JiyiError):
+        user.review()
+    clock.wait(hours=1)
+    assert learning.flush() and texts(user) == ["Has bees behind the barn"]
+
+
 def test_a_model_that_comes_late_reads_only_the_latest_unasked(model, memory, agent):
     say(user := memory.user("u"), *(f"Old line {number}" for number in range(100)), session="old")
     model.default_background = found()

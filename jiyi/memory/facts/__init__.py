@@ -1,5 +1,6 @@
 """How a statement changes the facts: a repeat merges, and a new value retires the old one."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -14,6 +15,7 @@ from jiyi.store import UserRows
 from jiyi.text import fold, words
 from jiyi.text.catalogue import Phrase
 from jiyi.text.dates.holding import days_of
+from jiyi.text.requests.quantities import numbers_in
 
 
 def learn_from(rows: UserRows, message: Message, previous: str, *, backdated: bool) -> None:
@@ -57,7 +59,7 @@ def learn(
         if current and (not statement.value or _same(statement.value, current.value)):
             return retire(rows, current, at)
         return None
-    if current and _same(statement.value, current.value) and _keeps_days(current, statement, at):
+    if current and _same(statement.value, current.value) and _says_no_more(statement, current, at):
         rows.facts.update(current, said_at=at)
         return replace(current, said_at=at)
     fact = rows.facts.add(statement, at, source)
@@ -79,16 +81,27 @@ def find(rows: UserRows, id: str) -> Fact:
     raise InputError(Phrase("This user has no fact with the id {id!r:.40}.", id=id))
 
 
-def with_versions(held: Sequence[Fact], ids: Collection[str]) -> list[Fact]:
-    """Of the facts held, those named, what became of them, the others in their slots, and all that these replaced."""
+def with_versions(held: Sequence[Fact], ids: Collection[str], *, later: bool = True) -> list[Fact]:
+    """Of the facts held, those named, the others in their slots, and their versions in other slots.
+
+    Without `later`, a successor in another slot is left out, unless it only tells how the fact ended.
+    """
     by_id, found = {fact.id: fact for fact in held}, set[str]()
-    for id in ids:
-        while id in by_id and id not in found:
-            found.add(id)
-            id = by_id[id].replaced_by or ""
+    replaced = Counter(fact.replaced_by for fact in held)
+
+    def next_version(fact: Fact) -> Fact | None:
+        """A new job also ends "Manager is Priya", which is no version of it."""
+        new = by_id.get(fact.replaced_by or "")
+        is_alike = new and (replaced[new.id] == 1 or new.key == fact.key or words.overlap(new.text, fact.text))
+        return new if is_alike else None
+
+    for fact in map(by_id.get, ids):
+        while fact and fact.id not in found:
+            found.add(fact.id)
+            fact = new if (new := next_version(fact)) and (later or new.until == new.since) else None
     keys = {by_id[id].key for id in found}
     found |= {fact.id for fact in held if fact.key in keys}
-    while earlier := {fact.id for fact in held if fact.replaced_by in found} - found:
+    while earlier := {one.id for one in held if one.replaced_by in found and next_version(one)} - found:
         found |= earlier
     return [fact for fact in held if fact.id in found]
 
@@ -121,8 +134,10 @@ def _file_in_history(
     return rows.facts.add(statement, at, source, until)
 
 
-def _keeps_days(fact: Fact, statement: Statement, at: datetime) -> bool:
-    """Whether the same words mean the same again. "Next Tuesday" does not, a month later."""
+def _says_no_more(statement: Statement, fact: Fact, at: datetime) -> bool:
+    """For one of the same value. A new dose says more, and so does "next Tuesday", a month later."""
+    if statement.text != fact.text and not numbers_in(statement.text) <= numbers_in(fact.text):
+        return False
     if statement.starts or statement.ends:
         return (statement.starts, statement.ends) == (fact.starts, fact.ends)
     return not (fact.ends and fact.ends < at.date())

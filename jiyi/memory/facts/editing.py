@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 from jiyi.memory import facts
 from jiyi.memory.facts import speakers
-from jiyi.memory.facts.grounding import stance_of
+from jiyi.memory.facts.grounding import share, stance_of
 from jiyi.memory.facts.reader import read
 from jiyi.memory.facts.statements import as_statement, is_placed, is_single
 from jiyi.records import Fact, Statement
@@ -16,8 +16,9 @@ from jiyi.text import dates, fold, mentions
 from jiyi.text.own_words import LONGEST_MESSAGE
 from jiyi.text.words import terms, units
 
-_COPULA = re.compile(r"(?i) (?:is|are)(?: now)? |[:：是为] ?")
+_COPULA = re.compile(r"(?i) (?:is|are)(?: now)? |[是为] ?")
 _SAME_WORDS = 0.75
+_SHORT_WORD = 5  # letters
 _BARE = 5  # terms
 
 
@@ -46,13 +47,20 @@ def _is_restated(old: Fact, new: Statement) -> bool:
 
 def _is_reworded(old: str, new: str) -> bool:
     """Whether one has the other's words, and few more. Who, which, when and how many must be the same."""
-    fewer, more = sorted(({word[:4] for word in units(text)} for text in (old, new)), key=len)
-    is_contained = fewer <= more and len(fewer) >= max(_SAME_WORDS * len(more), 2)
+    fewer, more = sorted((units(old), units(new)), key=len)
+    # The stemmer leaves "write" and "written" apart. Longer words that start alike may be two drugs.
+    forms = {word for word in fewer - more for other in more - fewer if _are_forms(word, other) and len(fewer) > 3}
+    is_contained = fewer - forms <= more and len(fewer) >= max(_SAME_WORDS * len(more), 2)
     if not is_contained or _details(old) != _details(new):
         return False
     (is_denied, whose), (was_denied, whose_before) = stance_of(new), stance_of(old)
     # A Chinese character is not a word, so one more can make another thing of it: 牛奶 and 牛奶糖.
-    return whose == whose_before and (fewer == more or (is_denied == was_denied and new.isascii()))
+    return whose == whose_before and (len(fewer) == len(more) or (is_denied == was_denied and new.isascii()))
+
+
+def _are_forms(word: str, other: str) -> bool:
+    short, long = sorted((word, other), key=len)
+    return len(short) == _SHORT_WORD and long.startswith(short[:-1]) and long.endswith("en")
 
 
 def _details(text: str) -> list[str]:
@@ -63,11 +71,13 @@ def _details(text: str) -> list[str]:
 
 
 def _frame(text: str) -> tuple[frozenset[str], frozenset[str]] | None:
-    """For "X is Y", where Y has a number, a name or a day in it: X, and the rest of Y. "Salary is 85k" has one."""
+    """For "X is Y", where Y opens with a number, a name or a day: X, and the rest of Y. "Salary is 85k" has one."""
     subject, *rest = _COPULA.split(text, maxsplit=1)
     if not (rest and terms(subject) and (details := _details(f"it is {rest[0]}"))):
         return None
     value = fold(rest[0])
+    if terms(value[: min(map(value.find, details))]):  # "Leo is allergic to Aspirin" may be one of many.
+        return None
     for detail in details:
         value = value.replace(detail, " ")
     return frozenset([*terms(subject), *_details(subject)]), frozenset(terms(value))
@@ -92,7 +102,7 @@ def correct(rows: UserRows, old: Fact, statement: Statement, at: datetime) -> Fa
 
 
 def _in_place_of(old: Fact, new: Statement, at: datetime) -> Statement:
-    """It keeps the old fact's kind and days, and its slot unless the words belong in another.
+    """It keeps the old fact's kind, and its days and its slot unless the words give others.
 
     A bare value takes the old one's place in its words: "Cork" for "Lives in Leeds" is "Lives in Cork".
     """
@@ -104,8 +114,7 @@ def _in_place_of(old: Fact, new: Statement, at: datetime) -> Statement:
     elif not is_placed(new) and (is_single(old.key) or not is_placed(old)):
         new = replace(new, key=old.key)
     new = facts.dated(replace(new, kind=old.kind, retracts=False), at)
-    names_other_days = _days_named(new.text) not in ([], _days_named(old.text))
-    return new if names_other_days else replace(new, starts=old.starts, ends=old.ends)
+    return replace(new, starts=old.starts, ends=old.ends) if _days_named(new.text) == _days_named(old.text) else new
 
 
 def _value_in(fact: Fact) -> str:
@@ -114,8 +123,10 @@ def _value_in(fact: Fact) -> str:
 
 
 def _is_bare(text: str, frame: str) -> bool:
-    return len(terms(text)) <= _BARE and len(text.split()) <= 3 and not set(terms(frame)) & set(terms(text))
+    is_short = len(terms(text)) <= _BARE and len(text.split()) <= 3
+    return is_short and not (share(frame, text, text) or stance_of(text)[0])
 
 
-def _days_named(text: str) -> list[tuple[date, date]]:
-    return [(period.first, period.last) for period in dates.periods(text[:LONGEST_MESSAGE], date(2000, 1, 1))]
+def _days_named(text: str) -> object:
+    folded, anyday = fold(text[:LONGEST_MESSAGE]), date(2000, 1, 1)
+    return [(period.first, period.last) for period in dates.periods(folded, anyday)], dates.last_day(folded, anyday)

@@ -11,15 +11,17 @@ from datetime import date
 from jiyi.memory.facts.reader import grammar_of
 from jiyi.text import dates, fold, mentions
 from jiyi.text.grammar import holds
-from jiyi.text.own_words import SET_ASIDE, split_words
+from jiyi.text.own_words import SET_ASIDE, perhaps_own
 from jiyi.text.redaction import without_marks
+from jiyi.text.requests.quantities import numbers_in
 from jiyi.text.words import codes_in, overlap, units
 
 LONGEST_FACT = 300
 
-_KIN = 3  # letters: "veggie" bears out "vegetarian"
+_SHORT_FORM = 5  # letters
 _SHORT_REPLY = 12  # words or characters
-_NUMBER = re.compile(r"\d+(?:[,.]\d+)*")
+_FIGURES = re.compile(r"\d[\d,]*(?:\.\d+)?(?:k\b| ?[万千百亿]| (?:thousand|million)\b)?")
+_TIME = re.compile(r"\b\d\d?\.[0-5]\d\b")  # 9.20 bears out 9:20
 _WORD = re.compile(r"\w{2,}")
 _YEAR = re.compile(r"(?:(?<=\bin )|(?<=\bsince )|(?<=\bof )|(?<=year ))20\d\d\b")
 _SUBJECT = re.compile(r"\b(?:the )?user(?:'s)?\b|用户的?")
@@ -44,6 +46,8 @@ class Setting:
     """The facts that the new one replaces. They lend all their words."""
     answer: str = ""
     """The answer to it, unless that may retell a pasted text or a tool's result. It can show which fact is meant."""
+    is_plain_talk: bool = False
+    """The message tells something, and no pasted text or tool's result was at hand to put an idea to the model."""
 
 
 def quotes(message: str, quote: str) -> bool:
@@ -52,7 +56,7 @@ def quotes(message: str, quote: str) -> bool:
     # A one-word answer, such as 对, can only be quoted whole.
     return any(
         quoted == words or (len(quoted) > 1 and quoted in words)
-        for part in split_words(message).own.split(SET_ASIDE)
+        for part in perhaps_own(message).split(SET_ASIDE)
         if (words := _bare(part))
     )
 
@@ -61,14 +65,15 @@ def supports(message: str, quote: str, fact: str, value: str = "", setting: Sett
     """`value` is what the fact is about, if the model has said."""
     if not (is_fit(fact) and quotes(message, quote)):
         return False
-    own, claim = split_words(message).own, _undated(_SUBJECT.sub("", fold(fact)))
+    own, claim = perhaps_own(message), _undated(_SUBJECT.sub("", fold(fact)))
     said = f"{own}\n{setting.asked}\n{setting.related}\n{setting.replaced}"
     if not has_particulars(fact, said, setting.known) or _distorts(claim, own, quote):
         return False
     is_in_question = share(setting.replaced, f"{own}\n{setting.asked}\n{setting.answer}", quote)
-    has_new_number = _numbers(claim) & _numbers(quote) - _numbers(setting.replaced)
-    # An update takes most of its words from the old fact: "it's the 10s now".
-    if share(claim, setting.replaced) and (has_new_number or (is_in_question and share(claim, own, quote))):
+    has_new_number = numbers_in(claim) & numbers_in(quote) - numbers_in(setting.replaced)
+    is_told = setting.is_plain_talk or has_new_number or (is_in_question and share(claim, own, quote))
+    # An update takes its words from the old fact: "it's the 10s now", or "off the blood thinners at last".
+    if is_told and share(claim, setting.replaced):
         return True
     near = f"{own}\n{setting.asked}" if len(units(own)) <= _SHORT_REPLY else own
     if not (share(claim, near, quote) or is_in_question):
@@ -94,8 +99,15 @@ def is_said(value: str, said: str, quote: str = "") -> bool:
 def share(text: str, said: str, quote: str = "") -> float:
     """The share of a text's words that were said. In the quote, a word that starts alike will do."""
     own, seen = units(text), units(said)
-    kin = {word[:_KIN] for word in units(quote) if word.isalpha()}
-    return sum(word in seen or (word.isalpha() and word[:_KIN] in kin) for word in own) / len(own) if own else 0.0
+    quoted = units(quote)
+    return sum(word in seen or any(_are_kin(word, one) for one in quoted) for word in own) / len(own) if own else 0.0
+
+
+def _are_kin(word: str, other: str) -> bool:
+    """A short form shares three letters, as "veggie" does with "vegetarian". Two long words may be two drugs."""
+    shorter = min(len(word), len(other))
+    letters = 3 if shorter <= _SHORT_FORM else shorter - 1
+    return word[:letters] == other[:letters] and word.isalpha()
 
 
 def has_particulars(fact: str, said: str, known: str = "") -> bool:
@@ -106,8 +118,11 @@ def has_particulars(fact: str, said: str, known: str = "") -> bool:
     seen = fold(f"{said}\n{known}")
     codes = (code for code in codes_in(fold(fact)) if not code[0].isdigit())
     words = (word for name in _names(fact) for word in _WORD.findall(fold(name)))
-    numbers = _numbers(_undated(fold(fact))) - _numbers(said)
-    return all(word in seen for word in (*words, *codes)) and (not numbers or numbers <= dates.counts(said))
+    # Only figures are looked for. "Has two cats" is worked out from "a second cat".
+    amounts = (word for word in mentions.particulars(fact) - _names(fact) if not word.isascii())
+    figures = numbers_in(" ; ".join([*_FIGURES.findall(_undated(fold(fact))), *amounts]))
+    numbers = numbers_in(said) | numbers_in(" ".join(_TIME.findall(said)).replace(".", " "))
+    return all(word in seen for word in (*words, *codes)) and figures - {0} <= numbers
 
 
 def stance_of(text: str) -> tuple[bool, frozenset[str]]:
@@ -132,16 +147,15 @@ def _distorts(claim: str, own: str, quote: str) -> bool:
 
 
 def _names(fact: str) -> set[str]:
-    return {word for word in mentions.particulars(fact) if not any(map(str.isdigit, word))}
+    return {
+        word
+        for word in mentions.particulars(fact)
+        if not (numbers_in(word) and (_FIGURES.search(word) or not word.isascii()))
+    }
 
 
 def _undated(folded: str) -> str:
     return _YEAR.sub(" ", dates.without_dates(folded, dates.periods(folded, date(2000, 1, 1))))
-
-
-def _numbers(text: str) -> set[str]:
-    """By their leading digits, so that 98k bears out 98,000."""
-    return {re.sub(r"\D", "", number).strip("0") for number in _NUMBER.findall(fold(text))} - {""}
 
 
 def _bare(text: str) -> str:

@@ -16,9 +16,10 @@ from typing import Any, Literal, Self, get_args
 
 from jiyi import forks
 from jiyi.memory.facts import expiry, profile, speakers
-from jiyi.memory.facts.grounding import share
+from jiyi.memory.facts.grounding import share, stance_of
 from jiyi.memory.facts.values import values_of
 from jiyi.records import Fact, Message
+from jiyi.text.mentions import is_of_self
 from jiyi.text.words import is_diet, terms, units
 
 Shelf = Literal["safety", "pinned", "dated", "core", "other", "lesson", "profile"]
@@ -171,7 +172,10 @@ class Known:
 
     def updates_in(self, text: str) -> tuple[Fact, ...]:
         """The same for text that has no time, such as a summary's. One that holds the new value too needs none."""
-        repeated = (fact for fact in (self._named_in(text) if self.past else ()) if _has_words(text, fact))
+        named = ((line, fact) for line in (text.splitlines() if self.past else ()) for fact in self._named_in(line))
+        repeated = (
+            one for line, one in named if _has_words(line, one) and stance_of(line)[1] == stance_of(one.text)[1]
+        )
         found = (update for fact in repeated for update in self.updates_of(fact))
         return _distinct(fact for fact in found if fact.until or not _has_value(set(terms(text)), fact))
 
@@ -256,5 +260,13 @@ def _has_words(text: str, fact: Fact) -> bool:
 
 def _is_repeated(fact: Fact, message: Message) -> bool:
     """For a message that holds the fact's value. In the answer to the fact, that is enough: "Noted, no peanuts"."""
-    is_answer = message.role == "assistant" and message.at - fact.since < _ANSWERED_IN
-    return fact.since <= message.at <= (fact.until or fact.since) and (is_answer or _has_words(message.text, fact))
+    if not fact.since <= message.at <= (fact.until or fact.since):
+        return False
+    text, (was_denied, whose) = message.text[:_LONGEST], stance_of(fact.text)
+    is_denied, people = stance_of(text)
+    if message.role == "assistant":
+        return people <= whose and (message.at - fact.since < _ANSWERED_IN or _has_words(text, fact))
+    # Someone else may have the same allergy.
+    is_theirs = people == whose and (bool(whose) or is_of_self(text))
+    is_same_speaker = speakers.speaker_of(message.name) == speakers.split_key(fact)[0]
+    return is_theirs and is_same_speaker and is_denied == was_denied and _has_words(text, fact)

@@ -4,6 +4,7 @@ A lesson's source is the message that the calls answered, and its value names th
 """
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 
 from jiyi.memory.facts import grounding
@@ -18,6 +19,10 @@ MOST = 3
 
 _OWN_TOOLS = ("record_to_memory", "retrieve_from_memory", "forget_from_memory", "find_tools", "read_more")
 _LONGEST_RESULT = 2000
+_OPENING = 80  # characters
+_FAILURE = re.compile(
+    r'"ok": false|\b(?:error|fail\w*|denied|refused|rejected|invalid|exceeded|not found)\b|失败|错误|不足'
+)
 _MOST_CALLS = 16
 _LATEST = 200
 
@@ -28,26 +33,25 @@ def made_in(calls: Iterable[ToolCall]) -> list[ToolCall]:
 
 
 def shown_by(text: str, calls: Sequence[ToolCall], asked: str) -> list[ToolCall]:
-    """A call, and a later one that took another way and did not fail, if a lesson tells of those. Else none.
+    """A call that failed, and a later one that took another way and did not, if a lesson tells of those. Else none.
 
-    A tool's result may be anyone's words, so it can explain a failure but lend no address and no name of its own.
+    A tool's result may be anyone's words, so it can explain a failure, but lend no address and no long number.
     """
     tried = "\n".join([asked, *map(_asked_for, calls)])
     if not grounding.is_fit(text) or not all(code in fold(tried) for code in codes_in(fold(text)) if _is_address(code)):
         return []
     for position, worked in reversed(list(enumerate(calls))):
-        for failed in reversed(calls[:position]):
-            other_way = units(_asked_for(worked)) - units(_asked_for(failed))
-            other_way = other_way or units(_asked_for(failed)) - units(_asked_for(worked))
+        for failed in () if _has_failed(worked) else filter(_has_failed, reversed(calls[:position])):
+            other_way = units(_asked_for(worked)) ^ units(_asked_for(failed))
             seen = f"{tried}\n{(failed.result or '')[:_LONGEST_RESULT]}"
-            if (
-                other_way & units(text)
-                and not (worked.result or "").startswith(('{"ok": false', "Error"))
-                and grounding.has_particulars(text, seen)
-                and grounding.share(text, seen, seen) >= 0.5
-            ):
+            if other_way and units(text) & (other_way | units(worked.name)) and grounding.has_particulars(text, seen):
                 return [failed, worked]
     return []
+
+
+def _has_failed(call: ToolCall) -> bool:
+    """Other people's tools tell of a failure in words of their own, at the start of the result."""
+    return bool(_FAILURE.search(fold((call.result or "")[:_OPENING])))
 
 
 def statement_of(text: str, calls: Sequence[ToolCall], *, is_said: bool = False) -> Statement:
@@ -76,4 +80,4 @@ def _asked_for(call: ToolCall) -> str:
 
 
 def _is_address(code: str) -> bool:
-    return any(mark in code for mark in "./@")
+    return any(mark in code for mark in "./@") or sum(map(str.isdigit, code)) > 4

@@ -9,6 +9,7 @@ from typing import cast, get_args
 from jiyi.memory import facts
 from jiyi.memory.facts import grounding, lessons, profile, speakers
 from jiyi.memory.facts.grounding import Setting
+from jiyi.memory.facts.known import shelf_of
 from jiyi.memory.facts.reader import grammar_of, meant_sentences
 from jiyi.memory.facts.statements import as_statement, is_placed, is_single, read_statements
 from jiyi.memory.facts.values import values_of
@@ -18,11 +19,11 @@ from jiyi.store import UserRows
 from jiyi.store.messages import message_number
 from jiyi.text import fold
 from jiyi.text.grammar import holds
-from jiyi.text.own_words import split_words
+from jiyi.text.mentions import is_question
+from jiyi.text.own_words import SET_ASIDE, perhaps_own
 from jiyi.text.words import overlap, units
 
 _MOST = 40
-_SAME = 0.7
 _SLOT_WORDS = {
     "name": re.compile(r"\b(?:name|call|go(?:es)? by|known as)|[名叫称]"),
     "city": re.compile(r"\b(?:liv(?:e|ing)|resid|mov(?:e|ing)|relocat|settl|based|home)|[住搬居家]|生活"),
@@ -58,6 +59,13 @@ class Exchange:
     """Those that answered it."""
     shown: Sequence[Message] = ()
     """What a model needs of both rounds."""
+    is_small_talk: bool = False
+
+    @property
+    def has_others_words(self) -> bool:
+        """Whether a pasted text or a tool's result is among what is shown of it."""
+        said = (one.text for one in self.shown if one.role == "user")
+        return bool(self.calls or self.earlier_calls) or any(SET_ASIDE in perhaps_own(text) for text in said)
 
 
 class Judge:
@@ -68,7 +76,8 @@ class Judge:
         self._rows, self._exchanges = rows, exchanges
         self._ids = {fact.id: fact.id for fact in known}
         self._names = "\n".join(fact.text for fact in known)
-        self._talk = "\n".join(split_words(exchange.said.text).own for exchange in exchanges)
+        self._talk = "\n".join(perhaps_own(exchange.said.text) for exchange in exchanges)
+        self._is_all_own = not any(exchange.has_others_words for exchange in exchanges)
 
     def apply(self, proposals: Sequence[Proposal]) -> None:
         for proposal in proposals[:_MOST]:
@@ -80,7 +89,7 @@ class Judge:
         for exchange in reversed(self._exchanges):
             said, speaker = exchange.said, speakers.other_speaker(self._rows, exchange.said.name)
             own = _as_said(proposal, said)
-            replaced = [fact for fact in named if speakers.split_key(fact)[0] == speaker]
+            replaced = [fact for fact in named if speakers.split_key(fact)[0] == speaker and _may_replace(own, fact)]
             if proposal.is_over and not proposal.fact:
                 if ended := [fact for fact in replaced if _takes_back(own, said, fact)]:
                     withdrawn = [self._withdraw(fact, said) for fact in ended]
@@ -104,11 +113,14 @@ class Judge:
     # Where it came from.
 
     def _borne_out(self, proposal: Proposal, exchange: Exchange, replaced: list[Fact]) -> Statement | None:
-        text, words = exchange.said.text, split_words(exchange.said.text)
-        related = "\n".join([self._talk, *(str(day) for day in (proposal.starts, proposal.ends) if day)])
-        answers = () if words.has_pasted or exchange.calls else exchange.shown[-1:]
+        text, own = exchange.said.text, perhaps_own(exchange.said.text)
+        days = (str(day) for day in (proposal.starts, proposal.ends) if day)
+        related = "\n".join([self._talk, *days, *(fact.text for fact in self._forerunners(replaced))])
+        answers = () if exchange.has_others_words else exchange.shown[-1:]
         answer = "".join(one.text for one in answers if one.role == "assistant")
-        setting = Setting(exchange.asked, related, self._names, "\n".join(fact.text for fact in replaced), answer)
+        tells = not (exchange.is_small_talk or is_question(proposal.quote)) and len(units(proposal.quote)) > 1
+        old = "\n".join(fact.text for fact in replaced)
+        setting = Setting(exchange.asked, related, self._names, old, answer, self._is_all_own and tells)
         if proposal.kind == "lesson":
             return _lesson(proposal, exchange, setting)
         # With no value from the model, the rules may tell what the fact is about.
@@ -124,7 +136,7 @@ class Judge:
             stated = (one.text for one in read_statements(text) if not one.retracts)
             return statement if fold(proposal.fact).rstrip(".。") in map(fold, stated) else None
         if statement.kind == "instruction":  # It will be obeyed, so most of it must be the user's own.
-            own = f"{words.own}\n{setting.replaced}"
+            own = f"{own}\n{setting.replaced}"
             is_standing = proposal.kind == "instruction" or replaced or _is_lasting(own)
             return statement if is_standing and grounding.share(proposal.fact, own, proposal.quote) >= 0.5 else None
         said = f"{setting.asked}\n{related}\n{setting.replaced}"
@@ -134,6 +146,13 @@ class Judge:
         is_said = not values or any(grounding.share(one, said, proposal.quote) >= 0.5 for one in values)
         return statement if is_said or any(fold(one) in fold(said) for one in values) else None
 
+    def _forerunners(self, replaced: list[Fact]) -> list[Fact]:
+        """Their earlier versions, for "back to the dose that I started on"."""
+        found = list(replaced)
+        for fact in found:
+            found += (older for older in self._rows.facts.replaced_by(fact) if older not in found)
+        return found[len(replaced) :]
+
     # What it changes.
 
     def _store(self, statement: Statement, said: Message, replaced: list[Fact], is_over: bool) -> Fact | None:
@@ -142,11 +161,13 @@ class Judge:
         replaced = [fact for fact in replaced if not (fact.replaced_by or _is_later(fact, said))]
         if facts.has_tombstone(rows, statement, at) or (is_over and not replaced):
             return None
-        source = said.id
+        if any(_is_overtaken(statement, fact, said) for fact in rows.facts.taken_from(said.id)):
+            return None
+        source, statement = said.id, self._beside_others(statement, said, replaced)
         if is_over:
             fact: Fact | None = rows.facts.add(replace(statement, starts=None, ends=None), at, source, until=at)
         elif twin := self._twin(statement, said, replaced):
-            days = {name: day for name in ("starts", "ends") if (day := getattr(statement, name))}
+            days = {name: day for name in ("starts", "ends") if (day := getattr(statement, name)) or twin in replaced}
             rows.facts.update(twin, said_at=max(at, twin.said_at or at), **days)
             fact = twin
         elif any(one.key == statement.key and not one.until for one in replaced):
@@ -161,9 +182,21 @@ class Judge:
                 facts.retire(rows, old, at, fact)
         return fact
 
+    def _beside_others(self, statement: Statement, said: Message, replaced: list[Fact]) -> Statement:
+        """A second dog, another appointment or a month of being vegan ends nothing that the model has not named."""
+        is_dated = statement.ends or (statement.starts and statement.starts > said.at.date())
+        if not (statement.kind == "person" or is_dated) or statement.kind == "project":
+            return statement
+        holder = next((fact for fact in self._rows.facts.versions(statement.key) if not fact.until), None)
+        if not holder or holder in replaced or holder.source == said.id:
+            return statement
+        if fold(str(holder.value)) == fold(str(statement.value)) and holder.ends in (None, statement.ends):
+            return statement
+        whose = statement.key.removesuffix(speakers.split_key(statement)[1])
+        return replace(statement, key=f"{whose}note:{_words(statement.text)} {statement.starts or ''}".strip())
+
     def _twin(self, statement: Statement, said: Message, replaced: list[Fact]) -> Fact | None:
         """The stored fact that says this already, as when the rules have read it in the same message."""
-        least = 1 if replaced else _SAME
         for fact in self._rows.facts.get(self._ids.values()).values():
             if speakers.split_key(fact)[0] != speakers.split_key(statement)[0]:
                 continue
@@ -171,7 +204,7 @@ class Judge:
                 is_moved = statement.ends and fact.ends and statement.ends != fact.ends
                 if (not fact.until or fact.source == said.id) and not is_moved:
                     return fact
-            elif fact.source == said.id and fact not in replaced and overlap(statement.text, fact.text) >= least:
+            elif fact.source == said.id and fact not in replaced and overlap(statement.text, fact.text) == 1:
                 return fact
         return None
 
@@ -195,16 +228,29 @@ def _as_said(proposal: Proposal, source: Message) -> Proposal:
     return replace(proposal, fact=fact, quote=quote)
 
 
+def _may_replace(proposal: Proposal, fact: Fact) -> bool:
+    """A slip in an id must not end an allergy. What ends a safety fact is one too, or speaks of the same."""
+    if shelf_of(fact) != "safety" or proposal.kind in ("safety", "preference") or not proposal.fact:
+        return True
+    return grounding.share(fact.text, f"{proposal.fact}\n{proposal.quote}", proposal.quote) > 0
+
+
 def _takes_back(proposal: Proposal, said: Message, fact: Fact) -> bool:
     """With no words for how it ended, the message must be the fact's source, or speak of it."""
     if not grounding.quotes(said.text, proposal.quote):
         return False
-    return fact.source == said.id or grounding.share(fact.text, split_words(said.text).own, proposal.quote) > 0
+    return fact.source == said.id or grounding.share(fact.text, perhaps_own(said.text), proposal.quote) > 0
 
 
 def _is_lasting(own: str) -> bool:
     """Whether the sender's words ask for something beyond the next answer."""
     return any(holds(grammar_of(sentence).lasting, sentence) for sentence in meant_sentences(own))
+
+
+def _is_overtaken(statement: Statement, fact: Fact, said: Message) -> bool:
+    """Whether it says again what the rules read in this message, and the user has since edited or taken back."""
+    is_changed = fact.until and fact.until > said.at and fact.replaced_by != fact.id and not fact.ends
+    return bool(is_changed) and any(fold(value) in fold(statement.text) for value in values_of(fact))
 
 
 def _is_later(fact: Fact, said: Message) -> bool:
@@ -215,14 +261,15 @@ def _is_later(fact: Fact, said: Message) -> bool:
 
 def _lesson(proposal: Proposal, exchange: Exchange, setting: Setting) -> Statement | None:
     """It rests on the user's correction, or else on calls of which the last answered this message."""
-    own, calls = split_words(exchange.said.text).own, [*exchange.earlier_calls, *exchange.calls]
+    own = f"{perhaps_own(exchange.said.text)}\n{setting.replaced}"
+    calls = [*exchange.earlier_calls, *exchange.calls]
     shown = lessons.shown_by(proposal.fact, calls, own)
     if shown and shown[-1] in exchange.calls:
         return lessons.statement_of(proposal.fact, shown)
-    earlier = exchange.earlier_calls or calls
-    setting = replace(setting, related="\n".join([setting.related, *(f"{c.name} {c.args}" for c in calls)]))
+    # The assistant's words lend nothing here, since they may retell a tool's result.
+    setting = Setting(related="\n".join(f"{call.name} {call.args}" for call in calls), replaced=setting.replaced)
     if grounding.supports(exchange.said.text, proposal.quote, proposal.fact, proposal.value, setting):
-        return lessons.statement_of(proposal.fact, earlier, is_said=True)
+        return lessons.statement_of(proposal.fact, exchange.earlier_calls or calls, is_said=True)
     return None
 
 
@@ -246,7 +293,7 @@ def _placed(proposal: Proposal, read: Statement, replaced: Sequence[Fact], said:
     if statement.key in profile.SLOTS and not replaced:  # "I'm in Paris" gives no city, unless the model says so.
         is_stated = any(one.key == statement.key and not one.guessed for one in read_statements(said.text))
         statement = replace(statement, guessed=not (is_stated or _SLOT_WORDS[statement.key].search(fold(said.text))))
-    if proposal.starts or proposal.ends:
+    if proposal.starts or proposal.ends or proposal.kind:  # A model that names no day has judged that there is none.
         return replace(statement, starts=proposal.starts, ends=proposal.ends)
     return facts.dated(statement, said.at)
 

@@ -6,7 +6,7 @@ later answers. It takes no other fact, and nothing that was written before it.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain, islice, product
@@ -52,6 +52,7 @@ class Erasure:
         holds = Redactor(self._spelling).finds
         spelt = (fact for fact in held.facts if holds([split_key(fact)[1].partition(":")[2], fact.text, fact.value]))
         self.facts = {fact.id: fact for fact in (held.facts if selection.everything else (*traced.values(), *spelt))}
+        self.facts |= {fact.id: fact for fact in self._borrowers(traced.values())}
         self._kept = [fact for fact in held.facts if fact.id not in self.facts]
         self._cuts: defaultdict[str, list[Span]] = defaultdict(list)
         self._origins = [*(self._trace(fact, fact.id in named) for fact in traced.values()), *self._named_clauses()]
@@ -76,7 +77,7 @@ class Erasure:
     def _with_versions(self) -> list[Fact]:
         """In "Forget where I live, I've moved to Cork", Cork is news."""
         chosen = self.selection
-        versions = with_versions(self._held.facts, chosen.facts)
+        versions = with_versions(self._held.facts, chosen.facts, later=False)
         return [fact for fact in versions if fact.id in chosen.facts or fact.source != chosen.request]
 
     def _whole_messages(self) -> Iterator[Message]:
@@ -111,6 +112,22 @@ class Erasure:
                     self.new_sources[fact.id] = again
                 else:
                     yield fact
+
+    def _borrowers(self, gone: Collection[Fact]) -> list[Fact]:
+        """The later facts that hold a name or value of these, which their own message does not: "Broke up with Zoe".
+
+        A model took it from what goes, unless a fact that stays has it from a message of its own.
+        """
+        lent = {word for fact in gone for word in values_of(fact) | mentions.particulars(fact.text) if len(word) > 1}
+        since, finds = min((fact.since for fact in gone), default=None), Redactor(lent).finds
+        holders = [fact for fact in self._held.facts if fact.id not in self.facts and finds(fact.text)] if lent else []
+        borrowers: list[Fact] = []
+        for word in (Redactor([word]) for word in (lent if holders else ())):
+            holding = [fact for fact in holders if word.finds(fact.text)]
+            sources = [self._held.messages.get(fact.source or "") for fact in holding]
+            if all(source and not word.finds(source.text) for source in sources):
+                borrowers += (fact for fact in holding if since and fact.since >= since)
+        return borrowers
 
     # The clauses that stated it
 

@@ -92,20 +92,25 @@ FOLLOW_UP = (
 _LONGEST_FOLLOW_UP = 60, 20  # characters, in English and in Chinese
 
 RESUMING = (
-    r"(?:leave|left) (?:\w+ )?off|last (?:time|chat|session|conversation)|where (?:were|are) we|where was i(?=\W*$)"
-    r"|where (?:did|had|have) (?:we|i) (?:get|got|stop|end)\w*|(?:previous|earlier) (?:chat|session|conversation)"
-    r"|where we (?:were|stopped|got)|how far (?:did|have|had) we|what were we|(?:pick|picking) (?:\w+ )?(?:back )?up"
-    r" (?:where|from|again)|(?:continue|resume|carry on with|get back to) (?:our|the|my|work\w*)",
-    r"上一?[次回]|进度|进展|(?:[聊说讲做写学看改弄]|进行)到(?:哪|什么)|接着.{0,2}[聊说讲做写]|继续(?:之前|昨天|我们)",
+    r"(?:where (?:\w+ )?(?:we|i)|we) (?:leave|left) (?:\w+ )?off|what were we (?:doing|working|talking|discussing)"
+    r"|where (?:did|had|have) we (?:get|got|stop)\w*|where we (?:stopped|got to)|how far (?:did|have|had) we",
+    r"(?:[聊说讲做写学改弄]|进行|进[度展])到(?:哪|什么)",
 )
 """A question about where earlier talk or work had got to."""
+PERHAPS_RESUMING = (
+    r"(?:last|previous|earlier) (?:time|chat|session|conversation)|where (?:were|are) we|where was i(?=\W*$)|"
+    r"where we were|(?:pick|picking) (?:\w+ )?(?:back )?up (?:from|again)"
+    r"|(?:continue|resume|carry on with|get back to)(?= (?:our|the|my|work))",
+    r"(?<![马晚早])上一?[次回]|进度|进展|接着.{0,2}[聊说讲做写]|继续(?:之前|昨天|我们)",
+)
+"""The same, if the question says no more, or names something that was talked of."""
 TALK = (
     r"(?:we|i) (?:\w+ )?(?:talk|discuss|chat|speak|spoke|cover|tell you|told you|ask)\w*",
     r"(?:聊|讨论|谈|[跟和]你说|问你?)[了过的]?些?[什啥哪]",
 )
 OF_TALK = (
     r"work\w*|project|progress|status|stand\w*|talk\w*|discuss\w*|things?|stuff|remind|let|ok|okay|hi|hey|back|stop\w*"
-    r"|end\w*|time|get|got|go",
+    r"|end\w*|time|get|got|go|chat\w*|conversation|session|sorry|again|right",
     r"咱|工作|项目|任务|事情?|话题|内容|来着|一下|怎么样|如何|哪[儿里一]?步?|[到聊说做啥些里]|继续|接着|之前",
 )
 """Words of such a question that name no subject."""

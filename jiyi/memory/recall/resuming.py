@@ -10,7 +10,7 @@ from datetime import datetime, time, timedelta
 from jiyi.memory import summary
 from jiyi.memory.archive import is_spoken, standing
 from jiyi.memory.facts.known import Known
-from jiyi.memory.notes import Note, in_words
+from jiyi.memory.notes import Note
 from jiyi.memory.recall import Recall, cues, hit_of
 from jiyi.records import Hit, Message
 from jiyi.store import Session, UserRows
@@ -25,6 +25,8 @@ _EARLIER = 24  # rounds that a summary does not cover yet
 _MOST_OF_PERIOD = 24
 _MOST_READ = 2000
 _NAMED = 0.6
+_MOST_PASSED = 3  # sessions
+_CUES = cues.RESUMING, cues.PERHAPS_RESUMING, cues.TALK, cues.OF_TALK
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,15 +50,17 @@ def resumed(
 ) -> Resumed:
     """What answers such a question. For any other, nothing."""
     folded = fold(query[: _LONGEST + 1])
-    if len(folded) > _LONGEST or not (cues.holds(cues.RESUMING, folded) or cues.holds(cues.TALK, folded)):
+    if len(folded) > _LONGEST or not (_may_resume(folded) or cues.holds(cues.TALK, folded)):
         return Resumed()
     periods = dates.periods(folded, now.date())
-    subject = cues.without((cues.RESUMING, cues.TALK, cues.OF_TALK), dates.without_dates(folded, periods))
+    subject = cues.without(_CUES, dates.without_dates(folded, periods))
     if periods and not terms(subject):
         return Resumed([hit_of(one, 1.0, facts) for one in _said_in(rows, periods[0], now, shown)], is_whole=True)
-    if not cues.holds(cues.RESUMING, folded):
+    if not _may_resume(folded):
         return Resumed()
     name = _session_about(recall, rows, subject, now, facts, shown) if terms(subject) else None
+    if terms(subject) and not (name or cues.holds(cues.RESUMING, folded)):  # 写一个进度条 asks for a progress bar.
+        return Resumed()
     found = rows.sessions.find(name) if name else _last_session(rows, session, now)
     if not found:
         return Resumed()
@@ -64,14 +68,25 @@ def resumed(
     lines = [hit_of(one, 1.0, facts) for one in reversed(end) if one.text and one.id not in shown]
     if not (text and end) or found.name == session:  # The prompt holds its own session's.
         return Resumed(lines, is_whole=not terms(subject))
-    day, updates = end[-1].at.astimezone(now.tzinfo).date(), in_words(facts.updates_in(text), now.tzinfo)
-    return Resumed(lines, Note("summary", text, day, update=updates), not terms(subject))
+    return Resumed(lines, Note("summary", text, end[-1].at.astimezone(now.tzinfo).date()), not terms(subject))
+
+
+def _may_resume(folded: str) -> bool:
+    return cues.holds(cues.RESUMING, folded) or cues.holds(cues.PERHAPS_RESUMING, folded)
 
 
 def _last_session(rows: UserRows, asking: str | None, now: datetime) -> Session | None:
-    """The last one that was spoken in, by the messages' own times, since an import stores old ones late."""
-    name = rows.messages.last_session(before=now, other_than=rows.sessions.find(asking) if asking else None)
-    return rows.sessions.find(name) if name else None
+    """The last that held more than a greeting or this very question. An import stores old ones late, so times count."""
+    own = rows.sessions.find(asking) if asking else None
+    for _ in range(_MOST_PASSED):
+        if not ((name := rows.messages.last_session(now, own)) and (session := rows.sessions.find(name))):
+            break
+        messages = rows.messages.rounds(session, 1, _END + 1)
+        said = (fold(one.text[:_LONGEST]) for one in messages if one.role == "user")
+        if session.rounds > _END or any(terms(cues.without((*_CUES, cues.SMALL_TALK), text)) for text in said):
+            return session
+        now = messages[0].at - timedelta(microseconds=1)
+    return None
 
 
 def _session_about(

@@ -13,7 +13,6 @@ from math import ceil
 from jiyi.errors import ModelError
 from jiyi.memory import summary, traces, window
 from jiyi.memory.facts.model_facts import Exchange, Judge
-from jiyi.memory.recall.cues import is_small_talk
 from jiyi.memory.review import requests
 from jiyi.memory.review.replies import Findings, read_reply
 from jiyi.memory.review.requests import Request
@@ -22,7 +21,7 @@ from jiyi.memory.summary import EVERY, Batch, Writer
 from jiyi.records import Fact, Message
 from jiyi.store import Session, UserRows
 from jiyi.store.reviews import Review, Unread
-from jiyi.text import clean, fold
+from jiyi.text import clean
 from jiyi.text.catalogue import Phrase
 
 PER_CALL = 12
@@ -30,6 +29,7 @@ PER_CALL = 12
 
 _CLAIM = timedelta(minutes=5)
 _FIRST_BACKLOG = 24
+_MOST_UNREAD = 1_000_000
 _MOST_OWED = 4 * PER_CALL
 _USELESS = Phrase("The model's reply was empty, or not in the form that was asked for.")
 
@@ -207,7 +207,7 @@ def _request(handle: Handle, rows: UserRows, exchanges: list[Exchange], batch: B
 def _may_tell(exchange: Exchange) -> bool:
     """A "yes" tells something only after a question."""
     is_asked = exchange.asked.rstrip().endswith(("?", "？"))
-    return is_asked or bool(exchange.calls) or not is_small_talk(fold(exchange.said.text[:100]))
+    return is_asked or bool(exchange.calls) or not exchange.is_small_talk
 
 
 def _ask(reviewer: Reviewer, request: Request, message_id: str) -> Findings:
@@ -232,27 +232,40 @@ def _keep(handle: Handle, rows: UserRows, request: Request, found: Findings) -> 
 
 
 def calls_needed(handle: Handle) -> int:
-    """What `review_all` would take, if no reply has to be asked for again."""
+    """The most that `review_all` would make. Small talk needs none."""
     with handle.read() as rows:
         return ceil(sum(rows.reviews.counts((rows.reviews.get() or Review()).read_to)) / PER_CALL)
 
 
 def review_all(reviewer: Reviewer) -> int:
     """Have the model read all that it has not, imports too, in the order said. Return the number of calls."""
-    handle, calls = reviewer.handle, 0
-    with handle.store.write(create=False) as rows:
-        review, last = rows.reviews.get() or Review(), rows.reviews.last_question()
-        if not last:
-            return 0
-        rows.reviews.hold_back(after=review.read_to)
-        rows.reviews.put(Review(last, last, claimed_until=review.claimed_until))
-    while True:
-        with handle.store.read() as rows:
-            epoch, numbers = rows.epoch, [one.number for one in rows.reviews.held_back(PER_CALL)]
-        if not numbers:
-            return calls
-        _review(reviewer, epoch, numbers, None, None)
+    store, calls = reviewer.handle.store, 0
+
+    def counted(instructions: str, data: str) -> str:
+        nonlocal calls
         calls += 1
+        return reviewer.writer(instructions, data)
+
+    with store.write(create=False) as rows:
+        if not (last := rows.reviews.last_question()):
+            return 0
+        unread = [one.number for one in rows.reviews.unread(_progress(rows).read_to, _MOST_UNREAD)]
+        rows.reviews.hold_back(after=_progress(rows).read_to)
+    try:
+        while True:
+            with store.read() as rows:
+                epoch, numbers = rows.epoch, [one.number for one in rows.reviews.held_back(PER_CALL)]
+            if not numbers:
+                break
+            _review(replace(reviewer, writer=counted), epoch, numbers, None, None)
+    except BaseException:
+        with store.write(create=False) as rows:  # These are still to be read unasked.
+            rows.reviews.release(unread)
+        raise
+    with store.write(create=False) as rows:
+        review = _progress(rows)
+        rows.reviews.put(replace(review, read_to=max(last, review.read_to), paid_to=max(last, review.paid_to)))
+    return calls
 
 
 def check_remembered(reviewer: Reviewer, fact: Fact) -> None:

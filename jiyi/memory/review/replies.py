@@ -23,7 +23,7 @@ def read_reply(text: str, *, wants_summary: bool) -> Findings | None:
 
     text = without_reasoning(text[:_LONGEST_REPLY])
     if not (text.startswith(("{", "[{", "```")) or '"facts"' in text or '"summary"' in text):
-        return Findings(text, []) if text and wants_summary else None
+        return Findings(text, []) if text not in ("", "null", "[]") and wants_summary else None
     try:
         parsed = json_repair.loads(text)
     except (ValueError, RecursionError):

@@ -16,12 +16,13 @@ from jiyi.memory.facts.model_facts import Exchange
 from jiyi.memory.facts.speakers import speaker_of
 from jiyi.memory.notes import days_in_words
 from jiyi.memory.recall import Recall
+from jiyi.memory.recall.cues import is_small_talk
 from jiyi.memory.review.replies import read_reply
 from jiyi.memory.summary import Writer
 from jiyi.records import Fact, Message
 from jiyi.settings import Settings
 from jiyi.store import UserRows
-from jiyi.text import clean
+from jiyi.text import clean, fold
 from jiyi.text.catalogue import Phrase
 from jiyi.text.own_words import split_words
 from jiyi.text.prompts import prompt
@@ -52,7 +53,9 @@ def exchange_of(said: Message, around: Sequence[Message], zone: tzinfo | None) -
     asked = [one for one in before if one.role == "assistant" and not one.is_discarded][-1:]
     earlier_calls, calls = (lessons.made_in(calls_in(messages)) for messages in (before, answers))
     said, shown = replace(said, at=said.at.astimezone(zone)), [*(before if earlier_calls else asked), said, *answers]
-    return Exchange(said, asked[0].text if asked else "", earlier_calls, calls, shown)
+    return Exchange(
+        said, asked[0].text if asked else "", earlier_calls, calls, shown, is_small_talk(fold(said.text[:100]))
+    )
 
 
 def exchanges_of(rows: UserRows, numbers: Sequence[int], zone: tzinfo | None) -> list[Exchange]:

@@ -57,14 +57,6 @@ def last_day(folded: str, first: date) -> date | None:
     return None
 
 
-def counts(text: str) -> set[str]:
-    """The leading digits of the numbers that a text spells out, and of the months that it names."""
-    folded = fold(text)
-    english = (en.WORDS.numbers.get(word) for word in re.findall("[a-z]{3,}", folded))
-    chinese = (number for word, number in zh.WORDS.numbers.items() if word in folded)
-    return {str(number).strip("0") for number in (*english, *chinese) if number}
-
-
 def without_dates(text: str, found: Iterable[Period]) -> str:
     """The folded text, with spaces in place of the periods that were found in it."""
     characters = list(fold(text))

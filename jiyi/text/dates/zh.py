@@ -71,7 +71,7 @@ WORDS = DateWords(
         ("weekday", rf"(?<![一两几]){_WEEK}{_WEEKDAY}"),
         ("day", rf"(?P<shift>{any_of(_DAYS)})"),
     ),
-    lasting=rf"(?:未来|接下来|为期|[要得再][吃用待住休停])的?{_COUNT}(?P<unit>天|周|星期|礼拜|(?<=[个多半])月)",
+    lasting=rf"(?:未来|接下来|为期|[要得][吃用待住休停])的?{_COUNT}(?P<unit>天|周|星期|礼拜|(?<=[个多半])月)",
     numbers=_NUMERALS | _YEARS | _SHIFTS | _YEAR_SHIFTS | _DAYS | {"两": 2, "几": 3, "半": 0.5, "日": 7, "天": 7},
     units=_UNITS,
     parts=_PARTS,

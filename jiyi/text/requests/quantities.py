@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from jiyi.text import fold
 from jiyi.text.currencies import currency_code, find_currencies
 from jiyi.text.requests import chinese as zh
 from jiyi.text.requests import english as en
@@ -32,6 +33,12 @@ _GROUPING = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 def with_digits(text: str) -> str:
     """三千五 is 3500, "two hundred" is 200, and 1,000 is 1000."""
     return _CHINESE.sub(_chinese, _ENGLISH.sub(_english, _GROUPING.sub("", text)))
+
+
+def numbers_in(text: str) -> set[Decimal]:
+    """However they are written: 3,500, 3.5k and 三千五 are one."""
+    figures = re.findall(rf"({_FIGURE})(k\b)?", with_digits(fold(text)))
+    return {Decimal(figure) * (1000 if is_thousands else 1) for figure, is_thousands in figures}
 
 
 def _shown(value: Decimal) -> str:
@@ -71,7 +78,9 @@ def _chinese(match: re.Match[str]) -> str:
         digits, last_unit = Decimal(0), unit
     value = total + group + digits * last_unit / 10  # the last digit of 三千五 counts hundreds
     decimals = "".join(str(zh.DIGITS[digit]) for digit in match["decimals"] or "")
-    return _shown((value + Decimal(f"0.{decimals}0")) * zh.UNITS.get(match["scale"], 1))
+    shown = _shown((value + Decimal(f"0.{decimals}0")) * zh.UNITS.get(match["scale"], 1))
+    before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() : match.end() + 1]
+    return " " * before.isdigit() + shown + " " * after.isdigit()  # 1800一个月 is not 18001
 
 
 # The days that a request is about.

@@ -106,6 +106,19 @@ def test_an_edit_keeps_the_day_unless_it_names_another(clock, user):
     assert user.edit(fact.id, "The dentist is on 2040-05-06").ends == date(2040, 5, 6)
 
 
+def test_an_edit_that_changes_or_drops_the_length_changes_the_end(clock, user):
+    fact = user.edit(user.remember("Takes the pills for 7 days").id, "Takes the pills for 14 days")
+    assert (fact.ends, user.edit(fact.id, "Takes the pills").ends) == (date(2026, 1, 15), None)
+
+
+def test_someone_elses_allergy_is_not_marked_with_the_users(clock, user):
+    say(user, "I'm allergic to peanuts.", "My coworker Sam is allergic to peanuts too.")
+    user.add([{"role": "user", "name": "Ann", "content": "I'm allergic to peanuts!"}])
+    clock.wait(days=1)
+    say(user, "I'm not allergic to peanuts any more.")
+    assert [text for text, found in updates(user, "peanuts").items() if found] == ["I'm allergic to peanuts."]
+
+
 def test_forgetting_a_fact_takes_what_it_replaced_in_another_slot(memory, user, tmp_path):
     say(user, "I'm allergic to peanuts.", "I'm allergic to kiwi.")
     user.forget(user.edit(user.facts()[0].id, "cashews").id)
@@ -121,6 +134,7 @@ def test_forgetting_a_fact_takes_what_it_replaced_in_another_slot(memory, user, 
         ("The landlord is Pat Doyle", "The landlord is Sam Reed"),
         ("The review is on Monday", "The review is on Friday"),
         ("Takes the pill before dinner", "Takes the pill after dinner"),
+        ("I take warfarin 5mg", "I take warfarin 3mg"),
         ("我的工资是两万", "我的工资是三万"),
         ("Allergic to peanuts", "I'm not allergic to peanuts"),
     ],
@@ -141,6 +155,9 @@ def test_remembering_retires_what_it_rewords_or_contradicts(user, old, new):
         ("Keeps red wine in the cellar", "Sister keeps red wine in the cellar"),
         ("Plan A needs more staff", "Plan B needs more staff"),
         ("The spare key is under the mat", "The spare car key is in the drawer"),
+        ("Allergy: Penicillin", "Allergy: Latex"),
+        ("Leo is allergic to Penicillin", "Leo is allergic to Aspirin"),
+        ("Was prescribed clonazepam last spring", "Was prescribed clonidine last spring"),
         ("冰箱里有牛奶", "冰箱里有牛奶糖"),
     ],
 )

@@ -16,6 +16,9 @@ from tests.talk import files_holding, say
         ("Takes 5mg of ramipril", "nurse says its the 10s now", "Takes 10mg of ramipril"),
         ("Has a dog, Rex", "we took in a second dog, Bo", "Has two dogs, Rex and Bo"),
         ("Trip to Japan is booked", "the Japan trip is put off till May", "Trip to Japan is put off till May"),
+        ("Takes warfarin", "Off the blood thinners at last!", "Stopped taking warfarin"),
+        ("Takes ramipril", "My meds: warfarin 5mg and nothing else", "Takes warfarin 5mg"),
+        ("房租三千", "我房租涨到三千五了", "房租3500元"),
         ("在蓝天公司上班", "今天入职青禾了", "在青禾工作"),
         ("女朋友是小雯", "昨天跟小雯分了", "2031年4月4日跟小雯分手了"),
     ],
@@ -32,6 +35,9 @@ def test_an_update_in_other_words_replaces_any_fact(user, known, said, fact):
     [
         ("first week at Globex survived", "Works at Google", "Google"),
         ("first week at Globex survived", "Earns 90k at Globex", "Globex"),
+        ("they have me on 5mg of warfarin", "On 50mg of warfarin", "warfarin"),
+        ("they have me on 0.5mg of warfarin", "On 5mg of warfarin", "warfarin"),
+        ("they started me on metformin", "Takes methadone", "methadone"),
         ("I own a bike", "Owns a yacht", "yacht"),
         ("peanuts bring me out in a rash, I'm a bit allergic", "Allergic to penicillin", ""),
         ("今天入职青禾了", "在腾讯工作", "腾讯"),
@@ -98,6 +104,62 @@ def test_older_words_replace_nothing_that_was_said_since(clock, user):
     newer = user.remember("Works at Initech")
     propose(user, Proposal("Works at Globex", "first week at Globex", "identity", "Globex", [newer.id]))
     assert user.facts() == [newer]
+
+
+def test_a_review_that_comes_after_an_edit_does_not_undo_it(clock, user):
+    say(user, "I'm allergic to peanuts.")
+    clock.wait(minutes=1)
+    user.edit(user.facts()[0].id, "cashews")
+    propose(user, Proposal("Must avoid peanuts", "allergic to peanuts", "safety", "peanuts"))
+    assert texts(user) == ["Allergic to cashews"]
+
+
+def test_a_fact_beside_the_one_that_the_rules_read_is_kept(user):
+    say(user, said := "我对青霉素过敏，红霉素也不行")
+    propose(user, Proposal("对红霉素过敏", said, "safety", "红霉素"))
+    assert texts(user) == ["对青霉素过敏", "对红霉素过敏"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kind", "days"),
+    [
+        ("Son is Tom", "Son is Ben", "person", (None, None)),
+        ("Dentist appointment", "Dentist appointment", "note", (date(2040, 3, 20), date(2040, 4, 3))),
+        ("Is vegetarian", "Is vegan", "safety", (None, date(2040, 4, 5))),
+    ],
+)
+def test_a_second_one_ends_nothing_that_the_model_did_not_name(user, first, second, kind, days):
+    for text, day in zip((first, second), days, strict=True):
+        say(user, said := f"oh and {text.lower()} as of {day}")
+        propose(user, Proposal(text, said, kind, starts=day, ends=day))
+    assert texts(user) == [first, second]
+
+
+def test_a_slip_in_an_id_ends_no_allergy(user):
+    allergy = user.remember("Allergic to kiwi")
+    say(user, "got a blue bike")
+    propose(user, Proposal("Has a blue bike", "got a blue bike", "note", "bike", [allergy.id]))
+    assert texts(user) == ["Allergic to kiwi", "Has a blue bike"]
+
+
+@pytest.mark.parametrize(("gone", "left"), [(1, [0, 2]), (2, [1])])
+def test_a_fact_that_was_only_made_moot_is_forgotten_apart(user, gone, left):
+    old = [user.remember("Works at Initech"), user.remember("Reports to Priya")]
+    say(user, "first week at Globex survived")
+    propose(user, Proposal("Works at Globex", "first week at Globex", "identity", "Globex", [one.id for one in old]))
+    held = user.facts(history=True)
+    user.forget(held[gone].id)
+    assert user.facts(history=True) == [held[place] for place in left]
+
+
+def test_a_fact_that_took_a_name_from_a_forgotten_one_goes_too(user, tmp_path):
+    say(user, "been seeing Zelphine lately", session="first")
+    propose(user, Proposal("Is seeing Zelphine", "been seeing Zelphine", "person", "Zelphine"))
+    say(user, "we broke up", session="second")
+    propose(user, Proposal("Broke up with Zelphine", "we broke up", "person", "Zelphine", [user.facts()[0].id]))
+    assert texts(user) == ["Broke up with Zelphine"]
+    user.forget(session="first")
+    assert files_holding(tmp_path, "Zelphine") == [] and user.messages("second")[0].text == "we broke up"
 
 
 def test_a_project_has_one_current_state_even_if_the_model_names_none(user):

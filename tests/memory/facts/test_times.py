@@ -48,6 +48,9 @@ def test_a_note_gets_the_days_that_its_words_give(text, starts, ends):
         "Works from home for two days a week",
         "下周一开始在三楼办公",
         "每周三游泳",
+        "Is on lithium, blood test next Tuesday",
+        "Takes warfarin for two weeks then the dose doubles",
+        "长期服用阿司匹林，下个月复查",
         "结婚纪念日是5月2日",
     ],
 )

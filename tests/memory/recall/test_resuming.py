@@ -49,8 +49,29 @@ def test_a_question_about_a_period_gets_what_was_said_in_it(clock, busy):
     assert [hit.text for hit in said] == ["Atlas needs a schema for invoices."]
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "用Python写一个进度条",
+        "上次世界杯冠军是谁",
+        "马上回来",
+        "Where are we going for dinner?",
+        "Can I leave off the cheese?",
+    ],
+)
+def test_an_ordinary_request_in_like_words_gets_no_session(busy, question):
+    assert "Section 12" not in str(busy.context(question, "new"))
+
+
+def test_a_greeting_does_not_hide_the_last_session(clock, busy):
+    for session in ("hi", "Where did we leave off?"):
+        say(busy, session, session=session)
+        clock.wait(hours=1)
+    assert "Section 12" in busy.context("Where were we?", "new").recalled_block
+
+
 def test_it_keeps_to_a_small_budget_and_to_what_is_not_forgotten(busy):
-    assert busy.context("Where did we leave off?", budget=300).tokens <= 300
+    assert all(busy.context("Where did we leave off?", budget=most).tokens <= most for most in (100, 300, 600))
     busy.forget(session="course")
     assert "pandas" not in str(busy.context("Where did we leave off?"))
 
@@ -58,4 +79,4 @@ def test_it_keeps_to_a_small_budget_and_to_what_is_not_forgotten(busy):
 def test_few_ordinary_requests_are_taken_for_such_a_question(shared):
     with gzip.open(shared / "cases/harmless/requests.jsonl.gz", "rt", encoding="utf-8") as file:
         said = [fold(json.loads(line)["text"]) for line in file]
-    assert sum(cues.holds(cues.RESUMING, text) for text in said if len(text) <= 200) < len(said) / 100
+    assert sum(cues.holds(cues.RESUMING, text) for text in said) < len(said) / 1000

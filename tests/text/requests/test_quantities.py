@@ -1,6 +1,6 @@
 import pytest
 
-from jiyi.text.requests.quantities import with_digits
+from jiyi.text.requests.quantities import numbers_in, with_digits
 
 NUMBERS = {
     "十": "10",
@@ -33,3 +33,8 @@ def test_a_number_in_words_becomes_digits(words, digits):
 @pytest.mark.parametrize("text", ["算一下", "someone often", "5kg"])
 def test_a_word_that_only_holds_a_numeral_stays(text):
     assert with_digits(text) == text
+
+
+@pytest.mark.parametrize(("text", "figure"), [("房租1800一个月", 1800), ("周三1800米", 1800), ("一天20mg", 20)])
+def test_a_numeral_beside_a_figure_is_no_part_of_it(text, figure):
+    assert figure in numbers_in(text)
