@@ -37,7 +37,7 @@ recall: $(VENV)/.core
 bench: $(VENV)/.core
 	$(BIN)/python -m benchmarks.turn_cost
 
-# It needs llama.cpp's llama-server on the PATH, and fetches a 270 MB model.
+# It needs llama.cpp's llama-server on the PATH, and fetches two models, of 270 MB and 3.4 GB.
 real-model: $(VENV)/.core
 	$(BIN)/python -m pip install --quiet -e ".[real-model]"
 	$(BIN)/python -m benchmarks.real_model

@@ -1,5 +1,6 @@
 """Each check prints what the model said. The exit status is 1 if any fails."""
 
+import argparse
 import json
 import os
 import shutil
@@ -14,9 +15,11 @@ from tempfile import TemporaryDirectory
 import httpx
 from openai import OpenAI
 
+from benchmarks.real_model.plain_messages import plain_messages
 from benchmarks.real_model.weights import gguf_file
 from jiyi import Agent, Memory
 
+TINY, SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 CONTEXT = 2048
 TRIES = 10
 QUESTION = "What is the user's name?"
@@ -119,9 +122,26 @@ def _is_up(url: str) -> bool:
         return False
 
 
-def main() -> int:
+@contextmanager
+def _model(name: str, *options: str) -> Iterator[None]:
+    """Serve it, and name it in the environment."""
     if not (llama := shutil.which("llama-server")):
         sys.exit("llama-server is not on the PATH. Install llama.cpp; conda-forge has it as 'llama.cpp=*=cpu*'.")
+    with _serving([llama, "-m", str(gguf_file(name)), "-c", str(CONTEXT), "-np", "1", *options], {}) as url:
+        os.environ.update(MODEL_BASE_URL=f"{url}/v1", MODEL_NAME="smollm2", OPENAI_API_KEY="", JIYI_EMBEDDINGS="none")
+        os.environ.update(JIYI_MODEL_TIMEOUT="600", JIYI_TIME_ZONE="UTC")
+        yield
+
+
+def _told(name: str, passed: bool, said: str) -> bool:
+    print("PASS" if passed else "FAIL", name, "-", " ".join(said.split())[:300], flush=True)
+    return passed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["checks", "tuning", "held_out"], help="the checks, or one set of messages")
+    only = parser.parse_args().only
     checks: list[Callable[[str], Result]] = [
         chat,
         streaming,
@@ -130,15 +150,14 @@ def main() -> int:
         a_useless_review,
         the_compatible_endpoint,
     ]
-    failed = 0
-    command = [llama, "-m", str(gguf_file()), "-c", str(CONTEXT), "-np", "1", "-n", "48"]
-    with _serving(command, {}) as url, TemporaryDirectory() as store:
-        os.environ.update(MODEL_BASE_URL=f"{url}/v1", MODEL_NAME="smollm2", OPENAI_API_KEY="", JIYI_EMBEDDINGS="none")
-        for check in checks:
-            passed, said = check(store)
-            failed += not passed
-            print("PASS" if passed else "FAIL", check.__name__, "-", " ".join(said.split())[:300], flush=True)
-    return 1 if failed else 0
+    passed = []
+    if only in (None, "checks"):
+        with _model(TINY, "-n", "48"), TemporaryDirectory() as store:
+            passed += [_told(check.__name__, *check(store)) for check in checks]
+    if only != "checks":
+        with _model(SMALL, "-n", "32", "--seed", "1"):
+            passed.append(_told("plain_messages", *plain_messages(only or "held_out")))
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":

@@ -7,26 +7,24 @@ from typing import Any
 import gguf
 import ml_dtypes  # noqa: F401  (It teaches NumPy bfloat16.)
 import numpy as np
+from huggingface_hub import snapshot_download
 from platformdirs import user_cache_path
 from safetensors.numpy import load_file
 
-from jiyi.memory.recall.embeddings.hub import download
-
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
+_FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 _CHATML = (
     "{% for m in messages %}<|im_start|>{{ m['role'] }}\n{{ m['content'] }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
 
 
-def gguf_file() -> Path:
+def gguf_file(model: str) -> Path:
     """Fetched and converted on first use."""
     folder = user_cache_path("jiyi") / "real-model"
-    target = folder / "model-q8_0.gguf"
+    target = folder / f"{model.rpartition('/')[2]}-q8_0.gguf"
     if not target.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        _write(download(MODEL), partial := target.with_suffix(".part"))
+        _write(Path(snapshot_download(model, allow_patterns=_FILES)), partial := target.with_suffix(".part"))
         partial.replace(target)
     return target
 

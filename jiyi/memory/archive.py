@@ -9,6 +9,7 @@ from itertools import groupby
 from jiyi.errors import InputError
 from jiyi.memory import facts
 from jiyi.memory.facts import speakers
+from jiyi.memory.notes import without_blocks
 from jiyi.memory.secrets import Masker
 from jiyi.records import Message, ToolCall
 from jiyi.store import Session, UserRows
@@ -132,7 +133,7 @@ def close_round(
         question = rows.messages.add(session, rounds, question)
     if question.metadata:
         replies = [replace(reply, metadata=question.metadata) for reply in replies]
-    saved = [rows.messages.add(session, question.round, reply) for reply in replies]
+    saved = [rows.messages.add(session, question.round, _as_kept(reply)) for reply in replies]
     rows.sessions.update(session, rounds=rounds, last_message=message_number(saved[-1].id))
     return question
 
@@ -147,6 +148,10 @@ def has_heard(rows: UserRows, session: Session, message: Message) -> bool:
 
 def last_answer(messages: Sequence[Message]) -> str:
     return messages[-1].text if messages and messages[-1].role == "assistant" else ""
+
+
+def _as_kept(message: Message) -> Message:
+    return replace(message, text=without_blocks(message.text)) if message.role == "assistant" else message
 
 
 def _last_said(
@@ -173,7 +178,7 @@ def _append(
         raise InputError(Phrase("{name!r:.60} names a document. Give the session another name.", name=session.name))
     previous = _last_said(rows, session, messages, last_round) if learn else {}
     rounds, saved = session.rounds, []
-    for message in messages:
+    for message in map(_as_kept, messages):
         rounds += message.role == "user" or rounds == 0
         if not (is_backdated := message.at != now):
             message = replace(message, at=now.astimezone(rows.zone))  # It was timed before the user's zone was read.

@@ -9,7 +9,7 @@ from jiyi.memory import summary, window
 from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.facts import lessons, speakers
 from jiyi.memory.facts.known import Known
-from jiyi.memory.notes import Note, in_words, memory_block, note_of, recalled_block
+from jiyi.memory.notes import Note, in_words, memory_block, note_of, recalled_block, tagged, today_line
 from jiyi.memory.recall import Recall, hit_of, selection
 from jiyi.memory.recall.resuming import resumed
 from jiyi.memory.standing import standing_notes
@@ -21,7 +21,7 @@ SMALLEST_BUDGET = 100
 RECALL_TOKENS = 1500
 
 _FRAMING = 70
-"""The tokens of the two blocks' tags, the time, and the frames of the two messages that carry them."""
+"""The tokens of the words around the two blocks, the date, and the frames of the two messages that carry them."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,19 @@ class Context:
 
     @cached_property
     def memory_block(self) -> str:
-        """For the system message."""
-        return memory_block(self.notes)
+        """For the system message. It ends with today's date, and is empty if memory has nothing to tell."""
+        if not (self.notes or self.recalled_block):
+            return ""
+        return f"{memory_block(self.notes)}\n{today_line(self.now)}".lstrip()
 
     @cached_property
     def recalled_block(self) -> str:
-        """For the start of the last user message."""
-        return recalled_block([*self.carried, *(note_of(hit, self.now.tzinfo) for hit in self.recalled)], self.now)
+        """For the start of the last user message. It is empty if nothing was recalled."""
+        return recalled_block(self._recalled_notes, self.query)
+
+    @property
+    def _recalled_notes(self) -> list[Note]:
+        return [*self.carried, *(note_of(hit, self.now.tzinfo) for hit in self.recalled)]
 
     @property
     def summary(self) -> str:
@@ -63,8 +69,8 @@ class Context:
         return blocks + sum(map(window.tokens_of, self.window))
 
     def __str__(self) -> str:
-        lines = "".join(_spoken(message).line() for message in self.window if message.text)
-        parts = (self.memory_block, lines and f"<window>\n{lines}</window>", self.recalled_block.rstrip())
+        spoken = tagged("window", (_spoken(message) for message in self.window if message.text))
+        parts = (self.memory_block or today_line(self.now), spoken, tagged("recalled", self._recalled_notes))
         return "\n".join(part for part in parts if part)
 
 

@@ -1,7 +1,7 @@
 """How memory is quoted in a prompt, and read back from one.
 
-A note is one line of JSON inside a tagged block. `<` and line breaks are escaped, so stored text can neither close
-the block nor pass for another note.
+A note is one line of JSON. Line breaks, `<` and the tokens of chat templates are escaped, so stored text can neither
+end its block nor pass for another note or message.
 """
 
 import json
@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
+from typing import get_args
 
-from jiyi.records import Fact, Hit
-from jiyi.text import clean
+from jiyi.records import Fact, FactKind, Hit
+from jiyi.text import clean, language_of
 from jiyi.text.tokens import cut
 
 SHARED = "shared"
@@ -20,9 +21,21 @@ SHARED = "shared"
 _UPDATE_TOKENS = 45
 _NAME_TOKENS = 30
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
-_UNSAFE = re.compile("[<\x85\u2028\u2029]")
+# Most chat templates begin their tokens with `<`. Mistral's, GLM's and Kimi's are such as [INST] and [TOOL_CALLS].
+_UNSAFE = re.compile(r"[<\x85\u2028\u2029]|\[(?=/?(?:INST|ARGS|THINK|IMG|[gs]?MASK|[BE]O[ST]|[A-Z]+_[A-Z_]+)\])")
+
+# Small models copy tags in a user's message, so plain words stand around the recalled lines. They are in the user's
+# language, lest the answer follow them into English. Run `make real-model` after any change to them.
+_AROUND = {
+    "en": ("You remember this from earlier chats:", "Now answer me, using it if it helps:"),
+    "zh": ("你记得以前聊过这些：", "现在回答我，有用才参考："),
+}
+_HEADING, _CUE = ("|".join(map(re.escape, wordings)) for wordings in zip(*_AROUND.values(), strict=True))
+_KANA = re.compile("[ぁ-ヺ]")
+
 _MEMORY = re.compile(r"^<memory>\n([^<]*)</memory>$", re.MULTILINE)
-_RECALLED = re.compile(r'<recalled now="([^"< ]+)[^"<]*">\n([^<]*)</recalled>\n\n')
+_RECALLED = re.compile(rf"(?:{_HEADING})\n((?:\{{.*\n)+)\n(?:{_CUE})\n")
+_TODAY = re.compile(r"^Today is \w+ (\d{4}-\d\d-\d\d)\.$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,16 +107,27 @@ def in_words(updates: Iterable[Fact], zone: tzinfo | None) -> str:
     return "; ".join(map(told, updates))
 
 
+def tagged(tag: str, notes: Iterable[Note]) -> str:
+    """A block for the system message. Empty if there are no notes."""
+    lines = "".join(note.line() for note in notes)
+    return lines and f"<{tag}>\n{lines}</{tag}>"
+
+
 def memory_block(notes: Iterable[Note]) -> str:
-    """What changes rarely, for the system message. Empty if there are no notes."""
-    lines = "".join(note.line() for note in notes)
-    return f"<memory>\n{lines}</memory>" if lines else ""
+    """What changes rarely."""
+    return tagged("memory", notes)
 
 
-def recalled_block(notes: Iterable[Note], now: datetime) -> str:
-    """What was recalled for this turn, and the time. It goes ahead of the text in the last user message."""
-    lines = "".join(note.line() for note in notes)
-    return f'<recalled now="{now.isoformat(timespec="minutes")} {now:%A}">\n{lines}</recalled>\n\n'
+def today_line(now: datetime) -> str:
+    """For the system message. It leaves out the time, so that providers can cache that message all day."""
+    return f"Today is {now:%A} {now.date()}."
+
+
+def recalled_block(notes: Iterable[Note], query: str) -> str:
+    """What was recalled for the query, to go ahead of it in the last user message. Empty if there are no notes."""
+    lines, start = "".join(note.line() for note in notes), query[:500]
+    heading, cue = _AROUND["en" if _KANA.search(start) else language_of(start)]
+    return lines and f"{heading}\n{lines}\n{cue}\n"
 
 
 def read_memory_block(system_text: str) -> list[Note]:
@@ -111,14 +135,18 @@ def read_memory_block(system_text: str) -> list[Note]:
     return [note for lines in _MEMORY.findall(system_text) for note in _read(lines)]
 
 
-def read_recalled_block(user_text: str) -> tuple[list[Note], datetime | None, str]:
-    """Split a user message into the recalled notes, the time, and what the user said."""
-    if match := _RECALLED.match(user_text):
-        try:
-            return _read(match[2]), datetime.fromisoformat(match[1]), user_text[match.end() :]
-        except ValueError:
-            pass
-    return [], None, user_text
+def read_today(system_text: str) -> date | None:
+    """The date in a system message, if memory has put one there."""
+    try:
+        return date.fromisoformat(_TODAY.findall(system_text)[-1])
+    except (IndexError, ValueError):
+        return None
+
+
+def read_recalled_block(user_text: str) -> tuple[list[Note], str]:
+    """Split a user message into the recalled notes and what the user said."""
+    match = _RECALLED.match(user_text)
+    return (_read(match[1]), user_text[match.end() :]) if match else ([], user_text)
 
 
 def _read(lines: str) -> list[Note]:
@@ -133,3 +161,28 @@ def _read(lines: str) -> list[Note]:
         except (ValueError, TypeError, AttributeError):  # someone's own text that only looks like a block
             continue
     return notes
+
+
+# A model may copy a block into its answer. Stored, the copy would be recalled as something that was said, and in the
+# window it would teach the model to copy again.
+
+_FIRST_FIELDS = ("date", "speaker", "name", "city", "summary", "asked by", "user", "assistant", *get_args(FactKind))
+_REST = r"""[^\n<]*(?:"\}|\Z)"""  # An answer may be cut off within a line.
+_FIRST = rf'\s*\{{"(?:{"|".join(_FIRST_FIELDS)})"{_REST}'
+_MORE = rf'(?:\s*\{{"{_REST})*'
+_COPIES = (
+    rf"(?:{_HEADING})[ \r]*\n{_FIRST}{_MORE}(?:\s*(?:{_CUE}))?",
+    rf"^(?:{_CUE})(?=\s*$)",
+    rf"<(?P<tag>memory|window|recalled)>{_FIRST}{_MORE}(?:\s*</(?P=tag)>)?(?:\n{_TODAY.pattern})?",
+    rf'<plan>\s*\{{"plan"{_REST}{_MORE}(?:\s*</plan>)?',
+    # Earlier releases wrote this, and it may still be in a client's history or a file.
+    rf'<recalled now="\d[^"<\n]*">(?=\s*(?:\{{"|</recalled>|\Z)){_MORE}(?:\s*</recalled>)?',
+)
+_CODE = r"(?s:```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z))|`[^`\n]*`|^(?: {4}|\t).*"
+_CODE_OR_COPY = re.compile(rf"(?P<code>{_CODE})|(?:{'|'.join(_COPIES)})\s*", re.MULTILINE)
+
+
+def without_blocks(answer: str) -> str:
+    """An answer less the blocks that it copied from its prompt. Code stays, and so does talk of the markup."""
+    left = _CODE_OR_COPY.sub(lambda found: found["code"] or "", answer)
+    return answer if left == answer else left.strip() or "…"

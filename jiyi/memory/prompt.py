@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from jiyi.memory.context import Context
+from jiyi.memory.notes import today_line
 from jiyi.records import Message
 from jiyi.text import clean
 from jiyi.text.prompts import prompt
@@ -18,9 +19,10 @@ GAP = "…"
 
 
 def system_text(instructions: str, context: Context) -> str:
-    """The app's instructions, how to read the memory, and the part of it that rarely changes."""
+    """The app's instructions, how to read the memory, the part of it that rarely changes, and today's date."""
     spaces = prompt("spaces") if context.spaces else ""
-    return "\n\n".join(part for part in (instructions, prompt("memory"), spaces, context.memory_block) if part)
+    known = context.memory_block or today_line(context.now)
+    return "\n\n".join(part for part in (instructions, prompt("memory"), spaces, known) if part)
 
 
 def with_speaker(text: str, name: str | None) -> str:

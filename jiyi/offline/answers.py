@@ -55,7 +55,7 @@ class Answerer:
     def _portrait(self) -> str:
         told = [self.say(slot, value=self.profile[slot]) for slot in SLOTS if slot in self.profile]
         facts = [note.text for note in self.prompt.memory if note.label not in (*SLOTS, "summary")]
-        if not facts and not self.prompt.now:
+        if not facts and not self.prompt.today:
             statements = (found for each in self.prompt.window for found in read_statements(each.gist))
             latest = {found.key: found for found in statements if found.key not in SLOTS}
             facts = [found.text for found in latest.values() if not found.retracts]

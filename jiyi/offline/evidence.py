@@ -56,7 +56,7 @@ class Line:
 
 def user_lines(prompt: Prompt) -> list[Line]:
     """All that the user is known to have stated."""
-    today = prompt.now.date() if prompt.now else date.max
+    today = prompt.today or date.max
     lines: list[Line] = []
     for number, note in enumerate(prompt.memory):
         if note.update:
@@ -142,7 +142,7 @@ SLOTS = ("name", "city")
 def read_profile(prompt: Prompt) -> dict[str, str]:
     """The memory block's values. A slot that it leaves empty is filled from the conversation."""
     # Beside a managed memory, a summary may hold a value that has since been withdrawn.
-    texts = [first_person(note.text) for note in prompt.memory if note.label == "summary" and not prompt.now]
+    texts = [first_person(note.text) for note in prompt.memory if note.label == "summary" and not prompt.today]
     texts += (each.gist for each in (*prompt.window, prompt.current))
     profile: dict[str, str] = {}
     for previous, text in zip(["", *texts], texts, strict=False):

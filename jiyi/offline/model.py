@@ -89,7 +89,7 @@ class OfflineModel(BaseChatModel):
 def _fresh_ids(prompt: Prompt) -> Iterator[str]:
     """A hash chain from the conversation so far: repeatable, yet different in every round."""
     rounds = [(each.said, [call["id"] for call in each.calls]) for each in (*prompt.window, prompt.current)]
-    digest = hashlib.sha256(ascii((prompt.now, rounds)).encode())
+    digest = hashlib.sha256(ascii((prompt.today, rounds)).encode())
     while True:
         yield digest.hexdigest()[:_ID_LENGTH]
         digest.update(b".")

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 from pydantic_core import from_json
 
-from jiyi.memory.notes import Note, read_memory_block, read_recalled_block
+from jiyi.memory.notes import Note, read_memory_block, read_recalled_block, read_today
 from jiyi.text import clean
 from jiyi.text.tokens import cut
 from jiyi.tools.wording import Outcome
@@ -39,13 +39,13 @@ class Round:
 class Prompt:
     """`memory` holds the system message's notes, and `window` the rounds before the `current` one.
 
-    `now` is None unless jiyi's memory made the prompt.
+    `today` is None unless jiyi's memory made the prompt.
     """
 
     memory: list[Note]
     window: list[Round]
     recalled: list[Note]
-    now: datetime | None
+    today: date | None
     current: Round
 
 
@@ -53,20 +53,21 @@ def read_prompt(messages: Sequence[BaseMessage]) -> Prompt:
     memory: list[Note] = []
     recalled: list[Note] = []
     rounds: list[Round] = []
-    now = None
+    today = None
     for message in messages:
         text = clean(str(message.text))
         if isinstance(message, SystemMessage):
             memory += read_memory_block(text) + _plain_summary(text)
+            today = read_today(text) or today
         elif isinstance(message, HumanMessage):
-            recalled, now, said = read_recalled_block(text)
+            recalled, said = read_recalled_block(text)
             rounds.append(Round(said.strip()))
         elif rounds and isinstance(message, AIMessage):
             rounds[-1].calls += message.tool_calls
             rounds[-1].reply = text
         elif rounds and isinstance(message, ToolMessage):
             rounds[-1].results[message.tool_call_id] = text
-    return Prompt(memory, rounds[:-1], recalled, now, rounds[-1] if rounds else Round(""))
+    return Prompt(memory, rounds[:-1], recalled, today, rounds[-1] if rounds else Round(""))
 
 
 def _plain_summary(system_text: str) -> list[Note]:

@@ -73,7 +73,7 @@ def noted(prompt: Prompt, profile: dict[str, str]) -> list[Statement]:
     stated = read_statements(mask(prompt.current.said).text, previous)
     latest = {statement.key: statement for statement in stated}
     facts = [fact for fact in latest.values() if not fact.retracts and without_marks(fact.text) == fact.text]
-    if prompt.now:
+    if prompt.today:
         return [fact for fact in facts if _is_stored(fact, prompt)]
     return [fact for fact in facts if fact.key not in SLOTS or fact.value == profile.get(fact.key)]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jiyi.memory.notes import Note
+from jiyi.memory.notes import Note, tagged
 from jiyi.plans.records import Plan, Step
 from jiyi.plans.steps import Tree, as_words
 from jiyi.text import Language
@@ -71,7 +71,7 @@ def quoted(plan: Plan, tokens: int, without: frozenset[str] = frozenset()) -> st
     for step in work:
         result = f" -> {cut(as_words(step.result), tokens // 2 // len(shown))}" if step.id in shown else ""
         notes.append(Note(step.state, cut(step.title, max(tokens // 4 // len(work), 10)) + result))
-    return f"<plan>\n{''.join(note.line() for note in notes)}</plan>"
+    return tagged("plan", notes)
 
 
 def traced(plan: Plan) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def test_a_turn_reaches_the_model_and_only_the_users_own_words_are_saved(model, 
     assert (reply.text, reply.warnings, reply.tool_calls, reply.plan) == ("你好，小明。", [], [], None)
     assert request["temperature"] == 0.2
     assert len(request["tools"]) == 4 + 3
-    assert request["messages"][-1]["content"].startswith("<recalled now=")
+    assert request["messages"][-1]["content"] == "我叫小明"
     assert archive(memory) == [("user", "我叫小明"), ("assistant", "你好，小明。")]
 
 

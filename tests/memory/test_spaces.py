@@ -90,7 +90,7 @@ def test_a_spaces_text_is_neither_the_users_words_nor_an_instruction(memory, tea
     with ada.turn(asked, spaces=["team"]) as turn:
         system, *_, last = turn.messages()
         turn.finish("I don't know.")
-    notes, _, said = read_recalled_block(last["content"])
+    notes, said = read_recalled_block(last["content"])
     assert said == asked and "French" not in system["content"]
     assert {note.label for note in notes if "peanuts" not in note.text} == {"shared"}
     assert {note.origin for note in notes} >= {"team", "team: x"}

@@ -29,8 +29,8 @@ def test_each_user_is_told_their_own_time(memory, incognito):
         with memory.user(name).turn("Hello", incognito=incognito) as turn:
             return turn.messages()[-1]["content"]
 
-    assert "2026-03-09T19:30-07:00 Monday" in told("ada")
-    assert "2026-03-10T10:30+08:00 Tuesday" in told("ming")
+    assert "Today is Monday 2026-03-09." in told("ada")
+    assert "Today is Tuesday 2026-03-10." in told("ming")
     assert memory.user("ada").context("Hello").now.utcoffset() == timedelta(hours=-7)
 
 

@@ -4,7 +4,7 @@ import pytest
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from jiyi.memory.facts.statements import read_statements
-from jiyi.memory.notes import Note, memory_block, recalled_block
+from jiyi.memory.notes import Note, memory_block, recalled_block, today_line
 from jiyi.offline import OfflineModel
 from tests.loopback.frankfurter import Frankfurter
 from tests.loopback.open_meteo import OpenMeteo
@@ -32,5 +32,6 @@ def test_recalled_lines_give_the_same_answer_as_the_window(conversation):
         if not each.retracts and each.kind in ("identity", "preference", "safety")
     ]
     recalled = [Note("user", text, date(2026, 5, day)) for day, text in enumerate(earlier, 1)]
-    prompt = [SystemMessage(memory_block(memory)), HumanMessage(recalled_block(recalled, NOW) + question)]
+    system = f"{memory_block(memory)}\n{today_line(NOW)}"
+    prompt = [SystemMessage(system), HumanMessage(recalled_block(recalled, question) + question)]
     assert not list(conversation.faults(OfflineModel().invoke(prompt).text, []))

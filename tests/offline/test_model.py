@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
-from jiyi.memory.notes import Note, memory_block, recalled_block
+from jiyi.memory.notes import Note, memory_block, recalled_block, today_line
 from jiyi.offline import OfflineModel
 from jiyi.offline import chinese as zh
 from jiyi.offline import english as en
@@ -23,10 +23,10 @@ MAY, APRIL = date(2026, 5, 20), date(2026, 4, 2)
 
 
 def ask(question, memory=(), recalled=(), window=()):
-    messages = [SystemMessage("Be brief.\n\n" + memory_block(memory))]
+    messages = [SystemMessage(f"Be brief.\n\n{memory_block(memory)}\n{today_line(NOW)}")]
     for said in window:
         messages += [HumanMessage(said), AIMessage("OK.")]
-    return MODEL.invoke([*messages, HumanMessage(recalled_block(recalled, NOW) + question)])
+    return MODEL.invoke([*messages, HumanMessage(recalled_block(recalled, question) + question)])
 
 
 def worded(request, *results):

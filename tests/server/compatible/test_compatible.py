@@ -23,6 +23,20 @@ def test_a_client_gains_memory_by_changing_its_base_url(model, client, stream):
     assert "My locker number is 481." in model.prompt()
 
 
+@both_ways
+def test_an_echoed_block_reaches_the_client_but_neither_the_store_nor_the_next_prompt(model, client, memory, stream):
+    ming, answer = memory.user("ming"), "It is 481."
+    ming.add([{"role": "user", "content": "My locker number is 481."}], "earlier")
+    echo = ming.context("What is my locker number?").recalled_block + answer
+    model.script += [echo, "Bye."]
+    chat = Chat(client, stream=stream)
+    assert chat.say("What is my locker number?") == echo != answer
+    chat.say("Thanks.")
+    session, _ = ming.sessions()
+    assert [one.text for one in ming.messages(session)] == ["What is my locker number?", answer, "Thanks.", "Bye."]
+    assert model.turns[-1]["messages"][2]["content"] == answer
+
+
 def test_the_system_prompt_the_fields_and_the_usage_pass_through(model, client):
     model.script.append(Say("Aye.", extra={"reasoning_content": "hmm"}))
     messages = [{"role": "system", "content": "Talk like a pirate."}, {"role": "user", "content": "Hi", "name": "m"}]
@@ -33,7 +47,7 @@ def test_the_system_prompt_the_fields_and_the_usage_pass_through(model, client):
     system, question = sent.pop("messages")
     assert sent == {"model": NAME, "top_k": None, **fields}
     assert system["content"].startswith("Talk like a pirate.\n\n")
-    assert (question["content"][-4:], question["name"]) == ("\n\nHi", "m")
+    assert (question["content"], question["name"]) == ("Hi", "m")
 
 
 def test_a_stream_is_passed_on_as_it_comes_with_its_usage(model, client):
