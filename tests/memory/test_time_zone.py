@@ -24,10 +24,10 @@ def memory(isolated, tmp_path):
 
 
 @pytest.mark.parametrize("incognito", [False, True])
-def test_each_user_is_told_their_own_time(memory, incognito):
+def test_each_user_is_told_their_own_date(memory, incognito):
     def told(name):
         with memory.user(name).turn("Hello", incognito=incognito) as turn:
-            return turn.messages()[-1]["content"]
+            return turn.messages()[0]["content"]
 
     assert "Today is Monday 2026-03-09." in told("ada")
     assert "Today is Tuesday 2026-03-10." in told("ming")
