@@ -112,7 +112,12 @@ class Settings(BaseModel):
 
     store: str = Field(default="agent_memory", repr=False, description="The memory's folder, or a `postgresql://` URL.")
     budget: int = Field(default=8000, ge=500, description="The most tokens that memory puts in a prompt.")
-    rounds: int = Field(default=8, ge=0, le=1000, description="The most rounds of a session that a prompt holds whole.")
+    rounds: int = Field(
+        default=8,
+        ge=0,
+        le=1000,
+        description="The most rounds of a session that a prompt holds whole. Unset, up to 6 more stay for caching.",
+    )
     time_zone: Annotated[str, AfterValidator(zone_name)] | None = Field(
         default=None,
         description="The time zone of users who set none, such as `Asia/Shanghai`. By default, the machine's.",

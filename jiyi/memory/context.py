@@ -85,6 +85,8 @@ class Material:
     """A caller's own, such as its summary."""
     epoch: int = 0
     """The user's, when this was read. It rises when anything is forgotten."""
+    most_rounds: int | None = None
+    """If given, the rounds leave a window of this size in blocks. Otherwise it is to hold them all."""
 
 
 def _spoken(message: Message) -> Note:
@@ -138,7 +140,10 @@ def build_context(
     summary_room = min(summary.TOKENS, room // 4)
     recall_room = min(RECALL_TOKENS, room // 4)
     longest = max(room // 3, 1)
-    certain = window.fit(rounds, room - summary_room - recall_room, longest)
+    window_room = room - summary_room - recall_room
+    if session and material.most_rounds:
+        rounds = window.in_blocks(rounds, material.most_rounds, session.summarised, window_room, longest)
+    certain = window.fit(rounds, window_room, longest)
 
     if session:
         lines = _summary(rows, session, certain, asking, summary_room)

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from jiyi.errors import JiyiError, StoreError
-from jiyi.memory import client_history, confirmations, saving, sharing
+from jiyi.memory import client_history, confirmations, saving, sharing, window
 from jiyi.memory.archive import calls_in
 from jiyi.memory.client_history import Place
 from jiyi.memory.confirmations import Waiting, as_call
@@ -204,7 +204,8 @@ class Turn:
         question = self.question
 
         def build(rows: UserRows) -> tuple[Material, Context]:
-            material = self.material or self._read(rows, self.handle.settings.rounds)
+            most = window.most_rounds(self.handle.settings)
+            material = self.material or replace(self._read(rows, most), most_rounds=most)
             asking, recall, now = question.saved, self.handle.services.recall, self.handle.now()
             return material, build_context(rows, recall, material, question.text, question.session, room, now, asking)
 

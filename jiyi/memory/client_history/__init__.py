@@ -157,7 +157,8 @@ def in_branch(context: Context, place: Place, question: Question, room: int, *, 
         rounds = [tuple(question.masker.messages(whole)) for whole in window.last(earlier, most)]
     elif place.asked or place.borrowed:
         rounds = [whole for whole in rounds if not place.asked or whole[0].round < asked.round]
-        rounds = window.last(_borrowed(question.handle, place) + rounds if asked.round <= most else rounds, most)
+        rounds = _borrowed(question.handle, place) + rounds if asked.round <= most else rounds
+        rounds = window.last(rounds, window.most_rounds(question.handle.settings))
     else:
         return context
     left = room - context.tokens + sum(map(window.tokens_of, context.window))
