@@ -1,15 +1,16 @@
 """Checking what callers hand in. Every message passes here before it is stored."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from jiyi.errors import InputError
 from jiyi.records import Message, Role, ToolCall
 from jiyi.settings import zone_name
-from jiyi.text import clean
+from jiyi.text import clean, without_reasoning
 from jiyi.text.catalogue import Phrase
 
 MAX_CHARACTERS = 200_000
@@ -142,6 +143,50 @@ def text_of(content: object) -> object:
         for part in content
     )
     return "\n".join(text for text in texts if isinstance(text, str) and text)
+
+
+@runtime_checkable
+class LangChainMessage(Protocol):
+    """Known by its fields, since memory imports no LangChain."""
+
+    @property
+    def type(self) -> str: ...
+    @property
+    def content(self) -> Any: ...
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def additional_kwargs(self) -> Mapping[Any, Any]: ...
+
+
+def checked_messages(
+    given: Iterable[Mapping[str, Any] | LangChainMessage], now: datetime, common: Mapping[str, Any]
+) -> list[Message]:
+    """The list that `add` takes."""
+    checked = (
+        _from_langchain(one, position, now, common)
+        if isinstance(one, LangChainMessage)
+        else checked_message(one, position, now, common)
+        for position, one in enumerate(given, 1)
+    )
+    return [message for message in checked if message]
+
+
+def _from_langchain(
+    message: LangChainMessage, position: int, now: datetime, common: Mapping[str, Any]
+) -> Message | None:
+    """None for a program's words: a system message, or a middleware's summary."""
+    role = str(getattr(message, "role", message.type)).removesuffix("MessageChunk").lower()
+    if role in ("system", "developer") or (role == "human" and message.additional_kwargs.get("lc_source")):
+        return None
+    fields = {"role": "assistant" if role == "tool" else role, "content": message.content, "name": message.name}
+    checked = checked_message(fields, position, now, common)
+    if role == "tool":
+        return replace(checked, role="tool", tool_call_id=clean(getattr(message, "tool_call_id", "")))
+    if checked.role == "user":
+        return checked
+    calls = (tool_call(call["id"] or "", call["name"], call["args"]) for call in getattr(message, "tool_calls", ()))
+    return replace(checked, text=without_reasoning(checked.text), tool_calls=tuple(calls))
 
 
 def checked_message(fields: Mapping[str, Any], position: int, now: datetime, common: Mapping[str, Any]) -> Message:

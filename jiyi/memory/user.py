@@ -9,10 +9,12 @@ from typing import Any, get_args
 
 from jiyi.errors import InputError
 from jiyi.memory import archive, facts, review, sharing, summary
+from jiyi.memory.awaiting import async_form
 from jiyi.memory.checks import (
+    LangChainMessage,
     checked_count,
     checked_id,
-    checked_message,
+    checked_messages,
     checked_metadata,
     checked_text,
     checked_time,
@@ -43,7 +45,10 @@ class _Unnamed(str):
 
 
 class UserMemory:
-    """Everything that is read or written through this object is one user's. Get it from `Memory.user`."""
+    """Everything that is read or written through this object is one user's. Get it from `Memory.user`.
+
+    Each method has an async form, whose name begins with an "a". `turn` works with `async with`.
+    """
 
     def __init__(self, services: Services, owner: Owner) -> None:
         self.id, self.is_guest, self.is_space = owner.name, owner.guest, owner.space
@@ -84,7 +89,7 @@ class UserMemory:
 
     def add(
         self,
-        messages: Iterable[Mapping[str, Any]],
+        messages: Iterable[Mapping[str, Any] | LangChainMessage],
         session: str = DEFAULT_SESSION,
         *,
         metadata: Mapping[str, Any] | None = None,
@@ -92,12 +97,13 @@ class UserMemory:
         """Store messages (`role`, `content`, and optionally `at`, `name` and `metadata`), all or none.
 
         Each gets this `metadata`, under any of its own. Return their ids.
+        LangChain's messages do too. Their tool calls and results are kept, and their system messages left out.
         """
         checked_id(session, "session")
         if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
             raise InputError(Phrase("add takes a list of messages, such as [{{'role': 'user', 'content': 'Hello'}}]."))
         now, common = self._services.now(), checked_metadata(metadata)
-        checked = [checked_message(fields, position, now, common) for position, fields in enumerate(messages, 1)]
+        checked = checked_messages(messages, now, common)
         if not checked:
             return []
         settings = self._services.settings
@@ -338,6 +344,23 @@ class UserMemory:
             return Selection(everything=True) if session is None else Selection(session=session)
 
         return (work_out if dry_run else forget)(self._handle, choose).report
+
+    aadd = async_form(add)
+    asearch = async_form(search)
+    aexplain = async_form(explain)
+    acontext = async_form(context)
+    aremember = async_form(remember)
+    aedit = async_form(edit)
+    asource = async_form(source)
+    afacts = async_form(facts)
+    aprofile = async_form(profile)
+    aset_profile = async_form(set_profile)
+    atime_zone = async_form(time_zone)
+    aset_time_zone = async_form(set_time_zone)
+    asessions = async_form(sessions)
+    amessages = async_form(messages)
+    atraces = async_form(traces)
+    aforget = async_form(forget)
 
     def _statement(self, text: str) -> Statement:
         with self._masking() as masker:
