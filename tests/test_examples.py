@@ -15,6 +15,15 @@ def test_an_own_agent_remembers_across_threads(capsys):
     assert "peanuts" in run("own_agent.py", capsys).splitlines()[-1]
 
 
+def test_a_state_graph_remembers_across_sessions(capsys):
+    assert "Leeds" in run("state_graph.py", capsys).splitlines()[-1]
+
+
+def test_a_plain_sdk_is_shown_what_another_session_said(model, capsys):
+    model.script += ["Noted.", "An apple."]
+    assert run("plain_sdk.py", capsys).endswith("An apple.\n") and "peanuts" in model.prompt()
+
+
 def test_the_memory_alone_recalls_and_forgets(capsys):
     *shown, last = run("memory_alone.py", capsys).splitlines()
     assert "蓝色花盆" in "".join(shown) and last == "我住在[已忘记]。备用钥匙在蓝色花盆下面。"
