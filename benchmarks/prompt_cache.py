@@ -76,7 +76,7 @@ def shares(memory: Memory, way: str, words: int) -> list[float]:
     for number in range(ROUNDS):
         ask(f"Tell me about {_TOPICS[number % len(_TOPICS)]}, part {number}.")
         memory.flush()
-    return [len(commonprefix([last, this])) / len(this) for last, this in pairwise(model.requests)]
+    return [len(commonprefix(pair)) / len(pair[1]) for pair in pairwise(model.requests)]  # noqa: RUF071
 
 
 def main() -> None:

@@ -6,8 +6,10 @@ from functools import partial
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 
+from jiyi.agent.callbacks import checked_config
 from jiyi.agent.middleware import AgentMemoryMiddleware
 from jiyi.agent.models import configured_model
 from jiyi.agent.responder import Responder
@@ -34,6 +36,7 @@ class Agent:
     A turn names its `user` and its `session`. A session with no user is its own user. With neither, the turn is the
     user `default`'s. A model that fails raises a `JiyiError`; what the user said is kept, and asking again reuses it.
     A turn also recalls from the `spaces` that it names, and its `metadata` is stored with the question and the answer.
+    A turn's `config` is LangChain's. Its callbacks see the turn as one run, and the background calls that follow it.
     """
 
     def __init__(
@@ -77,8 +80,9 @@ class Agent:
         planning: Planning | None = None,
         spaces: Iterable[str] | None = None,
         metadata: Mapping[str, Any] | None = None,
+        config: RunnableConfig | None = None,
     ) -> Reply:
-        return self._responder.reply(*self._asking(text, user, session, incognito, planning, spaces, metadata))
+        return self._responder.reply(*self._asking(text, user, session, incognito, planning, spaces, metadata, config))
 
     async def aask(
         self,
@@ -90,8 +94,11 @@ class Agent:
         planning: Planning | None = None,
         spaces: Iterable[str] | None = None,
         metadata: Mapping[str, Any] | None = None,
+        config: RunnableConfig | None = None,
     ) -> Reply:
-        return await self._responder.areply(*self._asking(text, user, session, incognito, planning, spaces, metadata))
+        return await self._responder.areply(
+            *self._asking(text, user, session, incognito, planning, spaces, metadata, config)
+        )
 
     def stream(
         self,
@@ -103,9 +110,12 @@ class Agent:
         planning: Planning | None = None,
         spaces: Iterable[str] | None = None,
         metadata: Mapping[str, Any] | None = None,
+        config: RunnableConfig | None = None,
     ) -> Stream:
         return Stream(
-            partial(self._responder.reply, *self._asking(text, user, session, incognito, planning, spaces, metadata))
+            partial(
+                self._responder.reply, *self._asking(text, user, session, incognito, planning, spaces, metadata, config)
+            )
         )
 
     def astream(
@@ -118,32 +128,56 @@ class Agent:
         planning: Planning | None = None,
         spaces: Iterable[str] | None = None,
         metadata: Mapping[str, Any] | None = None,
+        config: RunnableConfig | None = None,
     ) -> AsyncStream:
         return AsyncStream(
-            partial(self._responder.areply, *self._asking(text, user, session, incognito, planning, spaces, metadata))
+            partial(
+                self._responder.areply,
+                *self._asking(text, user, session, incognito, planning, spaces, metadata, config),
+            )
         )
 
-    def resume(self, plan: str, user: str | None = None, session: str | None = None) -> Reply:
+    def resume(
+        self, plan: str, user: str | None = None, session: str | None = None, *, config: RunnableConfig | None = None
+    ) -> Reply:
         """Go on with the plan that has this id. It is a turn: in `session`, or else in the one that made the plan."""
-        return self._responder.reply(self._resuming(plan, user, session), self.planning)
+        return self._responder.reply(self._resuming(plan, user, session), self.planning, checked_config(config))
 
-    async def aresume(self, plan: str, user: str | None = None, session: str | None = None) -> Reply:
-        return await self._responder.areply(await asyncio.to_thread(self._resuming, plan, user, session), self.planning)
+    async def aresume(
+        self, plan: str, user: str | None = None, session: str | None = None, *, config: RunnableConfig | None = None
+    ) -> Reply:
+        return await self._responder.areply(
+            await asyncio.to_thread(self._resuming, plan, user, session), self.planning, checked_config(config)
+        )
 
     def confirm(
-        self, approve: bool, user: str | None = None, session: str | None = None, *, calls: Iterable[str] | None = None
+        self,
+        approve: bool,
+        user: str | None = None,
+        session: str | None = None,
+        *,
+        calls: Iterable[str] | None = None,
+        config: RunnableConfig | None = None,
     ) -> Reply:
         """Answer for the user the question about `reply.pending`. It is a turn, as if they had said yes or no.
 
         `calls` are the ids of what the user was shown. If those are not what waits, it is refused and nothing changes.
         """
-        return self._responder.reply(self._confirming(approve, user, session, calls), self.planning)
+        return self._responder.reply(
+            self._confirming(approve, user, session, calls), self.planning, checked_config(config)
+        )
 
     async def aconfirm(
-        self, approve: bool, user: str | None = None, session: str | None = None, *, calls: Iterable[str] | None = None
+        self,
+        approve: bool,
+        user: str | None = None,
+        session: str | None = None,
+        *,
+        calls: Iterable[str] | None = None,
+        config: RunnableConfig | None = None,
     ) -> Reply:
         question = await asyncio.to_thread(self._confirming, approve, user, session, calls)
-        return await self._responder.areply(question, self.planning)
+        return await self._responder.areply(question, self.planning, checked_config(config))
 
     def _asking(
         self,
@@ -154,11 +188,12 @@ class Agent:
         planning: Planning | None,
         spaces: Iterable[str] | None,
         metadata: Mapping[str, Any] | None,
-    ) -> tuple[Question, Planning]:
+        config: RunnableConfig | None,
+    ) -> tuple[Question, Planning, RunnableConfig | None]:
         question = self._responder.question(
             *self._where(user, session), text, incognito=incognito, spaces=spaces, metadata=metadata
         )
-        return question, checked_planning(planning, self.planning)
+        return question, checked_planning(planning, self.planning), checked_config(config)
 
     def _confirming(
         self, approve: bool, user: str | None, session: str | None, calls: Iterable[str] | None

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 
 from jiyi.memory.archive import calls_in
 from jiyi.memory.checks import MAX_CHARACTERS, text_of
-from jiyi.memory.prompt import with_speaker
+from jiyi.memory.prompt import Content, with_speaker
 from jiyi.memory.traces import OWN
 from jiyi.records import Message, ToolCall
 from jiyi.text import clean, without_reasoning
+
+M = TypeVar("M", bound=BaseMessage)
 
 _ANY_TIME = datetime.min.replace(tzinfo=UTC)
 
@@ -19,6 +22,10 @@ def spoken_text(message: BaseMessage) -> str:
     """A message's words, with no picture and no reasoning."""
     text = clean(str(text_of(message.content)))
     return without_reasoning(text) if isinstance(message, AIMessage) else text
+
+
+def with_content(message: M, content: Content) -> M:
+    return message.model_copy(update={"content": content})
 
 
 def is_inserted(message: BaseMessage) -> bool:

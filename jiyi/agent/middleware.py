@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, cast, get_args
@@ -17,17 +17,21 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime, get_runtime
 
 from jiyi import forks
-from jiyi.agent.hosted import HostedRun, ProgramRun, open_question, transcript_of
+from jiyi.agent.callbacks import for_background
+from jiyi.agent.host_messages import parts_of
+from jiyi.agent.hosted import HostedRun, ProgramRun, WindowlessRun, also_known_as, open_question, place_of
 from jiyi.agent.memory_tools import memory_tools
 from jiyi.agent.messages import is_inserted, last_question, spoken_text
 from jiyi.agent.models import ModelGuard
 from jiyi.agent.run import Run
 from jiyi.agent.tool_loop import Outcome
+from jiyi.agent.wrapped import can_call_tools, with_tools_inside
 from jiyi.errors import InputError
-from jiyi.memory import Memory, client_history
+from jiyi.memory import Memory
 from jiyi.memory.checks import MAX_CHARACTERS, checked_count
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.question import read_question
+from jiyi.memory.services import Handle
 from jiyi.memory.turn import Turn
 from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.settings import Mode
@@ -42,6 +46,11 @@ log = logging.getLogger("jiyi")
 _MOST_RUNS = 4096
 """A run that is paused and never resumed would otherwise be held for good. A dropped one is rebuilt from the store."""
 
+_NO_USER = Phrase(
+    "A run named no user, so each thread has a memory of its own. Pass user_id in the run's configurable or context."
+)
+_PARTLY_STORED = Phrase("Only the first {most:,} characters of the message were stored.", most=MAX_CHARACTERS)
+
 _calling: ContextVar[Turn] = ContextVar("calling")
 """The turn whose tool is running."""
 
@@ -49,13 +58,17 @@ _calling: ContextVar[Turn] = ContextVar("calling")
 class MemoryMiddleware(AgentMiddleware):
     """Saves each turn, and gives the model the profile, the summary, the window and what is recalled.
 
-    The run's `configurable` names the user (`user_id`) and the session (`thread_id`). With no `user_id`, the session
-    is its own user. With `incognito`, the turn is not stored. The graph's state is never changed, so a checkpointer
-    holds nothing that was recalled. What a program wrote in the user's role, such as another middleware's summary or
-    a sub-agent's task, is not stored. `spaces` are recalled from too, and `message_metadata` is stored with the turn.
+    The run's `configurable` or its context names the user (`user_id`), and `thread_id` the session. With no `user_id`,
+    the session is its own user. With `incognito`, the turn is not stored. The graph's state is never changed, so a
+    checkpointer holds nothing that was recalled. What a program wrote in the user's role, such as another middleware's
+    summary or a sub-agent's task, is not stored. `spaces` are recalled from too, and `message_metadata` is stored with
+    the turn.
     """
 
-    def __init__(self, memory: Memory, *, budget: int | None = None, mode: Mode | None = None) -> None:
+    def __init__(
+        self, memory: Memory, *, budget: int | None = None, mode: Mode | None = None, window: bool = True
+    ) -> None:
+        """With `window=False` the model gets the host's own history, and only long-term memory is added."""
         if not isinstance(memory, Memory):
             raise InputError(
                 Phrase("Expected a Memory, such as Memory('agent_memory'), not {kind}.", kind=type(memory).__name__)
@@ -64,6 +77,9 @@ class MemoryMiddleware(AgentMiddleware):
         self.budget = memory.settings.budget if budget is None else checked_count(budget, "budget", SMALLEST_BUDGET)
         if mode is not None and mode not in get_args(Mode):
             raise InputError(Phrase("mode must be 'auto', 'agent' or 'both', not {mode!r:.40}.", mode=mode))
+        if not isinstance(window, bool):
+            raise InputError(Phrase("window must be True or False, not {window!r:.40}.", window=window))
+        self.window, self._has_warned = window, False
         self.mode = mode or memory.settings.mode
         self.tools = [] if self.mode == "auto" else [*memory_tools(_calling.get, alone=self.mode == "agent")]
         self._runs: OrderedDict[tuple[object, str | None], HostedRun] = OrderedDict()
@@ -75,14 +91,14 @@ class MemoryMiddleware(AgentMiddleware):
         run = self._run(request.state["messages"], request)
         if isinstance(run, ProgramRun):
             return handler(self._without_own_tools(run.prepare(request)))
-        if run.turn.direct_answer is not None:
-            return ModelResponse([AIMessage(run.turn.direct_answer)])
+        if (answer := run.direct_answer(request)) is not None:
+            return ModelResponse([AIMessage(answer)])
         while True:
             sent, started = self._fitted(run.prepare(request)), time.perf_counter()
             try:
                 response = handler(sent)
             except Exception as error:
-                self._shrink_or_raise(run, error, request, sent)
+                self._adapt_or_raise(run, error, request, sent)
             else:
                 return run.after_model_call(sent, response, started)
 
@@ -92,14 +108,14 @@ class MemoryMiddleware(AgentMiddleware):
         run = await self._arun(request.state["messages"], request)
         if isinstance(run, ProgramRun):
             return await handler(self._without_own_tools(await asyncio.to_thread(run.prepare, request)))
-        if run.turn.direct_answer is not None:
-            return ModelResponse([AIMessage(run.turn.direct_answer)])
+        if (answer := run.direct_answer(request)) is not None:
+            return ModelResponse([AIMessage(answer)])
         while True:
             sent, started = self._fitted(await asyncio.to_thread(run.prepare, request)), time.perf_counter()
             try:
                 response = await handler(sent)
             except Exception as error:
-                await asyncio.to_thread(self._shrink_or_raise, run, error, request, sent)
+                await asyncio.to_thread(self._adapt_or_raise, run, error, request, sent)
             else:
                 return run.after_model_call(sent, response, started)
 
@@ -138,7 +154,7 @@ class MemoryMiddleware(AgentMiddleware):
 
     def _under_way(self, messages: Sequence[AnyMessage]) -> Run | None:
         """It takes note of the messages, since they may be rewritten later."""
-        thread, at = _thread_of(get_config().get("configurable", {})), last_question(messages)
+        thread, at = _thread(), last_question(messages)
         with self._lock:
             if at >= 0:
                 run = self._runs.get((thread, messages[at].id))
@@ -151,56 +167,71 @@ class MemoryMiddleware(AgentMiddleware):
         return run
 
     def _begin(self, messages: Sequence[AnyMessage], request: ModelRequest | None) -> HostedRun:
-        """The history is read from the `request`, if there is one: outer middleware may have redacted it."""
-        configurable, at = get_config().get("configurable", {}), last_question(messages)
+        at = last_question(messages)
         if at < 0 and not any(map(is_inserted, messages)):
             raise InputError(Phrase("MemoryMiddleware needs a user message among the run's messages."))
-        user_id, session, is_delegated = thread = _thread_of(configurable)
-        if user_id is None and session is None:
+        user_id, thread_id, is_delegated = thread = _thread()
+        user, session = self._where(user_id, thread_id)
+        incognito = bool(_given("incognito"))
+        asked = messages[at] if at >= 0 else None if incognito or is_delegated else open_question(user, session)
+        if asked is None or is_delegated or split_words(spoken_text(asked)[:MAX_CHARACTERS]).by_program:
+            asked = asked or messages[0]
+            text = spoken_text(asked)[:MAX_CHARACTERS]
+            task = read_question(user, session, text, wordless=True, by_program=True, spaces=_given("spaces"))
+            return ProgramRun(Turn.begin(task, budget=self.budget), asked, (thread, asked.id), is_informed=is_delegated)
+
+        # What outer middleware adds to a message is not the user's. What it takes out, as a redactor does, stays out.
+        parts = parts_of(request.messages if request else messages, messages)
+        said = spoken_text(asked)
+        shown = spoken_text(parts.question or asked)
+        text = said if said.strip() in shown else shown
+        question = read_question(
+            user,
+            session,
+            text[:MAX_CHARACTERS],
+            name=asked.name and clean(asked.name),
+            mode=self.mode,
+            incognito=incognito,
+            wordless=at < 0 or (not isinstance(asked.content, str) and bool(asked.content)),
+            spaces=_given("spaces"),
+            metadata=_given("message_metadata"),
+        )
+        writer = for_background(ModelGuard(request.model).writer) if request else None
+        turn = Turn.begin(
+            question, place_of(question, parts, has_window=self.window), budget=self.budget, writer=writer
+        )
+        if text != said:
+            also_known_as(turn.question, said)
+        if len(text) > MAX_CHARACTERS:
+            turn.warn(_PARTLY_STORED)
+        return (HostedRun if self.window else WindowlessRun)(turn, asked, (thread, asked.id))
+
+    def _where(self, user_id: object, thread_id: object) -> tuple[Handle, str]:
+        session = DEFAULT_SESSION if thread_id is None else str(thread_id)
+        if user_id is not None:
+            return handle_of(self.memory.user(str(user_id))), session
+        if thread_id is None:
             raise InputError(
                 Phrase(
                     "MemoryMiddleware needs to know who is speaking. Pass {{'configurable': {{'user_id':"
                     " ..., 'thread_id': ...}}}} as the run's config."
                 )
             )
-        session = DEFAULT_SESSION if session is None else str(session)
-        user = handle_of(self.memory.guest(session) if user_id is None else self.memory.user(str(user_id)))
-        incognito = bool(configurable.get("incognito"))
-        asked = messages[at] if at >= 0 else None if incognito or is_delegated else open_question(user, session)
-        if asked is None or is_delegated or split_words(spoken_text(asked)).by_program:
-            asked = asked or messages[0]
-            task = read_question(
-                user,
-                session,
-                spoken_text(asked)[:MAX_CHARACTERS],
-                wordless=True,
-                by_program=True,
-                spaces=configurable.get("spaces"),
-            )
-            return ProgramRun(Turn.begin(task, budget=self.budget), asked, (thread, asked.id), is_informed=is_delegated)
-        question = read_question(
-            user,
-            session,
-            spoken_text(asked),
-            name=asked.name and clean(asked.name),
-            mode=self.mode,
-            incognito=incognito,
-            wordless=at < 0 or (not isinstance(asked.content, str) and bool(asked.content)),
-            spaces=configurable.get("spaces"),
-            metadata=configurable.get("message_metadata"),
-        )
-        history = transcript_of(user, asked, request.messages if request else messages)
-        place, writer = (
-            client_history.in_session(history, session),
-            ModelGuard(request.model).writer if request else None,
-        )
-        turn = Turn.begin(question, place, budget=self.budget, writer=writer)
-        return HostedRun(turn, asked, (thread, asked.id))
+        if not self._has_warned:
+            self._has_warned = True
+            log.warning(_NO_USER)
+        return handle_of(self.memory.guest(session)), session
 
     def _fitted(self, request: ModelRequest) -> ModelRequest:
         """A model that cannot call tools still gets the rest of the memory."""
-        can_call = type(request.model).bind_tools is not BaseChatModel.bind_tools
-        return request if can_call else self._without_own_tools(request)
+        if isinstance(request.model, BaseChatModel):
+            return request if can_call_tools(request.model) else self._without_own_tools(request)
+        hosts = self._without_own_tools(request)
+        if not (request.tools and can_call_tools(request.model)):
+            return hosts
+        if hosts.tools or request.response_format:
+            return request
+        return hosts.override(model=with_tools_inside(request.model, request.tools))
 
     def _without_own_tools(self, request: ModelRequest) -> ModelRequest:
         return request.override(tools=[tool for tool in request.tools if not any(tool is own for own in self.tools)])
@@ -212,10 +243,10 @@ class MemoryMiddleware(AgentMiddleware):
             return None
         return ToolMessage(refusal, name=call["name"], tool_call_id=call["id"], status="error")
 
-    def _shrink_or_raise(self, run: Run, error: Exception, request: ModelRequest, sent: ModelRequest) -> None:
+    def _adapt_or_raise(self, run: Run, error: Exception, request: ModelRequest, sent: ModelRequest) -> None:
         if isinstance(error, GraphBubbleUp):
             raise error
-        if not run.shrink(error, sent):
+        if not run.adapt(error, sent):
             run.fail(error, request.state["messages"])
             self._let_go(run)
             raise error
@@ -259,11 +290,18 @@ def _calling_for(turn: Turn, request: ToolCallRequest) -> Iterator[None]:
     turn.trace.tool_call(request.tool_call["id"], started)
 
 
-def _thread_of(configurable: dict[str, Any]) -> tuple[Any, Any, bool]:
+def _given(name: str) -> Any:
+    """A value from the run's `configurable`, or else from its context."""
+    if (value := get_config().get("configurable", {}).get(name)) is not None:
+        return value
+    context = get_runtime().context
+    return context.get(name) if isinstance(context, Mapping) else getattr(context, name, None)
+
+
+def _thread() -> tuple[Any, Any, bool]:
     """The user, the thread, and whether a tool started this run, so that its "user" is the model which called it.
 
     Such a sub-agent inherits its caller's user and thread, and may be handed the very same question.
     """
-    *callers, _ = str(configurable.get("checkpoint_ns", "")).split("|")
-    is_delegated = any(caller.startswith("tools:") for caller in callers)
-    return configurable.get("user_id"), configurable.get("thread_id"), is_delegated
+    *callers, _ = str(_given("checkpoint_ns") or "").split("|")
+    return _given("user_id"), _given("thread_id"), any(caller.startswith("tools:") for caller in callers)

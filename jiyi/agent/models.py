@@ -15,6 +15,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import SecretStr
 
 from jiyi.agent.messages import spoken_text
+from jiyi.agent.wrapped import innermost
 from jiyi.errors import ModelError, PromptTooLongError
 from jiyi.forks import unshared
 from jiyi.memory.summary import Writer, Written
@@ -181,7 +182,7 @@ class ModelGuard(AgentMiddleware):
     @property
     def writer(self) -> Writer | None:
         """The model as memory's background work calls it. The offline model writes nothing that extracts would not."""
-        return None if isinstance(self._model, OfflineModel) else self._write
+        return None if isinstance(innermost(self._model), OfflineModel) else self._write
 
     def wrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]

@@ -1,17 +1,18 @@
-"""A prompt as LangChain's messages, with room made for the turn's own tool calls."""
+"""A prompt as LangChain's messages."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from functools import partial
+from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from jiyi.agent.messages import from_archive, is_inserted, spoken_text, to_archive
-from jiyi.memory import Context, window
-from jiyi.memory.archive import in_rounds
-from jiyi.memory.prompt import alternating, system_text, with_speaker
+from jiyi.agent.messages import spoken_text, with_content
+from jiyi.memory import Context
+from jiyi.memory.prompt import reworded, system_content
 from jiyi.text.tokens import count_tokens, cut
 
-_SHORTEST_RESULT = 50
+_TEXTS = ("text", "text-plain")
+_SHORTEST_CUT = 50
 
 
 def instructions_of(messages: Iterable[AnyMessage | None]) -> str:
@@ -19,58 +20,46 @@ def instructions_of(messages: Iterable[AnyMessage | None]) -> str:
     return "\n\n".join(spoken_text(message) for message in messages if isinstance(message, SystemMessage))
 
 
-def system_message(instructions: str, context: Context) -> SystemMessage:
-    return SystemMessage(system_text(instructions, context))
+def system_message(messages: Iterable[AnyMessage | None], context: Context) -> SystemMessage:
+    """The system messages as one, with the memory at its end."""
+    given = [message for message in messages if isinstance(message, SystemMessage)] or [SystemMessage("")]
+    return with_content(given[0], system_content([message.content for message in given], context))
 
 
-def conversation(context: Context, question: AnyMessage, steps: Sequence[AnyMessage], budget: int) -> list[AnyMessage]:
-    """The window, the question with what was recalled, and this turn's tool calls so far.
-
-    Those calls come out of the same budget: long results are cut, and the oldest rounds make way.
-    """
-    earlier = context.window
-    steps = [step for step in steps if not isinstance(step, SystemMessage)]
-    # Another middleware's summary of the first steps joins the question, since two user messages may not meet.
-    summary = spoken_text(steps.pop(0)) if steps and is_inserted(steps[0]) else ""
-    if steps:
-        room = budget - count_tokens(summary) - context.tokens + sum(map(window.tokens_of, earlier))
-        steps = _cut_results(steps, room * 2 // 3 if earlier else room, context.now)
-        room -= _tokens(steps, context.now)
-        earlier = tuple(message for whole in window.fit(in_rounds(earlier), room, budget) for message in whole)
-    return [*map(from_archive, alternating(earlier)), _enriched(question, context, summary), *steps]
+def tokens_in(messages: Iterable[AnyMessage | None]) -> int:
+    return sum(_sizes(messages))
 
 
-def _enriched(question: AnyMessage, context: Context, summary: str = "") -> HumanMessage:
-    text = context.recalled_block + with_speaker(context.query, question.name) + (summary and f"\n\n{summary}")
-    if isinstance(question.content, str):
-        return HumanMessage(text)
-    attached = [part for part in question.content if isinstance(part, dict) and "text" not in part]
-    return HumanMessage([{"type": "text", "text": text}, *attached] if attached else text)
-
-
-def _cut_results(steps: Sequence[AnyMessage], room: int, now: datetime) -> Sequence[AnyMessage]:
-    """The last step's results stay whole if they can: the model has not read them yet."""
-    last = max((at for at, step in enumerate(steps) if isinstance(step, AIMessage)), default=0)
-    shortened = [*_sharing(steps[:last], room - _tokens(steps[last:], now), now), *steps[last:]]
-    return shortened if _tokens(shortened, now) <= room else _sharing(steps, room, now)
-
-
-def _sharing(steps: Sequence[AnyMessage], room: int, now: datetime) -> Sequence[AnyMessage]:
-    """Short results stay whole, and the long ones share what is left."""
-    sizes = sorted(count_tokens(spoken_text(step)) for step in steps if isinstance(step, ToolMessage))
-    room -= _tokens(steps, now) - sum(sizes)
+def shortened(messages: Sequence[AnyMessage], room: int) -> list[AnyMessage]:
+    """Of what the user and the tools said, the short texts stay whole, and the long ones share what is left."""
+    sizes = sorted(_sizes(one for one in messages if is_cuttable(one)))
     while sizes and sizes[0] * len(sizes) <= room:
         room -= sizes.pop(0)
     if not sizes:
-        return steps
-    each = max(room // len(sizes), _SHORTEST_RESULT)
-    return [
-        step.model_copy(update={"content": cut(spoken_text(step), each)})
-        if isinstance(step, ToolMessage) and count_tokens(spoken_text(step)) > each
-        else step
-        for step in steps
-    ]
+        return list(messages)
+    each = partial(cut, tokens=max(room // len(sizes), _SHORTEST_CUT))
+    return [with_content(one, reworded(one.content, each, _TEXTS)) if is_cuttable(one) else one for one in messages]
 
 
-def _tokens(messages: Sequence[AnyMessage], now: datetime) -> int:
-    return sum(map(window.tokens_of, to_archive(messages, now)))
+def is_cuttable(message: AnyMessage) -> bool:
+    return isinstance(message, HumanMessage | ToolMessage)
+
+
+def without_thinking(message: AnyMessage) -> AnyMessage:
+    """Claude's thinking is signed together with all that came before it, and is refused in any other prompt."""
+    if not isinstance(message, AIMessage) or isinstance(message.content, str):
+        return message
+    return with_content(message, [block for block in message.content if not _is_thinking(block, message)])
+
+
+def _is_thinking(block: Any, message: AIMessage) -> bool:
+    kind = block.get("value", block).get("type") if isinstance(block, dict) else None  # LangChain may wrap a block.
+    is_claudes = message.response_metadata.get("model_provider") == "anthropic"
+    return kind in ("thinking", "redacted_thinking") or (kind == "reasoning" and is_claudes)
+
+
+def _sizes(messages: Iterable[AnyMessage | None]) -> list[int]:
+    parts = (
+        part for one in messages if one for part in ([one.content] if isinstance(one.content, str) else one.content)
+    )
+    return [count_tokens(part if isinstance(part, str) else str(part.get("text") or "")) for part in parts]

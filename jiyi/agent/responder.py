@@ -7,8 +7,10 @@ from typing import Any
 
 from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 
+from jiyi.agent.callbacks import as_one_async_run, as_one_run, for_background
 from jiyi.agent.middleware import AgentMemoryMiddleware
 from jiyi.agent.models import ModelGuard, name_of
 from jiyi.agent.run import AgentAnswer, AgentRun, Reply
@@ -50,14 +52,23 @@ class Responder:
 
     # One turn.
 
-    def reply(self, question: Question, planning: Planning, listener: Listener | None = None) -> Reply:
-        turn = self.begin(question)
-        answer = self.answer(turn, planning, listener)
-        return _finish(turn, answer)
+    def reply(
+        self,
+        question: Question,
+        planning: Planning,
+        config: RunnableConfig | None = None,
+        listener: Listener | None = None,
+    ) -> Reply:
+        def steps() -> Reply:
+            turn = self.begin(question)
+            answer = self.answer(turn, planning, listener)
+            return _finish(turn, answer)
+
+        return as_one_run(steps, question.message.text, config)
 
     def begin(self, question: Question) -> Turn:
         """Meet a request to forget, and save the question."""
-        return Turn.begin(question, budget=self._budget, writer=self.writer)
+        return Turn.begin(question, budget=self._budget, writer=for_background(self.writer))
 
     def answer(
         self, turn: Turn, planning: Planning, listener: Listener | None = None, instructions: str = ""
@@ -71,8 +82,18 @@ class Responder:
         state = self._graph.invoke(**_call(run, listener, instructions))
         return run.to_answer(state["messages"])
 
-    async def areply(self, question: Question, planning: Planning, listener: Listener | None = None) -> Reply:
+    async def areply(
+        self,
+        question: Question,
+        planning: Planning,
+        config: RunnableConfig | None = None,
+        listener: Listener | None = None,
+    ) -> Reply:
         """The same steps. A caller who stops waiting pauses a plan."""
+        steps = partial(self._async_steps, question, planning, listener)
+        return await as_one_async_run(steps, question.message.text, config)
+
+    async def _async_steps(self, question: Question, planning: Planning, listener: Listener | None) -> Reply:
         turn = await asyncio.to_thread(self.begin, question)
         if turn.direct_answer is not None:
             return await asyncio.to_thread(_finish, turn, _memorys_own(turn, turn.direct_answer))

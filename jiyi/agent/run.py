@@ -3,15 +3,16 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from jiyi.agent import prompt
-from jiyi.agent.messages import calls_made, own_step, spoken_text, steps_of, to_archive
-from jiyi.agent.models import context_size, is_overflow, name_of
+from jiyi.agent.messages import calls_made, from_archive, own_step, spoken_text, steps_of, to_archive, with_content
+from jiyi.agent.models import context_size, full_text, is_overflow, name_of
 from jiyi.errors import ModelError
+from jiyi.memory.prompt import alternating, with_text
 from jiyi.memory.traces import OWN
 from jiyi.memory.turn import Turn, TurnAnswer
 from jiyi.plans import Plan
@@ -21,6 +22,11 @@ from jiyi.text.catalogue import Phrase, message_of
 from jiyi.text.tokens import count_tokens
 from jiyi.tools.results import error_code, findings, gist
 from jiyi.tools.toolbox import ToolUse
+
+_CUT = Phrase("The message or a tool's result was too long for the model, which saw only its start and its end.")
+_LEAST_MEMORY = 500
+"""Tokens that a shrunken prompt still has for the name and the safety facts."""
+_LEAST_OWN = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,27 +52,69 @@ class AgentAnswer(TurnAnswer):
 
 
 class Run:
-    """What the middleware does around each model call, in any graph."""
+    """What the middleware does around each model call, in any graph.
+
+    The question and the steps that follow it go whole, and each prompt begins with the last one. Only a refusal
+    changes that.
+    """
 
     def __init__(self, turn: Turn) -> None:
         self.turn = turn
-        self._has_shrunk = False
+        self._own: Sequence[AnyMessage] = ()
+        """The turn's own messages in the last prompt, as far as they may be cut."""
+        self._own_room: int | None = None
+        """The tokens to which they are cut."""
+        self._unthinking: set[str | None] = set()
+        """The ids of the steps whose thinking the model will not have back."""
+
+    def direct_answer(self, request: ModelRequest) -> str | None:
+        """Memory's own answer, if no model is needed for it."""
+        return self.turn.direct_answer
 
     def prepare(self, request: ModelRequest) -> ModelRequest:
         """The request with memory in it. The first call recalls."""
-        instructions = prompt.instructions_of([request.system_message, *request.messages])
-        room = self.turn.room(instructions)
-        context, steps = self.turn.recall(room), steps_of(request.messages)
+        told, steps = [request.system_message, *request.messages], steps_of(request.messages)
+        context = self.turn.recall(self.turn.room(prompt.instructions_of(told)))
         self.turn.steps = to_archive(steps, context.now)
-        messages = prompt.conversation(context, request.messages[-len(steps) - 1], steps, room)
-        return request.override(system_message=prompt.system_message(instructions, context), messages=messages)
+        own = self._as_accepted(context.recalled_block, [HumanMessage(self.turn.question.text), *steps])
+        messages = [*map(from_archive, alternating(context.window)), *own]
+        return request.override(system_message=prompt.system_message(told, context), messages=messages)
 
-    def shrink(self, error: BaseException, sent: ModelRequest) -> bool:
-        """After a prompt that the model found too long, halve it. Return whether to try again, which is once."""
-        if self._has_shrunk or not is_overflow(error):
+    def _as_accepted(self, recalled: str, own: Sequence[AnyMessage], at: int = 0) -> list[AnyMessage]:
+        """The turn's own messages, less what the model has refused. The one `at` is the question."""
+        self._own = own
+        own = [prompt.without_thinking(one) if one.id in self._unthinking else one for one in own]
+        own = own if self._own_room is None else prompt.shortened(own, self._own_room)
+        own[at] = with_content(own[at], with_text(own[at].content, recalled))
+        return own
+
+    def adapt(self, error: BaseException, sent: ModelRequest) -> bool:
+        """Change what the model has refused, if that is known. Return whether to try again."""
+        if is_thinking_refused(error):
+            thinking = {one.id for one in sent.messages if prompt.without_thinking(one) != one} - self._unthinking
+            self._unthinking |= thinking
+            return bool(thinking)
+        return is_overflow(error) and self._shrink(_size(sent), context_size(error))
+
+    def _shrink(self, size: int, limit: int | None) -> bool:
+        """The memory makes way first. If that is not enough, the turn's own messages are halved until they fit."""
+        if self.turn.has_shrunk:
+            return self._halve_own(limit)
+        memory = self.turn.context.tokens - count_tokens(self.turn.context.query) if self.turn.context else 0
+        fitting, others = min(size, limit or size) // 2, size - memory
+        self.turn.shrink(min(max(fitting - others, min(fitting, _LEAST_MEMORY)), self.turn.budget))
+        if limit and others > 2 * limit:  # Trying without a cut would be in vain.
+            self._halve_own(limit)
+        return True
+
+    def _halve_own(self, limit: int | None) -> bool:
+        size = prompt.tokens_in(one for one in self._own if prompt.is_cuttable(one))
+        room = min(size, limit or size, self._own_room or size) // 2
+        if room < _LEAST_OWN:
             return False
-        self._has_shrunk = True
-        self.turn.shrink(min(_size(sent), context_size(error) or self.turn.budget) // 2)
+        if self._own_room is None:
+            self.turn.warn(_CUT)
+        self._own_room = room
         return True
 
     def after_model_call(self, sent: ModelRequest, response: ModelResponse[Any], started: float) -> ModelResponse[Any]:
@@ -75,6 +123,8 @@ class Run:
         if not isinstance(answer, AIMessage):
             return response
         calls, usage = calls_made([answer]), answer.usage_metadata
+        if response.structured_response is not None:  # The call that holds it comes with its result, and is no tool's.
+            calls = [call for call in calls_made(cast(list[AnyMessage], response.result)) if call.result is None]
         if answer.response_metadata.get("model_name") == OWN:
             self.turn.trace.model_call(OWN, started, (0, 0), calls)
         elif usage:
@@ -92,7 +142,9 @@ class Run:
     def _closed(self, answer: AIMessage) -> AIMessage:
         if not (closing := [words for words in self._closing() if words]):
             return answer
-        return answer.model_copy(update={"content": "\n\n".join([spoken_text(answer).strip(), *closing]).lstrip()})
+        if isinstance(answer.content, str):
+            return with_content(answer, "\n\n".join([spoken_text(answer).strip(), *closing]).lstrip())
+        return with_content(answer, with_text(answer.content, after="\n\n".join(["", *closing])))
 
     def _closing(self) -> list[str]:
         return [self.turn.closing()]
@@ -135,7 +187,7 @@ class AgentRun(Run):
     def despite(self, error: ModelError, steps: Sequence[AnyMessage]) -> AIMessage:
         """After a confirmed call or a plan, an error would lead the user to ask for it again. Else it is raised."""
         consent, progress = self.tools.consent, self._progress
-        if not (consent.approved or progress.findings) or is_overflow(error):  # That is retried with less.
+        if not (consent.approved or progress.findings) or is_overflow(error) or is_thinking_refused(error):  # Retried.
             raise error
         self.turn.warn(message_of(error))
         language = progress.plan.language if progress.plan else consent.language
@@ -163,4 +215,10 @@ class AgentRun(Run):
 
 
 def _size(request: ModelRequest) -> int:
-    return sum(count_tokens(spoken_text(message)) for message in (request.system_message, *request.messages) if message)
+    return prompt.tokens_in([request.system_message, *request.messages])
+
+
+def is_thinking_refused(error: BaseException) -> bool:
+    """As after a shrunken prompt, a tool that was found in mid-turn, or a run that another process resumed."""
+    said = full_text(error).lower()
+    return "thinking" in said and ("signature" in said or "different conversation" in said)

@@ -17,7 +17,7 @@ from langgraph.types import Command
 
 from jiyi import records
 from jiyi.agent.messages import calls_made, last_question, spoken_text, steps_of
-from jiyi.agent.models import ModelGuard
+from jiyi.agent.models import ModelGuard, name_of
 from jiyi.agent.run import AgentRun
 from jiyi.errors import ModelError
 from jiyi.memory.confirmations import signature
@@ -26,6 +26,7 @@ from jiyi.text import language_of
 from jiyi.text.catalogue import Phrase
 from jiyi.tools.guard import Guard, awaited
 from jiyi.tools.results import error_code, failure, findings, new_id, with_lessons
+from jiyi.tools.toolbox import READ_MORE
 
 MAX_STEPS = 8
 MOST_REPEATS = 2
@@ -148,6 +149,8 @@ def _run_of(request: ModelRequest | ToolCallRequest) -> AgentRun:
 def _with_picked_tools(request: ModelRequest) -> ModelRequest:
     run = _run_of(request)
     hidden = run.tools.box.guard.tools.keys() - run.tools.shown(run.turn.context.window if run.turn.context else ())
+    if "claude" in name_of(request.model).lower():  # It refuses its own thinking if the tools have changed since.
+        hidden -= {READ_MORE}
     return request.override(tools=[tool for tool in request.tools if getattr(tool, "name", "") not in hidden])
 
 

@@ -11,9 +11,9 @@ from operator import itemgetter
 from statistics import mean
 
 from jiyi.agent.models import ModelGuard, configured_model
-from jiyi.agent.prompt import system_message
 from jiyi.bench.sets import Clock, History, Question, scratch_memory
 from jiyi.errors import InputError
+from jiyi.memory.prompt import system_text
 from jiyi.settings import Settings
 from jiyi.text.catalogue import Phrase
 from jiyi.text.prompts import prompt
@@ -107,7 +107,7 @@ def answer(histories: Sequence[History], settings: Settings, most: int) -> Itera
             for _, question in pairs:
                 clock.now = question.at
                 context = user.context(question.text)
-                said = write(system_message(prompt("assistant"), context).text, context.recalled_block + context.query)
+                said = write(system_text(prompt("assistant"), context), context.recalled_block + context.query)
                 verdict = write(prompt("judge"), _case(histories[number], question, said))
                 found = _VERDICT.match(verdict.strip().rpartition("\n")[2])
                 correct = found[1].lower() == "correct" if found else None

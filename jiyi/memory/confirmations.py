@@ -127,6 +127,10 @@ class Waiting:
         """The answer is going to ask about them."""
         self.is_shown = True
 
+    def withdraw(self) -> None:
+        """The answer has not asked after all, so no yes counts."""
+        self.is_shown = False
+
     @property
     def shown(self) -> list[Pending]:
         return list(self.calls) if self.is_shown else []

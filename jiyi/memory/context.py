@@ -87,6 +87,8 @@ class Material:
     """The user's, when this was read. It rises when anything is forgotten."""
     most_rounds: int | None = None
     """If given, the rounds leave a window of this size in blocks. Otherwise it is to hold them all."""
+    shown: frozenset[str] | None = None
+    """Where the caller shows the model its own history, the ids in that. They need no recalling, and no summary."""
 
 
 def _spoken(message: Message) -> Note:
@@ -145,14 +147,14 @@ def build_context(
         rounds = window.in_blocks(rounds, material.most_rounds, session.summarised, window_room, longest)
     certain = window.fit(rounds, window_room, longest)
 
-    if session:
+    if session and material.shown is None:
         lines = _summary(rows, session, certain, asking, summary_room)
         lines = _with_updates(lines, facts, now, recall_room // 3)
         recall_room -= sum(_tokens([line]) - _tokens([replace(line, update="")]) for line in lines if line.update)
         notes += lines
         room -= _tokens(lines)
 
-    shown = _whole(certain, rounds) | ({asking.id} if asking else set())
+    shown = _whole(certain, rounds) | (material.shown or set()) | ({asking.id} if asking else set())
     latest = [message for whole in certain for message in whole]
     earlier = resumed(recall, rows, query, now=now, facts=facts, session=session_name, shown=shown)
     carried = [replace(earlier.summary, text=cut(earlier.summary.text, recall_room // 3))] if earlier.summary else []

@@ -4,7 +4,7 @@ That is: one leading system message, then user and assistant in turn, with each 
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,12 +17,48 @@ from jiyi.text.prompts import prompt
 GAP = "…"
 """Stands for a message that is missing, such as the answer to a turn that failed."""
 
+Content = str | list[Any]
+"""What a message holds, as OpenAI and LangChain write it: text, or blocks such as text, pictures and files."""
+
 
 def system_text(instructions: str, context: Context) -> str:
     """The app's instructions, how to read the memory, the part of it that rarely changes, and today's date."""
     spaces = prompt("spaces") if context.spaces else ""
     known = context.memory_block or today_line(context.now)
     return "\n\n".join(part for part in (instructions, prompt("memory"), spaces, known) if part)
+
+
+def system_content(instructions: Sequence[Content], context: Context) -> Content:
+    """The same from a client's system messages. Blocks that say more, as with a mark for caching, stay blocks."""
+    blocks = [block for content in instructions for block in _blocks(reworded(content, clean))]
+    if all(block.keys() == {"type", "text"} for block in blocks):
+        return system_text("\n\n".join(block["text"] for block in blocks), context)
+    return [*blocks, *_blocks(system_text("", context))]
+
+
+def with_text(content: Content, before: str = "", after: str = "") -> Content:
+    """A message's content with more words at its ends. All of its blocks stay, in their order."""
+    if isinstance(content, str):
+        return before + content + after
+    blocks = _blocks(content)
+    if before and blocks and blocks[0].get("type") == "text":
+        return with_text([blocks[0] | {"text": before + blocks[0].get("text", "")}, *blocks[1:]], after=after)
+    return [*_blocks(before), *blocks, *_blocks(after)]
+
+
+def reworded(content: Content, change: Callable[[str], str], kinds: Sequence[str] = ("text",)) -> Content:
+    """The content with that change made to the text of each block of those kinds."""
+    if isinstance(content, str):
+        return change(content)
+    return [
+        block | {"text": change(block["text"])} if block.get("type") in kinds and block.get("text") else block
+        for block in _blocks(content)
+    ]
+
+
+def _blocks(content: Content) -> list[dict[str, Any]]:
+    parts = [content] if isinstance(content, str) else content
+    return [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts if part]
 
 
 def with_speaker(text: str, name: str | None) -> str:

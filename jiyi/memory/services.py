@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from jiyi.memory.background import Lane, Quiet, Unsaved
+from jiyi.memory.context import Context, Material
 from jiyi.memory.facts import expiry
 from jiyi.memory.facts.known import Known
 from jiyi.memory.files import JsonFiles
@@ -49,6 +50,8 @@ class Services:
         self.unsaved = Unsaved()
         self.asked_to_erase: dict[tuple[Owner, str], Language] = {}
         """The sessions that this process has just asked, so that a yes in an outage is told that it failed."""
+        self.prompted: dict[tuple[Owner, str, datetime], tuple[Material, Context]] = {}
+        """By its question, the memory of each turn that a client may come back to with a tool's result."""
         self._syncing = Lane("disk", delay=0.2)
         self.cleaning, self._next_clean = Lane("clean-up"), 0.0
         self._lanes = [self.summaries, self.cleaning, self.files.lane, self._syncing]

@@ -13,6 +13,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 
 from jiyi.errors import JiyiError, StoreError
@@ -31,7 +32,7 @@ from jiyi.memory.saving import Answered
 from jiyi.memory.summary import Writer
 from jiyi.memory.traces import Recorder
 from jiyi.records import Hit, Message, ToolCall
-from jiyi.store import UserRows
+from jiyi.store import Owner, UserRows
 from jiyi.store.pending import Pending
 from jiyi.text.catalogue import Phrase, joined, translated
 from jiyi.text.prompts import prompt
@@ -39,6 +40,9 @@ from jiyi.text.tokens import count_tokens
 
 _NOT_SAVED = Phrase("Nothing was saved from this turn.")
 _SHRUNK = Phrase("The prompt was too long for the model, so this answer drew on less memory. Lower JIYI_BUDGET.")
+_MOST_PROMPTED = 1000
+_MOST_SHOWN = 200
+"""How many rounds of a history that the caller shows are kept out of what is recalled."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,7 @@ class Turn:
         """The tool calls and results so far, where the caller tells of them. A lesson may rest on them."""
         self._seen: list[Hit] = []
         self._exchange = 0
+        self.has_shrunk = False
         self._problems: dict[str, str] = {}
         self._warnings: list[str] = []
         self._file_warnings: list[str] = []
@@ -171,7 +176,9 @@ class Turn:
         if self.context is None:
             started = time.perf_counter()
             share = sharing.share_of(room, self.question.spaces)
-            self.context = self._with_spaces(self._recalled(room - share), share)
+            own = self._recalled_before() or self._recalled(room - share)
+            self._keep_for_later_calls(own)  # The spaces are read each time, since a caller may lose its right to one.
+            self.context = self._with_spaces(own, share)
             self.trace.recalled(self.context, started)
         return self.context
 
@@ -181,7 +188,7 @@ class Turn:
 
     def shrink(self, budget: int) -> None:
         """After a prompt that was too long for the model, have the next `recall` start again."""
-        self.budget, self.context = budget, None
+        self.budget, self.context, self.has_shrunk = budget, None, True
         self.warn(_SHRUNK)
 
     def saw(self, hits: Sequence[Hit]) -> None:
@@ -200,13 +207,21 @@ class Turn:
         handle, question = self.handle, self.question
         return read_material(rows, handle.known(rows), question.session, rounds, question.saved)
 
+    def _material(self, rows: UserRows) -> Material:
+        if self._place and not self._place.has_window:
+            rounds = min(len(self._place.transcript.earlier), _MOST_SHOWN)
+            return client_history.beside_history(self._read(rows, rounds), self._place)
+        most = window.most_rounds(self.handle.settings)
+        return replace(self._read(rows, most), most_rounds=most)
+
     def _recalled(self, room: int) -> Context:
-        question = self.question
+        question, place = self.question, self._place
 
         def build(rows: UserRows) -> tuple[Material, Context]:
-            most = window.most_rounds(self.handle.settings)
-            material = self.material or replace(self._read(rows, most), most_rounds=most)
+            material = self.material or self._material(rows)
             asking, recall, now = question.saved, self.handle.services.recall, self.handle.now()
+            if place:  # Each call of one turn tells the same time, whichever process it reaches.
+                now = (question.message.at if place.transcript.has_steps else question.at).astimezone(now.tzinfo)
             return material, build_context(rows, recall, material, question.text, question.session, room, now, asking)
 
         try:
@@ -217,9 +232,12 @@ class Turn:
             self.material, context = None, empty_context(question.text, self.handle.now(), room)
         if question.mode == "agent":
             context = replace(context, recalled=(), carried=())
-        if self._place:
-            context = client_history.in_branch(context, self._place, question, room, is_down=self.material is None)
-        return context
+        if place is None:
+            return context
+        if not place.has_window:
+            return replace(context, window=())
+        context = client_history.in_branch(context, place, question, room, is_down=self.material is None)
+        return context if self.has_shrunk else client_history.with_unanswered(context, place, question)
 
     def _with_spaces(self, context: Context, tokens: int) -> Context:
         try:
@@ -227,6 +245,29 @@ class Turn:
         except StoreError as error:
             self._problems.setdefault("recall", joined(Phrase("This answer was given without the spaces."), error))
             return context
+
+    # A client comes back with each tool's result. Claude refuses a prompt whose start has changed by then.
+
+    def _recalled_before(self) -> Context | None:
+        """What an earlier call of this turn was given, unless something has been forgotten since."""
+        is_going_on = self._place and self._place.transcript.has_steps and not self.has_shrunk
+        if is_going_on and (before := self.handle.services.prompted.get(self._key)):
+            with suppress(StoreError):
+                if self.handle.store.read_retrying(lambda rows: rows.epoch) == before[0].epoch:
+                    self.material = before[0]
+                    return before[1]
+        return None
+
+    def _keep_for_later_calls(self, context: Context) -> None:
+        prompted = self.handle.services.prompted
+        if self._place and self.material and self.question.is_saved:
+            if len(prompted) >= _MOST_PROMPTED:
+                prompted.clear()
+            prompted[self._key] = self.material, context
+
+    @property
+    def _key(self) -> tuple[Owner, str, datetime]:
+        return self.handle.owner, self.question.message.id, self.question.message.at
 
     # 3. Answering is the caller's part. Its model may propose an erasure, and `closing` then gives the question to add.
 
@@ -260,6 +301,8 @@ class Turn:
     def finish(self, answer: TurnAnswer) -> TurnResult:
         """If the store is down, the turn waits in this process until it is back."""
         steps, calls = answer.steps, calls_in(answer.steps)
+        if not (steps and steps[-1].tool_calls):
+            self.handle.services.prompted.pop(self._key, None)
         text, replies, tombstone = steps[-1].text if steps else "", steps[-1:] if answer.is_withheld else steps, None
         if replies:
             stored = text if answer.stored_text is None else answer.stored_text

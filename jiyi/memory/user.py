@@ -350,6 +350,7 @@ class UserMemory:
     aexplain = async_form(explain)
     acontext = async_form(context)
     aremember = async_form(remember)
+    areview = async_form(review)
     aedit = async_form(edit)
     asource = async_form(source)
     afacts = async_form(facts)

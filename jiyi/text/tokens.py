@@ -51,3 +51,9 @@ def cut(text: str, tokens: int) -> str:
     head = fitting(text, room - room // 3)
     tail = fitting(text[::-1], room // 3)
     return text[:head] + CUT_MARK + text[len(text) - tail :]
+
+
+def stands_for(shown: str, text: str) -> bool:
+    """Whether what is shown is the text, whole or cut."""
+    head, mark, tail = shown.partition(CUT_MARK)
+    return shown == text or bool(mark and text.startswith(head) and text.endswith(tail))

@@ -67,16 +67,17 @@ def test_a_round_with_two_calls_stays_or_goes_whole_at_every_budget(model, memor
     assert kept == {0, 2}
 
 
-def test_a_huge_message_and_a_huge_result_are_cut_in_the_prompt_and_the_message_is_whole_in_the_archive(model, memory):
+def test_a_huge_message_goes_whole_in_its_turn_and_within_the_budget_afterwards(model, memory):
     def read_log() -> str:
         """Read the log."""
         return "日志" * 30_000
 
     agent = Agent(memory, tools=[read_log], budget=2000)
-    for _ in range(2):
-        model.script += [call("read_log"), "Long."]
-        agent.ask("问题" * 30_000, **WHO)
-    assert max(count_tokens(model.prompt(index)) for index in range(4)) <= 2000
+    model.script += [call("read_log"), "Long."]
+    assert agent.ask("问题" * 30_000, **WHO).warnings == []
+    assert all("问题" * 30_000 in model.prompt(index) for index in (0, 1))
+    agent.ask("然后呢？", **WHO)
+    assert count_tokens(model.prompt()) <= 2000
     assert len(archive(memory)[0][1]) == 60_000
 
 

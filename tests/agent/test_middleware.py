@@ -42,7 +42,7 @@ def test_an_own_agent_gets_the_window_the_profile_and_the_summary(model, memory,
     system, *rest = model.turns[-1]["messages"]
     assert system["content"].startswith("You are Pebble.")
     assert '{"name": "Ada"}' in system["content"] and "A summary." in system["content"]
-    assert len(rest) == 17
+    assert len(rest) == 23
     assert texts(memory)[:6] == ["My name is Ada.", "Hello.", "ring 12", "", "rang 12", "Rung."]
     assert len(texts(memory)) == 24
     assert result["messages"][-2].content == "line 8"

@@ -48,7 +48,7 @@ def test_a_failure_changes_nothing_and_the_retry_covers_the_same_rounds(model, a
 def test_while_summaries_fail_extracts_stand_in(model, agent, memory):
     model.default_background = ""
     agent.ask("I still need to book the dentist.", user="u", session="s")
-    talk(agent, range(10))
+    talk(agent, range(15))
     assert "dentist" in model.turns[-1]["messages"][0]["content"]
 
 

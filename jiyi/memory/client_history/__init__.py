@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 from jiyi.errors import StoreError
 from jiyi.memory import archive, window
@@ -16,7 +17,7 @@ from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.client_history import attempts
 from jiyi.memory.client_history.placing import Place, new_place, place_in
 from jiyi.memory.client_history.transcript import Transcript, answer_digest, quotes_forgotten
-from jiyi.memory.context import Context
+from jiyi.memory.context import Context, Material
 from jiyi.memory.question import Question
 from jiyi.memory.services import Handle
 from jiyi.records import Message
@@ -25,6 +26,7 @@ from jiyi.store.database import retried
 from jiyi.store.exchanges import Exchange
 from jiyi.store.messages import message_number
 from jiyi.text.own_words import split_words
+from jiyi.text.tokens import stands_for
 
 __all__ = ["Place", "Transcript"]
 
@@ -38,13 +40,15 @@ def find(handle: Handle, transcript: Transcript, session: str | None) -> Place:
         return new_place(transcript, session)
 
 
-def in_session(transcript: Transcript, session: str) -> Place:
+def in_session(transcript: Transcript, session: str, *, has_window: bool) -> Place:
     """The place of a history that a program has put together, as a host's graph does.
 
     Such a history may be trimmed, summarised or led by fixed examples. So it always goes on at the session's end, and
     no answer is taken for regenerated or edited away.
     """
-    return Place(transcript, session, session, unheard=tuple(transcript.earlier), may_branch=False)
+    return Place(
+        transcript, session, session, unheard=tuple(transcript.earlier), may_branch=False, has_window=has_window
+    )
 
 
 @retried
@@ -89,13 +93,16 @@ def store_unheard(rows: UserRows, place: Place, question: Question) -> None:
     new = [
         message
         for whole in _unheard(place.unheard, question, rows)
-        if not (split_words(whole[0].text).by_program or quotes_forgotten(rows, whole[0].text))
-        and not any(rows.tombstones.holds(message.text) for message in whole if message.text)
+        if not (split_words(whole[0].text).by_program or _repeats_forgotten(rows, whole))
         for message in whole
     ]
     if new:
         learn = question.handle.settings.uses_rules(question.mode)
         archive.append(rows, place.session, new, question.at, question.masker, learn=learn)
+
+
+def _repeats_forgotten(rows: UserRows, whole: Round) -> bool:
+    return quotes_forgotten(rows, whole[0].text) or any(rows.tombstones.holds(one.text) for one in whole if one.text)
 
 
 def _unheard(earlier: Sequence[Round], question: Question, rows: UserRows) -> list[Round]:
@@ -172,6 +179,48 @@ def in_branch(context: Context, place: Place, question: Question, room: int, *, 
         and not (hit.session == place.session and 0 < message_number(asked.id) < message_number(hit.id))
     ]
     return replace(context, window=tuple(kept), recalled=tuple(recalled))
+
+
+def with_unanswered(context: Context, place: Place, question: Question) -> Context:
+    """The user's messages that came along with the question, such as a document, belong to the turn and go whole."""
+    earlier, asked = place.transcript.earlier, question.message
+    if not (count := len(_unanswered(earlier))):
+        return context
+    prompting = archive.last_answer(earlier[-count - 1] if count < len(earlier) else ())
+    sent = question.handle.services.masker().messages((whole[0] for whole in earlier[-count:]), prompting)
+    sent = [one for one in sent if one.role == "user" and (one.name, one.text) != (asked.name, asked.text)]
+    with suppress(StoreError), question.handle.store.read() as rows:
+        sent = _unforgotten(rows, question.session, sent)
+    waiting = (whole[0] for whole in _unanswered(in_rounds(context.window)))
+    copies = [shown for shown in waiting if any(stands_for(shown.text, one.text) for one in sent)]
+    others = (message for message in context.window if message not in copies)
+    recalled = (hit for hit in context.recalled if not any(hit.id == one.id for one in sent))
+    return replace(context, window=(*others, *sent), recalled=tuple(recalled))
+
+
+def _unanswered(rounds: Sequence[Round]) -> list[Round]:
+    """Those since the last answer."""
+    return list(takewhile(lambda whole: not archive.is_answered(whole), reversed(rounds)))
+
+
+def _unforgotten(rows: UserRows, name: str, sent: Sequence[Message]) -> list[Message]:
+    """Of the last messages before the question, those that are stored word for word, or were never stored at all."""
+    session = rows.sessions.find(name)
+    last = rows.messages.rounds(session, session.rounds - len(sent) - window.ROUNDS, session.rounds) if session else []
+    stored = {(one.name, one.text): one for one in last if one.role == "user"}
+    return [
+        stored.get((one.name, one.text), one)
+        for one in sent
+        if (one.name, one.text) in stored
+        or not (_repeats_forgotten(rows, (one,)) or (session and archive.has_heard(rows, session, one)))
+    ]
+
+
+def beside_history(material: Material, place: Place) -> Material:
+    """For a caller that shows its own history, none of which is to be recalled. Its end says what a follow-up means."""
+    said = {whole[0].text for whole in place.transcript.earlier}
+    held = [whole for whole in material.rounds if whole[0].text in said]
+    return replace(material, rounds=held[-2:], shown=frozenset(message.id for whole in held for message in whole))
 
 
 def _borrowed(handle: Handle, place: Place) -> list[Round]:

@@ -39,6 +39,8 @@ class Place:
     """The rounds of the history that the store may lack."""
     may_branch: bool = True
     """The history is a chat as a person sees it, so a change in it is an edit or a regenerated answer."""
+    has_window: bool = True
+    """If not, the caller shows the model this history itself, and wants long-term memory alone."""
     asked: Message | None = None
     """The question as it is stored, if this call is a retry, a regeneration or the follow-up to a tool call."""
     is_intact: bool = False

@@ -46,6 +46,8 @@ class Transcript:
         self._rounds = split_into_rounds(messages)
         self.earlier = self._rounds[:-1]
         """All the rounds before the question. The first may be only an app's greeting."""
+        self.has_steps = any(len(whole) > 1 for whole in self._rounds[-1:])
+        """Whether the model has been asked this question before, and is now to go on."""
 
     @property
     def follows(self) -> str | None:

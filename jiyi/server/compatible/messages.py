@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from jiyi.memory import Context, prompt
 from jiyi.memory.checks import MAX_CHARACTERS, text_of, tool_call
-from jiyi.memory.prompt import with_speaker
+from jiyi.memory.prompt import reworded, with_speaker, with_text
 from jiyi.records import Hit, Message, ToolCall
 from jiyi.text import clean, without_reasoning
 from jiyi.text.own_words import split_words
@@ -97,13 +97,14 @@ def with_memory(body: Completion, context: Context, asking: str) -> list[dict[st
     """The client's instructions with the memory, the window, the question with what was recalled, and its steps."""
     said, at = body.said, body.question_at
     assert at is not None
-    role = next((message.role for message in body.messages if message.role in _INSTRUCTING), "system")
-    system = {"role": role, "content": prompt.system_text(body.instructions, context)}
+    told = [message for message in body.messages if message.role in _INSTRUCTING]
+    instructions = prompt.system_content([message.content or "" for message in told], context)
+    system = {"role": told[0].role if told else "system", "content": instructions}
     earlier = _reattached([*map(prompt.as_openai, prompt.alternating(context.window))], said[:at])
     lines: tuple[Message | Hit, ...] = (*context.window, *context.recalled)
-    if any(line.name for line in lines if line.role == "user") or any(note.speaker for note in context.notes):
-        asking = with_speaker(asking, said[at].name)  # Many models are never shown the `name` field.
-    question = said[at].as_sent() | {"content": _content(context.recalled_block + asking, said[at])}
+    is_group = any(line.name for line in lines if line.role == "user") or any(note.speaker for note in context.notes)
+    speaker = with_speaker("", said[at].name if is_group else None)  # Many models are never shown the `name` field.
+    question = said[at].as_sent() | {"content": with_text(_content(asking, said[at]), context.recalled_block + speaker)}
     return [system, *earlier, question, *(step.as_sent() for step in said[at + 1 :])]
 
 
@@ -120,6 +121,9 @@ def _reattached(window: list[dict[str, Any]], history: Sequence[ChatMessage]) ->
 
 
 def _content(text: str, sent: ChatMessage) -> str | list[dict[str, Any]]:
+    """The client's blocks stay as they are, with any marks for caching, unless their text is not to be shown."""
+    if isinstance(sent.content, list) and text == sent.text:
+        return reworded(sent.content, clean)
     return [{"type": "text", "text": text}, *sent.attachments] if sent.attachments else text
 
 

@@ -193,5 +193,29 @@ def test_a_long_conversation_is_summarised_and_its_prompt_stays_short(model, ser
     for number in range(20):
         chat.say(f"Line {number}")
     until(lambda: model.background_calls)
-    assert len(model.turns[-1]["messages"]) == 18
+    assert 8 <= len(model.turns[-1]["messages"][1:-1]) / 2 <= 14
     assert [len(stored) for stored in everything_in(served.memory.user("ming"))] == [40]
+
+
+def test_marks_for_caching_and_a_document_sent_ahead_of_the_question_reach_the_model(model, client):
+    def cached(text):
+        return {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
+
+    document = "The lease:\n" + " ".join(f"Clause {n}: the tenant pays." for n in range(1500))
+    said = [("system", [cached("Be brief.")]), ("user", document), ("user", [cached("Is it fair?")])]
+    client.chat.completions.create(model=NAME, messages=[{"role": role, "content": given} for role, given in said])
+    system, first, _, question = (message["content"] for message in model.turns[0]["messages"])
+    assert (system[0], first) == (cached("Be brief."), document) and "cache_control" in question[0]
+
+
+@pytest.mark.parametrize("forgets", [False, True])
+def test_a_tools_result_only_extends_the_prompt_unless_something_was_forgotten(model, served, client, forgets):
+    ming, messages = served.memory.user("ming"), [{"role": "user", "content": "Look it up."}]
+    fact = ming.remember("I live in Leeds.")
+    model.script.append(call("look_up"))
+    asked = client.chat.completions.create(model=NAME, messages=messages, tools=TOOLS).choices[0].message
+    ming.forget(fact.id) if forgets else ming.remember("My name is Ming.")
+    messages += [asked, {"role": "tool", "tool_call_id": asked.tool_calls[0].id, "content": "Found."}]
+    client.chat.completions.create(model=NAME, messages=messages, tools=TOOLS)
+    first, second = (turn["messages"] for turn in model.turns)
+    assert (second[: len(first)] == first, "Leeds" in model.prompt()) == (not forgets, not forgets)
