@@ -74,7 +74,8 @@ class Run:
     def prepare(self, request: ModelRequest) -> ModelRequest:
         """The request with memory in it. The first call recalls."""
         told, steps = [request.system_message, *request.messages], steps_of(request.messages)
-        context = self.turn.recall(self.turn.room(prompt.instructions_of(told)))
+        room = self.turn.room(prompt.instructions_of(told))  # A shrunken budget has allowed for these already.
+        context = self.turn.recall_for_client() if self.turn.has_shrunk else self.turn.recall(room)
         self.turn.steps = to_archive(steps, context.now)
         own = self._as_accepted(context.recalled_block, [HumanMessage(self.turn.question.text), *steps])
         messages = [*map(from_archive, alternating(context.window)), *own]

@@ -207,6 +207,15 @@ def test_another_middlewares_summary_of_earlier_rounds_reaches_the_model_and_not
     assert "Oslo" in model.prompt() and texts(user) == ["Where?", "OK."]
 
 
+def test_an_incognito_turn_in_a_stored_session_sees_the_incognito_rounds_before_it(model, host, user):
+    ask, unseen = host(), {"configurable": CONFIG["configurable"] | {"incognito": True}}
+    ask("Good morning.")
+    for text in ("I have a rash.", "What now?"):
+        ask(text, config=unseen)
+    assert [model.prompt().count(text) for text in ("Good morning.", "I have a rash.")] == [1, 1]
+    assert texts(user) == ["Good morning.", "OK."]
+
+
 # Other middleware.
 
 ADDITIONS = {

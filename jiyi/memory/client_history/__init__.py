@@ -166,6 +166,9 @@ def in_branch(context: Context, place: Place, question: Question, room: int, *, 
         rounds = [whole for whole in rounds if not place.asked or whole[0].round < asked.round]
         rounds = _borrowed(question.handle, place) + rounds if asked.round <= most else rounds
         rounds = window.last(rounds, window.most_rounds(question.handle.settings))
+    elif question.incognito and not place.may_branch:  # Its earlier incognito rounds are in no store either.
+        with suppress(StoreError):
+            rounds += question.handle.store.read_retrying(partial(_unheard, place.transcript.earlier, question))[-most:]
     else:
         return context
     left = room - context.tokens + sum(map(window.tokens_of, context.window))
