@@ -91,7 +91,7 @@ class Written(str):
 
 
 EVERY = 6
-"""Rounds between summaries. The two more that the window holds give the summary time to arrive."""
+"""Rounds between summaries. The window holds more, which gives the summary time to arrive."""
 TOKENS = 600
 BACKLOG = 24
 """Rounds that may wait for a summary. Older ones, as in an imported session, are merged as extracts."""
