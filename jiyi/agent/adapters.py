@@ -1,7 +1,7 @@
 """One user's memory as LangChain's retriever and chat history."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
@@ -9,6 +9,7 @@ from langchain_core.chat_history import BaseChatMessageHistory
 from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 from langchain_core.retrievers import BaseRetriever
+from pydantic_core import to_jsonable_python
 
 from jiyi.agent.messages import from_archive
 from jiyi.errors import InputError
@@ -76,5 +77,5 @@ def _checked(user: object) -> UserMemory:
 
 
 def _document(hit: Hit) -> Document:
-    fields = asdict(hit) | {"at": hit.at.isoformat()}
+    fields = to_jsonable_python(hit)
     return Document(fields.pop("text"), id=hit.id, metadata=fields)

@@ -8,6 +8,7 @@ from typing import Any
 
 from jiyi.errors import InputError
 from jiyi.memory import forgetting
+from jiyi.memory.awaiting import async_form
 from jiyi.memory.checks import checked_id, checked_metadata, checked_text
 from jiyi.memory.user import UserMemory
 from jiyi.records import Document, Message
@@ -63,6 +64,9 @@ class SpaceMemory(UserMemory):
         """The newest first."""
         with self._handle.read() as rows:
             return rows.messages.documents()
+
+    aadd_document = async_form(add_document)
+    adocuments = async_form(documents)
 
 
 def _store(rows: UserRows, session: Session, new: list[Message]) -> list[str]:

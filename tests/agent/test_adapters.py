@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 from langchain_core.messages import AIMessage, AIMessageChunk, ChatMessage, HumanMessage, SystemMessage, ToolMessage
@@ -25,6 +26,15 @@ def test_a_retriever_finds_its_own_users_hits_with_their_fields(memory, user):
     assert (found.metadata["session"], found.metadata["role"], retriever.tags) == ("s", "user", ["mine"])
     assert len(retriever.invoke("key", k=5)) == len(asyncio.run(retriever.ainvoke("key", k=5))) == 2
     assert "blue pot" in create_retriever_tool(retriever, "recall", "Recall.").invoke({"query": "spare key"})
+
+
+def test_a_retriever_takes_filters_and_spaces_and_its_metadata_is_json(memory, user):
+    user.add([HumanMessage("I live in Leeds.")], metadata={"app": "desk"})
+    say(user, "I moved to York.")
+    memory.space("team").add_document("The Leeds office opens at nine.", "hours.md")
+    (own,) = MemoryRetriever(user, where={"app": "desk"}, kind="message").invoke("Leeds")
+    assert "York" in json.dumps(own.metadata["updates"])
+    assert MemoryRetriever(user, spaces=["team"]).invoke("office")[0].metadata["space"] == "team"
 
 
 @pytest.mark.filterwarnings("ignore:RunnableWithMessageHistory")

@@ -7,10 +7,12 @@ import pytest
 
 from jiyi import JiyiError, Memory
 from jiyi.memory import UserMemory
+from jiyi.memory.space import SpaceMemory
 
 
-def test_each_method_of_a_user_has_an_async_form_with_its_arguments():
-    methods = {name: one for name, one in vars(UserMemory).items() if callable(one) and not name.startswith("_")}
+@pytest.mark.parametrize("kind", [UserMemory, SpaceMemory])
+def test_each_method_has_an_async_form_with_its_arguments(kind):
+    methods = {name: one for name, one in vars(kind).items() if callable(one) and not name.startswith("_")}
     plain = {name for name, one in methods.items() if not inspect.iscoroutinefunction(one)} - {"turn"}
     assert {f"a{name}" for name in plain} == methods.keys() - plain - {"turn"}
     assert all(inspect.signature(methods[name]) == inspect.signature(methods[f"a{name}"]) for name in plain)
