@@ -36,6 +36,17 @@ def simplified(text: str) -> str:
 
 
 @cache
+def _to_traditional() -> Any:
+    import opencc
+
+    return opencc.OpenCC("s2tw")
+
+
+def traditional(text: str) -> str:
+    return str(_to_traditional().convert(clean(text)))
+
+
+@cache
 def compiled(pattern: str) -> re.Pattern[str]:
     """A pattern that ignores letter case, compiled when it is first needed."""
     return re.compile(pattern, re.IGNORECASE)

@@ -9,7 +9,7 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from jiyi.text import fold, language_of, simplified
+from jiyi.text import fold, language_of, simplified, traditional
 
 # Reading the name of a place: which part is the town, and which parts say where it lies.
 
@@ -48,6 +48,18 @@ _REGION_NAMES = pairs(
 )
 _ALSO_CITIES = ("new york", "washington", "la", "dc", "hong kong", "macau", "singapore", "monaco", "luxembourg")
 _SHORT_NAMES = pairs("New York: nyc, new york city; Los Angeles: la; San Francisco: sf; Washington: dc, washington dc")
+
+# Former names, and the Chinese for much-visited cities that `other_names` lacks.
+_LISTED_AS = pairs(
+    """Mumbai: bombay; Chennai: madras, 金奈; Kolkata: calcutta; Bengaluru: bangalore, 班加罗尔; Beijing: peking;
+    Nanjing: nanking; Ho Chi Minh City: saigon, 胡志明; Yangon: rangoon; Kathmandu: katmandu; Kyiv: kiev; Busan: pusan;
+    Seoul: 汉城; Saint Petersburg: leningrad, 圣彼得堡; Sydney: 雪梨; San Francisco: 三藩; Las Vegas: 拉斯维加斯;
+    Orlando: 奥兰多; Pittsburgh: 匹兹堡; Calgary: 卡尔加里; Florence: 佛罗伦萨; Venice: 威尼斯; Naples: 那不勒斯;
+    Hamburg: 汉堡; Lyon: 里昂; Nice: 尼斯; Rotterdam: 鹿特丹; Seville: 塞维利亚; Liverpool: 利物浦; Glasgow: 格拉斯哥;
+    Oxford: 牛津; Cambridge: 剑桥; Nagoya: 名古屋; Sapporo: 札幌; Fukuoka: 福冈; Kobe: 神户; Naha: 那霸, 冲绳;
+    Jeju City: 济州, 济州岛; Phuket: 普吉, 普吉岛; Pattaya: 芭提雅; Denpasar: 巴厘岛; Da Nang: 岘港; Siem Reap: 暹粒;
+    Abu Dhabi: 阿布扎比; Doha: 多哈; Tel Aviv: 特拉维夫; Ankara: 安卡拉; Rio de Janeiro: 里约, 里约热内卢"""
+)
 
 # Villages bear these names too, but someone who gives no region does not mean the village.
 _OFF_EARTH = re.compile(
@@ -107,12 +119,17 @@ def is_within(region: str, country: str | None, divisions: list[str]) -> bool:
 
 
 def spellings(town: str) -> list[str]:
-    """What to ask a gazetteer for. It may list a Chinese city with 市 or without."""
+    """What to ask a gazetteer for, the likeliest first.
+
+    It has one Chinese name for a place, if any: with 市 or without, and in either script. It has no former names.
+    """
     if language_of(town) == "en":
-        return list(dict.fromkeys([town, town.replace("'", "’")]))
+        return list(dict.fromkeys([_LISTED_AS.get(name_key(town), town), town, town.replace("'", "’")]))
     bare = re.sub("(?<=..)(?:市|新区|区|县|都|府)$", "", town)
     city = town if town.endswith("区") else f"{bare}市"  # 朝阳区 is not 朝阳市.
-    return list(dict.fromkeys([bare, city, town]))
+    english = [_LISTED_AS[bare]] if bare in _LISTED_AS else sorted(other_names(bare))
+    listed = [_LISTED_AS.get(name_key(name), name) for name in english if not town.endswith(("区", "县"))]
+    return list(dict.fromkeys([bare, city, town, *map(traditional, (bare, city, town)), *listed]))
 
 
 def readings(name: str) -> list[Reading]:

@@ -1,6 +1,6 @@
 """Converting money, at Frankfurter's rates or else the ECB's bundled ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import cache
@@ -14,6 +14,8 @@ from jiyi.tools.web import Body, Web
 
 FRESH_DAYS = 7
 
+_PRECISE_ENOUGH = 0.01
+
 
 @dataclass(frozen=True)
 class _Rate:
@@ -26,7 +28,7 @@ class _Quote(Body):
     date: date
     base: str
     quote: str
-    rate: float = Field(gt=0, lt=1e15)
+    rate: float = Field(ge=0, lt=1e15)
 
 
 class _Quotes(RootModel[list[_Quote]]):
@@ -73,7 +75,24 @@ def _rate(web: Web, host: str, base: str, quote: str) -> _Rate:
 
 
 def _live_rate(web: Web, host: str, base: str, quote: str) -> _Rate:
-    rows = web.get("Frankfurter", f"{host}/v2/rates", {"base": base, "quotes": quote}, _Quotes, web.deadline()).root
+    """A rate under 1 is cut to five or six decimal places, which leaves a weak currency's a digit or two."""
+    deadline = web.deadline()
+    direct = _quoted(web, host, base, quote, deadline)
+    if direct.value >= 1:
+        return direct
+    try:
+        inverse = _quoted(web, host, quote, base, deadline)
+        if not inverse.value:
+            raise ToolError("no_data", f"Frankfurter has no rate from {base} to {quote}.")
+    except ToolError:
+        if direct.value < _PRECISE_ENOUGH:
+            raise
+        return direct
+    return replace(inverse, value=1 / inverse.value)
+
+
+def _quoted(web: Web, host: str, base: str, quote: str, deadline: float) -> _Rate:
+    rows = web.get("Frankfurter", f"{host}/v2/rates", {"base": base, "quotes": quote}, _Quotes, deadline).root
     wanted = [row for row in rows if (row.base, row.quote) == (base, quote)]
     if not wanted:
         raise ToolError("no_data", f"Frankfurter has no rate from {base} to {quote}.")

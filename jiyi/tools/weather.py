@@ -1,6 +1,6 @@
 """The weather in a place, now and in the next days."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Literal
 
@@ -61,6 +61,9 @@ def conditions(code: int | None, language: Language) -> str:
 
 CREDIT = "Open-Meteo.com (CC BY 4.0)"
 
+_BEYOND_DOUBT = 1_000_000
+"""A city of this size is the one meant, so no more spellings are tried."""
+
 
 class Place(Body):
     name: str
@@ -110,11 +113,17 @@ class OpenMeteo:
 
     def locate(self, name: str, deadline: float) -> Place:
         for reading in readings(name):
-            places = [place for town in spellings(reading.town) for place in self._search(town, reading, deadline)]
-            best = max(places, key=lambda place: _fit(place, reading), default=None)
-            if best and _fit(best, reading):
+            best, highest = None, 0.0
+            for town in spellings(reading.town):
+                for place in self._search(town, reading, deadline):
+                    if (fit := _fit(place, replace(reading, town=town))) > highest:
+                        best, highest = place, fit
+                if highest > _BEYOND_DOUBT:
+                    break
+            if best:
                 return best
-        raise ToolError("not_found", f'No town on Earth was found for "{name}". Check the spelling, or add its region.')
+        advice = "Check the spelling, add its region, or give its English name."
+        raise ToolError("not_found", f'No town on Earth was found for "{name}". {advice}')
 
     def forecast(self, place: Place, days: int, deadline: float) -> Forecast:
         query = {
@@ -152,7 +161,7 @@ def _fit(place: Place, reading: Reading) -> float:
     if found == asked:
         return population + 1
     # The search matches any prefix, so Mars brings up Marseille. Only a city is believed to go by its first word
-    # (Frankfurt am Main) or by another name (Bombay), and it must be far larger than an exact match to beat one.
+    # (Frankfurt am Main) or by another name, and it must be far larger than an exact match to beat one.
     plausible = found.startswith(f"{asked} ") or not found.startswith(asked)
     return population / 20 if plausible and population >= 100_000 else 0
 

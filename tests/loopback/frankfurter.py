@@ -5,7 +5,12 @@ from datetime import date
 from tests.loopback.server import Response, Server
 
 PER_DOLLAR = {"USD": 1, "CNY": 7.1, "EUR": 0.9, "GBP": 0.8, "JPY": 150, "HKD": 7.8, "KRW": 1400, "TWD": 32}
+PER_DOLLAR |= {"IDR": 16_750, "VND": 26_300, "IRR": 1_050_000, "KWD": 0.307}
 WITHOUT_DATA = {"RUB", "KPW"}
+
+
+def _rounded(rate):
+    return round(rate, 5) if rate < 1 else float(f"{rate:.5g}")
 
 
 class Frankfurter(Server):
@@ -34,7 +39,7 @@ class Frankfurter(Server):
                     "date": str(self.day),
                     "base": base,
                     "quote": quote,
-                    "rate": float(f"{rates[quote] / rates[base]:.5g}"),
+                    "rate": _rounded(rates[quote] / rates[base]),
                 }
                 for quote in quotes
                 if base in rates and quote in rates

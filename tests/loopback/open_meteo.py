@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from tests.loopback.server import Response, Server
 
 # The Chinese and English name|region|country, then latitude, longitude, zone and population. Villages come first, as
-# they have from the real service.
+# they have from the real service. A Chinese name is in one script or the other, or is missing.
 PLACES = [
     ("北京|重庆市|中国", "Beijing|Chongqing|China", 30.73, 108.67, "Asia/Shanghai", None),
     ("朝阳|北京市|中国", "Chaoyang|Beijing|China", 39.92, 116.44, "Asia/Shanghai", None),
@@ -24,8 +24,8 @@ PLACES = [
     ("哈尔滨|黑龙江|中国", "Harbin|Heilongjiang|China", 45.75, 126.65, "Asia/Shanghai", 5_200_000),
     ("朝阳市|辽宁|中国", "Chaoyang|Liaoning|China", 41.57, 120.46, "Asia/Shanghai", 410_000),
     ("香港||香港", "Hong Kong||Hong Kong", 22.28, 114.17, "Asia/Hong_Kong", 7_400_000),
-    ("东京|东京都|日本", "Tokyo|Tokyo|Japan", 35.69, 139.69, "Asia/Tokyo", 9_700_000),
-    ("伦敦|英格兰|英国", "London|England|United Kingdom", 51.51, -0.13, "Europe/London", 9_000_000),
+    ("東京|東京都|日本", "Tokyo|Tokyo|Japan", 35.69, 139.69, "Asia/Tokyo", 9_700_000),
+    ("倫敦|英格兰|英国", "London|England|United Kingdom", 51.51, -0.13, "Europe/London", 9_000_000),
     ("利兹|英格兰|英国", "Leeds|England|United Kingdom", 53.8, -1.55, "Europe/London", 540_000),
     ("巴黎|法兰西岛|法国", "Paris|Île-de-France|France", 48.85, 2.35, "Europe/Paris", 2_100_000),
     ("马赛|普罗旺斯|法国", "Marseille|Provence|France", 43.3, 5.38, "Europe/Paris", 870_000),
@@ -40,7 +40,14 @@ PLACES = [
         "America/Sao_Paulo",
         1_400_000,
     ),
-    ("纽约|纽约州|美国", "New York|New York|United States", 40.71, -74.01, "America/New_York", 8_800_000),
+    ("紐約市|纽约州|美国", "New York|New York|United States", 40.71, -74.01, "America/New_York", 8_800_000),
+    ("东京|江苏|中国", "Dongjing|Jiangsu|China", 32.1, 120.2, "Asia/Shanghai", None),
+    ("|纽约州|美国", "Bombay|New York|United States", 44.94, -74.57, "America/New_York", 1_300),
+    ("孟買|马哈拉施特拉邦|印度", "Mumbai|Maharashtra|India", 19.07, 72.88, "Asia/Kolkata", 12_000_000),
+    ("悉尼|新斯科舍|加拿大", "Sydney|Nova Scotia|Canada", 46.14, -60.18, "America/Glace_Bay", 106_000),
+    ("雪梨|新南威尔士|澳大利亚", "Sydney|New South Wales|Australia", -33.87, 151.21, "Australia/Sydney", 5_200_000),
+    ("|托斯卡纳|意大利", "Florence|Tuscany|Italy", 43.78, 11.25, "Europe/Rome", 370_000),
+    ("薩爾茨堡|萨尔茨堡|奥地利", "Salzburg|Salzburg|Austria", 47.8, 13.04, "Europe/Vienna", 150_000),
 ]
 
 # Each variable's unit, then its values: one for now, or a cycle for the days.

@@ -32,6 +32,21 @@ def test_a_live_rate_comes_with_its_date_and_source(convert, frankfurter):
     assert [request.query for request in frankfurter.requests] == [{"base": "USD", "quotes": "CNY"}]
 
 
+@pytest.mark.parametrize(("base", "quote"), [("IDR", "USD"), ("VND", "CNY"), ("IRR", "KWD"), ("KRW", "GBP")])
+def test_a_weak_currency_is_converted_as_precisely_as_a_strong_one(convert, frankfurter, base, quote):
+    exact = 10**10 * frankfurter.per_dollar[quote] / frankfurter.per_dollar[base]
+    data = convert(10**10, base, quote)["data"]
+    assert (data["result"], data["source"]) == (pytest.approx(exact, rel=1e-4), "Frankfurter")
+
+
+def test_without_the_inverse_rate_only_one_with_enough_digits_is_used(convert, frankfurter):
+    respond = frankfurter.respond
+    frankfurter.respond = lambda request: Response([]) if request.query["base"] == "USD" else respond(request)
+    assert convert(32, "TWD", "USD")["data"]["result"] == 1
+    assert convert(1, "IDR", "USD")["data"]["source"] == "ECB (bundled)"
+    assert convert(1, "VND", "USD")["error"]["code"] == "no_data"
+
+
 def test_an_old_rate_gives_its_age(convert, frankfurter):
     frankfurter.day = "2026-05-01"
     data = convert(1, "USD", "TWD")["data"]
@@ -58,7 +73,7 @@ def test_the_bundled_rates_stand_in_with_their_own_date(convert, frankfurter, hi
 
 
 @pytest.mark.parametrize(
-    ("base", "quote", "missing"), [("卢布", "USD", "RUB"), ("USD", "RUB", "RUB"), ("VND", "$", "VND")]
+    ("base", "quote", "missing"), [("卢布", "USD", "RUB"), ("USD", "RUB", "RUB"), ("MOP", "$", "MOP")]
 )
 def test_a_currency_with_no_current_rate_is_refused(convert, frankfurter, base, quote, missing):
     for service in (frankfurter, None):

@@ -49,7 +49,18 @@ def test_the_result_names_the_place_and_credits_the_source(weather, meteo):
         ("加拿大伦敦", "伦敦", "安大略"),
         ("德克萨斯州巴黎", "巴黎", "德克萨斯州"),
         ("美国德克萨斯州巴黎", "巴黎", "德克萨斯州"),
-        ("日本东京都", "东京", "东京都"),
+        ("日本东京都", "東京", "東京都"),
+        ("东京", "東京", "東京都"),
+        ("江苏东京", "东京", "江苏"),
+        ("纽约", "紐約市", "纽约州"),
+        ("伦敦", "倫敦", "英格兰"),
+        ("英国伦敦", "倫敦", "英格兰"),
+        ("萨尔茨堡", "薩爾茨堡", "萨尔茨堡"),
+        ("悉尼", "Sydney", "New South Wales"),
+        ("加拿大悉尼", "悉尼", "新斯科舍"),
+        ("意大利佛罗伦萨", "Florence", "Tuscany"),
+        ("Bombay", "Mumbai", "Maharashtra"),
+        ("Bombay, NY", "Bombay", "New York"),
         ("郑州（Zhengzhou）", "郑州", "河南"),
         ("Hong Kong, China", "Hong Kong", None),
         (" paris ", "Paris", "Île-de-France"),
@@ -84,9 +95,14 @@ def test_a_place_with_no_match_gets_no_forecast(weather, meteo, city):
 def test_a_city_is_found_by_another_name_but_a_village_is_not(weather, meteo):
     place = {"name": "Mumbai", "latitude": 19.07, "longitude": 72.88}
     meteo.faults["/v1/search"] = Response({"results": [place | {"population": 12_000_000}]})
-    assert weather("Bombay")["data"]["place"] == "Mumbai"
+    assert weather("Mumbadevi")["data"]["place"] == "Mumbai"
     meteo.faults["/v1/search"] = Response({"results": [place | {"population": 300}]})
-    assert weather("Bombay")["error"]["code"] == "not_found"
+    assert weather("Mumbadevi")["error"]["code"] == "not_found"
+
+
+def test_no_more_spellings_are_tried_once_a_large_city_is_found(weather, meteo):
+    weather("郑州")
+    assert meteo.searches == ["郑州"]
 
 
 def test_a_region_is_found_beyond_the_first_ten_namesakes(weather, meteo):
