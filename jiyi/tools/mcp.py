@@ -18,7 +18,7 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from jiyi.errors import InputError
 from jiyi.forks import leave_to_parent, renewed_in_child
@@ -64,7 +64,7 @@ class ServerEntry(BaseModel):
     args: list[Text] = []
     env: dict[str, Text] = {}
     cwd: Text | None = None
-    url: Trimmed = ""
+    url: Trimmed = Field(default="", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))
     headers: dict[str, Header] = {}
     type: Annotated[str, AfterValidator(lambda given: given.strip().lower())] = ""
 
@@ -109,7 +109,7 @@ _MOST_PAGES = 100
 
 
 class Connection:
-    """Made at first use, again after the server has died, and again in a forked child."""
+    """Made at first use, again after the server has died or restarted, and again in a forked child."""
 
     def __init__(self, name: str, entry: ServerEntry, timeout: float) -> None:
         self.name, self._entry, self._timeout = name, entry, timeout
@@ -132,7 +132,7 @@ class Connection:
         return found
 
     async def call(self, name: str, args: dict[str, Any], *, read_only: bool) -> types.CallToolResult:
-        client = await self._client()
+        client = await self._answering()
         ready = self._ready
         try:
             # The guard gives up first. This frees the thread that it leaves behind.
@@ -140,9 +140,8 @@ class Connection:
         except Exception as error:
             if isinstance(error, MCPError) and error.code not in (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT):
                 raise ToolError("failed", str(error)) from None
-            if self._ready is ready and getattr(error, "code", None) != types.REQUEST_TIMEOUT:
-                self._ready = None
-                self._holders[-1].cancel()
+            if getattr(error, "code", None) != types.REQUEST_TIMEOUT:
+                self._drop(ready)
             lost = f"The MCP server {self.name} gave no usable answer ({reason(error)})."
             if read_only:
                 raise ToolError("unavailable", lost) from None
@@ -154,6 +153,26 @@ class Connection:
             if not holder.cancelling():
                 holder.cancel()
         await asyncio.gather(*self._holders, return_exceptions=True)
+
+    async def _answering(self) -> Client:
+        """A server may have restarted and lost the session. Found out by the call, its effect would be in doubt."""
+        client = await self._client()
+        ready = self._ready
+        try:
+            await client.session.send_request(types.PingRequest(), types.EmptyResult, self._timeout)
+        except Exception as error:
+            # Newer servers have no ping, a slow one may be busy, and a process that answers at all has not restarted.
+            code = error.code if isinstance(error, MCPError) else types.CONNECTION_CLOSED
+            is_refused = code not in (types.METHOD_NOT_FOUND, types.REQUEST_TIMEOUT) and not self._entry.command
+            if is_refused or code == types.CONNECTION_CLOSED:
+                self._drop(ready)
+                return await self._client()
+        return client
+
+    def _drop(self, ready: "asyncio.Future[Client] | None") -> None:
+        if self._ready is ready:  # Else another call has done so.
+            self._ready = None
+            self._holders[-1].cancel()
 
     async def _client(self) -> Client:
         if self._closed:

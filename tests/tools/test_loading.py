@@ -10,6 +10,8 @@ from jiyi.settings import Settings
 from jiyi.tools import configured_tools
 from jiyi.tools.guard import Guard, needs_confirmation
 from jiyi.tools.mcp import read_servers
+from tests.loopback.mcp_remote import Remote
+from tests.loopback.server import Response
 
 SERVER = Path(__file__).parent.parent / "loopback" / "mcp_server.py"
 FUNCTIONS = '''
@@ -129,7 +131,29 @@ def test_a_real_server_is_used_restarted_and_stopped_while_broken_ones_are_left_
         assert call("notes_add", text="crash")["error"]["code"] == "outcome_unknown"
         assert call("notes_search")["data"] == ["买牛奶", "crash"]
         process = call("about", what="process")["data"]
+        assert call("about", what="process")["data"] == process
     assert process["key"] is None
     with pytest.raises(ProcessLookupError):
         os.kill(process["pid"], 0)
     assert "absent did not start" in caplog.text and "no token" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("key", "refusal"),
+    [
+        ("url", Response({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "No session"}}, 404)),
+        ("serverUrl", Response(b"Not Found", 404)),
+        ("httpUrl", Response({"jsonrpc": "2.0", "id": None, "error": {"code": -32000, "message": "No session"}}, 400)),
+        ("url", Response(b"Bad Request: No valid session ID provided", 400)),
+    ],
+)
+def test_after_a_remote_server_restarts_a_call_runs_once_in_a_new_session(key, refusal):
+    with Remote(refusal) as remote:
+        Path("mcp.json").write_text(json.dumps({"mcpServers": {"notes": {key: f"{remote.url}/mcp"}}}))
+        with configured_tools(Settings(mcp_config="mcp.json")) as tools:
+            guard = Guard(tools, 60)
+            for text in ("one", "two", "three"):
+                assert json.loads(guard.call("add", {"text": text}, confirmed=True))["ok"]
+                if text == "one":
+                    remote.restart()
+    assert remote.notes == [("session-1", "one"), ("session-2", "two"), ("session-2", "three")]
