@@ -53,6 +53,14 @@ class Connection(psycopg.Connection[Any]):
             self.close()
             raise psycopg.OperationalError("the server has stopped answering") from error
 
+    def suit_pooler(self) -> None:
+        """Behind a pooler the next transaction may get another session, which lacks this one's prepared statements.
+
+        A pooler makes up the process id that it greets a client with. Never preparing would slow a turn by a fifth.
+        """
+        if self.execute("SELECT pg_backend_pid()").fetchone() != (self.info.backend_pid,):
+            self.prepare_threshold = None
+
     def begin_read(self, schema: str) -> None:
         self.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; {_settings(schema)}", prepare=False)
 

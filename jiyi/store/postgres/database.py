@@ -124,7 +124,9 @@ class Postgres(Database):
         parameters: dict[str, Any] = self._address.parameters
         while True:
             try:
-                return Connection.connect(autocommit=True, **parameters)
+                connection = Connection.connect(autocommit=True, **parameters)
+                connection.suit_pooler()
+                return connection
             except psycopg.OperationalError:
                 if (until := self._waits_until) is None:
                     until = self._waits_until = time.monotonic() + PATIENCE

@@ -6,10 +6,11 @@ import os
 import sqlite3
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, Timeout, lock_descriptor, unlock_descriptor
 from sqlalchemy import URL, Engine, create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -23,7 +24,8 @@ from jiyi.store.transaction import Transaction
 from jiyi.text.catalogue import Phrase, system_reason
 
 _SCRUB_OWED, _SCRUB_BEGUN = "scrub.pending", "scrub.begun"
-_BRIEF_WAIT = 0.25  # seconds
+_WRITE_LOCK = "write.lock"
+_BRIEF_WAIT, _POLL = 0.25, 0.001  # seconds
 _FULL = Phrase("the disk is full. Free some space")
 _READ_ONLY = Phrase("it is read-only. Give this account write access to the folder and its files")
 _BUSY = Phrase("another program has kept it locked for {seconds:.0f} seconds. Close that program", seconds=PATIENCE)
@@ -134,7 +136,7 @@ class Sqlite(Database):
                 raise self._error(_DAMAGED)
 
     def sync(self) -> None:
-        with self._connect() as connection:
+        with self._alone(), self._connect() as connection:
             connection.command("PRAGMA wal_checkpoint(PASSIVE)")
 
     def owe_scrub(self) -> None:
@@ -182,13 +184,41 @@ class Sqlite(Database):
 
     @contextlib.contextmanager
     def _alone(self) -> Iterator[None]:
+        """Every write and every checkpoint is made within this, whichever process makes it.
+
+        SQLite up to 3.51.2 can lose commits if a checkpoint runs while another connection starts the log afresh. Its
+        own lock does not prevent that: a commit lets go of it before the checkpoint that it sets off.
+        """
         with self._using():  # First, since a thread that waits for a fork must not keep other writers from ending.
             if not (writing := self._writing).acquire(timeout=PATIENCE):
                 raise self._error(_BUSY)
             try:
-                yield
+                with self._write_lock():
+                    yield
             finally:
                 writing.release()
+
+    @contextlib.contextmanager
+    def _write_lock(self) -> Iterator[None]:
+        """`FileLock` would add 0.2 ms to each write."""
+        with self._explained():
+            if self._engine is None:
+                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            descriptor = os.open(self.folder / _WRITE_LOCK, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            until = time.monotonic() + (_BRIEF_WAIT if self._is_locked_out else PATIENCE)
+            with self._explained():
+                while not lock_descriptor(descriptor, blocking=False):
+                    if time.monotonic() > until:
+                        self._is_locked_out = True
+                        raise self._error(_BUSY)
+                    time.sleep(_POLL)
+            try:
+                yield
+            finally:
+                unlock_descriptor(descriptor)  # A forked child may hold a copy, so closing would not do.
+        finally:
+            os.close(descriptor)
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[Transaction]:

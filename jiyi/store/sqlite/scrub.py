@@ -24,7 +24,7 @@ _SHORTEST_PAUSE, _LONGEST_HOLD = 0.005, 0.25
 
 
 def scrub_files(path: Path, alone: Alone) -> None:
-    """One at a time for a file. `alone` keeps out this process's writers, who then need not poll SQLite."""
+    """One at a time for a file. `alone` keeps out all other writers and checkpoints."""
     # New connections, whose caches hold no page as it was before it was zeroed.
     with (
         closing(Connection(path, PATIENCE, isolation_level=None)) as reader,
@@ -99,7 +99,6 @@ class _Scrub:
 
     def _empty_log(self) -> None:
         for hold in self._attempts():
-            self._reader.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()  # The copying, while others may write.
             self._reader.execute(f"PRAGMA busy_timeout = {hold * 1000:.0f}")
             with self._alone():
                 result = self._checkpoint("TRUNCATE")

@@ -6,10 +6,12 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from filelock import lock_descriptor
 from sqlalchemy import NullPool, create_engine
 
 from jiyi import JiyiError, Memory
 from jiyi.store import migrations, schema
+from jiyi.store.sqlite.raw_file import Connection
 
 pytestmark = pytest.mark.embedded
 
@@ -72,3 +74,38 @@ def test_a_store_that_comes_back_is_used_again(tmp_path):
             say(memory)
         (tmp_path / "store").unlink()
         assert len(say(memory)) == 1
+
+
+def test_no_other_process_can_write_during_a_checkpoint_or_a_commit_which_may_set_one_off(tmp_path, monkeypatch):
+    with Memory(tmp_path) as memory:
+        say(memory)
+    seen, connect = set(), Connection.__init__
+
+    def note(statement):
+        if "wal_checkpoint" in statement or statement == "COMMIT":
+            with (tmp_path / "write.lock").open() as file:
+                seen.add((statement, "open" if lock_descriptor(file.fileno(), blocking=False) else "locked"))
+
+    def watched(connection, *args, **kwargs):
+        connect(connection, *args, **kwargs)
+        connection.set_trace_callback(note)
+
+    monkeypatch.setattr(Connection, "__init__", watched)
+    with Memory(tmp_path) as memory:
+        say(memory, "I live in Leeds.")
+        memory.flush()
+        memory.user("u").forget(about="Leeds")
+    statements = ("COMMIT", "PRAGMA wal_checkpoint(PASSIVE)", "PRAGMA wal_checkpoint(TRUNCATE)")
+    assert seen == {(statement, "locked") for statement in statements}
+
+
+def test_a_process_that_is_stuck_in_a_write_is_waited_for_once(memory, tmp_path, monkeypatch):
+    say(memory)
+    memory.flush()
+    with (tmp_path / "store" / "write.lock").open() as file:
+        lock_descriptor(file.fileno())
+        for patience in (0.05, 3600):
+            monkeypatch.setattr("jiyi.store.sqlite.PATIENCE", patience)
+            with pytest.raises(JiyiError, match="locked"):
+                say(memory)
+    say(memory, "again")
