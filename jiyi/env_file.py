@@ -11,7 +11,7 @@ from dotenv.parser import parse_stream
 from dotenv.variables import Variable, parse_variables
 
 from jiyi.errors import InputError
-from jiyi.settings import Settings, variables
+from jiyi.settings import PROVIDERS, Settings, variables
 from jiyi.text.catalogue import Phrase, joined, system_reason
 from jiyi.text.decoding import decode
 
@@ -19,7 +19,8 @@ log = logging.getLogger("jiyi")
 
 MAX_BYTES = 256 * 1024
 
-_OURS = re.compile("|".join([r"JIYI_\w*", *(name for f in Settings.model_fields for name in variables(f))]), re.I)
+_NAMES = [*map(variables, Settings.model_fields), *(provider.keys + provider.urls for provider in PROVIDERS.values())]
+_OURS = re.compile("|".join([r"JIYI_\w*", *(name for names in _NAMES for name in names)]), re.I)
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _SPELLINGS = (
     (r'set\s++"([^=]++)=(.*)"\Z', r"\1=\2"),  # set "NAME=x"

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, timedelta, tzinfo
 from functools import cache
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -87,6 +87,46 @@ _VARIABLES = {
 }
 
 
+class Provider(NamedTuple):
+    """One that a model's name may begin with. Its variables are those that its own libraries read."""
+
+    keys: tuple[str, ...]
+    urls: tuple[str, ...]
+    url: str | None
+    compatible_path: str
+
+    def key(self) -> str | None:
+        return _first_set(self.keys, _header_value)
+
+    def address(self) -> str | None:
+        return _first_set(self.urls, _http_url) or self.url
+
+
+def _first_set(names: tuple[str, ...], checked: Callable[[str], str]) -> str | None:
+    for name in names:
+        try:
+            if value := os.environ.get(name, "").strip():
+                return checked(value)
+        except ValueError as error:
+            reason = error.args[0]
+            raise InputError(Phrase("The setting {name} is not valid: {reason}.", name=name, reason=reason)) from None
+    return None
+
+
+PROVIDERS = {
+    "anthropic": Provider(
+        ("ANTHROPIC_API_KEY",), ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"), "https://api.anthropic.com", "/v1"
+    ),
+    "google_genai": Provider(
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        ("GOOGLE_GEMINI_BASE_URL",),
+        "https://generativelanguage.googleapis.com",
+        "/v1beta/openai",
+    ),
+    "azure_openai": Provider(("AZURE_OPENAI_API_KEY",), ("AZURE_OPENAI_ENDPOINT",), None, "/openai/v1"),
+}
+
+
 def variables(field: str) -> tuple[str, ...]:
     """The environment variables that set a field. The first that has a value wins."""
     return _VARIABLES.get(field, (f"JIYI_{field.upper()}",))
@@ -100,7 +140,9 @@ class Settings(BaseModel):
     api_key: Annotated[str, AfterValidator(_header_value)] | None = Field(
         default=None, repr=False, description="The model provider's key."
     )
-    model_name: str = Field(default="gpt-4o", description="The model to ask.")
+    model_name: str = Field(
+        default="gpt-5.4", description="The model to ask. It may begin with [a provider](#providers), as `anthropic:`."
+    )
     base_url: Url | None = Field(
         default=None, description="An OpenAI-compatible endpoint. With no key, it is taken for a local server."
     )
@@ -203,7 +245,7 @@ class Settings(BaseModel):
     @property
     def offline(self) -> bool:
         """Whether no model is configured."""
-        return not (self.api_key or self.base_url)
+        return not (self.api_key or self.base_url or self.model_name.partition(":")[0] in PROVIDERS)
 
     def uses_rules(self, mode: Mode) -> bool:
         """Whether rules take facts from each message as it is saved."""

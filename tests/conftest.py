@@ -18,7 +18,8 @@ settings.load_profile("seeded")
 pytest_plugins = ["tests.skips", "tests.speed", "tests.stores.plugin", "tests.warm.plugin"]
 
 ROOT = Path(__file__).parent.parent
-SETTINGS = ("JIYI_", "OPENAI_", "ANTHROPIC_", "MODEL_", "LANGSMITH_", "LANGCHAIN_", "PG")
+PROVIDERS = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_")
+SETTINGS = ("JIYI_", *PROVIDERS, "MODEL_", "LANGSMITH_", "LANGCHAIN_", "PG")
 
 
 @pytest.fixture(autouse=True)
@@ -59,9 +60,9 @@ def shared():
 
 
 @pytest.fixture
-def model(isolated, monkeypatch):
-    """A loopback model that the environment names. Ask for it before `memory` or `agent`."""
-    with Model() as server:
+def model(isolated, monkeypatch, request):
+    """A loopback model that the environment names. Ask for it before `memory` or `agent`. A parameter is its class."""
+    with getattr(request, "param", Model)() as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
         yield server

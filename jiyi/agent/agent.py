@@ -15,7 +15,6 @@ from jiyi.agent.models import configured_model
 from jiyi.agent.responder import Responder
 from jiyi.agent.run import Reply
 from jiyi.agent.streaming import AsyncStream, Stream
-from jiyi.errors import InputError
 from jiyi.memory import Memory, UserMemory
 from jiyi.memory.question import Question
 from jiyi.memory.services import Handle
@@ -23,7 +22,6 @@ from jiyi.memory.user import DEFAULT_SESSION, handle_of
 from jiyi.plans import get_plan
 from jiyi.plans.advance import Planning, checked_planning
 from jiyi.settings import Mode
-from jiyi.text.catalogue import Phrase
 from jiyi.text.prompts import prompt as wording
 from jiyi.tools import builtin_tools
 
@@ -50,20 +48,14 @@ class Agent:
         mode: Mode | None = None,
         planning: Planning | None = None,
     ) -> None:
-        """`model` is a LangChain chat model, or a name at the configured endpoint. `tools` replace the usual four.
+        """`model` is a LangChain chat model, or a name as in MODEL_NAME. `tools` replace the usual four.
 
         `planning` says when a request becomes a plan: `auto`, `always` or `never`. A turn may say otherwise.
         """
         middleware = AgentMemoryMiddleware(memory, budget=budget, mode=mode)
         settings = memory.settings
-        if isinstance(model, str):
-            if settings.offline:
-                raise InputError(
-                    Phrase("The model {model} needs an endpoint. Set OPENAI_API_KEY or MODEL_BASE_URL.", model=model)
-                )
-            settings, model = settings.model_copy(update={"model_name": model}), None
         self.memory = memory
-        self.model = configured_model(settings) if model is None else model
+        self.model = configured_model(settings, model) if isinstance(model, str | None) else model
         self.system_prompt = wording("assistant") if system_prompt is None else system_prompt
         self.planning = checked_planning(planning, settings.planning)
         given = builtin_tools(settings) if tools is None else tools

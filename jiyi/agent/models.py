@@ -14,13 +14,14 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import SecretStr
 
+from jiyi.agent.dialects import reason_in
 from jiyi.agent.messages import spoken_text
 from jiyi.agent.wrapped import innermost
-from jiyi.errors import ModelError, PromptTooLongError
+from jiyi.errors import InputError, ModelError, PromptTooLongError
 from jiyi.forks import unshared
 from jiyi.memory.summary import Writer, Written
 from jiyi.offline import OfflineModel
-from jiyi.settings import Settings
+from jiyi.settings import PROVIDERS, Settings
 from jiyi.text.catalogue import Phrase, joined
 from jiyi.text.tokens import count_tokens
 
@@ -32,6 +33,8 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _CONTEXT_SIZE = re.compile(r"(?:context length is |should be \[1, ?|n_ctx\W{1,4})(\d+)")
+_BAD_KEY = re.compile("API key not valid|API_KEY_INVALID|pass a valid API key")  # Google answers these with 400.
+_CLASSES = {"ChatAnthropic": "anthropic", "ChatGoogleGenerativeAI": "google_genai", "AzureChatOpenAI": "azure_openai"}
 _KEY = re.compile(r"\bsk-[\w*-]{4,}")
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
@@ -61,7 +64,8 @@ def explain(error: Exception, model: BaseChatModel) -> ModelError:
     if isinstance(error, ModelError):
         return error
     where = str(getattr(getattr(model, "root_client", None), "base_url", "")).rstrip("/")
-    name, status = _without_key(name_of(model), model), getattr(error, "status_code", None)
+    key, url = _variables_of(model)
+    name, status = _without_key(name_of(model), model), status_of(error)
     where, said = _without_key(where, model), _without_key(_said(error), model)
     who = Phrase("The model {name}", name=name)
     who = Phrase("The model {name} at {where}", name=name, where=where) if where else who
@@ -70,14 +74,14 @@ def explain(error: Exception, model: BaseChatModel) -> ModelError:
         line = Phrase("{who} cannot take a prompt this long ({said}). Lower JIYI_BUDGET.", who=who, said=said)
         return PromptTooLongError(line)
     if status:
-        return ModelError(_refusal(who, status, said))
+        return ModelError(_refusal(who, error, said, key, url))
     if "Timeout" in kinds:
         line = Phrase("{who} did not answer in time. Ask again, or raise JIYI_MODEL_TIMEOUT.", who=who)
     elif re.search("IncompleteStream|RemoteProtocol|ReadError", kinds):
         line = Phrase("{who} broke off before its answer ended. Ask again.", who=who)
     elif "Connect" in kinds:
         line = Phrase(
-            "{who} cannot be reached. Check MODEL_BASE_URL and the network, and that the server is running.", who=who
+            "{who} cannot be reached. Check {url} and the network, and that the server is running.", who=who, url=url
         )
     else:
         line = Phrase("{who} gave no usable answer ({kind}: {said}).", who=who, kind=type(error).__name__, said=said)
@@ -85,12 +89,30 @@ def explain(error: Exception, model: BaseChatModel) -> ModelError:
     return ModelError(line)
 
 
-def _refusal(who: Phrase, status: int, said: str) -> Phrase:
+def status_of(error: BaseException | None) -> int | None:
+    """The HTTP status of a provider's refusal. Google's client calls it `code`."""
+    given = (getattr(e, name, None) for e in _chain(error) for name in ("status_code", "code"))
+    return next((status for status in given if isinstance(status, int) and 300 <= status < 600), None)
+
+
+def refuses_key(error: BaseException) -> bool:
+    return status_of(error) in (401, 403) or bool(_BAD_KEY.search(full_text(error)))
+
+
+def _variables_of(model: BaseChatModel) -> tuple[str, str]:
+    """Those that give this model its key and its address."""
+    if provider := PROVIDERS.get(_CLASSES.get(type(model).__name__, "")):
+        return provider.keys[0], provider.urls[0]
+    return "OPENAI_API_KEY", "MODEL_BASE_URL"
+
+
+def _refusal(who: Phrase, error: Exception, said: str, key: str, url: str) -> Phrase:
+    status = status_of(error) or 0
     why = f"{status}: {said}"
-    if status in (401, 403):
-        return Phrase("{who} refused the API key ({why}). Check OPENAI_API_KEY.", who=who, why=why)
+    if refuses_key(error):
+        return Phrase("{who} refused the API key ({why}). Check {key}.", who=who, why=why, key=key)
     if status == 404 or (status == 400 and re.search(r"(?i)model.{0,60}not (?:exist|found)|invalid model", said)):
-        return Phrase("{who} was not found ({why}). Check MODEL_NAME and MODEL_BASE_URL.", who=who, why=why)
+        return Phrase("{who} was not found ({why}). Check MODEL_NAME and {url}.", who=who, why=why, url=url)
     if status in (402, 429):
         return Phrase("{who} is over its rate limit or quota ({why}). Wait, or check the account.", who=who, why=why)
     if "responses" in said.lower():
@@ -109,51 +131,41 @@ def _chain(error: BaseException | None) -> list[BaseException]:
 
 
 def _said(error: Exception) -> str:
-    body = getattr(error, "body", None)
-    message = body.get("message") if isinstance(body, dict) else None
+    bodies = [getattr(e, name, None) for e in _chain(error) for name in ("body", "details")]
+    message = next(filter(None, [*map(reason_in, bodies), *bodies]), None)
     printable = "".join(c if c.isprintable() else " " for c in str(message or error)[:2000])
     return " ".join(printable.split())[:240].rstrip(".")
 
 
 def _without_key(line: str, model: BaseChatModel) -> str:
     """Providers quote the key that they refuse, and a line like this gets pasted into bug reports."""
-    key = str(getattr(getattr(model, "root_client", None), "api_key", ""))
-    return _CREDENTIALS.sub("", _KEY.sub("***", line.replace(key, "***") if len(key) >= 8 else line))
+    keys = [value.get_secret_value() for value in vars(model).values() if isinstance(value, SecretStr)]
+    for key in (*keys, str(getattr(getattr(model, "root_client", None), "api_key", ""))):
+        line = line.replace(key, "***") if len(key) >= 8 else line
+    return _CREDENTIALS.sub("", _KEY.sub("***", line))
 
 
 # Setting the model up, and calling it.
 
 log = logging.getLogger("jiyi")
 
-TEMPERATURE = 0.2
-
 _NO_TOOLS = re.compile(r"does not support tools|tool choice requires|tools param requires", re.IGNORECASE)
 
 
-def configured_model(settings: Settings) -> BaseChatModel:
-    """The model that the settings name, or the offline one if they name none."""
+def configured_model(settings: Settings, name: str | None = None) -> BaseChatModel:
+    """The model of that name, or else the one that the settings name. If they name none, it is the offline one."""
+    if name is not None:
+        settings = settings.model_copy(update={"model_name": name})
+        if settings.offline:
+            raise InputError(
+                Phrase("The model {model} needs an endpoint. Set OPENAI_API_KEY or MODEL_BASE_URL.", model=name)
+            )
     if settings.offline:
         _announce_offline()
         return OfflineModel()
-    from langchain_openai import ChatOpenAI
+    from jiyi.agent.providers import chat_model
 
-    from jiyi.agent.http import PerLoopClient, client_for
-
-    return ChatOpenAI(
-        model=settings.model_name,
-        api_key=SecretStr(settings.api_key or "none"),  # A local server needs no key, but the client wants one.
-        base_url=settings.base_url,
-        temperature=TEMPERATURE,
-        timeout=settings.model_timeout,
-        max_retries=1,
-        extra_body=settings.extra_body,
-        use_responses_api=settings.responses_api or None,
-        http_client=client_for(settings.base_url),
-        http_async_client=PerLoopClient(),
-        http_socket_options=(),  # With any, the client would ignore HTTPS_PROXY.
-        stream_usage=True,
-        require_finish_signal=True,
-    )
+    return chat_model(settings)
 
 
 @cache
@@ -230,7 +242,7 @@ class ModelGuard(AgentMiddleware):
         return response
 
     def _adapt_or_raise(self, error: Exception, model: BaseChatModel, *, had_tools: bool) -> None:
-        if getattr(error, "status_code", None) in (400, 422, 500):  # llama.cpp refuses tools with 500
+        if status_of(error) in (400, 422, 500):  # llama.cpp refuses tools with 500
             if changes := _remedy(full_text(error), model):
                 self._model = model.model_copy(update=changes)
                 return
@@ -269,8 +281,14 @@ def _remedy(refusal: str, model: BaseChatModel) -> dict[str, Any]:
     if "stream_options" in refusal and getattr(model, "stream_usage", False):
         return {"stream_usage": False}
     if "reasoning_content" in refusal and "thinking" not in extra:
-        # DeepSeek wants its reasoning sent back with each tool call, and reasoning is never stored.
+        # DeepSeek wants the reasoning of earlier turns' tool calls too, and reasoning is never stored.
         return {"extra_body": {**extra, "thinking": {"type": "disabled"}}}
     if "enable_thinking" in refusal and "enable_thinking" not in extra:
         return {"extra_body": {**extra, "enable_thinking": False}}  # DashScope, when not streaming
+    if "thought_signature" in refusal and getattr(model, "signs_calls", None) is False:
+        return {"signs_calls": True}
+    if "/v1/responses" in refusal and getattr(model, "use_responses_api", False) is None:
+        return {"use_responses_api": True}  # OpenAI's newer models call tools only there.
+    if "argument supplied: store" in refusal and getattr(model, "store", None) is False:
+        return {"store": None}  # Azure's older versions, which have no Responses API
     return {}

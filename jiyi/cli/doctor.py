@@ -10,7 +10,7 @@ import typer
 
 from jiyi.cli import options, terminal
 from jiyi.cli.opening import open_memory, services_of
-from jiyi.errors import JiyiError, ModelError
+from jiyi.errors import InputError, JiyiError, ModelError
 from jiyi.printing import localized
 from jiyi.text.catalogue import Phrase, message_of, system_reason
 
@@ -125,6 +125,9 @@ def _embedder(settings: "Settings") -> Finding:
 
 
 def _model(settings: "Settings") -> Iterator[Finding]:
+    from jiyi.agent.endpoints import endpoint_of
+    from jiyi.agent.models import refuses_key
+
     if settings.offline:
         detail = Phrase("None is set, so the offline model answers. Put OPENAI_API_KEY or MODEL_BASE_URL in .env.")
         yield Finding("key", "warning", detail)
@@ -132,9 +135,9 @@ def _model(settings: "Settings") -> Iterator[Finding]:
         return
     try:
         calls_tools = _calls_a_tool(settings)
-    except ModelError as error:
+    except (InputError, ModelError) as error:
         no_answer = Phrase("The model did not answer.")
-        if getattr(error.__cause__, "status_code", None) in (401, 403):
+        if refuses_key(error):
             yield Finding("key", "failed", message_of(error))
             yield Finding("endpoint", "ok", Phrase("It can be reached."))
         else:
@@ -142,7 +145,8 @@ def _model(settings: "Settings") -> Iterator[Finding]:
             yield Finding("endpoint", "failed", message_of(error))
         yield Finding("tools", "skipped", no_answer)
         return
-    yield Finding("key", "ok", Phrase("It was accepted.") if settings.api_key else Phrase("This endpoint needs none."))
+    has_key = endpoint_of(settings).key
+    yield Finding("key", "ok", Phrase("It was accepted.") if has_key else Phrase("This endpoint needs none."))
     yield Finding("endpoint", "ok", Phrase("The model {name} answers.", name=settings.model_name))
     if calls_tools:
         yield Finding("tools", "ok", Phrase("The model calls tools."))

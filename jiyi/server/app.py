@@ -18,6 +18,7 @@ from jiyi.agent.agent import Agent
 from jiyi.errors import JiyiError, StoreError
 from jiyi.server import files
 from jiyi.server.compatible import routes as compatible
+from jiyi.server.compatible.cors import open_to_browsers
 from jiyi.server.gate import Gate
 from jiyi.server.routes import chat, memory, people, plans, spaces, transfer
 from jiyi.server.state import Shared, State
@@ -58,6 +59,7 @@ def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE, opened:
     )
     app.state.jiyi = state
     app.add_middleware(Gate, admin_key=admin_key, keys=Keys(state.database), rates=state.rates)
+    app.add_middleware(open_to_browsers)
     # The gate checks the key. This only tells the OpenAPI document so.
     guarded = [Depends(HTTPBearer(auto_error=False))]
     for part in (chat, memory, spaces, plans, transfer, people):

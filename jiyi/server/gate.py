@@ -77,6 +77,7 @@ def bounded(receive: Receive, declared: str, limit: int) -> Receive:
 # The gate.
 
 _OPEN = ("/", "/docs", "/health")
+_BODY_NAMES_USER = ("/v1/chat/completions", "/v1/responses")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self';"
     " connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -146,7 +147,7 @@ class Gate:
         headers = Headers(scope=scope)
         caller = scope["jiyi.caller"] = await self._caller(headers.get("authorization", ""))
         named = _named_user(scope["query_string"])
-        if caller.user is not None or scope["path"] != "/v1/chat/completions":  # There, the body names the user.
+        if caller.user is not None or scope["path"] not in _BODY_NAMES_USER:
             self._rates.charge(caller.user or caller.acting_for(named))
         limit = UPLOAD_BYTES if scope["path"] == "/api/import" else BODY_BYTES
         return bounded(receive, headers.get("content-length", ""), limit)

@@ -5,7 +5,7 @@ import pytest
 
 from jiyi import Agent, JiyiError, Memory
 from jiyi.text.tokens import count_tokens
-from tests.loopback.model import Say, call, refusal
+from tests.loopback.model import Say, refusal
 from tests.loopback.server import Response, dead_url
 from tests.talk import files_holding, say
 
@@ -71,6 +71,12 @@ def test_the_same_words_after_an_answer_are_a_new_round(model, agent, memory):
         (Say(None, extra={"reasoning_content": "only thoughts"}), "empty answer"),
         (refusal(429, "Slow down"), "rate limit"),
         (refusal(503, "Overloaded"), r"failed \(503: Overloaded\)"),
+        (Response([{"error": {"code": 400, "message": "No such field."}}], 400), r"\(400: No such field\)"),
+        (Response({"error": "No such field."}, 400), r"\(400: No such field\)"),
+        (Response({"detail": "No such field."}, 400), r"\(400: No such field\)"),
+        (Response({"detail": [{"loc": ["body"], "msg": "No such field."}]}, 422), r"\(422: No such field\)"),
+        (Response({"code": 7, "why": "No such field."}, 400), "No such field"),
+        (Response(b"No such field.", 400), r"\(400: No such field\)"),
         (Response(b"<html>\n<h1>Sign in</h1>"), "no usable answer"),
         (Response({"choices": []}), "no usable answer"),
     ],
@@ -134,16 +140,6 @@ def test_a_server_that_refuses_tools_as_its_own_failure_is_asked_without(model, 
     assert agent.ask("one").text == "OK."
 
 
-def test_a_provider_that_wants_its_reasoning_back_is_told_not_to_think(model, agent):
-    def wants_reasoning(body):
-        return any("tool_calls" in m for m in body["messages"]) and body.get("thinking") != {"type": "disabled"}
-
-    model.refuse = lambda body: wants_reasoning(body) and refusal(400, "The reasoning_content must be passed back.")
-    model.script += [call("calculate", expression="1+1"), "2."]
-    reply = agent.ask("sum", **WHO)
-    assert (reply.text, len(reply.tool_calls)) == ("2.", 1)
-
-
 def test_a_refusal_that_its_remedy_does_not_cure_ends(model, agent):
     model.default = refusal(400, "bad temperature")
     with pytest.raises(JiyiError, match="bad temperature"):
@@ -158,16 +154,17 @@ def test_extra_body_fields_are_sent(model, monkeypatch, tmp_path):
     assert model.turns[0]["top_k"] == 5
 
 
-def test_the_responses_api_is_used_when_asked_for(model, monkeypatch, tmp_path):
-    monkeypatch.setenv("JIYI_RESPONSES_API", "1")
-    with Memory(tmp_path) as memory, pytest.raises(JiyiError, match="404"):
-        Agent(memory).ask("hi")
-    assert model.requests[0].path == "/v1/responses"
-
-
 @pytest.mark.parametrize("way", WAYS)
 def test_the_environments_proxy_is_used(model, monkeypatch, tmp_path, way):
     monkeypatch.setenv("MODEL_BASE_URL", f"{dead_url()}/v1")
     monkeypatch.setenv("HTTP_PROXY", model.url)
+    with Memory(tmp_path) as memory:
+        assert WAYS[way](Agent(memory), "hi") == "OK."
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_socks_proxy_for_other_hosts_is_no_obstacle(model, monkeypatch, tmp_path, way):
+    monkeypatch.setenv("ALL_PROXY", dead_url().replace("http", "socks5"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with Memory(tmp_path) as memory:
         assert WAYS[way](Agent(memory), "hi") == "OK."

@@ -9,21 +9,73 @@ from tests.loopback.server import Response, Server
 
 KEY = "sk-loopback-0123456789"
 NAME, CHEAP = "loopback-1", "loopback-mini"
+SIGNED = {"extra_content": {"google": {"thought_signature": "c2lnbmVk"}}}
 
 
 @dataclass
 class Say:
-    """One reply. `calls` are (name, arguments) pairs. A stream breaks off after `break_after` pieces."""
+    """One reply. `calls` are (name, arguments) pairs. A stream breaks off after `break_after` pieces.
+
+    `extra` is added to the message, and `signature` to its first call. `pieces` turns the calls into a stream's deltas.
+    """
 
     text: str | None = ""
     calls: list = field(default_factory=list)
     extra: dict = field(default_factory=dict)
     break_after: int | None = None
     before_piece: object = None
+    signature: dict = field(default_factory=dict)
+    pieces: object = None
+    reason: str | None = ""
 
 
 def call(name, **arguments):
     return Say(None, [(name, arguments)])
+
+
+def in_pieces(index):
+    """Stream each call's name and then its arguments in halves. `index` gives a piece its place, from the call's."""
+
+    def pieces(calls):
+        for number, made in enumerate(calls):
+            arguments = made["function"]["arguments"]
+            yield {"tool_calls": [made | {"function": made["function"] | {"arguments": ""}} | index(number, made)]}
+            for half in (arguments[:4], arguments[4:]):
+                yield {"tool_calls": [{"function": {"arguments": half}} | index(number, made)]}
+
+    return pieces
+
+
+NUMBERINGS = {
+    "counted": in_pieces(lambda number, _: {"index": number}),
+    "from one": in_pieces(lambda number, _: {"index": number + 1}),
+    "missing": in_pieces(lambda *_: {}),
+    "null, with empty ids": lambda calls: (
+        {"tool_calls": [{"id": "", **part["tool_calls"][0], "index": None}]} for part in in_pieces(lambda *_: {})(calls)
+    ),
+    "always 0": in_pieces(lambda *_: {"index": 0}),
+    "ids alone": in_pieces(lambda _, made: {"id": made["id"]}),
+    "interleaved": lambda calls: (
+        parts[at] for parts in [[*in_pieces(lambda number, _: {"index": number})(calls)]] for at in (0, 3, 1, 4, 5, 2)
+    ),
+    "all at once": lambda calls: [{"tool_calls": calls}],
+}
+"""The ways in which providers stream two calls."""
+
+
+def wants_reasoning(body):
+    """DeepSeek's refusal."""
+    lacks = any("tool_calls" in message and "reasoning_content" not in message for message in body["messages"])
+    is_thinking = body.get("thinking") != {"type": "disabled"}
+    return lacks and is_thinking and refusal(400, "The `reasoning_content` in the thinking mode must be passed back.")
+
+
+def wants_signatures(body):
+    """Gemini's, for the calls since the user last spoke."""
+    steps = itertools.takewhile(lambda message: message["role"] != "user", reversed(body["messages"]))
+    lacks = any("extra_content" not in step["tool_calls"][0] for step in steps if "tool_calls" in step)
+    error = {"code": 400, "message": "Function call is missing a thought_signature.", "status": "INVALID_ARGUMENT"}
+    return lacks and Response([{"error": error}], 400)
 
 
 def refusal(status, message, code=None):
@@ -32,7 +84,8 @@ def refusal(status, message, code=None):
 
 def is_background(body):
     """Whether memory, not a turn, made this request."""
-    return "running summary" in body["messages"][0]["content"]
+    instructions = body.get("system") or body.get("systemInstruction") or (body.get("messages") or body.get("input"))[0]
+    return "running summary" in str(instructions)
 
 
 class Model(Server):
@@ -78,14 +131,16 @@ class Model(Server):
             return refusal(400, fault)
         if refused := self.refuse(body):
             return refused
+        reply = self.next_reply(body)
+        return reply if isinstance(reply, Response) else self._completion(reply, body)
+
+    def next_reply(self, body):
         queued, default = (
             (self.background, self.default_background) if is_background(body) else (self.script, self.default)
         )
         reply = queued.popleft() if queued else default
         reply = reply(body) if callable(reply) else reply
-        if isinstance(reply, Response):
-            return reply
-        return self._completion(Say(reply) if isinstance(reply, str) else reply, body)
+        return Say(reply) if isinstance(reply, str) else reply
 
     def _completion(self, say, body):
         calls = [
@@ -96,9 +151,10 @@ class Model(Server):
             }
             for name, given in say.calls
         ]
+        calls[:1] = [first | say.signature for first in calls[:1]]
         head = {"id": f"chatcmpl-{next(self._ids)}", "created": 0, "model": NAME}
         usage = {"prompt_tokens": 111, "completion_tokens": 7, "total_tokens": 118}
-        reason = "tool_calls" if calls else "stop"
+        reason = say.reason if say.reason != "" else "tool_calls" if calls else "stop"
         if body.get("stream"):
             return Response(chunks=_events(say, calls, head, reason, "stream_options" in body and usage))
         message = {"role": "assistant", "content": say.text, **say.extra, **({"tool_calls": calls} if calls else {})}
@@ -122,8 +178,8 @@ def _events(say, calls, head, reason, usage):
         if say.before_piece:
             say.before_piece(count)
         yield delta({"content": text[start : start + 3]})
-    for index, made in enumerate(calls):
-        yield delta({"tool_calls": [{"index": index, **made}]})
+    whole = ({"tool_calls": [{"index": index, **made}]} for index, made in enumerate(calls))
+    yield from map(delta, say.pieces(calls) if say.pieces else whole)
     yield delta({}, reason)
     if usage:
         yield event([], usage=usage)
@@ -135,6 +191,8 @@ def shape_fault(body):
     messages = body["messages"]
     if any(message["role"] == "system" for message in messages[1:]):
         return "System message must be at the beginning."
+    if "store" in body:
+        return 'Invalid JSON payload received. Unknown name "store": Cannot find field.'
     if body.get("tool_choice") not in (None, "auto", "none"):
         return "tool_choice is not supported."
     if any(tool["function"]["name"] == "search" for tool in body.get("tools", [])):

@@ -40,6 +40,18 @@ def find(handle: Handle, transcript: Transcript, session: str | None) -> Place:
         return new_place(transcript, session)
 
 
+def round_up_to_call(handle: Handle, session: str, call: str) -> Sequence[Message]:
+    """For a client that sends a tool's result alone: the recent round that made the call, as far as that step."""
+    with handle.read() as rows:
+        found = rows.sessions.find(session)
+        recent = standing(rows.messages.rounds(found, found.rounds - window.ROUNDS, found.rounds)) if found else []
+    for whole in reversed(in_rounds(recent)):
+        for at in reversed(range(len(whole))):
+            if any(made.id == call for made in whole[at].tool_calls):
+                return whole[: at + 1]
+    return ()
+
+
 def in_session(transcript: Transcript, session: str, *, has_window: bool) -> Place:
     """The place of a history that a program has put together, as a host's graph does.
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from datetime import datetime
 from functools import partial
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from langchain_core.messages import AIMessage
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from jiyi.agent.dialects import Fields
 from jiyi.agent.models import configured_model
 from jiyi.errors import StoreError
 from jiyi.memory import UserMemory, client_history
@@ -24,24 +26,48 @@ from jiyi.records import Message
 from jiyi.server.compatible.local import local_reply, offline_answer
 from jiyi.server.compatible.messages import Completion, Overheard, with_memory
 from jiyi.server.state import State, drained
-from jiyi.server.upstream import Received, data_of
+from jiyi.server.upstream import CHAT, Received, data_of
 from jiyi.server.wire import Events, error_response, event, explained
 from jiyi.text.catalogue import Phrase
 from jiyi.text.tokens import count_tokens
 
 
+class Api:
+    """Chat completions, in whose terms the relay works. Another API translates on the way out and on the way back."""
+
+    def request(self, sent: Fields) -> tuple[Fields, str]:
+        """The body and the path for the endpoint."""
+        return sent, CHAT
+
+    def listener(self) -> Overheard:
+        return Overheard()
+
+    def begin(self, session: str | None, model: str) -> None:
+        """The answer is about to come."""
+
+    def whole(self, body: bytes) -> bytes:
+        return body
+
+    def event(self, part: bytes) -> bytes:
+        return part
+
+    def end(self) -> bytes:
+        """What follows the last event of a stream that has not failed."""
+        return b""
+
+
 class Relay:
     """`response` is set as soon as its status is known. The call then runs on, whether or not anyone reads it."""
 
-    def __init__(self, state: State, user: UserMemory, body: Completion, spaces: list[str]) -> None:
+    def __init__(self, state: State, user: UserMemory, body: Completion, spaces: list[str], api: Api) -> None:
         self._state, self._upstream, self._user, self._body = state, state.upstream, handle_of(user), body
         self._spaces = spaces
         self.response: asyncio.Future[Response] = asyncio.get_running_loop().create_future()
         self._sent = body.model_dump(exclude_unset=True)
-        if body.model in (None, "", "jiyi"):
-            self._sent["model"] = state.settings.model_name
+        if body.model in (None, "", "jiyi", state.settings.model_name):
+            self._sent["model"] = state.upstream.endpoint.model if state.upstream else state.settings.model_name
         self._events: asyncio.Queue[bytes | None] = asyncio.Queue()
-        self._heard = Overheard()
+        self._api, self._heard = api, api.listener()
         self._turn: Turn | None = None
         self._steps: list[Message] = []
         """The tool calls and results that have followed the question so far."""
@@ -52,14 +78,14 @@ class Relay:
     async def run(self, session: str | None) -> None:
         try:
             if not (guess := await asyncio.to_thread(self._read, session)):  # There is no turn to remember.
-                await self._answer()
+                await self._answer(session)
                 return
             async with self._placed(guess) as place:
                 await asyncio.to_thread(self._begin, place)
-                await self._answer()
+                await self._answer(place.session)
         except Exception as error:
             if self.response.done():
-                self._events.put_nowait(event(explained(error)[1]))
+                self._events.put_nowait(self._api.event(event(explained(error)[1])))
             else:
                 self.response.set_result(error_response(error))
         finally:
@@ -96,22 +122,30 @@ class Relay:
         )
         turn = self._turn = Turn.begin(question, place, writer=self._state.responder.writer)
         if turn.direct_answer is None:
-            self._sent["messages"] = with_memory(self._body, turn.recall_for_client(), turn.question.text)
+            context = turn.recall_for_client()
+            self._sent["messages"] = with_memory(self._body, context, turn.question.text, self._is_intact_since)
             self._has_masks = bool(self._body.tools) and holds_mask(self._sent["messages"])
 
-    async def _answer(self) -> None:
+    def _is_intact_since(self, at: datetime) -> bool:
+        with suppress(StoreError), self._user.read() as rows:
+            return not rows.tombstones.since(at)
+        return False
+
+    async def _answer(self, session: str | None) -> None:
         self._asked = time.perf_counter()
         try:
             async with self._reply() as reply:
+                self._api.begin(session, self._sent["model"])
                 held = await self._pass_on(reply)
         except HTTPException as error:
             await self._save(error.detail)
             raise
         await self._save(Phrase("The model gave no answer ({status}).", status=reply.status))
         if not reply.is_stream:
-            self.response.set_result(Response(held, reply.status, self._headers(reply), "application/json"))
-        elif held:
-            self._events.put_nowait(held)
+            body = held[0] if self._heard.has_failed else self._api.whole(held[0])
+            self.response.set_result(Response(body, reply.status, self._headers(reply), "application/json"))
+        else:
+            self._events.put_nowait(b"".join(map(self._api.event, held)) + self._api.end())
 
     @asynccontextmanager
     async def _reply(self) -> AsyncIterator[Received]:
@@ -125,15 +159,15 @@ class Relay:
                 "offline",
             )
         else:
-            async with self._upstream.complete(self._sent) as reply:
+            async with self._upstream.complete(*self._api.request(self._sent)) as reply:
                 yield reply
 
-    async def _pass_on(self, reply: Received) -> bytes:
+    async def _pass_on(self, reply: Received) -> list[bytes]:
         """Return the end, which is held back until the answer is saved: a client that has it has been remembered.
 
         Tool calls that may hold a mask are held back too, until they can be read whole.
         """
-        heard, held, passed = self._heard, b"", []
+        heard, held, passed = self._heard, [], []
         if reply.is_stream:
             self.response.set_result(Events(drained(self._events), self._headers(reply)))
         try:
@@ -143,9 +177,9 @@ class Relay:
                 if heard.has_failed and self._upstream:
                     part = self._upstream.without_key(part)
                 if heard.has_ended or not reply.is_stream or (self._has_masks and heard.has_calls):
-                    held += part
+                    held.append(part)
                 else:
-                    self._events.put_nowait(part)
+                    self._events.put_nowait(self._api.event(part))
                     passed.append(part)
         except HTTPException:
             if not heard.has_ended:
@@ -159,17 +193,17 @@ class Relay:
                 return await self._withheld(notice.into(self._turn.language), reply, passed)
         return held
 
-    async def _withheld(self, why: str, reply: Received, passed: list[bytes]) -> bytes:
+    async def _withheld(self, why: str, reply: Received, passed: list[bytes]) -> list[bytes]:
         """The end of the answer in the place of its calls, whose masks the client's tools would take for values."""
         body = self._body.model_copy(update={"stream": reply.is_stream})
-        self._heard = Overheard()
+        self._heard = self._api.listener()
         for part in passed:
             self._heard.hear(data_of(part))
         text = f"\n\n{why}" if self._heard.text else why
         parts = [part async for part in local_reply(body, AIMessage(text), self._sent["model"]).parts]
         for part in parts:
             self._heard.hear(data_of(part) if reply.is_stream else part)
-        return b"".join(parts)
+        return parts
 
     async def _save(self, failure: str) -> None:
         """`failure` goes into the trace if there is no answer."""

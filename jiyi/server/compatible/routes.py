@@ -1,28 +1,38 @@
-"""`/v1/chat/completions` and `/v1/models`."""
+"""The routes under `/v1`."""
 
 import asyncio
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 from urllib.parse import unquote_to_bytes
 
-from fastapi import APIRouter, Header, HTTPException, Response
+from fastapi import APIRouter, Depends, Header, HTTPException, Response
 
 from jiyi.agent.models import name_of
 from jiyi.errors import InputError
+from jiyi.memory import UserMemory
 from jiyi.memory.checks import checked_text
-from jiyi.server.compatible.messages import Completion
-from jiyi.server.compatible.relay import Relay
-from jiyi.server.state import Shared, Who
+from jiyi.memory.user import handle_of
+from jiyi.server.compatible.messages import Asking, Completion
+from jiyi.server.compatible.relay import Api, Relay
+from jiyi.server.compatible.responses import ResponseRequest, Responses
+from jiyi.server.gate import Caller
+from jiyi.server.state import Shared, State, Who
 from jiyi.server.wire import STREAMED
 from jiyi.text.catalogue import Phrase
 
 router = APIRouter(prefix="/v1", tags=["OpenAI-compatible"])
 
 
-@router.post("/chat/completions", response_model=dict[str, Any], responses=STREAMED)
-async def chat_completions(
-    state: Shared,
+@dataclass(frozen=True, slots=True)
+class _Chosen:
+    """What a call's headers choose."""
+
+    session: str | None
+    spaces: list[str]
+
+
+async def _chosen(
     caller: Who,
-    body: Completion,
     session: Annotated[
         str,
         Header(alias="X-Jiyi-Session", description="Percent-encoded. By default it is worked out from the history."),
@@ -30,20 +40,37 @@ async def chat_completions(
     spaces: Annotated[
         str, Header(alias="X-Jiyi-Spaces", description="The spaces to recall from too: percent-encoded, with commas.")
     ] = "",
-) -> Response:
-    """The configured endpoint's own reply, to these messages with the user's memory added."""
-    # Clients fill `user` in as they please, so with a user's key it is passed on and means nothing here.
-    user = state.memory.user(caller.acting_for(None if caller.user else body.user or None))
-    if caller.user is None:
-        state.rates.charge(user.id)
-    if (at := body.question_at) is not None:
-        checked_text(body.said[at].text, empty=bool(body.said[at].attachments))
-    named = _decoded(session, "X-Jiyi-Session")
+) -> _Chosen:
     shared = [name for part in spaces.split(",") if (name := _decoded(part.strip(" \t"), "X-Jiyi-Spaces"))]
     caller.must_reach(shared, "read")
-    relay = Relay(state, user, body, shared)
-    state.detached.start(relay.run(named))
-    return await asyncio.shield(relay.response)
+    return _Chosen(_decoded(session, "X-Jiyi-Session"), shared)
+
+
+Chosen = Annotated[_Chosen, Depends(_chosen)]
+
+
+@router.post("/chat/completions", response_model=dict[str, Any], responses=STREAMED)
+async def chat_completions(state: Shared, caller: Who, body: Completion, chosen: Chosen) -> Response:
+    """The configured endpoint's own reply, to these messages with the user's memory added."""
+    return await _relayed(state, _user(state, caller, body), body, Api(), chosen)
+
+
+@router.post("/responses", response_model=dict[str, Any], responses=STREAMED)
+async def responses(state: Shared, caller: Who, body: ResponseRequest, chosen: Chosen) -> Response:
+    """The same for the Responses API. An endpoint that lacks it is asked for a chat completion."""
+    user, chosen = _user(state, caller, body), replace(chosen, session=chosen.session or body.session)
+    api = Responses(body, is_native=bool(state.upstream and state.upstream.has_responses_api))
+    completion = await asyncio.to_thread(api.completion, handle_of(user), chosen.session)
+    return await _relayed(state, user, completion, api, chosen)
+
+
+@router.post("/embeddings", response_model=dict[str, Any])
+async def embeddings(state: Shared, body: dict[str, Any]) -> Response:
+    """The configured endpoint's own reply. Nothing is added, masked or stored."""
+    if state.upstream is None:
+        raise HTTPException(404, Phrase("Embeddings need an endpoint. Set OPENAI_API_KEY or MODEL_BASE_URL."))
+    async with state.upstream.post("embeddings", body) as reply:
+        return Response(b"".join([part async for part in reply.parts]), reply.status, reply.headers, "application/json")
 
 
 @router.get("/models")
@@ -62,6 +89,22 @@ async def get_model(state: Shared, model: str) -> dict[str, Any]:
         if listed["id"] == model:
             return dict(listed)
     raise HTTPException(404, Phrase("No such model is listed."))
+
+
+def _user(state: State, caller: Caller, body: Asking) -> UserMemory:
+    # Clients fill these in as they please, so with a user's key they are passed on and mean nothing here.
+    user = state.memory.user(caller.acting_for(None if caller.user else body.user or body.safety_identifier or None))
+    if caller.user is None:
+        state.rates.charge(user.id)
+    return user
+
+
+async def _relayed(state: State, user: UserMemory, body: Completion, api: Api, chosen: _Chosen) -> Response:
+    if (at := body.question_at) is not None:
+        checked_text(body.said[at].text, empty=bool(body.said[at].attachments))
+    relay = Relay(state, user, body, chosen.spaces, api)
+    state.detached.start(relay.run(chosen.session))
+    return await asyncio.shield(relay.response)
 
 
 def _decoded(header: str, name: str) -> str | None:
