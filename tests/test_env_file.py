@@ -139,7 +139,7 @@ def test_the_example_as_it_is_leaves_the_agent_offline():
     assert load((ROOT / ".env.example").read_bytes()).offline
 
 
-@pytest.mark.parametrize("provider", ["OpenAI", "DeepSeek", "Qwen", "Ollama"])
+@pytest.mark.parametrize("provider", ["OpenAI", "DeepSeek", "Qwen", "Claude", "Gemini", "Azure", "Ollama"])
 def test_each_example_names_a_model_once_it_is_filled_in(provider):
     block = (ROOT / ".env.example").read_text("utf-8").split(f"--- {provider}")[1].split("\n\n")[0]
     lines = "\n".join(re.findall(r"(?m)^# (.*)", block))

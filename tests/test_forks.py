@@ -25,6 +25,7 @@ from jiyi.tools.daemons import BackgroundLoop
 from jiyi.tools.web import Body, Web
 from tests.loopback.embeddings import Endpoint
 from tests.loopback.model import KEY, NAME
+from tests.loopback.native import Claude, Gemini
 from tests.loopback.server import Response
 from tests.server.serving import until
 from tests.store.sqlite.test_faults import printed
@@ -92,6 +93,11 @@ def test_a_child_reaches_the_model_on_a_connection_of_its_own(model, memory, kin
         return Agent(Memory("store"), model=MODELS[kind](model)).ask("hello")
 
     assert_connects_anew(model, lambda: agent.ask("hello"), anew if builds_anew else None)
+
+
+@pytest.mark.parametrize("model", [Claude, Gemini], indirect=True)
+def test_a_child_reaches_a_named_provider_on_a_connection_of_its_own(model, agent):
+    assert_connects_anew(model, lambda: agent.ask("hello"))
 
 
 def test_a_child_does_not_take_up_a_connection_that_its_parent_made_without_jiyi(model):

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from jiyi import JiyiError, Settings
-from jiyi.settings import variables
+from jiyi.settings import PROVIDERS, variables
 from tests.conftest import ROOT
 
 
@@ -72,4 +72,5 @@ def test_keys_stay_out_of_the_repr():
 def test_the_example_file_names_only_real_settings():
     named = set(re.findall(r"(\w+)=", (ROOT / ".env.example").read_text("utf-8")))
     assert named
-    assert named <= {name for field in Settings.model_fields for name in variables(field)}
+    theirs = {name for provider in PROVIDERS.values() for name in provider.keys + provider.urls}
+    assert named - theirs <= {name for field in Settings.model_fields for name in variables(field)}

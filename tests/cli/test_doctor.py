@@ -4,6 +4,7 @@ import pytest
 
 from jiyi import Memory
 from tests.loopback.model import call
+from tests.loopback.native import Gemini
 from tests.loopback.server import dead_url
 from tests.talk import say
 
@@ -41,6 +42,14 @@ def test_a_wrong_setting_fails_its_own_part_and_is_named(model, jiyi, monkeypatc
     code, parts = check(jiyi)
     assert (code, [name for name, (state, _) in parts.items() if state == "failed"]) == (1, [part])
     assert variable in parts[part][1] and "sk-wrong" not in str(parts)
+
+
+@pytest.mark.parametrize("model", [Gemini], indirect=True)
+@pytest.mark.parametrize(("key", "part"), [("wrong-0123456789", "key"), ("", "endpoint")])
+def test_a_named_providers_key_is_checked_too(model, jiyi, monkeypatch, key, part):
+    monkeypatch.setenv("GOOGLE_API_KEY", key)
+    code, parts = check(jiyi)
+    assert (code, parts[part][0]) == (1, "failed") and "GOOGLE_API_KEY" in parts[part][1]
 
 
 @pytest.mark.embedded

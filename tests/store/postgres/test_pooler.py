@@ -28,7 +28,8 @@ def test_more_clients_than_connections_set_up_talk_and_forget_and_leave_nothing_
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(talk, "abcd")) == [([], "You live in Leeds.", [])] * 4
-    left = """SELECT name FROM pg_settings WHERE source = 'session' AND name NOT IN ('application_name', 'client_encoding')
+    left = """SELECT name FROM pg_settings WHERE source = 'session'
+        AND name NOT IN ('application_name', 'client_encoding')
         UNION SELECT name FROM pg_prepared_statements UNION SELECT mode FROM pg_locks WHERE locktype = 'advisory'"""
     with psycopg.connect(url.partition("?")[0], autocommit=True) as neighbour:
         assert [neighbour.execute(left).fetchall() for _ in range(3)] == [[]] * 3
