@@ -17,7 +17,7 @@ from jiyi.memory.services import Handle
 from jiyi.server.compatible.messages import Asking, Completion, Overheard
 from jiyi.server.compatible.relay import Api
 from jiyi.server.compatible.responses.answers import OverheardResponse, Writer
-from jiyi.server.compatible.responses.requests import Item, as_chat_fields, as_items, as_messages
+from jiyi.server.compatible.responses.requests import InputItem, as_chat_fields, as_items, as_messages
 from jiyi.text.catalogue import Phrase
 
 _ID = "resp_jiyi_"
@@ -25,7 +25,7 @@ _ID = "resp_jiyi_"
 
 
 class ResponseRequest(Asking):
-    input: str | list[Item] = Field(min_length=1)
+    input: str | list[InputItem] = Field(min_length=1)
     instructions: str | None = None
     previous_response_id: str | None = Field(default=None, description="Go on at the end of that response's session.")
     tool_choice: str | dict[str, Any] | None = None

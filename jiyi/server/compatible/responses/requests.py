@@ -23,7 +23,7 @@ _NOT_FOR_CHAT = (
 )
 
 
-class Item(Open):
+class InputItem(Open):
     type: str | None = None
     role: Literal["system", "developer", "user", "assistant"] | None = None
     content: str | list[dict[str, Any]] | None = None
