@@ -20,6 +20,7 @@ from jiyi.memory.client_history import Place, Transcript
 from jiyi.memory.client_history.placing import is_about_a_chat, new_place
 from jiyi.memory.question import read_question
 from jiyi.memory.secrets import holds_mask
+from jiyi.memory.services import Handle
 from jiyi.memory.turn import Turn, TurnAnswer
 from jiyi.memory.user import handle_of
 from jiyi.records import Message
@@ -122,14 +123,9 @@ class Relay:
         )
         turn = self._turn = Turn.begin(question, place, writer=self._state.responder.writer)
         if turn.direct_answer is None:
-            context = turn.recall_for_client()
-            self._sent["messages"] = with_memory(self._body, context, turn.question.text, self._is_intact_since)
+            is_intact = partial(_is_intact_since, [self._user, *question.spaces])
+            self._sent["messages"] = with_memory(self._body, turn.recall_for_client(), turn.question.text, is_intact)
             self._has_masks = bool(self._body.tools) and holds_mask(self._sent["messages"])
-
-    def _is_intact_since(self, at: datetime) -> bool:
-        with suppress(StoreError), self._user.read() as rows:
-            return not rows.tombstones.since(at)
-        return False
 
     async def _answer(self, session: str | None) -> None:
         self._asked = time.perf_counter()
@@ -227,3 +223,11 @@ class Relay:
             if warnings := [*self._turn.warnings, *filter(None, [self._turn.closing()])]:
                 headers["X-Jiyi-Warning"] = quote(" ".join(warnings)[:500], " ,:()")
         return headers
+
+
+def _is_intact_since(owners: list[Handle], at: datetime) -> bool:
+    """Whether none of them has had anything forgotten since then."""
+    try:
+        return not any(owner.store.read_retrying(lambda rows: rows.tombstones.since(at)) for owner in owners)
+    except StoreError:
+        return False

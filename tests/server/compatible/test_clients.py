@@ -83,7 +83,7 @@ def test_an_errors_reason_is_where_the_client_looks_for_it(model, client, body):
 
 
 @pytest.fixture
-def reasoned(model, ming):
+def reasoned(model, served, ming):
     """A history with a round of tool calls, as a client keeps it whose provider reasons."""
     model.refuse = wants_reasoning
     model.script += [
@@ -92,9 +92,10 @@ def reasoned(model, ming):
     ]
     history = []
 
-    def send(**message):
+    def send(headers=None, **message):
         history.append(message)
-        history.append(ok(ming.post("/v1/chat/completions", json={"messages": history}))["choices"][0]["message"])
+        reply = served.admin.post("/v1/chat/completions", json={"messages": history, "user": "ming"}, headers=headers)
+        history.append(ok(reply)["choices"][0]["message"])
         return history
 
     ok(ming.post("/api/messages", json={"messages": [{"role": "user", "content": "I live in Leeds."}]}))
@@ -111,7 +112,12 @@ def test_reasoning_that_a_client_sends_back_is_passed_on_in_later_turns_and_not_
     assert "will do" not in str(everything_in(served.memory.user("ming")))
 
 
-def test_reasoning_that_may_quote_something_forgotten_is_left_out(model, served, reasoned):
-    served.memory.user("ming").forget(about="Leeds")
-    assert reasoned(role="user", content="Thanks.")[-1]["content"] == "OK."
-    assert "Leeds" not in json.dumps(model.turns[2:]) and model.turns[-1]["thinking"] == {"type": "disabled"}
+@pytest.mark.parametrize("owner", ["user", "space"])
+def test_reasoning_that_may_quote_something_forgotten_is_left_out(model, served, reasoned, owner):
+    served.memory.space("ming").add_document("The office is in Leeds.", name="office.md")
+    getattr(served.memory, owner)("ming").forget(about="Leeds")
+    spaces = {"X-Jiyi-Spaces": "ming"} if owner == "space" else {}
+    assert reasoned(spaces, role="user", content="Thanks.")[-1]["content"] == "OK."
+    assert "They live in Leeds" not in json.dumps(model.turns[2:]) and model.turns[-1]["thinking"] == {
+        "type": "disabled"
+    }

@@ -113,6 +113,15 @@ def test_the_same_words_after_the_last_response_are_a_new_round(model, served, c
     assert stored(served) == [["Go on.", "OK."] * 3] and model.prompt().count("Go on.") == 3
 
 
+def test_a_space_is_drawn_on_only_with_a_key_that_may_read_it(model, served, client):
+    served.memory.space("team").add_document("The hotel limit is 120 a night.", name="handbook.md")
+    fields = {"input": "What is the hotel limit?", "extra_headers": {"X-Jiyi-Spaces": "team"}}
+    with pytest.raises(openai.PermissionDeniedError):
+        ask(client, **fields)
+    ask(served.openai(ADMIN), **fields)
+    assert len(model.turns) == 1 and "120 a night" in model.prompt()
+
+
 def test_another_users_response_id_reaches_nothing_of_theirs(model, served, client):
     model.script.append(call("look_up", q="481"))
     theirs, other = ask(client, "My locker number is 481.", tools=TOOLS), served.openai(served.key_of("hong"))
