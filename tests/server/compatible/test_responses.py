@@ -106,6 +106,14 @@ def test_what_is_forgotten_is_gone_from_a_conversation_that_goes_on_by_id(model,
     assert "Leeds" not in model.prompt() and len(stored(served)) == 1
 
 
+def test_an_erasure_that_is_asked_about_is_made_after_a_yes_that_follows_by_id(model, served, client):
+    ask(client, "I live in Leeds.")
+    asked = ask(client, "Forget everything about me.")
+    assert served.memory.user("ming").profile()
+    ask(client, "Yes.", previous_response_id=asked.id)
+    assert (served.memory.user("ming").profile(), len(model.turns)) == ({}, 1)
+
+
 def test_the_same_words_after_the_last_response_are_a_new_round(model, served, client):
     last = ask(client, "Go on.")
     for _ in range(2):
