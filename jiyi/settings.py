@@ -218,6 +218,7 @@ class Settings(BaseModel):
         default=None, repr=False, description="The server's admin key. By default one is made at each start."
     )
     rate_limit: int = Field(default=600, ge=0, description="Requests a minute that the server takes a user; 0: any.")
+    access_log: bool = Field(default=False, description="Have the server write a line to stderr for each request.")
 
     weather_url: Url = Field(default="https://api.open-meteo.com", description="Open-Meteo's forecast host.")
     geocoding_url: Url = Field(

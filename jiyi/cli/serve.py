@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -27,13 +28,14 @@ def serve(
     tools: options.Modules = None,
     mcp: options.McpFile = None,
 ) -> None:
-    """Serve the web page, the REST API and an OpenAI-compatible endpoint."""
+    """Serve the web page, the REST API, an OpenAI-compatible endpoint and MCP."""
     from jiyi.server import require
 
-    require("fastapi", "uvicorn")
+    require("fastapi", "uvicorn", "prometheus_client")
     from jiyi import browsing
     from jiyi.server import running
     from jiyi.server.app import create_app
+    from jiyi.server.watching import WORKERS_FOLDER
     from jiyi.store.keys import new_secret
 
     with open_memory(store) as memory, running.listening(host, port) as listener, ExitStack() as opened:
@@ -53,6 +55,7 @@ def serve(
         memory.close()
         given = {"JIYI_STORE": store, "JIYI_TOOL_MODULES": ",".join(tools) if tools else None, "JIYI_MCP_CONFIG": mcp}
         os.environ.update({name: value for name, value in given.items() if value is not None}, JIYI_API_KEY=key)
+        os.environ[WORKERS_FOLDER] = opened.enter_context(TemporaryDirectory(prefix="jiyi-metrics-"))
         running.run(_worker, listener, workers)
 
 

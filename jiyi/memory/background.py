@@ -31,7 +31,7 @@ class Lane:
 
     def __init__(self, name: str, *, threads: int = 1, delay: float = 0.0) -> None:
         """A job waits `delay` seconds, during which its repeats cost nothing."""
-        self._name, self._most_threads, self._delay = name, threads, delay
+        self.name, self._most_threads, self._delay = name, threads, delay
         self._reset()
         renewed_in_child(self, Lane._reset)  # A fork copies no thread, and the parent still does its own jobs.
 
@@ -52,7 +52,7 @@ class Lane:
             self._waiting[key] = (time.monotonic() + self._delay, job)
             if self._threads < min(self._most_threads, len(self._waiting) + len(self._running)):
                 try:
-                    threading.Thread(target=self._work, name=f"jiyi-{self._name}", daemon=True).start()
+                    threading.Thread(target=self._work, name=f"jiyi-{self.name}", daemon=True).start()
                     self._threads += 1
                 except RuntimeError:  # the interpreter is exiting; the next process finds the work in the store
                     pass
@@ -74,6 +74,10 @@ class Lane:
             finally:
                 self._hurried -= 1
 
+    def counts(self) -> dict[str, int]:
+        with self._changed:
+            return {"waiting": len(self._waiting), "running": len(self._running), "failed": len(self._failed)}
+
     def cancel(self) -> None:
         """Drop the jobs that have not started."""
         with self._changed:
@@ -93,7 +97,7 @@ class Lane:
                     log.warning(
                         Phrase(
                             "Updating the {what} failed, and will be tried again: {reason}",
-                            what=self._name,
+                            what=self.name,
                             reason=complaint,
                         )
                     )
@@ -221,6 +225,10 @@ class Unsaved:
                     if not turns:
                         self._turns.pop(owner, None)
 
+    def count(self) -> int:
+        with self._lock:
+            return sum(map(len, self._turns.values()))
+
     def save_all(self) -> bool:
         """Return whether none is left. One failure is taken to hold for all, since each can be a long wait."""
         with suppress(StoreError):
@@ -230,7 +238,7 @@ class Unsaved:
 
     def close(self) -> None:
         if not self.save_all():
-            lost = sum(map(len, self._turns.values()))
+            lost = self.count()
             log.warning(Phrase("The store is still down. Answered turns that are not saved: {lost}.", lost=lost))
         with self._lock:
             if self._timer:

@@ -1,10 +1,11 @@
 """What jiyi's own code works with: the services that a memory's users share, and one user's handle on them."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any
 
 from jiyi.memory.background import Lane, Quiet, Unsaved
 from jiyi.memory.context import Context, Material
@@ -55,6 +56,7 @@ class Services:
         self._syncing = Lane("disk", delay=0.2)
         self.cleaning, self._next_clean = Lane("clean-up"), 0.0
         self._lanes = [self.summaries, self.cleaning, self.files.lane, self._syncing]
+        self.watchers: list[Callable[[Mapping[str, Any]], None]] = []
 
     def now(self) -> datetime:
         """In the time zone of the settings. `Handle.now` is in the user's own."""
@@ -62,6 +64,14 @@ class Services:
 
     def masker(self) -> Masker:
         return Masker(bool(self.settings.mask_secrets))
+
+    def lanes(self) -> list[Lane]:
+        return [*self._lanes, self.recall.upkeep.lane]
+
+    def traced(self, details: Mapping[str, Any]) -> None:
+        """Tell the watchers of a turn's trace, whether or not it will be stored, or of a part that is added later."""
+        for watcher in self.watchers:
+            watcher(details)
 
     def note_asked(self, owner: Owner, session: str, language: Language) -> None:
         if len(self.asked_to_erase) >= _MOST_ASKED:

@@ -78,13 +78,16 @@ class Recorder:
         return masker.within(details) if asked or details.keys() - _PLAIN else details
 
 
-def add_background_call(rows: UserRows, message_id: str, reply: Written, started: float, now: datetime) -> None:
+def add_background_call(
+    rows: UserRows, message_id: str, reply: Written, started: float, now: datetime
+) -> dict[str, Any]:
     """As a last step in the trace of that message's turn. One that was added, and had no turn, gets a trace for it."""
     step = _step(reply.model, started, reply.tokens, (), reply.is_estimated) | {"background": True}
     if not rows.traces.extend(message_id, lambda details: {**details, "steps": [*details["steps"], step]}):
         message = rows.messages.get([message_id]).get(message_id)
         if message and (session := rows.sessions.find(message.session)):
             rows.traces.add(session, message_id, now, {"recalled": [], "steps": [step], "ms": 0.0})
+    return step
 
 
 def _step(

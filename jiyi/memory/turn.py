@@ -332,6 +332,7 @@ class Turn:
         # A notice about the JSON files can name another user's session, so it is told once and not stored.
         warnings = [warning for warning in self.warnings if warning not in self._file_warnings]
         trace = self.trace.finished(calls, error, warnings, masker, is_withheld=is_withheld)
+        self.handle.services.traced(trace)
         context = self.context and replace(self.context, recalled=(*self.context.recalled, *self._seen))
         shown = (self.material, context) if self.material and context else None
         return Answered(

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
@@ -21,7 +21,8 @@ from jiyi.server.compatible import routes as compatible
 from jiyi.server.compatible.cors import open_to_browsers
 from jiyi.server.gate import Gate
 from jiyi.server.routes import chat, memory, people, plans, spaces, transfer
-from jiyi.server.state import Shared, State
+from jiyi.server.state import Shared, State, User, Who
+from jiyi.server.watching import Watch
 from jiyi.server.wire import Error, Json, error_response
 from jiyi.store.keys import Keys
 from jiyi.text.catalogue import Phrase
@@ -60,11 +61,15 @@ def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE, opened:
     app.state.jiyi = state
     app.add_middleware(Gate, admin_key=admin_key, keys=Keys(state.database), rates=state.rates)
     app.add_middleware(open_to_browsers)
+    app.add_middleware(Watch, metrics=state.metrics, log=state.settings.access_log)
     # The gate checks the key. This only tells the OpenAPI document so.
     guarded = [Depends(HTTPBearer(auto_error=False))]
     for part in (chat, memory, spaces, plans, transfer, people):
         app.include_router(part.router, prefix="/api", dependencies=guarded, responses=_ERRORS)
     app.include_router(compatible.router, dependencies=guarded, responses=_ERRORS)
+    app.api_route("/mcp", methods=["GET", "POST", "DELETE"], include_in_schema=False)(mcp)
+    as_text: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}}}}
+    app.get("/metrics", tags=["health"], dependencies=guarded, responses=_ERRORS | as_text)(metrics)
     app.get("/health", tags=["health"], responses={503: _ERRORS["5XX"]})(health)
     app.head("/health", include_in_schema=False)(health)
     app.include_router(files.page_router(page))
@@ -80,6 +85,18 @@ def health(state: Shared) -> dict[str, str]:
     return {"status": "ok"}
 
 
+def metrics(state: Shared, caller: Who) -> Response:
+    """Turns, their stages' times, tokens, requests and the background's backlog, for Prometheus. Admin only."""
+    caller.must_be_admin()
+    return state.metrics.response()
+
+
+def mcp(user: User) -> Response:
+    from jiyi.server.mcp import McpResponse  # Its library is slow to load, and most servers never need it.
+
+    return McpResponse(user)
+
+
 async def _refused(_: Request, error: Exception) -> Json:
     return error_response(error)
 
@@ -88,11 +105,13 @@ async def _refused(_: Request, error: Exception) -> Json:
 async def _running(state: State, opened: ExitStack, _: FastAPI) -> AsyncIterator[None]:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "jiyi-server"))
     keeping = asyncio.create_task(state.session_queue.keep())
+    sampling = asyncio.create_task(state.metrics.keep())
     try:
         yield
     finally:
         await state.detached.finish()
         keeping.cancel()
+        sampling.cancel()
         if state.upstream:
             await state.upstream.close()
         await asyncio.to_thread(state.memory.close)

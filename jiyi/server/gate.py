@@ -146,6 +146,8 @@ class Gate:
     async def _admit(self, scope: Scope, receive: Receive) -> Receive:
         headers = Headers(scope=scope)
         caller = scope["jiyi.caller"] = await self._caller(headers.get("authorization", ""))
+        if caller.user is None and scope["path"] == "/metrics":  # A busy user `default` must not cost a scrape.
+            return receive
         named = _named_user(scope["query_string"])
         if caller.user is not None or scope["path"] not in _BODY_NAMES_USER:
             self._rates.charge(caller.user or caller.acting_for(named))

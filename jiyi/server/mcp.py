@@ -7,8 +7,11 @@ from typing import Annotated, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
 from pydantic import Field
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from jiyi.errors import InputError, JiyiError
 from jiyi.memory import UserMemory
@@ -22,9 +25,40 @@ _INSTRUCTIONS = (
 )
 
 
+class _Server(MCPServer[Any]):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """Some clients send "" or null for each optional argument that they have no value for."""
+        required = [
+            key
+            for tool in await self.list_tools()
+            if tool.name == name
+            for key in tool.input_schema.get("required", ())
+        ]
+        blank = {
+            key for key, value in arguments.items() if value is None or (isinstance(value, str) and not value.strip())
+        }
+        given = {key: value for key, value in arguments.items() if key in required or key not in blank}
+        return await super().call_tool(name, given, context)
+
+
+class McpResponse(Response):
+    """Streamable HTTP without sessions: each request has a server of its own, so any worker can answer it."""
+
+    def __init__(self, user: UserMemory) -> None:
+        super().__init__()
+        self._server = memory_server(user)
+        # Checking Host and Origin guards what a browser could reach without a key, and would refuse any proxy's name.
+        unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        self._server.streamable_http_app(stateless_http=True, json_response=True, transport_security=unchecked)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._server.session_manager.run():
+            await self._server.session_manager.handle_request(scope, receive, send)
+
+
 def memory_server(user: UserMemory) -> MCPServer[Any]:
     """No tool takes a user, and none erases everything: a model calls these, and it can be talked into things."""
-    server: MCPServer[Any] = MCPServer("jiyi", instructions=_INSTRUCTIONS, log_level=None)
+    server = _Server("jiyi", instructions=_INSTRUCTIONS, log_level=None, subscriptions=False)
 
     @server.tool(annotations=ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False))
     def remember(

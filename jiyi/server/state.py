@@ -18,6 +18,7 @@ from jiyi.server.bodies import SINCE, UNTIL, WHERE
 from jiyi.server.gate import Caller, Rates
 from jiyi.server.session_queue import SessionQueue
 from jiyi.server.upstream import Upstream
+from jiyi.server.watching import Metrics
 from jiyi.store.keys import Access
 from jiyi.store.session_queue import QueueTable
 from jiyi.text.catalogue import Phrase
@@ -86,6 +87,7 @@ class State:
         self.rates = Rates(self.settings.rate_limit)
         self.session_queue = SessionQueue(QueueTable(self.database))
         self.upstream = None if self.settings.offline else Upstream(self.settings)
+        self.metrics = Metrics(services_of(self.memory))
         self.detached = Detached()
         self.transfers = asyncio.Semaphore(_TRANSFERS)  # They can take minutes, and must leave threads for turns.
         self._transferring: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()

@@ -36,11 +36,13 @@ def test_serve_prints_a_link_whose_key_lets_in_and_stops_at_ctrl_c(workers):
             url, key = re.fullmatch(r"(http://127\.0\.0\.1:\d+)/#key=(\S+)\n", server.stdout.readline()).groups()
             headers = {"Authorization": f"Bearer {key}"}
             ok(httpx.post(f"{url}/api/chat", json={"text": "I live in Leeds."}, headers=headers, timeout=90))
+            scrapes = {httpx.get(f"{url}/metrics", headers=headers, timeout=90).text for _ in range(4)}
         finally:
             server.send_signal(signal.SIGINT)
         notes = server.communicate(timeout=90)[1]
     assert "Traceback" not in notes and f"{url}/docs#key={key}" in notes
     assert server.returncode == 0
+    assert all('jiyi_turns_total{outcome="answered"} 1.0' in scrape for scrape in scrapes)
     with Memory("kept") as memory:
         assert memory.user("default").profile() == {"city": "Leeds"}
 

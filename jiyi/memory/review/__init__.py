@@ -216,7 +216,8 @@ def _ask(reviewer: Reviewer, request: Request, message_id: str) -> Findings:
     reply = requests.ask(reviewer.writer, handle.settings, request)
     if isinstance(reply, summary.Written):
         with handle.store.write(create=False, durable=False) as rows:
-            traces.add_background_call(rows, message_id, reply, started, handle.now())
+            step = traces.add_background_call(rows, message_id, reply, started, handle.now())
+        handle.services.traced({"steps": [step]})
     if (found := read_reply(clean(reply), wants_summary=bool(request.to_summarise))) is None:
         raise _UselessError(_USELESS)
     return found
