@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import islice
 from typing import Generic, TypeVar
 
 from jiyi.errors import InputError
+from jiyi.formats.history import ImportEntry, entry_of
 from jiyi.memory import confirmations
 from jiyi.memory.checks import checked_id
 from jiyi.memory.filters import NO_FILTER, Filter
@@ -20,11 +22,17 @@ from jiyi.store.columns import row_number
 from jiyi.store.messages import message_number
 from jiyi.store.pages import FIRST, LAST, Position, SessionEntry
 from jiyi.store.users import user_page
+from jiyi.text import Language
 from jiyi.text.catalogue import Phrase
+from jiyi.text.redaction import view_of
 
 T = TypeVar("T")
 
 CURSOR = r"^[0-9]{1,18}-[0-9]{1,18}$"
+
+_MOST_WORDS = 20
+_LEAD, _PASSAGE = 12, 120
+"""The characters of a passage that come before its match, and in all."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,13 @@ class Page(Generic[T]):
 class SourcedHit(Hit):
     source: str | None = None
     """The message that a fact was taken from. `session` is that message's."""
+
+
+@dataclass(frozen=True, slots=True)
+class FoundSession(SessionEntry):
+    message: str | None
+    """The id of the message that matches best, or null if the title alone does."""
+    passage: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,13 +77,59 @@ def page_of(items: Sequence[T], cursor: str | None, limit: int) -> Page[T]:
     return _page([((number, 0), item) for number, item in enumerate(items[start:], start + 1)], limit)
 
 
-def sessions(user: UserMemory, cursor: str | None, limit: int, only: Filter = NO_FILTER) -> Page[SessionEntry]:
-    """The most recently active first."""
+def sessions(
+    user: UserMemory, cursor: str | None, limit: int, only: Filter = NO_FILTER, *, name: str | None = None
+) -> Page[SessionEntry]:
+    """By the time of the last message, the latest first. `name` keeps to the session with that id."""
     with handle_of(user).read() as rows:
-        if not only:
-            return _page(rows.pages.sessions(_place(cursor, LAST), limit + 1), limit)
-        names, every = set(only.sessions(rows)), rows.pages.sessions(_place(cursor, LAST), LAST[0])
-        return _page([(place, entry) for place, entry in every if entry.id in names], limit)
+        placed = [pair for pair in rows.pages.sessions(_place(cursor, LAST)) if name in (None, pair[1].id)]
+        if only:
+            names = set(only.sessions(rows))
+            placed = [pair for pair in placed if pair[1].id in names]
+        return _page([(place, _titled(rows, place, entry)) for place, entry in placed[: limit + 1]], limit)
+
+
+def find_sessions(user: UserMemory, query: str, cursor: str | None, limit: int) -> Page[FoundSession]:
+    """Those that hold every word of the query, in their title or their messages, in the order of `sessions`.
+
+    People look for a conversation by words that they remember, and type them letter by letter, so this is no recall.
+    """
+    wanted = set(view_of(query).split())
+    if len(wanted) > _MOST_WORDS:
+        raise InputError(Phrase("A search of conversations takes at most {most} words.", most=_MOST_WORDS))
+    with handle_of(user).read() as rows:
+        placed = rows.pages.sessions(_place(cursor, LAST))
+        found = ((place, one) for place, entry in placed if (one := _found(rows, place, entry, wanted)))
+        return _page(list(islice(found, limit + 1)), limit)
+
+
+def _titled(rows: UserRows, place: Position, entry: SessionEntry) -> SessionEntry:
+    return entry if entry.title else replace(entry, title=rows.pages.opening(place[1]))
+
+
+def _found(rows: UserRows, place: Position, entry: SessionEntry, wanted: set[str]) -> FoundSession | None:
+    missing = {word for word in wanted if word not in view_of(entry.title)}
+    most, best, passage = 0, None, ""
+    for id, text in rows.pages.spoken(place[1]) if missing else ():
+        view = view_of(text)
+        held = [word for word in wanted if word in view]
+        missing.difference_update(held)
+        if len(held) > most:
+            start = max(min(map(view.index, held)) - _LEAD, 0)
+            most, best, passage = len(held), id, "…" * bool(start) + text[start : start + _PASSAGE]
+        if most == len(wanted):
+            break
+    if missing:
+        return None
+    return FoundSession(entry.id, _titled(rows, place, entry).title, entry.rounds, entry.at, best, passage)
+
+
+def imports(user: UserMemory, cursor: str | None, limit: int, language: Language) -> Page[ImportEntry]:
+    """The newest first."""
+    now = handle_of(user).now()
+    with handle_of(user).read() as rows:
+        found = rows.imports.latest(_place(cursor, LAST)[0], limit + 1)
+    return _page([((row.id, 0), entry_of(row, now, language)) for row in found], limit)
 
 
 def matching(user: UserMemory, only: Filter, cursor: str | None, limit: int, *, newest: bool) -> Page[Message]:

@@ -293,8 +293,8 @@ def sessions(
         if as_json:
             terminal.say_json(found)
         elif found:
-            rows = ((str(one.rounds), View(own).time(one.at), one.id) for one in found)
-            terminal.say_table((Phrase("Rounds"), Phrase("Last active"), Phrase("Session")), rows)
+            rows = ((str(one.rounds), View(own).time(one.at), one.id, one.title) for one in found)
+            terminal.say_table((Phrase("Rounds"), Phrase("Last active"), Phrase("Session"), Phrase("Title")), rows)
         else:
             terminal.note(Phrase("Nothing was found.") if only else Phrase("{user} has no sessions.", user=own.id))
 

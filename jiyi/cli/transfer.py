@@ -4,12 +4,14 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jiyi.cli import options, terminal
+from jiyi.cli.memory import View
 from jiyi.cli.opening import open_existing, open_memory, owner_in, services_of
 from jiyi.errors import InputError, JiyiError
 from jiyi.printing import localized
@@ -23,10 +25,13 @@ if TYPE_CHECKING:
 _FORMATS = {
     "chatgpt": "ChatGPT",
     "claude": "Claude",
+    "deepseek": "DeepSeek",
+    "open_webui": "Open WebUI",
     "langchain": "LangChain",
     "chat_history": "chat_history.json",
     "user_profile": "user_profile.json",
 }
+_STATUSES = {"running": Phrase("running"), "done": Phrase("done"), "failed": Phrase("failed")}
 SKIPPED = {
     "known": Phrase("already imported or already here"),
     "heard": Phrase("said in that session before, and perhaps forgotten since"),
@@ -56,7 +61,7 @@ def import_(
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Import from ChatGPT, Claude, mem0, LangChain, the tutorial's files or `jiyi export`."""
+    """Import from ChatGPT, Claude, DeepSeek, Open WebUI, mem0, LangChain, the tutorial's files or `jiyi export`."""
     from jiyi.formats import ImportStoppedError, import_file
 
     with open_memory(store) as memory:
@@ -75,6 +80,60 @@ def import_(
             terminal.say_json(report.as_json())
         else:
             terminal.say("\n".join(map(localized, _lines(report))))
+
+
+imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List a user's imports, and undo one.")
+
+
+@imports.command("list")
+def list_(
+    user: options.User = options.DEFAULT,
+    space: options.Space = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the imports, the newest first, with what each added."""
+    from jiyi import browsing
+
+    with open_existing(store) as memory:
+        own = owner_in(memory, user, space)
+        found, view = browsing.imports(own, None, 2**31, "en").items, View(own)
+    if as_json:
+        terminal.say_json(found)
+    elif found:
+        rows = []
+        for one in found:
+            messages, facts = (f"{one.report['added'][kind]:,}" for kind in ("messages", "facts"))
+            rows.append((one.id, view.time(one.at), _STATUSES[one.status], messages, facts, one.name))
+        terminal.say_table(
+            (Phrase("Id"), Phrase("Started"), Phrase("Status"), Phrase("Messages"), Phrase("Facts"), Phrase("File")),
+            rows,
+        )
+    else:
+        terminal.note(Phrase("{user} has no imports.", user=own.id))
+
+
+@imports.command()
+def undo(
+    id: Annotated[str, typer.Argument(metavar="ID", help="The import's id, such as i3.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Erase nothing, and list what would go.")] = False,
+    user: options.User = options.DEFAULT,
+    space: options.Space = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Erase what an import brought, and nothing else."""
+    from jiyi.formats import history
+
+    with open_existing(store) as memory:
+        own = owner_in(memory, user, space)
+        gone, view = history.undo(own, id, dry_run=dry_run), View(own)
+    if as_json:
+        terminal.say_json(gone)
+        return
+    (view.would_go if dry_run else view.forgotten)(replace(gone, kept=()))
+    if gone.kept:
+        terminal.say(Phrase("Facts that stay, or hold again: {ids}.", ids=", ".join(one.id for one in gone.kept)))
 
 
 def export(

@@ -5,7 +5,9 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import groupby
 
-from jiyi.formats.batches import Added, Batches, Report, Step
+from jiyi.formats.batches import Batches, Step
+from jiyi.formats.history import Log
+from jiyi.formats.report import Added
 from jiyi.memory import archive, facts, summary
 from jiyi.memory.facts import speakers
 from jiyi.memory.facts.statements import as_statement, read_statements
@@ -84,9 +86,20 @@ class Noted:
     statement: Statement
 
 
-class Arrivals(Batches[Said | Noted]):
-    def __init__(self, user: UserMemory, report: Report) -> None:
-        super().__init__(user, report)
+@dataclass(frozen=True, slots=True)
+class Titled:
+    """A session's title. It follows the messages, so that a secret which they declare is masked in it too."""
+
+    session: str
+    title: str
+
+
+Item = Said | Noted | Titled
+
+
+class Arrivals(Batches[Item]):
+    def __init__(self, user: UserMemory, log: Log) -> None:
+        super().__init__(user, log)
         self._now = self._services.now()
         self._long_ago: datetime | None = None
         self._undated: dict[str, datetime] = {}
@@ -95,7 +108,7 @@ class Arrivals(Batches[Said | Noted]):
         self._asked = ""
         self._held_before: set[str] = set()
 
-    def take(self, item: Said | Noted) -> None:
+    def take(self, item: Item) -> None:
         self._collect(item, len(item.text) if isinstance(item, Said) else 0)
 
     def finish(self) -> None:
@@ -115,14 +128,20 @@ class Arrivals(Batches[Said | Noted]):
                 rows.facts.update(fact, used_at=self._now)
         return True
 
-    def _steps(self, items: list[Said | Noted]) -> list[Step]:
+    def _steps(self, items: list[Item]) -> list[Step]:
         steps: list[Step] = []
         with handle_of(self.user).read() as rows:
             if self._long_ago is None:
                 self._held_before = {fact.id for fact in rows.facts.all()}
                 earliest = min(rows.transfers.earliest() or self._now, self._now)
                 self._long_ago = earliest.astimezone(self._now.tzinfo) - timedelta(seconds=1)
-            new = [(item, self._new_parts(rows, item)) for item in items if isinstance(item, Said)]
+            new: list[tuple[Said, list[tuple[int, Message]]]] = []
+            titles: list[Step] = []
+            for item in items:
+                if isinstance(item, Said):
+                    new.append((item, self._new_parts(rows, item)))
+                elif isinstance(item, Titled):
+                    titles.append(partial(self._give_title, item.session, self._masked_title(item.session, item.title)))
         for (name, is_memory, is_summary), run in groupby(
             new, lambda pair: (pair[0].session, pair[0].is_memory, pair[0].is_summary)
         ):
@@ -131,7 +150,7 @@ class Arrivals(Batches[Said | Noted]):
         for item in items:
             if isinstance(item, Noted):
                 steps.append(partial(self._learn, self._masked_statement(item.statement), self._long_ago))
-        return steps
+        return [*steps, *titles]
 
     def _new_parts(self, rows: UserRows, said: Said) -> list[tuple[int, Message]]:
         """What is to be stored of a message, each part with its receipt. The first part's is noted last."""
@@ -189,6 +208,8 @@ class Arrivals(Batches[Said | Noted]):
 
     def _append(self, name: str, parts: list[tuple[int, Message]], rows: UserRows, added: Added) -> bool:
         if messages := self._unreceipted(name, parts, rows):
+            if rows.sessions.find(name) is None:
+                self._begun[name] = rows.epoch
             if archive.append(rows, name, messages, self._now, Masker(on=False))[-1].round > summary.BACKLOG:
                 self._long_sessions.add(name)
             added["messages"] += len(messages)

@@ -1,66 +1,22 @@
 """Writing much without keeping others out, and making a file's text fit to be stored."""
 
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Literal, TypeVar, get_args
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
 
+from jiyi.formats.history import Log
+from jiyi.formats.report import Added
 from jiyi.memory.checks import MAX_CHARACTERS, checked_text
+from jiyi.memory.titles import one_line
 from jiyi.memory.user import UserMemory, handle_of
 from jiyi.records import Statement
 from jiyi.store import UserRows
 from jiyi.text import clean
 
-# What an import did. It holds counts only, so it never quotes what the file says.
-
-Reason = Literal[
-    "known",
-    "heard",
-    "forgotten",
-    "other_branch",
-    "hidden",
-    "tool",
-    "no_text",
-    "do_not_remember",
-    "other_user",
-    "other_file",
-    "malformed",
-    "unknown_type",
-]
-Kind = Literal["messages", "facts", "summaries", "traces"]
-
-_RESTORABLE = (
-    "Left out because they were forgotten: {:,} of this export's records. To bring them back, import it again with"
-    " restore=True (Python), --restore (the command) or ?restore=true (REST)."
-)
-
-
-@dataclass(slots=True)
-class Report:
-    formats: list[str] = field(default_factory=list)
-    """What the files were recognised as."""
-    added: Counter[Kind] = field(default_factory=Counter)
-    skipped: Counter[Reason] = field(default_factory=Counter)
-    masked: int = 0
-    """Secrets that were masked."""
-    split: int = 0
-    """Messages that were past the length limit, and were stored in parts."""
-    restorable: int = 0
-    """Records of a jiyi export that were left out because they were forgotten. `restore=True` brings them back."""
-
-    def as_json(self) -> dict[str, object]:
-        added = {kind: self.added[kind] for kind in get_args(Kind)}
-        counts = {"added": added, "skipped": dict(+self.skipped), "masked": self.masked, "split": self.split}
-        note = {"note": _RESTORABLE.format(self.restorable)} if self.restorable else {}
-        return {"formats": self.formats, **counts, **note}
-
-
-# Writing in batches.
-
 T = TypeVar("T")
-Added = Counter[Kind]
 Step = Callable[[UserRows, Added], bool]
 """A small write. It counts what it adds, and returns whether it changed anything."""
 
@@ -79,8 +35,10 @@ class _UnchangedError(Exception):
 class Batches(Generic[T]):
     """Collects what is to be stored for one user, and stores it in short transactions."""
 
-    def __init__(self, user: UserMemory, report: Report) -> None:
-        self.user, self.report = user, report
+    def __init__(self, user: UserMemory, log: Log) -> None:
+        self.user, self.report, self._log = user, log.report, log
+        self._begun: dict[str, int] = {}
+        """The sessions that this import made, each with the epoch in which it did."""
         self._services = handle_of(user).services
         self._masker, self._session_name = self._services.masker(), ""
         self._waiting: list[T] = []
@@ -113,7 +71,7 @@ class Batches(Generic[T]):
         while left:
             time.sleep(max(self._next_write - time.monotonic(), 0))
             added, changed, start = Added(), False, time.monotonic()
-            with suppress(_UnchangedError), handle_of(self.user).write() as rows:
+            with suppress(_UnchangedError), handle_of(self.user).write() as rows, self._log.noting(rows, added):
                 deadline, before = time.monotonic() + HOLD, rows.transfers.fact_count()
                 last = rows.reviews.last_question()
                 while left and time.monotonic() < deadline:
@@ -124,6 +82,18 @@ class Batches(Generic[T]):
                 added["facts"] = rows.transfers.fact_count() - before
             self.report.added += added
             self._next_write = time.monotonic() + min(time.monotonic() - start, _GAP)
+
+    def _give_title(self, name: str, title: str | None, rows: UserRows, _: Added) -> bool:
+        """It replaces none, and goes to no session from which something that it tells may have been forgotten."""
+        session = rows.sessions.find(name)
+        if not (title and session and session.name) or session.title or rows.epoch != self._begun.get(name, 0):
+            return False
+        rows.sessions.update(session, title=title)
+        return True
+
+    def _masked_title(self, session: str, title: str) -> str | None:
+        self._enter(session)
+        return one_line(self._masked(title[:MAX_CHARACTERS]))
 
     def _enter(self, session: str) -> None:
         """A password such as "sunshine" is masked wherever its own conversation repeats it, and in no other."""

@@ -79,6 +79,7 @@ def _sessions(rows: UserRows, _: Ids) -> Iterator[Record]:
             "rounds": session.rounds,
             "summary": session.summary,
             "summarised": session.summarised,
+            "title": session.title,
         }
 
 

@@ -1,15 +1,17 @@
 """One import, start to end."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from jiyi.errors import InputError, StoreError
-from jiyi.formats import readers
+from jiyi.formats import chats, readers
 from jiyi.formats.arrivals import Arrivals
-from jiyi.formats.batches import Report
-from jiyi.formats.reading import DEFAULT_OWNER, Reading
+from jiyi.formats.history import DEFAULT_OWNER, STOPPED, Log
+from jiyi.formats.reading import Reading
 from jiyi.formats.recognising import EmptyFileError, Layout, recognise
+from jiyi.formats.report import Report
 from jiyi.formats.restoring import Recovery, Restoration
 from jiyi.formats.sources import File, Source, UnknownFileError, name_of, opened
 from jiyi.memory import Memory, UserMemory
@@ -23,8 +25,10 @@ Progress = Callable[[int, int, Report], None]
 """Is told the bytes read, the bytes in all, and the report so far."""
 
 _READERS: dict[str, Callable[[Reading], Iterator[tuple[Owner, Any]]]] = {
-    "chatgpt": readers.read_chatgpt,
-    "claude": readers.read_claude,
+    "chatgpt": partial(chats.read, chats.CHATGPT),
+    "claude": partial(chats.read, chats.CLAUDE),
+    "deepseek": partial(chats.read, chats.DEEPSEEK),
+    "open_webui": chats.read_open_webui,
     "mem0": readers.read_mem0,
     "langchain": readers.read_langchain,
     "chat_history": readers.read_chat_history,
@@ -32,8 +36,8 @@ _READERS: dict[str, Callable[[Reading], Iterator[tuple[Owner, Any]]]] = {
     "jiyi": readers.read_export,
 }
 _FORMATS = Phrase(
-    "A file that is not a ChatGPT, Claude or jiyi export, mem0 output, a LangChain history, chat_history.json or"
-    " user_profile.json is refused."
+    "A file that is not a ChatGPT, Claude or jiyi export, a DeepSeek or Open WebUI export, mem0 output, a LangChain"
+    " history, chat_history.json or user_profile.json is refused."
 )
 _KINDS = {
     "messages": Phrase("messages"),
@@ -41,6 +45,9 @@ _KINDS = {
     "summaries": Phrase("summaries"),
     "traces": Phrase("traces"),
 }
+_NO_MESSAGE = Phrase(
+    "It holds no message to store: each is hidden, without text, not to be remembered, or in an unknown shape."
+)
 _ONLY_EXPORTS = Phrase(
     "Only what `jiyi export` wrote can be restored. Import any other file without asking to restore."
 )
@@ -65,6 +72,7 @@ def import_file(
     progress: Progress | None = None,
     restore: bool = False,
     space: str | None = None,
+    name: str | None = None,
 ) -> Report:
     """Import a JSON file, a ZIP, a folder or a binary stream. Running it again adds only what is missing.
 
@@ -73,6 +81,8 @@ def import_file(
 
     What the user has had forgotten is left out. With `restore`, the file must be a jiyi export, and all that it holds
     of that one user comes back.
+
+    `name` is what a stream is called in the user's list of imports.
     """
     if not isinstance(restore, bool):  # The text "false" must not undo a forgetting.
         raise InputError(Phrase("restore must be True or False, not {restore!r:.40}.", restore=restore))
@@ -80,15 +90,21 @@ def import_file(
         raise InputError(Phrase("Give `user` or `space`, not both."))
     owner = None if user is None else Owner(checked_id(user, "user"))
     owner = owner if space is None else Owner(checked_id(space, "space"), space=True)
-    report, name, done = Report(), name_of(file), 0
-    writers = _Writers(memory, report, Recovery if restore else Restoration)
+    if name is None:
+        name = "" if isinstance(name_of(file), Phrase) else name_of(file)  # A stream may have none.
+    log = Log(services_of(memory), owner, name, Report(), restore=restore)
+    writers = _Writers(memory, log, Recovery if restore else Restoration)
+    report, name, done = log.report, name_of(file), 0
+    fault: str | BaseException | None = STOPPED
     try:
+        log.begin()
         with opened(file) as bundle:
             total = sum(source.size for source in bundle.sources)
 
             def advance(size: int) -> None:
                 nonlocal done
                 done += size
+                log.advance(min(done, total) / max(total, 1))
                 if progress:
                     progress(min(done, total), total, report)
 
@@ -114,13 +130,19 @@ def import_file(
                 )
         writers.finish()
         advance(total)
+        if _gave_nothing(report):
+            name = name_of(file)
+            raise InputError(_NO_MESSAGE)
+        fault = None
     except InputError as error:
         writers.finish()
-        cause = joined(error, _FORMATS) if isinstance(error, UnknownFileError) else error
-        stopped = joined(Phrase("{name} cannot be imported.", name=name), cause, _kept(report))
+        fault = joined(error, _FORMATS) if isinstance(error, UnknownFileError) else error
+        stopped = joined(Phrase("{name} cannot be imported.", name=name), fault, _kept(report))
         raise ImportStoppedError(stopped, report) from None
     except StoreError as error:
         raise StoreError(joined(error, _kept(report))) from error
+    finally:
+        log.end(fault)
     report.skipped = +report.skipped
     return report
 
@@ -133,6 +155,12 @@ def _layout(source: Source, *, is_alone: bool) -> Layout | None:
         if is_alone or (source.is_expected and not isinstance(error, EmptyFileError)):
             raise UnknownFileError(message_of(error)) from None
         return None
+
+
+def _gave_nothing(report: Report) -> bool:
+    """An empty profile, or the export of an empty memory, is as it should be. So is a file that came before."""
+    came_before = any(report.skipped[reason] for reason in ("known", "heard", "forgotten"))
+    return not (+report.added or came_before or {"jiyi", "user_profile"} & set(report.formats))
 
 
 def _is_to_restore(layout: Layout, owner: Owner | None, *, is_alone: bool) -> bool:
@@ -149,8 +177,8 @@ def _is_to_restore(layout: Layout, owner: Owner | None, *, is_alone: bool) -> bo
 class _Writers:
     """A writer for each user. A restoration lasts for one user's part of one file, whose ids are its own."""
 
-    def __init__(self, memory: Memory, report: Report, restoration: type[Restoration]) -> None:
-        self._services, self._report, self._restoration = services_of(memory), report, restoration
+    def __init__(self, memory: Memory, log: Log, restoration: type[Restoration]) -> None:
+        self._services, self._log, self._restoration = services_of(memory), log, restoration
         self._arrivals: dict[Owner, Arrivals] = {}
         self._current: Arrivals | Restoration | None = None
 
@@ -159,9 +187,9 @@ class _Writers:
             self._leave()
             user = UserMemory(self._services, owner)
             if restoring:
-                self._current = self._restoration(user, self._report)
+                self._current = self._restoration(user, self._log)
             else:
-                self._current = self._arrivals.setdefault(owner, Arrivals(user, self._report))
+                self._current = self._arrivals.setdefault(owner, Arrivals(user, self._log))
             for _, item in run:
                 self._current.take(item)
 

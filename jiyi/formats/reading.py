@@ -9,20 +9,20 @@ from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from jiyi.errors import InputError
-from jiyi.formats.arrivals import Noted, Said
-from jiyi.formats.batches import Reason, Report
+from jiyi.formats.arrivals import Item
 from jiyi.formats.cursor import Cursor, walk
+from jiyi.formats.history import DEFAULT_OWNER
 from jiyi.formats.recognising import Layout
+from jiyi.formats.report import Reason, Report
 from jiyi.formats.sources import Source
 from jiyi.memory.checks import checked_time
 from jiyi.store import Owner
 from jiyi.text.catalogue import Phrase, system_reason
 
-DEFAULT_OWNER = Owner("default")
 MAX_MESSAGES = 1_000_000
 """In one conversation."""
 
-Arrival = tuple[Owner, Said | Noted]
+Arrival = tuple[Owner, Item]
 
 _MILLISECONDS = 1e11
 """As seconds, this would be the year 5138."""

@@ -20,6 +20,8 @@ _MEM0_FIELDS = _MEM0_OWNERS | {
     *("id", "memory", "hash", "metadata", "categories", "score", "created_at", "updated_at"),
     *("event", "previous_memory", "actor_id", "role"),
 }
+_SIZE = re.compile(r"\s*[\d.]*\s*(?:[kmgt]i?b?\b|$)", re.IGNORECASE)
+"""How much memory a machine has: `16 GB`, `512Mi`."""
 _PERSONAL_FIELDS = FIELDS | {"age", "birthday", "gender", "nickname", "job", "occupation", "hobbies", "interests"}
 _IDENTIFIER = re.compile(r"^[a-z]|[\d@/_]")
 """What a package or a setting is called, and a person is not: `left-pad`, `@types/node`, `Model 3`."""
@@ -32,8 +34,18 @@ def field_of(data: object, *path: str) -> Any:
     return data
 
 
-def is_chatgpt_node(node: object) -> bool:
-    return field_of(node, "message", "author", "role") in ("user", "assistant", "system", "tool")
+def format_of_node(node: object) -> str | None:
+    """Both of these call their tree `mapping`."""
+    if field_of(node, "message", "author", "role") in ("user", "assistant", "system", "tool"):
+        return "chatgpt"
+    fragments = field_of(node, "message", "fragments")
+    kinds = [field_of(fragment, "type") for fragment in fragments] if isinstance(fragments, list) else []
+    return "deepseek" if "REQUEST" in kinds or "RESPONSE" in kinds else None
+
+
+def is_open_webui_message(message: object) -> bool:
+    is_linked = isinstance(message, dict) and bool(message.keys() & {"parentId", "childrenIds"})
+    return is_linked and field_of(message, "role") in ("user", "assistant")
 
 
 def is_claude_message(message: object) -> bool:
@@ -41,12 +53,14 @@ def is_claude_message(message: object) -> bool:
     return has_words and field_of(message, "sender") in ("human", "assistant")
 
 
-def is_mem0_memory(record: object) -> bool:
-    """A laptop has a `memory` too. Fields that mem0 may add are allowed only in a record that has its usual ones."""
-    if not (isinstance(record, dict) and isinstance(record.get("memory"), str)):
+def is_mem0_memory(record: dict[str, Any], *, is_wrapped: bool) -> bool:
+    """mem0 adds fields with each version. But a laptop has a `memory` too, so a strange record needs more proof."""
+    if not isinstance(record.get("memory"), str):
         return False
     known = record.keys() & _MEM0_FIELDS
-    return known == record.keys() or (len(known) >= 5 and bool(known & {"hash", *_MEM0_OWNERS}))
+    if known == record.keys() or (len(known) >= 5 and known & {"hash", *_MEM0_OWNERS}):
+        return True
+    return len(known) >= (2 if is_wrapped else 3) and not _SIZE.match(record["memory"])
 
 
 def message_parts(entry: Any) -> tuple[str, str, dict[str, Any]] | None:
@@ -149,11 +163,11 @@ def _layout_of_object(cursor: Cursor, source: Source) -> Layout | None:
             if has_records and header.keys() >= {"version", "users"}:
                 break
         elif _holds_conversation(key, cursor):
-            if conversation := _conversation_format(cursor):
+            if conversation := _conversation_format(key, cursor):
                 return Layout(conversation, is_single=True)
         elif cursor.is_list:
             has_records |= key == "records"
-            found = _format_of_list(cursor)
+            found = _format_of_list(cursor, is_wrapped=key in ("results", "memories"))
             if found not in (None, _EMPTY, "langchain") and key in _WRAPPERS:
                 return Layout(str(found), under=key)
         elif cursor.is_object:
@@ -170,16 +184,16 @@ def _layout_of_object(cursor: Cursor, source: Source) -> Layout | None:
     return Layout("user_profile") if has_profile_field else None
 
 
-def _format_of_list(cursor: Cursor) -> str | None:
+def _format_of_list(cursor: Cursor, *, is_wrapped: bool = False) -> str | None:
     found: str | None = _EMPTY
     for _ in islice(cursor.items(), _TRIES):
         found, record = None, {}
         for key in islice(cursor.fields(), _TRIES):
             if not _holds_conversation(key, cursor):
                 record[key] = cursor.value() if key in _TELLING else None
-            elif conversation := _conversation_format(cursor):
+            elif conversation := _conversation_format(key, cursor):
                 return conversation
-        if is_mem0_memory(record):
+        if is_mem0_memory(record, is_wrapped=is_wrapped):
             return "mem0"
         if is_message(record):
             return "langchain"
@@ -187,13 +201,25 @@ def _format_of_list(cursor: Cursor) -> str | None:
 
 
 def _holds_conversation(key: str, cursor: Cursor) -> bool:
-    return (key == "mapping" and cursor.is_object) or (key == "chat_messages" and cursor.is_list)
+    return (key in ("mapping", "chat", "history") and cursor.is_object) or (key == "chat_messages" and cursor.is_list)
 
 
-def _conversation_format(cursor: Cursor) -> str | None:
-    if cursor.is_object:
-        return "chatgpt" if any(is_chatgpt_node(cursor.value()) for _ in cursor.fields()) else None
-    return "claude" if any(is_claude_message(cursor.value()) for _ in cursor.items()) else None
+def _conversation_format(key: str, cursor: Cursor) -> str | None:
+    if key == "mapping":
+        return next(filter(None, (format_of_node(cursor.value()) for _ in cursor.fields())), None)
+    if key == "chat_messages":
+        return "claude" if any(is_claude_message(cursor.value()) for _ in cursor.items()) else None
+    return "open_webui" if _has_open_webui_messages(cursor) else None
+
+
+def _has_open_webui_messages(cursor: Cursor) -> bool:
+    """They are under `chat.history.messages`, or in older files `history.messages`."""
+    for key in cursor.fields():
+        if key == "history" and _has_open_webui_messages(cursor):
+            return True
+        if key == "messages" and any(is_open_webui_message(cursor.value()) for _ in cursor.fields()):
+            return True
+    return False
 
 
 def _holds_profiles(source: Source) -> bool:

@@ -81,6 +81,7 @@ class SessionEntry(BaseModel):
     rounds: Count = 0
     summary: str = ""
     summarised: Count = 0
+    title: str | None = None
 
 
 class FactEntry(BaseModel):

@@ -14,8 +14,10 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from jiyi.formats.batches import Added, Batches, Reason, Report, Step
+from jiyi.formats.batches import Batches, Step
+from jiyi.formats.history import Log
 from jiyi.formats.records import FactEntry, MessageEntry, PlanEntry, SessionEntry, TraceEntry, UserEntry, renumbered
+from jiyi.formats.report import Added, Reason
 from jiyi.memory import facts, summary
 from jiyi.memory.user import UserMemory, handle_of
 from jiyi.plans.records import Plan, columns_of, masked_goal, masked_step, with_message_ids
@@ -121,8 +123,8 @@ class Round(NamedTuple):
 
 
 class Restoration(Batches[BaseModel]):
-    def __init__(self, user: UserMemory, report: Report) -> None:
-        super().__init__(user, report)
+    def __init__(self, user: UserMemory, log: Log) -> None:
+        super().__init__(user, log)
         self._ids: dict[str, str] = {}
         """The store's id for each of the file's."""
         self._rounds: dict[tuple[str, int], Round] = {}
@@ -162,6 +164,8 @@ class Restoration(Batches[BaseModel]):
                     steps += (partial(self._message, entry, part) for part in self._messages_of(entry))
                 case SessionEntry():
                     steps.append(partial(self._session, entry, self._masked(entry.summary)))
+                    if entry.title:
+                        steps.append(partial(self._give_title, entry.id, self._masked_title(entry.id, entry.title)))
                 case FactEntry():
                     steps.append(partial(self._fact, entry, self._statement_of(entry)))
                 case PlanEntry(plan=plan):
@@ -332,6 +336,7 @@ class Restoration(Batches[BaseModel]):
         session = rows.sessions.find(name)
         if session is None:
             rows.transfers.note(_restored(rows, name, None))
+            self._begun[name] = rows.epoch
         return session if session and session.name else rows.sessions.open(name)
 
     def _place(self, place: tuple[str, int], stored: Round) -> None:
@@ -385,8 +390,8 @@ def _bring_up_to_date(rows: UserRows, fact: Fact, said_at: datetime, until: date
 
 
 class Recovery(Restoration):
-    def __init__(self, user: UserMemory, report: Report) -> None:
-        super().__init__(user, report)
+    def __init__(self, user: UserMemory, log: Log) -> None:
+        super().__init__(user, log)
         self._shifts: dict[str, int] = {}
         """For each session, how far its latest round in the store is from the file's number for it."""
         with handle_of(user).read() as rows:
@@ -445,6 +450,14 @@ class Recovery(Restoration):
             rows.sessions.update(session, summary=text, summarised=covered)
             added["summaries"] += bool(text)
         return rows.sessions.find(entry.id) != before
+
+    def _give_title(self, name: str, title: str | None, rows: UserRows, added: Added) -> bool:
+        if not self._undoes_forgetting(rows):
+            return super()._give_title(name, title, rows, added)
+        session = rows.sessions.open(name)
+        if is_fuller := not session.title or blanks(title) < blanks(session.title):
+            rows.sessions.update(session, title=title)
+        return is_fuller
 
     def _fact(self, entry: FactEntry, statement: Statement, rows: UserRows, added: Added) -> bool:
         if self._undoes_forgetting(rows):

@@ -146,6 +146,18 @@ def has_heard(rows: UserRows, session: Session, message: Message) -> bool:
     return heard(message.text) or heard(gist(message.text, None))
 
 
+def unhear(rows: UserRows, session: Session, messages: Iterable[Message]) -> None:
+    """Drop the fingerprints of these erased messages of the user's, but for those that the session still has."""
+    staying = [message for message in rows.messages.rounds(session, 1, session.rounds) if message.role == "user"]
+    for text in _fingerprints(messages) - _fingerprints(staying):
+        rows.messages.delete_fingerprint(session, text)
+
+
+def _fingerprints(messages: Iterable[Message]) -> set[str]:
+    each = ((one.text, _IS_GROUP, gist(one.text, one.name)) if one.name else (one.text,) for one in messages)
+    return set().union(*each)
+
+
 def last_answer(messages: Sequence[Message]) -> str:
     return messages[-1].text if messages and messages[-1].role == "assistant" else ""
 

@@ -8,6 +8,7 @@ from jiyi.memory.checks import MAX_CHARACTERS
 from jiyi.memory.context import SMALLEST_BUDGET
 from jiyi.memory.sharing import MOST_SPACES
 from jiyi.memory.space import DOCUMENT_CHARACTERS
+from jiyi.memory.titles import MAX_TITLE
 from jiyi.memory.user import DEFAULT_SESSION
 from jiyi.records import FactKind, HitKind
 from jiyi.text import clean
@@ -80,6 +81,19 @@ class Search(Filtered):
     k: int = Field(default=10, ge=1, le=500)
     kind: HitKind | None = None
     spaces: Spaces = []
+
+
+class Words(Body):
+    query: Question
+
+
+class Title(Body):
+    session: Id
+    title: Annotated[str, Field(max_length=MAX_TITLE), _Cleaned]
+
+
+class Undoing(Body):
+    dry_run: StrictBool = Field(default=False, description="Erase nothing, and return what would go.")
 
 
 class ContextQuery(Body):

@@ -27,6 +27,7 @@ class Session:
     last_message: int = 0
     summary: str = ""
     summarised: int = 0
+    title: str | None = None
 
 
 _SESSIONS = select(*(sessions.c[field.name] for field in fields(Session))).where(owned(sessions))
@@ -34,6 +35,9 @@ _FIND_SESSION = _SESSIONS.where(sessions.c.key == bindparam("key"))
 _ALL_SESSIONS = _SESSIONS.where(sessions.c.name.is_not(None)).order_by(sessions.c.last_message.desc())
 _ADD_SESSION = insert(sessions)
 _UPDATE_SESSION = update(sessions).where(owned(sessions), sessions.c.id == bindparam("session"))
+_DELETE_SESSION = delete(sessions).where(owned(sessions), sessions.c.id == bindparam("session"))
+_ITS_FINGERPRINTS = (owned(fingerprints), fingerprints.c.session_id == bindparam("session"))
+_ANY_FINGERPRINT = select(fingerprints.c.digest).where(*_ITS_FINGERPRINTS).limit(1)
 
 
 class Sessions(UserTable):
@@ -61,7 +65,12 @@ class Sessions(UserTable):
         self._run(_UPDATE_SESSION, session=session.id, **columns)
 
     def forget(self, session: Session) -> None:
-        self.update(session, name=None, rounds=0, last_message=0, summary="", summarised=0)
+        self.update(session, name=None, rounds=0, last_message=0, summary="", summarised=0, title=None)
+
+    def delete_unheard(self, session: Session) -> None:
+        """Leave no row of an empty session, unless it has to know something that it was once told."""
+        if self._run(_ANY_FINGERPRINT, session=session.id).first() is None:
+            self._run(_DELETE_SESSION, session=session.id)
 
 
 # Messages
@@ -130,9 +139,8 @@ _FIRST_MOMENT, _LAST_MOMENT = datetime.min.replace(tzinfo=UTC), datetime.max.rep
 _INSERT = insert(messages)
 _UPDATE = update(messages).where(owned(messages), _c.id == bindparam("message"))
 _DELETE = delete(messages).where(owned(messages), listed(_c.id))
-_HEARD = select(fingerprints.c.digest).where(
-    owned(fingerprints), fingerprints.c.session_id == bindparam("session"), fingerprints.c.digest == bindparam("digest")
-)
+_HEARD = select(fingerprints.c.digest).where(*_ITS_FINGERPRINTS, fingerprints.c.digest == bindparam("digest"))
+_UNHEAR = delete(fingerprints).where(*_ITS_FINGERPRINTS, fingerprints.c.digest == bindparam("digest"))
 _HEAR = insert(fingerprints)
 _PAGE = 1000
 
@@ -157,6 +165,9 @@ class Messages(UserTable):
     def add_fingerprint(self, session: Session, text: str) -> None:
         if not self.has_fingerprint(session, text):
             self._insert(_HEAR, session_id=session.id, digest=digest_number(text))
+
+    def delete_fingerprint(self, session: Session, text: str) -> None:
+        self._run(_UNHEAR, session=session.id, digest=digest_number(text))
 
     def has_fingerprint(self, session: Session, text: str) -> bool:
         """Whether the user ever said this in the session, even if it has been forgotten since."""

@@ -9,6 +9,7 @@ from jiyi.records import Message, Trace
 from jiyi.store.messages import Messages, Session
 from jiyi.store.plans import PlanRow, Plans
 from jiyi.store.schema import messages, plans, sessions, traces
+from jiyi.store.search_data import SEARCHABLE
 from jiyi.store.transaction import UserTable, owned
 
 Position = tuple[int, int]
@@ -20,15 +21,17 @@ _m, _s, _t = messages.c, sessions.c, traces.c
 _MAJOR, _MINOR, _LIMIT = (bindparam(name, type_=BigInteger) for name in ("major", "minor", "limit"))
 _PLACE = tuple_(_MAJOR, _MINOR)
 
-_SESSIONS = (
-    select(_s.last_message, _s.id, _s.name, _s.rounds)
-    .where(owned(sessions), _s.name.is_not(None), tuple_(_s.last_message, _s.id) < _PLACE)
-    .order_by(_s.last_message.desc(), _s.id.desc())
-    .limit(_LIMIT)
+_LAST_SAID = (
+    select(_m.at)
+    .where(owned(messages), _m.session_id == _s.id)
+    .order_by(_m.round.desc(), _m.id.desc())
+    .limit(1)
+    .scalar_subquery()
 )
+_SESSIONS = select(_s.id, _s.name, _s.title, _s.rounds, _LAST_SAID).where(owned(sessions), _s.name.is_not(None))
 _IN_SESSION = (owned(messages), _m.session_id == bindparam("session"))
-_TITLE = select(func.substr(_m.text, 1, _TITLE_CHARACTERS)).where(*_IN_SESSION).order_by(_m.round, _m.id).limit(1)
-_LAST_SAID = select(_m.at).where(*_IN_SESSION).order_by(_m.round.desc(), _m.id.desc()).limit(1)
+_OPENING = select(func.substr(_m.text, 1, _TITLE_CHARACTERS)).where(*_IN_SESSION).order_by(_m.round, _m.id).limit(1)
+_SPOKEN = select(_m.id, _m.text).where(*_IN_SESSION, SEARCHABLE).order_by(_m.round, _m.id)
 _PLACES = select(_m.round, _m.id).where(*_IN_SESSION).limit(_LIMIT)
 _LATER = _PLACES.where(_m.round >= _MAJOR, tuple_(_m.round, _m.id) > _PLACE).order_by(_m.round, _m.id)
 _EARLIER = _PLACES.where(_m.round <= _MAJOR, tuple_(_m.round, _m.id) < _PLACE).order_by(_m.round.desc(), _m.id.desc())
@@ -47,20 +50,30 @@ _SESSION_TRACES = _TRACES.where(_t.session_id == bindparam("session"))
 class SessionEntry:
     id: str
     title: str
-    """How its first message begins."""
+    """The one that it was given, or else how its first message begins."""
     rounds: int
     at: datetime | None
     """The time of its last message."""
 
 
 class Pages(UserTable):
-    def sessions(self, after: Position, limit: int) -> list[tuple[Position, SessionEntry]]:
-        """The most recently active first."""
-        page = []
-        for last, number, name, rounds in self._run(_SESSIONS, major=after[0], minor=after[1], limit=limit).all():
-            title, at = (self._run(statement, session=number).scalar() for statement in (_TITLE, _LAST_SAID))
-            page.append(((last, number), SessionEntry(name, title or "", rounds, at)))
-        return page
+    def sessions(self, after: Position) -> list[tuple[Position, SessionEntry]]:
+        """By the time of the last message, the latest first. A place ends in the session's number.
+
+        Each has only a title that it was given: `opening` costs a query.
+        """
+        placed = (
+            ((max(round(at.timestamp() * 1e6), 0) if at else 0, number), SessionEntry(name, title or "", rounds, at))
+            for number, name, title, rounds, at in self._run(_SESSIONS)
+        )
+        return sorted((pair for pair in placed if pair[0] < after), key=lambda pair: pair[0], reverse=True)
+
+    def opening(self, session: int) -> str:
+        return self._run(_OPENING, session=session).scalar() or ""
+
+    def spoken(self, session: int) -> list[tuple[str, str]]:
+        """The id and the text of each message that a search may find."""
+        return [(f"m{number}", text) for number, text in self._run(_SPOKEN, session=session)]
 
     def messages(
         self, session: Session, after: Position, limit: int, *, newest: bool

@@ -35,6 +35,7 @@ sessions = Table(
     Column("last_message", Id, nullable=False),  # orders sessions by activity, whatever the clock does
     Column("summary", Text, nullable=False),
     Column("summarised", Integer, nullable=False),  # the last round that the summary covers
+    Column("title", Text),  # the user's, or an import's
     Index("sessions_by_key", "user_id", "key", unique=True),
     Index("sessions_by_activity", "last_message"),
     sqlite_autoincrement=True,
@@ -236,7 +237,27 @@ receipts = Table(  # digests of what has been imported. They outlive forgetting,
     metadata,
     Column("user_id", Id, primary_key=True),
     Column("digest", BigInteger, primary_key=True),
+    Column("import_id", Id),  # they go when that import is undone
     sqlite_with_rowid=False,
+)
+
+
+imports = Table(  # how far each import is, and what it has brought
+    "imports",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("user_id", Id, nullable=False),
+    Column("name", Text, nullable=False),  # the file's
+    Column("at", Instant, nullable=False),
+    Column("updated_at", Instant, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("percent", Integer, nullable=False),
+    Column("is_restore", Boolean, nullable=False),
+    Column("report", Json, nullable=False),
+    Column("error", Json),  # in each language
+    Column("brought", Json, nullable=False),
+    Index("imports_by_user", "user_id", "id"),
+    sqlite_autoincrement=True,
 )
 
 

@@ -45,6 +45,9 @@ def receipt(*parts: Any) -> int:
 
 
 class Transfers(UserTable):
+    import_id: int | None = None
+    """The import to which this transaction's receipts belong."""
+
     def has(self, number: int) -> bool:
         return self._run(_HAS, digest=number).first() is not None
 
@@ -52,7 +55,7 @@ class Transfers(UserTable):
         """Keep a receipt. Return whether it is new."""
         if self.has(number):
             return False
-        self._insert(_NOTE, digest=number)
+        self._insert(_NOTE, digest=number, import_id=self.import_id)
         return True
 
     def fact_count(self) -> int:

@@ -14,6 +14,7 @@ from jiyi.store.columns import digest
 from jiyi.store.database import Database, retried
 from jiyi.store.exchanges import Exchanges
 from jiyi.store.facts import Facts
+from jiyi.store.imports import Imports
 from jiyi.store.messages import Messages, Sessions, Traces
 from jiyi.store.pages import Pages, Position
 from jiyi.store.pending import PendingCalls
@@ -74,6 +75,7 @@ class UserRows:
         self.pending_calls = PendingCalls(connection, self.id)
         self.plans = Plans(connection, self.id)
         self.transfers = Transfers(connection, self.id)
+        self.imports = Imports(connection, self.id)
         self.pages = Pages(connection, self.id)
 
     def new_epoch(self) -> None:

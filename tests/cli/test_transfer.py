@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import get_args
@@ -7,7 +8,7 @@ from typing import get_args
 import pytest
 
 from jiyi.cli.transfer import SKIPPED
-from jiyi.formats.batches import Reason
+from jiyi.formats.report import Reason
 from tests.formats.samples import chatgpt, encoded, zipped
 
 
@@ -78,3 +79,17 @@ def test_a_terminal_shows_progress(monkeypatch):
     shown = pexpect.run(f"{sys.executable} -m jiyi import in.zip", timeout=60).decode()
     assert "100%" in shown
     assert "messages 2" in shown
+
+
+def test_a_file_that_yields_no_message_fails(jiyi):
+    code, out, err = jiyi("import", "-", stdin=encoded([chatgpt("")]))
+    assert (code, out, "no message" in err) == (1, "", True)
+
+
+def test_an_import_is_listed_and_undone(jiyi):
+    jiyi("import", str(Path("in.zip").absolute()))
+    assert re.search(r"i1 .* done +2 +1 +in\.zip", jiyi("imports", "list").out)
+    assert "住在郑州" in jiyi("imports", "undo", "i1", "--dry-run").out
+    assert jiyi("imports", "undo", "i1", "--user", "other").code == 1
+    assert json.loads(jiyi("imports", "undo", "i1", "--json").out)["messages"] == 2
+    assert "no imports" in jiyi("imports", "list").err

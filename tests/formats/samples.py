@@ -38,6 +38,34 @@ def claude(*texts):
     return {"chat_messages": messages, "uuid": "c"}
 
 
+def deepseek(*texts):
+    """Each is a text, or a message's fragments by their types."""
+    mapping = {"root": {"id": "root", "parent": None, "children": ["1"], "message": None}}
+    for i, text in enumerate(texts, 1):
+        parts = text if isinstance(text, dict) else {("RESPONSE", "REQUEST")[i % 2]: text}
+        fragments = [{"type": kind, "content": content} for kind, content in parts.items()]
+        message = {"inserted_at": f"2025-06-01T10:00:0{i}+08:00", "fragments": fragments}
+        mapping[str(i)] = {"id": str(i), "parent": str(i - 1) if i > 1 else "root", "message": message}
+    return {"id": "c", "inserted_at": "2025-06-01T10:00:00+08:00", "mapping": mapping}
+
+
+def open_webui(*texts):
+    roles = ("user", "assistant")
+    messages = [
+        {
+            "id": f"m{i}",
+            "parentId": f"m{i - 1}" if i else None,
+            "role": roles[i % 2],
+            "content": text,
+            "timestamp": START + i,
+        }
+        for i, text in enumerate(texts)
+    ]
+    history = {"messages": {one["id"]: one for one in messages}, "currentId": messages[-1]["id"]}
+    chat = {"id": "", "models": ["local"], "history": history, "messages": messages, "timestamp": START * 1000}
+    return {"id": "c", "user_id": "7f3a", "chat": chat, "created_at": START}
+
+
 def langchain(*texts):
     return [{"type": ("human", "ai")[i % 2], "data": {"content": text}} for i, text in enumerate(texts)]
 
@@ -49,6 +77,8 @@ def tutorial(*texts):
 CONVERSATIONS = {
     "chatgpt": lambda *texts: [chatgpt(*texts)],
     "claude": lambda *texts: [claude(*texts)],
+    "deepseek": lambda *texts: [deepseek(*texts)],
+    "open_webui": lambda *texts: [open_webui(*texts)],
     "langchain": langchain,
     "chat_history": tutorial,
 }

@@ -25,6 +25,8 @@ UNKNOWN = {
     "GeoJSON": {"type": "Feature", "geometry": None, "properties": {"name": "Minster", "city": "York"}},
     "laptops": [{"id": 1, "name": "Air", "memory": "16 GB", "price": 999}],
     "servers": {"data": [{"id": "a", "user_id": "ann", "memory": "4 GB", "cpus": 2}]},
+    "servers that were found": {"results": [{"id": "a", "memory": "512Mi", "cpus": 2}]},
+    "another program's history": {"history": {"messages": {"1": {"role": "user", "content": "hi"}}}},
     "sizes": [{"id": "a", "memory": 512}],
     "a page's blocks": [{"type": "heading", "content": "Welcome"}, {"type": "image", "data": {"content": "a.png"}}],
     "widgets": {"toolbar": [{"role": "button", "content": "Save"}]},

@@ -35,6 +35,9 @@ def test_every_route_that_takes_a_space_needs_its_grant_and_no_other_route_ignor
         "/api/documents": {"name": "new", "text": "New"},
         "/api/review": {"dry_run": True},
         "/api/import": said("Imported"),
+        "/api/imports/{id}/undo": {"dry_run": True},
+        "/api/sessions": {"session": "handbook.md", "title": "Handbook"},
+        "/api/sessions/search": {"query": "hotel"},
     }
     clients = [
         served.client(key_for(served, **grant)) for grant in ({"other": "write"}, {"team": "read"}, {"team": "write"})
@@ -44,11 +47,11 @@ def test_every_route_that_takes_a_space_needs_its_grant_and_no_other_route_ignor
     for path, methods in ok(served.admin.get("/openapi.json"))["paths"].items():
         for method, operation in methods.items():
             names = {one["name"] for one in operation.get("parameters", ())}
-            url = path.format(id=message if "messages" in path else fact) if "{id}" in path else path
+            url = path.replace("{id}", message if "messages" in path else "i1" if "imports" in path else fact)
             body = None if method == "get" else bodies.get(path, {})
             if "space" in names:
                 covered.add(path)
-                reads = method == "get" or path in ("/api/search", "/api/context")
+                reads = method == "get" or path in ("/api/search", "/api/sessions/search", "/api/context")
                 statuses = [client.request(method, url, params=TEAM, json=body).status_code for client in clients]
                 assert statuses == [403, 200 if reads else 403, 200], (method, path)
             elif "user" in names:

@@ -8,6 +8,7 @@ from jiyi.memory.files.scrubbing import Erased
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.selection import Holdings, Selection
 from jiyi.memory.forgetting.sweep import Outcome, carry_out, changes_nothing, outcome_of
+from jiyi.memory.forgetting.undoing import Undoing
 from jiyi.memory.services import Handle, Services
 from jiyi.store import Owner, UserRows
 from jiyi.store.database import retried
@@ -59,7 +60,8 @@ def _catch_up(handle: Handle) -> None:
 
 def _erasure(rows: UserRows, choose: Choose) -> Erasure:
     held = Holdings(rows)
-    return Erasure(held, choose(held))
+    chosen = choose(held)
+    return (Undoing if chosen.undone else Erasure)(held, chosen)
 
 
 def _state(rows: UserRows) -> object:

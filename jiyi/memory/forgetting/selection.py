@@ -1,7 +1,7 @@
 """What has been named for erasure, and the user's memory that it is chosen from."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, partial
@@ -16,6 +16,7 @@ from jiyi.memory.filters import Filter
 from jiyi.memory.forgetting.requests import ForgetRequest, proposed_subject, read_subject
 from jiyi.records import Fact, Message
 from jiyi.store import UserRows
+from jiyi.store.imports import ImportRow
 from jiyi.store.messages import message_number
 from jiyi.text import fold, mentions
 from jiyi.text.catalogue import Phrase
@@ -44,6 +45,8 @@ class Selection:
     """The id of the stored message that asked for this. It may name what goes."""
     matching: Filter | None = None
     """The messages that meet it go, and so do the facts that came from them."""
+    undone: ImportRow | None = None
+    """An import, of which all goes that it brought."""
 
 
 class Holdings:
@@ -72,6 +75,12 @@ class Holdings:
     def said(self) -> list[Message]:
         """What people said, the oldest first."""
         return sorted((message for message in self.messages.values() if message.role == "user"), key=moment)
+
+    def without(self, ids: Container[str]) -> "Holdings":
+        """The same, less those messages."""
+        rest = Holdings(self.rows)
+        rest.messages = {id: message for id, message in self.messages.items() if id not in ids}
+        return rest
 
     def holding(self, words: Redactor) -> list[Message]:
         """The messages that may hold those words, the oldest first. Many facts are looked for in one erasure."""

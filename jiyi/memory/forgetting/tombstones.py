@@ -10,6 +10,7 @@ from jiyi.text import fold, mentions
 from jiyi.text.redaction import Redactor
 
 _EVERYTHING, _SESSION, _VALUE = "everything\0", "session\0", "value\0"
+_ROUND = "round\0{0.round}\0{0.session}"
 
 
 def lost_since(context: Context, question: Message, rows: UserRows, session: Session) -> Redactor:
@@ -27,7 +28,13 @@ def lost_since(context: Context, question: Message, rows: UserRows, session: Ses
 def tombstones(erasure: Erasure) -> list[str]:
     """By the digests of these, `forgotten_since` learns what another process has erased."""
     marks = [_EVERYTHING] * erasure.selection.everything + [_SESSION + name for name in erasure.sessions]
+    marks += [_ROUND.format(message) for message in erasure.touched if message.session not in erasure.sessions]
     return marks + [_VALUE + fold(value) for value in erasure.values.values]
+
+
+def has_lost_part(rows: UserRows, message: Message) -> bool:
+    """Whether anything has been forgotten from this message's round."""
+    return bool(rows.epoch) and rows.tombstones.holds(_ROUND.format(message))
 
 
 def forgotten_since(rows: UserRows, session: str, said: Sequence[Message]) -> Redactor | None:

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, HTTPException, Query
 
 from jiyi import browsing
-from jiyi.browsing import Page, SourcedHit, SourcedTrace
-from jiyi.memory import UserMemory
+from jiyi.browsing import FoundSession, Page, SourcedHit, SourcedTrace
+from jiyi.memory import UserMemory, titles
 from jiyi.memory.checks import text_of
 from jiyi.memory.facts import with_versions
 from jiyi.memory.review import Reviewer, review_all
@@ -67,9 +67,32 @@ def count_changes(user: Readable) -> Changes:
 
 
 @router.get("/sessions")
-def list_sessions(user: Readable, only: Only, cursor: Cursor = None, limit: Limit = PAGE) -> Page[SessionEntry]:
-    """The most recently active first."""
-    return browsing.sessions(user, cursor, limit, only)
+def list_sessions(
+    user: Readable,
+    only: Only,
+    session: Annotated[str | None, Query(min_length=1, description="List only this one.")] = None,
+    cursor: Cursor = None,
+    limit: Limit = PAGE,
+) -> Page[SessionEntry]:
+    """By the time of the last message, the latest first."""
+    return browsing.sessions(user, cursor, limit, only, name=session)
+
+
+@router.post("/sessions/search")
+def search_sessions(
+    user: Readable, body: bodies.Words, cursor: Cursor = None, limit: Limit = PAGE
+) -> Page[FoundSession]:
+    """Those that hold every word of `query`, in their title or their messages. A part of a word counts."""
+    return browsing.find_sessions(user, body.query, cursor, limit)
+
+
+@router.patch("/sessions")
+def rename_session(user: Writable, body: bodies.Title) -> SessionEntry:
+    """Give a session a title. With an empty one, it goes by its first message again."""
+    if titles.rename(handle_of(user), body.session, body.title):
+        for entry in browsing.sessions(user, None, 1, name=body.session).items:
+            return entry
+    raise HTTPException(404, Phrase("This user has no session with that id."))
 
 
 @router.get("/messages")

@@ -9,14 +9,20 @@ from typing import IO, Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
 
-from jiyi import formats
+from jiyi import browsing, formats
+from jiyi.browsing import Page
 from jiyi.errors import InputError
+from jiyi.formats import history
 from jiyi.formats.sources import CHUNK
 from jiyi.memory import UserMemory
+from jiyi.memory.user import handle_of
+from jiyi.records import Forgotten
+from jiyi.server import bodies
 from jiyi.server.gate import Caller
-from jiyi.server.state import Readable, Shared, Who, Writable
-from jiyi.server.wire import Json, explained
+from jiyi.server.state import PAGE, Cursor, Limit, Readable, Shared, Who, Writable
+from jiyi.server.wire import Json, client_language, explained
 from jiyi.text.catalogue import Phrase, system_reason
 
 router = APIRouter(tags=["import and export"])
@@ -30,6 +36,7 @@ class Imported(BaseModel):
     skipped: dict[str, int]
     masked: int
     split: int
+    restorable: int | None = None
     note: str | None = None
 
 
@@ -41,6 +48,7 @@ async def import_file(
     user: Writable,
     everyone: Annotated[bool, Query(description="Let the file say whose each part is. Admin only.")] = False,
     restore: Annotated[bool, Query(description="Also bring back what was forgotten. For a jiyi export only.")] = False,
+    file_name: Annotated[str, Query(max_length=1000, description="What to call it in the list of imports.")] = "",
 ) -> Any:
     """The body is the file itself, JSON or ZIP. An error's `report` tells what was stored before it."""
     name = _whose(request, caller, user, everyone)
@@ -48,18 +56,37 @@ async def import_file(
         raise HTTPException(415, Phrase("Send the file itself as the body, not a form: curl --data-binary @FILE."))
     async with state.one_transfer(name):
         with _disk(), TemporaryFile() as file:
-            async for chunk in request.stream():
-                await asyncio.to_thread(file.write, chunk)
+            try:
+                async for chunk in request.stream():
+                    await asyncio.to_thread(file.write, chunk)
+            except ClientDisconnect:
+                if name is not None:
+                    await asyncio.to_thread(_note_broken_upload, user, file_name)
+                raise
             file.seek(0)
             try:
                 async with state.transfers:
+                    if name is not None:
+                        await asyncio.to_thread(_enrol, user)
                     report = await asyncio.to_thread(
-                        formats.import_file, state.memory, file, restore=restore, **_naming(user, name)
+                        formats.import_file, state.memory, file, restore=restore, name=file_name, **_naming(user, name)
                     )
             except formats.ImportStoppedError as error:
                 status, body = explained(error)
                 return Json(body | {"report": error.report.as_json()}, status)
     return report.as_json()
+
+
+@router.get("/imports")
+def list_imports(user: Readable, cursor: Cursor = None, limit: Limit = PAGE) -> Page[history.ImportEntry]:
+    """The user's imports, the newest first, each with its progress or its report. One goes on if its client leaves."""
+    return browsing.imports(user, cursor, limit, client_language.get())
+
+
+@router.post("/imports/{id}/undo")
+def undo_import(user: Writable, id: str, body: bodies.Undoing) -> Forgotten:
+    """Erase what an import brought, and nothing else; or see what would go. The file can then be imported again."""
+    return history.undo(user, id, dry_run=body.dry_run)
 
 
 @router.get("/export", response_model=dict[str, Any])
@@ -96,6 +123,20 @@ def _whose(request: Request, caller: Caller, user: UserMemory, everyone: bool) -
 
 def _naming(user: UserMemory, name: str | None) -> dict[str, Any]:
     return {"space" if user.is_space else "user": name}
+
+
+def _enrol(user: UserMemory) -> None:
+    """Put a new user in the store, so that their first import is listed from its start, and even if it fails."""
+    if not handle_of(user).store.read_retrying(lambda rows: rows.id):
+        handle_of(user).store.write_retrying(lambda _: None)
+
+
+def _note_broken_upload(user: UserMemory, file_name: str) -> None:
+    """So that a page which was reloaded meanwhile can say why nothing came of the file."""
+    _enrol(user)
+    log = history.Log(handle_of(user).services, handle_of(user).owner, file_name, formats.Report(), restore=False)
+    log.begin()
+    log.end(Phrase("The upload broke off, and nothing was imported. Send the file again."))
 
 
 @contextmanager
