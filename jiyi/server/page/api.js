@@ -54,7 +54,7 @@ async function request(method, path, { query, body, signal } = {}) {
 }
 
 export const get = async (path, query) => reaching((await request("GET", path, { query })).json());
-export const post = async (path, body) => reaching((await request("POST", path, { body })).json());
+export const post = async (path, body, query) => reaching((await request("POST", path, { body, query })).json());
 export const patch = async (path, body) => reaching((await request("PATCH", path, { body })).json());
 export const download = async (path, query) => reaching((await request("GET", path, { query })).blob());
 

@@ -1,19 +1,23 @@
 // Import, by dropping or choosing files, and export.
 
 import { Failure, download, faultOf, upload } from "../api.js";
-import { byId, h, show } from "../dom.js";
-import { icon } from "../icons.js";
-import { faultText, named, t, words } from "../language.js";
+import { byId, h } from "../dom.js";
+import { faultText, t, words } from "../language.js";
 import { refresh } from "../refresh.js";
-import { go, link } from "../route.js";
-import { toast } from "../shell/dialog.js";
+import { go } from "../route.js";
+import { openDialog, toast } from "../shell/dialog.js";
 import { emit, on, state } from "../state.js";
 import { forgetEverything } from "./actions.js";
+import { drawImports, importAfter, loadImports, newestImport, startImports } from "./imports.js";
 
-const FORMATS = { chatgpt: "ChatGPT", claude: "Claude", langchain: "LangChain" };
 const RELEASE_MS = 60_000;
+const LOOK_MS = 400;
+const LONG_UPLOAD = 2 ** 24;
 
-let imports = [];
+/** The exports that hold forgotten things, by their imports' ids, so that restoring one need not ask for it again. */
+const restorable = new Map();
+
+let uploads = [];
 let made = 0;
 
 const everyone = () => byId("everyone").checked;
@@ -26,8 +30,15 @@ export function startTransfer() {
   });
   byId("export").addEventListener("click", exportMemory);
   byId("forget-everything").addEventListener("click", forgetEverything);
-  on("erased", () => (imports = imports.filter((one) => !one.ended))); // A file's name can hold what was erased.
-  on("left", () => ([imports, byId("everyone").checked] = [[], false]));
+  on("erased", () => (uploads = uploads.filter((one) => one.status === "running"))); // A name can hold what went.
+  on("left", () => {
+    [uploads, byId("everyone").checked] = [[], false];
+    restorable.clear();
+  });
+  // Once a file has arrived, its import goes on without the page. Until then, leaving wastes a long upload.
+  const isSending = (one) => one.status === "running" && one.size * (1 - one.progress) > LONG_UPLOAD;
+  addEventListener("beforeunload", (event) => uploads.some(isSending) && event.preventDefault());
+  startImports();
   acceptDrops();
 }
 
@@ -52,26 +63,59 @@ function acceptDrops() {
   });
 }
 
-async function importFiles(files) {
+async function importFiles(files, query = { everyone: everyone() }) {
   const { user } = state;
-  const query = { everyone: everyone() };
-  const entries = files.map((file) => ({ key: ++made, name: file.name, sent: 0 }));
-  imports.unshift(...entries);
+  const entries = files.map(({ name, size }) => ({ key: ++made, name, size, status: "running", progress: 0 }));
+  uploads.unshift(...entries);
   emit("change");
   for (const [at, entry] of entries.entries()) {
-    try {
-      await check(files[at]);
-      if (user !== state.user) return; // The rest would go to whoever has been picked since.
-      entry.report = await upload("import", query, files[at], (sent) => {
-        entry.sent = sent;
-        drawTransfer();
-      });
-    } catch (error) {
-      Object.assign(entry, { fault: faultOf(error), report: error.report });
-    }
-    entry.ended = true;
+    await loadImports();
+    if (user !== state.user) return; // The rest would go to whoever has been picked since.
+    await send(files[at], query, entry, user);
+    await loadImports();
+    const recorded = user === state.user && importAfter(entry.after);
+    if (recorded) uploads = uploads.filter((one) => one !== entry);
+    if (recorded?.report?.restorable) restorable.set(recorded.id, files[at]);
+    entry.status = entry.fault ? "failed" : "done";
     await refresh();
   }
+}
+
+/** An import for everyone has a record for each user, and none of the whole, so its own report stays on show. */
+async function send(file, query, entry, user) {
+  try {
+    await check(file);
+    if (user !== state.user) return;
+    entry.after = query.everyone ? Infinity : newestImport();
+    entry.report = await upload("import", { ...query, file_name: file.name }, file, (progress) => {
+      entry.progress = progress;
+      drawTransfer();
+      if (progress === 1 && !query.everyone) awaitRecord(entry);
+    });
+  } catch (error) {
+    Object.assign(entry, { fault: faultOf(error), report: error.report });
+  }
+}
+
+/** From then on, the server tells the progress. */
+async function awaitRecord(entry) {
+  while (uploads.includes(entry) && entry.status === "running" && !importAfter(entry.after)) {
+    await loadImports();
+    await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+  }
+}
+
+/** An import alone never brings back what was forgotten. The user must say so, for one file. */
+function restore({ id, name }) {
+  const file = restorable.get(id);
+  const importing = (files) => importFiles(files, { restore: true });
+  const chooser = h("input", { type: "file", onchange: () => importing([...chooser.files]) });
+  openDialog({
+    title: t("import.restore.ask"),
+    content: [name ? words("blockquote", name) : null, h("p.quiet", {}, t("import.restore.help"))],
+    action: t(file ? "import.restore" : "import.restore.choose"),
+    submit: () => void (file ? importing([file]) : chooser.click()),
+  });
 }
 
 /** Either fault would break the upload off, and look like the network's. */
@@ -102,42 +146,6 @@ async function exportMemory() {
 export function drawTransfer() {
   byId("everyone-row").hidden = !state.me?.admin;
   byId("everything-help").textContent = state.user ? t("forget.everything.of", { user: state.user.id }) : "";
-  show(
-    byId("reports"),
-    imports.map((entry) => [entry.key, importOf, entry]),
-  );
-}
-
-function importOf({ name, sent, ended, report, fault }) {
-  const outcome = fault ? "failed" : ended ? "done" : "running";
-  const added = report && Object.values(report.added).some(Boolean);
-  return h(
-    "div.report",
-    {},
-    h("h3", {}, h(`span.state.${outcome}`, {}, icon(outcome)), words("span", name)),
-    !ended && h("progress", { value: sent < 1 && sent, "aria-label": t("import.working") }),
-    fault && h("p.fault", {}, faultText(fault)),
-    fault && added && h("p", {}, t("import.partly")),
-    (fault ? added : report) && reportOf(report),
-    added && h("p", {}, h("a", { href: link({ view: "memory" }) }, t("import.see"))),
-  );
-}
-
-function reportOf({ formats, added, skipped, masked, split }) {
-  const figures = Object.entries(added).filter(([kind, n]) => n || kind === "messages" || kind === "facts");
-  const figure = ([kind, n]) => h("li", {}, h("b", {}, n.toLocaleString()), " ", t(`added.${kind}`, { n }));
-  const names = formats.map((format) => FORMATS[format] ?? format).join(", ");
-  return [
-    h("p.quiet", {}, names ? t("import.from", { names }) : t("import.empty")),
-    h("ul.figures", {}, figures.map(figure)),
-    h(
-      "ul.quiet",
-      {},
-      masked > 0 && h("li", {}, t("import.masked", { n: masked })),
-      split > 0 && h("li", {}, t("import.split", { n: split })),
-      Object.entries(skipped).map(([reason, n]) =>
-        h("li", {}, t("import.skipped", { n, why: named("skipped", reason) })),
-      ),
-    ),
-  ];
+  const unrecorded = uploads.filter((one) => !(one.status === "running" && importAfter(one.after)));
+  drawImports(unrecorded, restore);
 }

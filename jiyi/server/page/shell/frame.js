@@ -7,6 +7,7 @@ import { forgetSession } from "../memory/actions.js";
 import { refresh } from "../refresh.js";
 import { readRoute } from "../route.js";
 import { blank, emit, on, state } from "../state.js";
+import { entryOf } from "./sessions.js";
 
 const STARTS = { chat: "draft", memory: "query", data: "choose" };
 const TITLE_CHARACTERS = 80;
@@ -70,7 +71,7 @@ function title() {
   const { view, session } = state.route;
   if (view !== "chat") return view ? t(view) : "";
   if (!state.thread) return "";
-  const listed = state.sessions?.items.find((entry) => entry.id === session);
+  const listed = entryOf(session);
   if (listed?.title) return [...listed.title].length < TITLE_CHARACTERS ? listed.title : `${listed.title}…`;
   return state.thread.rounds.length ? session : t("chat.new");
 }

@@ -2,11 +2,11 @@
 
 import { byId, h, show } from "../dom.js";
 import { icon } from "../icons.js";
-import { dated, t, words } from "../language.js";
-import { moreSessions } from "../refresh.js";
+import { t, words } from "../language.js";
 import { link } from "../route.js";
 import { load, save } from "../saved.js";
 import { emit, state } from "../state.js";
+import { drawSessions, startSessions } from "./sessions.js";
 import { pickUser } from "./users.js";
 
 const THEMES = ["auto", "light", "dark"];
@@ -14,6 +14,7 @@ const THEMES = ["auto", "light", "dark"];
 let theme = THEMES.includes(load("theme")) ? load("theme") : "auto";
 
 export function startSide() {
+  startSessions();
   document.documentElement.dataset.theme = theme;
   byId("theme").addEventListener("click", () => {
     document.documentElement.dataset.theme = theme = THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length];
@@ -23,18 +24,14 @@ export function startSide() {
 }
 
 export function drawSide() {
-  const { route, sessions, facts, user, me } = state;
+  const { route, facts, user, me } = state;
   const count = facts?.filter((fact) => !fact.until).length;
   show(byId("places"), [
     ["chat", place, "chat", "plus", t(user?.guest ? "chat" : "chat.new"), false],
     ["memory", place, "memory", "memory", t("memory"), route.view === "memory", count],
     ["data", place, "data", "transfer", t("data"), route.view === "data"],
   ]);
-  show(byId("sessions"), [
-    ...(sessions?.items ?? []).map((entry) => [`session ${entry.id}`, session, entry, entry.id === route.session]),
-    sessions?.items.length === 0 && ["none", () => h("li.quiet.small", {}, t("sessions.none"))],
-    sessions?.more && ["more", () => h("li", {}, h("button.plain", { onclick: moreSessions }, t("more")))],
-  ]);
+  drawSessions();
   show(byId("who"), [me && ["who", who, user, me.admin]]);
   show(byId("theme"), [[theme, icon, theme]]);
   byId("theme").setAttribute("aria-label", (byId("theme").title = t(`theme.${theme}`)));
@@ -47,18 +44,6 @@ const place = (view, sign, name, isCurrent, count) =>
     icon(sign),
     h("span.grow", {}, name),
     count > 0 && h("span.aside", {}, count),
-  );
-
-const session = ({ id, title, at }, isCurrent) =>
-  h(
-    "li",
-    {},
-    h(
-      "a.row",
-      { href: link({ session: id }), "aria-current": isCurrent && "page" },
-      words("span.grow", title || id),
-      at && h("span.aside", {}, dated(at)),
-    ),
   );
 
 function who(user, isAdmin) {
