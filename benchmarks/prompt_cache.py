@@ -41,7 +41,7 @@ class Recorder(BaseChatModel):
 
     def _generate(self, messages: list[BaseMessage], *_: Any, **__: Any) -> ChatResult:
         count = len(self.requests)
-        if "<recalled" in messages[-1].text:
+        if not messages[-1].text.startswith("{"):  # Background work is asked for in JSON.
             self.requests.append(self.tools + json.dumps(convert_to_openai_messages(messages)))
             text = f"Answer {count} is about {_TOPICS[count % len(_TOPICS)]}. " + "More is said. " * (self.words // 3)
         else:

@@ -126,7 +126,7 @@ class WindowlessRun(HostedRun):
             system, messages = messages[0], messages[1:]
         at = next((at for at, one in enumerate(messages) if one is parts.question), None)
         at = next((at for at, one in enumerate(messages) if is_inserted(one)), 0) if at is None else at
-        own = self._as_accepted(context.recalled_block if context.recalled or context.carried else "", messages[at:])
+        own = self._as_accepted(context.recalled_block, messages[at:])
         earlier = map(prompt.without_thinking, messages[:at])  # It followed other recalled lines.
         return request.override(system_message=prompt.system_message([system], context), messages=[*earlier, *own])
 

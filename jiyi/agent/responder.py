@@ -19,6 +19,7 @@ from jiyi.agent.tool_loop import AgentTools
 from jiyi.errors import InputError
 from jiyi.memory import confirmations
 from jiyi.memory.checks import checked_id
+from jiyi.memory.memory import services_of
 from jiyi.memory.question import Question, read_question
 from jiyi.memory.services import Handle
 from jiyi.memory.turn import Turn
@@ -45,8 +46,9 @@ class Responder:
         self.toolbox = Toolbox(middleware.memory, tools, middleware.tools, middleware.budget)
         runnable = self.toolbox.for_graph()
         guard = ModelGuard(model, runnable)
-        self.writer = guard.writer
-        self.plans = PlanKit(self.toolbox, middleware.memory.settings, self.writer, name_of(model), system_prompt)
+        self.writer = services_of(middleware.memory).writer or guard.writer
+        """For background work."""
+        self.plans = PlanKit(self.toolbox, middleware.memory.settings, guard.writer, name_of(model), system_prompt)
         layers = [middleware, AgentTools(guard)]
         self._graph = create_agent(model, runnable, system_prompt=system_prompt, middleware=layers)
 

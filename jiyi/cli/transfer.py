@@ -80,6 +80,8 @@ def import_(
             terminal.say_json(report.as_json())
         else:
             terminal.say("\n".join(map(localized, _lines(report))))
+            if report.added["messages"] and not memory.settings.offline:
+                terminal.note(Phrase("No model has read these messages for facts. `jiyi memory review` has it do so."))
 
 
 imports = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List a user's imports, and undo one.")

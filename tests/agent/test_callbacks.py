@@ -1,14 +1,16 @@
 """`config=`: a caller's callbacks see all that a turn leads to."""
 
 import asyncio
+from itertools import repeat
 
 import pytest
 from langchain.agents import create_agent
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 
-from jiyi import Agent, JiyiError, MemoryMiddleware
+from jiyi import Agent, JiyiError, Memory, MemoryMiddleware
 from tests.loopback.model import call
 from tests.plans.jobs import JOB, Desk, plan, step
 
@@ -77,6 +79,19 @@ def test_the_background_call_has_the_callers_config_and_is_not_streamed(model, a
         memory.flush()
     assert calls.seen == [(False, True, "desk")] * 6 + [(True, True, "desk")]
     assert shown == "OK." * 6 and not model.background_calls[0].get("stream")
+
+
+@pytest.mark.parametrize("way", ["ask", "middleware"])
+def test_a_memorys_own_model_is_called_under_the_callers_config_too(model, tmp_path, way):
+    calls, cheap = Calls(), GenericFakeChatModel(messages=repeat('{"facts": []}'))
+    config = {"callbacks": [calls], "tags": ["mine"], "configurable": {"user_id": "u"}}
+    with Memory(tmp_path / "own", model=cheap) as memory:
+        agent = Agent(memory)
+        graph = create_agent(agent.model, [], middleware=[MemoryMiddleware(memory)])
+        for text in (f"I finished chapter {number} today." for number in range(6)):
+            agent.ask(text, config=config) if way == "ask" else graph.invoke({"messages": text}, config)
+            memory.flush()
+    assert calls.seen.count((True, True, None)) == 1 and not model.background_calls
 
 
 def test_a_confirmed_call_is_seen_too(model, memory):

@@ -44,8 +44,8 @@ class Reviewer:
 
     @classmethod
     def of(cls, handle: Handle, writer: Writer | None = None, *, with_facts: bool = True) -> "Reviewer | None":
-        """The memory's own model if it has one, else the `writer` that answers the turn."""
-        writer = handle.services.writer or writer
+        """The `writer` that a turn has brought, or else the memory's own model."""
+        writer = writer or handle.services.writer
         return cls(handle, writer, with_facts) if writer else None
 
 
