@@ -171,10 +171,12 @@ def traces(user: UserMemory, session: str | None, cursor: str | None, limit: int
         return Page([_sourced_trace(rows, known, trace) for trace in with_texts(rows, page.items)], page.next)
 
 
-def plans(user: UserMemory, cursor: str | None, limit: int) -> Page[Plan]:
+def plans(user: UserMemory, session: str | None, cursor: str | None, limit: int) -> Page[Plan]:
     """The newest first."""
+    place = _place(cursor, LAST)
     with handle_of(user).read() as rows:
-        page = _page(rows.pages.plans(_place(cursor, LAST), limit + 1), limit)
+        found = None if session is None else rows.sessions.find(checked_id(session, "session"))
+        page = _page([] if session and not found else rows.pages.plans(found, place, limit + 1), limit)
     return Page([as_it_stands(handle_of(user), row) for row in page.items], page.next)
 
 
@@ -184,6 +186,13 @@ def pending(user: UserMemory, session: str) -> list[ToolCall]:
     with handle_of(user).read() as rows:
         calls = confirmations.waiting(rows, checked_id(session, "session"))
     return [confirmations.as_call(call) for call in calls if now < call.until]
+
+
+def started(user: UserMemory, session: str) -> list[ToolCall]:
+    """The calls that have had their yes, and that no answer has told of yet."""
+    with handle_of(user).read() as rows:
+        calls = confirmations.in_session(rows, checked_id(session, "session"))
+    return [replace(confirmations.as_call(call), result=call.result) for call in calls if call.started]
 
 
 def sourced(user: UserMemory, hits: Sequence[Hit]) -> list[SourcedHit]:

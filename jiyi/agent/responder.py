@@ -119,9 +119,9 @@ class Responder:
         consent = settle(self.toolbox.confirmations, turn.question) if may_be_waiting else Consent(turn.language)
         if consent.warning:
             turn.warn(consent.warning)
-        caller = Caller(listener.event, lambda: listener.abandoned) if listener else Caller()
+        caller = Caller(listener.event, lambda: listener.abandoned, stop=listener.stop) if listener else Caller()
         tools = ToolUse(self.toolbox, turn, consent, caller)
-        awaiting = Caller(caller.announce, lambda: caller.has_left() or abandoned(), loop)
+        awaiting = Caller(caller.announce, lambda: caller.has_left() or abandoned(), loop, caller.stop)
         return AgentRun(turn, tools, advance(self.plans, turn, tools, awaiting, planning))
 
     # The three kinds of message that begin one.

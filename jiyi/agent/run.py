@@ -1,7 +1,8 @@
 """A turn inside a LangChain graph: each prompt gets the memory, and each model call goes into the trace."""
 
+import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -27,6 +28,10 @@ _CUT = Phrase("The message or a tool's result was too long for the model, which 
 _LEAST_MEMORY = 500
 """Tokens that a shrunken prompt still has for the name and the safety facts."""
 _LEAST_OWN = 200
+
+
+class Stopped(BaseException):
+    """Ends a turn that was stopped before it had done anything. It is no failure, so nothing may handle it as one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,6 +199,25 @@ class AgentRun(Run):
         language = progress.plan.language if progress.plan else consent.language
         results = progress.findings or findings(calls_made(steps))
         return own_step(Phrase("This was run, but the model then failed:\n{results}", results=results).into(language))
+
+    async def unless_stopped(self, call: Coroutine[Any, Any, ModelResponse[Any]]) -> ModelResponse[Any] | None:
+        """The model's response, or None as soon as the user stops the turn."""
+        if (stop := self.tools.caller.stop) is None:
+            return await call
+        answering = asyncio.create_task(call)
+        try:
+            if not stop.done():
+                await asyncio.wait([answering, stop], return_when=asyncio.FIRST_COMPLETED)
+            return None if stop.done() else answering.result()
+        finally:
+            answering.cancel()
+
+    def stopped(self, steps: Sequence[AnyMessage]) -> AIMessage:
+        """What has run is stored as the answer, so that neither the user nor the model takes it for undone."""
+        if not (results := self._progress.findings or findings(calls_made(steps))):
+            raise Stopped
+        told = Phrase("You stopped me, but this had already run:\n{results}", results=results)
+        return own_step(told.into(self.turn.language))
 
     def to_answer(self, messages: Sequence[AnyMessage]) -> AgentAnswer:
         """The graph's last messages, as the turn takes them."""

@@ -37,6 +37,8 @@ class Listener(BaseCallbackHandler):
         self._filter = ReasoningFilter()
         self._said = self._gap = ""
         self.abandoned = False
+        self.stop: asyncio.Future[None] | None = None
+        """See `Caller.stop`."""
 
     def on_chat_model_start(self, *_: Any, run_id: UUID, metadata: dict[str, Any] | None = None, **__: Any) -> None:
         self._check()

@@ -116,7 +116,8 @@ class AgentTools(ToolLoop):
         is_slow = run.tools.box.picker  # It may embed the question.
         sent = await asyncio.to_thread(_with_picked_tools, request) if is_slow else _with_picked_tools(request)
         try:
-            return next_step(messages, await self._model.awrap_model_call(sent, handler))
+            response = await run.unless_stopped(self._model.awrap_model_call(sent, handler))
+            return next_step(messages, response or ModelResponse([run.stopped(steps_of(messages))]))
         except ModelError as error:
             return ModelResponse([run.despite(error, steps_of(messages))])
 

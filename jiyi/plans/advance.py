@@ -253,8 +253,9 @@ class _Work:
     def _carry_out(self, task: Task, approved: dict[str, dict[str, Any]] | None = None) -> Progress:
         self._language = task.plan.language
         if task.plan.status not in ("asking", "done", "cancelled"):
-            planner, has_left = self._maker.planner(task.plan.goal.request), self._caller.has_left
-            means = Means(self._kit.guard, planner, self._call, self._hold, approved or {}, self._announce, has_left)
+            planner = self._maker.planner(task.plan.goal.request)
+            means = Means(self._kit.guard, planner, self._call, self._hold, approved or {}, self._announce)
+            means = replace(means, abandoned=self._caller.has_left, stopped=self._caller.has_stopped)
             execution = Execution(task, means, self._asked.id)
             execution.run()
             for warning in execution.warnings:
@@ -316,7 +317,7 @@ class _Work:
         if remark == "forgotten":
             return Progress(answer=_REMARKS[remark].into(self._language))
         self._saw(plan)
-        if remark is None or remark == "cancelled":
+        if remark is None or remark in ("cancelled", "stopped"):
             after = Phrase('Say "continue" to go on with it.').into(self._language) * (plan.status in _RESUMABLE)
         else:
             after = _REMARKS[remark].into(self._language)

@@ -42,6 +42,8 @@ class Means:
     """The arguments to which the user has said yes, by step."""
     watch: Callable[[Plan], object] = lambda _: None
     abandoned: Callable[[], bool] = lambda: False
+    stopped: Callable[[], bool] = lambda: False
+    """Whether the user wants no further step. Those that run are waited for, and their results stored."""
 
 
 class Execution:
@@ -77,6 +79,8 @@ class Execution:
     def _run_ready(self) -> bool:
         """Return whether the plan may go on."""
         while not self._means.abandoned():
+            if self._means.stopped():
+                self._task.stop = self._task.stop or "stopped"
             ready = [step for step in self._tree.ready() if not self._is_once(step) or step.id in self._means.approved]
             if ready and not self._task.stop and len(self._running) < MOST_AT_ONCE:
                 self._start(ready[0])

@@ -141,7 +141,7 @@ def as_it_stands(handle: Handle, row: PlanRow) -> Plan:
 
 # A plan in the hands of one run, which alone may start its steps and write it.
 
-Stop = Literal["cancelled", "forgotten", "taken", "cut_off"]
+Stop = Literal["cancelled", "forgotten", "taken", "cut_off", "stopped"]
 
 
 class Task:

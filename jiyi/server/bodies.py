@@ -136,7 +136,11 @@ class Confirmation(TurnBody):
 class Chat(TurnBody):
     text: Text
     incognito: bool = Field(default=False, description="Read the memory, and add nothing to it.")
-    stoppable: bool = Field(default=False, description="Closing the stream stops the turn, and leaves it unanswered.")
+    stoppable: bool = Field(
+        default=False,
+        description="Closing the stream stops the turn. It is left unanswered, unless a tool or a plan has begun:"
+        " a call that runs is let finish, and what ran is stored.",
+    )
     calls: list[Id] | None = Field(
         default=None, description="The ids of the waiting calls that the user can see. A yes approves no other."
     )

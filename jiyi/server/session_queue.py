@@ -58,6 +58,10 @@ class SessionQueue:
             if not queue.length:
                 del self._queues[owner, session]
 
+    def is_busy(self, owner: Owner, session: str) -> bool:
+        """Whether any process has a turn of the session under way. It blocks."""
+        return self._table.is_busy(owner, session, datetime.now(UTC))
+
     async def keep(self) -> None:
         """Renew this process's entries for as long as it runs."""
         with suppress(StoreError):

@@ -43,6 +43,7 @@ _TRACES = (
     .limit(_LIMIT)
 )
 _PLANS = select(plans.c.id).where(owned(plans), plans.c.id < _MAJOR).order_by(plans.c.id.desc()).limit(_LIMIT)
+_SESSION_PLANS = _PLANS.where(plans.c.session_id == bindparam("session"))
 _SESSION_TRACES = _TRACES.where(_t.session_id == bindparam("session"))
 
 
@@ -83,9 +84,10 @@ class Pages(UserTable):
         found = Messages(self._connection, self._user_id).get(f"m{number}" for _, number in places)
         return [((round_number, number), found[f"m{number}"]) for round_number, number in places]
 
-    def plans(self, after: Position, limit: int) -> list[tuple[Position, PlanRow]]:
+    def plans(self, session: Session | None, after: Position, limit: int) -> list[tuple[Position, PlanRow]]:
         """The newest first."""
-        numbers = self._run(_PLANS, major=after[0], limit=limit).all()
+        statement = _SESSION_PLANS if session else _PLANS
+        numbers = self._run(statement, session=session and session.id, major=after[0], limit=limit).all()
         table = Plans(self._connection, self._user_id)
         return [((number, 0), row) for (number,) in numbers if (row := table.get(number))]
 

@@ -15,6 +15,7 @@ from jiyi.store.users import Owner, rows_to_change
 _c = session_queue.c
 _FURTHEST = timedelta(minutes=1)
 """An entry that expires further ahead than this was taken before the clock went back, and has not been renewed."""
+_LAST = 2**62
 _IS_LIVE = (_c.expires > bindparam("now")) & (_c.expires < bindparam("furthest"))
 _AHEAD = select(_c.id).where(_c.line == bindparam("line"), _c.id < bindparam("entry"), _IS_LIVE).limit(1)
 _INSERT = insert(session_queue)
@@ -50,6 +51,10 @@ class QueueTable:
     def is_first(self, entry: Entry, now: datetime) -> bool:
         with self._database.read() as connection:
             return _is_first(connection, entry, now)
+
+    def is_busy(self, owner: Owner, session: str, now: datetime) -> bool:
+        """Whether a turn that joined now would have to wait."""
+        return not self.is_first(Entry(digest(owner.key + session), _LAST), now)
 
     @retried
     def leave(self, entry: Entry) -> None:

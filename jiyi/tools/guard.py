@@ -214,9 +214,11 @@ class Guard:
         call_id: str | None = None,
         loop: asyncio.AbstractEventLoop | None = None,
         abandoned: Callable[[], bool] = lambda: False,
+        stopped: Callable[[], bool] = lambda: False,
     ) -> str:
         """`injected` are the arguments that no model gives, such as `runtime`. An async tool runs in `loop`, or else in
-        one in the background. The wait ends early once `abandoned` says that nobody wants the result."""
+        one in the background. The wait ends early once `abandoned` says that nobody wants the result. A call that
+        has been `stopped` is waited for, and not tried again."""
         if refusal := self.check(name, args):
             return refusal
         tool = self.tools[name]
@@ -225,7 +227,7 @@ class Guard:
             return failure("needs_confirmation", f"{name} runs only after the user's yes. It has not run.")
         start = partial(_start, tool, {**args, **(injected or {})}, call_id, loop)
         result = self._attempt(tool, start(), abandoned)
-        if error_code(result) in _WORTH_A_RETRY and not (once or abandoned()):
+        if error_code(result) in _WORTH_A_RETRY and not (once or abandoned() or stopped()):
             result = self._attempt(tool, start(), abandoned)
         return result
 

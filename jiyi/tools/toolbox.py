@@ -115,6 +115,11 @@ class Caller:
     has_left: Callable[[], bool] = lambda: False
     loop: asyncio.AbstractEventLoop | None = None
     """Where a plan's async tools run."""
+    stop: asyncio.Future[None] | None = None
+    """Done once the user has stopped the turn. No call starts after that, and one that runs is let finish."""
+
+    def has_stopped(self) -> bool:
+        return self.stop is not None and self.stop.done()
 
 
 class ToolUse:
@@ -154,7 +159,7 @@ class ToolUse:
         guard = self.box.guard
         if call.name not in guard.tools or not needs_confirmation(guard.tools[call.name]):
             with local_time_in(self._turn.handle.store.zone):
-                return guard.call(call.name, call.args, call_id=call.id, **options)
+                return guard.call(call.name, call.args, call_id=call.id, stopped=self.caller.has_stopped, **options)
         if not (approved := self._approved.pop(call.id, None)):
             return guard.check(call.name, call.args) or self.hold(call, self.consent.language)
         result = guard.call(call.name, approved.args, call_id=call.id, confirmed=True, **options)

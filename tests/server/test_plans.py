@@ -22,6 +22,8 @@ def test_a_plan_is_streamed_as_it_runs_and_then_listed_by_the_page(ming):
     first = ok(ming.get("/api/plans?limit=1"))
     second = ok(ming.get("/api/plans", params={"cursor": first["next"]}))
     assert [[plan["id"] for plan in page["items"]] for page in (first, second)] == [["p2"], ["p1"]]
+    for session, ids in (("default", ["p1"]), ("other", ["p2"]), ("unknown", [])):
+        assert [plan["id"] for plan in ok(ming.get("/api/plans", params={"session": session}))["items"]] == ids
 
 
 def test_only_its_own_user_sees_resumes_or_cancels_a_plan(served, ming):

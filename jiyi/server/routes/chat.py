@@ -11,8 +11,8 @@ from fastapi import APIRouter, Query, Request
 from pydantic import TypeAdapter
 
 from jiyi import browsing
-from jiyi.agent.run import Reply
-from jiyi.agent.streaming import AsyncStream
+from jiyi.agent.run import Reply, Stopped
+from jiyi.agent.streaming import AsyncStream, Listener
 from jiyi.browsing import SourcedHit
 from jiyi.errors import InputError, StoreError
 from jiyi.memory import UserMemory, confirmations
@@ -47,6 +47,10 @@ class Answer:
 @dataclass(frozen=True, slots=True)
 class Waiting:
     items: list[ToolCall]
+    started: list[ToolCall]
+    """The calls that have had their yes, and that no answer has told of yet. `result` is null until one has ended."""
+    answering: bool
+    """Whether a turn is under way. If none is, the outcome of a started call that has no result is unknown."""
 
 
 _ANSWER = TypeAdapter(Answer)
@@ -97,9 +101,10 @@ async def _waiting_now(user: UserMemory, session: str) -> frozenset[str]:
 
 
 @router.get("/pending")
-def list_pending(user: User, session: Annotated[str, Query(min_length=1)] = DEFAULT_SESSION) -> Waiting:
-    """The calls that a yes in this session would run now."""
-    return Waiting(browsing.pending(user, session))
+def list_pending(state: Shared, user: User, session: Annotated[str, Query(min_length=1)] = DEFAULT_SESSION) -> Waiting:
+    """The calls that a yes in this session would run now, and what is running there."""
+    answering = state.session_queue.is_busy(handle_of(user).owner, session)  # First, since the turn may end meanwhile.
+    return Waiting(browsing.pending(user, session), browsing.started(user, session), answering)
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +138,8 @@ class ChatTurn:
     async def _streamed(self, emit: Emit) -> None:
         try:
             emit(event(_ANSWER.dump_python(await self._answer(emit), mode="json"), "reply"))
+        except Stopped:
+            pass
         except Exception as error:
             emit(event(explained(error)[1], "error"))
 
@@ -141,12 +148,8 @@ class ChatTurn:
         async with (
             nullcontext() if self.incognito else self.state.session_queue.turn(handle_of(self.user).owner, session)
         ):
-            # Only this part is ever cancelled, so the turn's place in line is always given back.
             question = await asyncio.to_thread(self.start)
-            replying = asyncio.create_task(self._reply(question, emit))
-            if self.left:
-                self.left.add_done_callback(lambda _: replying.cancel())
-            reply = await replying
+            reply = await self._reply(question, emit)
             if reply.pending and self.bare_yes is not None and await self.bare_yes.is_disconnected():
                 # A client that gave up may send its yes again, and nothing would tell that from a yes to these.
                 with suppress(StoreError):
@@ -158,7 +161,12 @@ class ChatTurn:
         reply = partial(self.state.responder.areply, question, self.state.agent.planning)
         if emit is None:
             return await reply()
-        stream = AsyncStream(reply)
+
+        async def stoppably(listener: Listener) -> Reply:
+            listener.stop = self.left
+            return await reply(listener)
+
+        stream = AsyncStream(stoppably)
         async for piece in stream.events():
             if isinstance(piece, Plan):
                 emit(event(piece.as_json(), "plan"))

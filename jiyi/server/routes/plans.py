@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Body, HTTPException
+from fastapi import APIRouter, Body, HTTPException, Query
 
 from jiyi import browsing, plans
 from jiyi.browsing import Page
@@ -21,9 +21,11 @@ router = APIRouter(prefix="/plans", tags=["plans"])
 
 
 @router.get("")
-def list_plans(user: User, cursor: Cursor = None, limit: Limit = PAGE) -> Page[Plan]:
-    """The newest first."""
-    return browsing.plans(user, cursor, limit)
+def list_plans(
+    user: User, session: Annotated[str | None, Query(min_length=1)] = None, cursor: Cursor = None, limit: Limit = PAGE
+) -> Page[Plan]:
+    """The newest first; with `session`, those that were made in it."""
+    return browsing.plans(user, session, cursor, limit)
 
 
 @router.get("/{id}")
