@@ -215,7 +215,7 @@ class Settings(BaseModel):
     templates: str | None = Field(default=None, description="A folder of plan templates of your own.")
 
     admin_key: Annotated[str, AfterValidator(_header_value)] | None = Field(
-        default=None, repr=False, description="The server's admin key. By default one is made at each start."
+        default=None, repr=False, description="The server's admin key. By default one is made and kept."
     )
     rate_limit: int = Field(default=600, ge=0, description="Requests a minute that the server takes a user; 0: any.")
     access_log: bool = Field(default=False, description="Have the server write a line to stderr for each request.")

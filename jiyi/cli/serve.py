@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,16 +35,19 @@ def serve(
     require("fastapi", "uvicorn", "prometheus_client")
     from jiyi import browsing
     from jiyi.server import running
+    from jiyi.server.admin_key import key_file
     from jiyi.server.app import create_app
     from jiyi.server.watching import WORKERS_FOLDER
-    from jiyi.store.keys import new_secret
 
     with open_memory(store) as memory, running.listening(host, port) as listener, ExitStack() as opened:
         # A store or a tool that cannot be used is told now, once, and not by every worker or request.
         browsing.users(memory, None, 1)
         agent = opened.enter_context(open_agent(memory, tools, mcp))
-        key = memory.settings.admin_key or new_secret()
-        _announce(running.address(listener), key, is_lasting=bool(memory.settings.admin_key))
+        url = running.address(listener)
+        if key := memory.settings.admin_key:
+            _announce_given(url, key)
+        else:
+            key = _announce_own(url, key_file(services_of(memory).database))
         if not listener.getsockname()[0].startswith(("127.", "::1")):
             terminal.note(
                 Phrase("Other machines can reach this port, and keys travel in the clear: put an HTTPS proxy in front.")
@@ -59,21 +63,37 @@ def serve(
         running.run(_worker, listener, workers)
 
 
-def _announce(url: str, key: str, *, is_lasting: bool) -> None:
-    if is_lasting:  # What is printed ends up in logs.
-        terminal.say(f"{url}/")
-        advice = Phrase("Open this link, with #key= and your JIYI_API_KEY at its end. Ctrl-C stops the server.")
-        warning = Phrase(" That key is short enough to guess: use 16 random characters or more.")
-        terminal.note(localized(advice) + (localized(warning) if len(key) < _SHORT_KEY else ""))
-    else:
-        terminal.say(f"{url}/#key={key}")
-        terminal.note(
-            Phrase(
-                "Open this link. Its admin key lasts until the server stops; JIYI_API_KEY sets a lasting one."
-                " Ctrl-C stops the server."
-            )
+def _announce_given(url: str, key: str) -> None:
+    """What is printed ends up in logs, so the key is not."""
+    terminal.say(f"{url}/")
+    advice = Phrase("Open this link, with #key= and your JIYI_API_KEY at its end. Ctrl-C stops the server.")
+    warning = Phrase(" That key is short enough to guess: use 16 random characters or more.")
+    terminal.note(localized(advice) + (localized(warning) if len(key) < _SHORT_KEY else ""))
+    terminal.note(Phrase("Try the API at {link}", link=f"{url}/docs"))
+
+
+def _announce_own(url: str, path: Path) -> str:
+    """Return the admin key that the link carries."""
+    from jiyi.server.admin_key import kept_key
+    from jiyi.store.keys import new_secret
+
+    try:
+        key = kept_key(path)
+        advice = Phrase(
+            "Open this link. Its admin key is kept in {path}; delete that file and restart for a new one."
+            " Ctrl-C stops the server.",
+            path=path,
         )
-    terminal.note(Phrase("Try the API at {link}", link=f"{url}/docs" + ("" if is_lasting else f"#key={key}")))
+    except OSError:
+        key = new_secret()
+        advice = Phrase(
+            "Open this link. Its admin key lasts until the server stops; JIYI_API_KEY sets a lasting one."
+            " Ctrl-C stops the server."
+        )
+    terminal.say(f"{url}/#key={key}")
+    terminal.note(advice)
+    terminal.note(Phrase("Try the API at {link}", link=f"{url}/docs#key={key}"))
+    return key
 
 
 def _worker() -> "FastAPI":

@@ -14,6 +14,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from jiyi import Memory
+from jiyi.memory.memory import services_of
+from jiyi.server.admin_key import kept_key, key_file
 from jiyi.server.mcp import memory_server
 from tests.cli.conftest import english, jiyi  # noqa: F401
 from tests.server.serving import ok
@@ -45,6 +47,17 @@ def test_serve_prints_a_link_whose_key_lets_in_and_stops_at_ctrl_c(workers):
     assert all('jiyi_turns_total{outcome="answered"} 1.0' in scrape for scrape in scrapes)
     with Memory("kept") as memory:
         assert memory.user("default").profile() == {"city": "Leeds"}
+        assert kept_key(key_file(services_of(memory).database)) == key
+
+
+def test_the_admin_key_is_kept_for_its_owner_alone_until_its_file_is_deleted(tmp_path):
+    key = kept_key(path := tmp_path / "new" / "admin.key")
+    assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        path.write_text(f"{key}\r\n", encoding)
+        assert kept_key(path) == key
+    path.unlink()
+    assert kept_key(path) != key
 
 
 def test_a_port_in_use_is_one_line_and_no_link(run):
