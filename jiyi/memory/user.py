@@ -309,6 +309,7 @@ class UserMemory:
         session: str | None = None,
         about: str | None = None,
         everything: bool = False,
+        keep_facts: bool = False,
         dry_run: bool = False,
         since: When | None = None,
         until: When | None = None,
@@ -316,8 +317,8 @@ class UserMemory:
     ) -> Forgotten:
         """Erase a fact or message by its id, what meets a filter, every mention of a subject, or the whole user.
 
-        A filter is any of `session`, `since`, `until` and `where`. With `dry_run`, erase nothing, and return what
-        would go.
+        A filter is any of `session`, `since`, `until` and `where`. With `keep_facts`, a session goes alone, and what
+        was learnt from it stays. With `dry_run`, erase nothing, and return what would go.
         """
         only = read_filter(since, until, session, where)
         if only.where == {}:  # Left out in silence, it would widen what is erased.
@@ -329,6 +330,8 @@ class UserMemory:
                     " until= and where=."
                 )
             )
+        if keep_facts and (session is None or only != Filter(session=session)):
+            raise InputError(Phrase("keep_facts goes only with session=; nothing was forgotten."))
         if not isinstance(dry_run, bool):
             raise InputError(
                 Phrase("dry_run must be True or False, not {dry_run!r:.40}; nothing was forgotten.", dry_run=dry_run)
@@ -341,7 +344,7 @@ class UserMemory:
                 return selection.about(held, checked_text(about, Phrase("The subject")))
             if only.since or only.until or only.where:
                 return Selection(matching=only)
-            return Selection(everything=True) if session is None else Selection(session=session)
+            return Selection(everything=True) if session is None else Selection(session=session, keeps_facts=keep_facts)
 
         return (work_out if dry_run else forget)(self._handle, choose).report
 

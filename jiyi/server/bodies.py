@@ -109,6 +109,7 @@ class Forgetting(Filtered):
     id: Id | None = Field(default=None, description="A fact's or a message's.")
     about: Text | None = None
     everything: StrictBool = False
+    keep_facts: StrictBool = Field(default=False, description="With `session`: what was learnt from it stays.")
     dry_run: StrictBool = Field(default=False, description="Erase nothing, and return what would go.")
 
 

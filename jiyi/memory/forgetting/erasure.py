@@ -108,7 +108,7 @@ class Erasure:
         for fact in () if self.selection.everything else held.facts:
             if (fact.source in self.messages or fact.id in picked) and fact.id not in named:
                 again = None if self.selection.before else next(self._restatements(fact, retracting=False), None)
-                if again or self.selection.before:
+                if again or self.selection.before or self.selection.keeps_facts:
                     self.new_sources[fact.id] = again
                 else:
                     yield fact
@@ -273,7 +273,7 @@ class Erasure:
     def _quoted(self) -> dict[str, list[Told]]:
         """For each round that had an erased message in sight, by its first message, what was told in that."""
         erased = {id: message for id, message in self.messages.items() if message.role == "user"}
-        if not erased:
+        if not erased or self.selection.keeps_facts:
             return {}
         traces = self._held.rows.transfers.traces()
         seen = {trace.message: [hit["id"] for hit in trace.details.get("recalled", ())] for trace in traces}
@@ -309,6 +309,8 @@ class Erasure:
         ]
         after = {new.id: new for _, new in self.rewordings}
         stay = [Item(fact.id, "fact", fact.text, fact.text) for fact in self._kept if self.values.finds(fact.text)]
+        if self.selection.keeps_facts:
+            stay += [Item(fact.id, "fact", fact.text, fact.text) for fact in self._kept if fact.id in self.new_sources]
         left = (after.get(one.id, one) for one in self._held.holding(self.values) if one.id not in self.messages)
         holders = islice((one for one in left if self.values.finds(one.text)), _MOST_ITEMS)
         stay += [Item(one.id, "message", one.text, one.text, one.session) for one in holders]

@@ -41,6 +41,8 @@ class Selection:
     everything: bool = False
     before: datetime | None = None
     """Older rounds go, and what was learnt from them stays."""
+    keeps_facts: bool = False
+    """Only the session's own messages go. What was learnt from them, and said of them elsewhere, stays."""
     request: str = ""
     """The id of the stored message that asked for this. It may name what goes."""
     matching: Filter | None = None

@@ -201,7 +201,7 @@ def context(user: Readable, caller: Who, body: bodies.ContextQuery) -> PromptPar
 @router.post("/forget")
 def forget(user: Writable, body: bodies.Forgetting) -> Forgotten:
     """Erase a fact or a message, what meets a filter, every mention of a subject, or all; or see what would go."""
-    return user.forget(body.id, about=body.about, everything=body.everything, dry_run=body.dry_run, **body.filter())
+    return user.forget(**body.model_dump())
 
 
 @router.post("/review")
