@@ -46,6 +46,8 @@ class Question:
     """False for a request to forget: "Forget that I like tea" states nothing."""
     spaces: tuple[Handle, ...] = ()
     """The turn recalls from these too, and writes to none of them."""
+    told_in: Language | None = None
+    """The language of warnings and errors, where a client asks for one. Else it is the message's."""
 
     @property
     def text(self) -> str:

@@ -294,7 +294,7 @@ class Turn:
         """What went wrong without costing the answer, in the turn's language."""
         own = [*self._file_warnings, *filter(None, [self._verdict.warning]), *self._warnings]
         told = [*self._problems.values(), *self.question.masker.warnings(), *own]
-        return [translated(warning, self.language) for warning in told]
+        return [translated(warning, self.question.told_in or self.language) for warning in told]
 
     # 4. Finishing: saving the answer with the trace.
 
@@ -319,7 +319,8 @@ class Turn:
 
     def fail(self, error: BaseException | str, steps: Sequence[Message] = ()) -> None:
         """In place of `finish`, save the trace alone. The question stays, and asking it again reuses it."""
-        reason = translated(error, self.language) if isinstance(error, JiyiError | str) else type(error).__name__
+        language = self.question.told_in or self.language
+        reason = translated(error, language) if isinstance(error, JiyiError | str) else type(error).__name__
         self._save(self._answered((), calls_in(steps), reason))
         if self._place:
             client_history.restore_replaced(self._place, self.handle)

@@ -321,7 +321,8 @@ class _Work:
             after = Phrase('Say "continue" to go on with it.').into(self._language) * (plan.status in _RESUMABLE)
         else:
             after = _REMARKS[remark].into(self._language)
-        return Progress(plan, self._calls_made(), f"{reporting.report(plan, self._language)}\n{after}".strip())
+        told = (reporting.so_far if remark == "stopped" else reporting.report)(plan, self._language)
+        return Progress(plan, self._calls_made(), f"{told}\n{after}".strip())
 
     def _calls_made(self) -> tuple[ToolCall, ...]:
         return tuple(call for made in list(self._calls.values()) for call in made)
@@ -341,7 +342,7 @@ class _Work:
             self._turn.saw([Hit(one.id, "message", one.text, one.at, 0, one.role) for one in earlier])
 
     def _warn(self, warning: Phrase) -> None:
-        self._turn.warn(warning.into(self._language))
+        self._turn.warn(warning.into(self._turn.question.told_in or self._language))
 
     def _warn_unsaved(self, error: Exception) -> None:
         self._warn(Phrase("The plan's progress was not saved. {reason}", reason=error))

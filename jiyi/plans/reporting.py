@@ -7,7 +7,7 @@ from typing import Any
 from jiyi.plans.execution import UNKNOWN
 from jiyi.plans.records import Plan, Step
 from jiyi.plans.steps import Tree, arguments, as_words
-from jiyi.plans.telling import briefly, drawn, to_do
+from jiyi.plans.telling import briefly, drawn, heading, to_do
 from jiyi.text import Language
 from jiyi.text.catalogue import Phrase
 from jiyi.text.requests.quantities import Days, days_in
@@ -19,6 +19,11 @@ def report(plan: Plan, language: Language) -> str:
     return "\n".join(
         drawn(plan, language, lambda step: _worded(plan, [step], say)[0] if _is_known(step) else _plain(step))
     )
+
+
+def so_far(plan: Plan, language: Language) -> str:
+    """For someone who has watched its steps."""
+    return f"{heading(plan, language)}\n{findings(plan)}".strip()
 
 
 def findings(plan: Plan) -> str:

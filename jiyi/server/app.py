@@ -20,7 +20,7 @@ from jiyi.server import files
 from jiyi.server.compatible import routes as compatible
 from jiyi.server.compatible.cors import open_to_browsers
 from jiyi.server.gate import Gate
-from jiyi.server.routes import chat, memory, people, plans, spaces, transfer
+from jiyi.server.routes import chat, for_page, memory, people, plans, spaces, transfer
 from jiyi.server.state import Shared, State, User, Who
 from jiyi.server.watching import Watch
 from jiyi.server.wire import Error, Json, error_response
@@ -64,7 +64,7 @@ def create_app(agent: Agent, admin_key: str, *, page: Path = files.PAGE, opened:
     app.add_middleware(Watch, metrics=state.metrics, log=state.settings.access_log)
     # The gate checks the key. This only tells the OpenAPI document so.
     guarded = [Depends(HTTPBearer(auto_error=False))]
-    for part in (chat, memory, spaces, plans, transfer, people):
+    for part in (chat, memory, spaces, plans, transfer, people, for_page):
         app.include_router(part.router, prefix="/api", dependencies=guarded, responses=_ERRORS)
     app.include_router(compatible.router, dependencies=guarded, responses=_ERRORS)
     app.api_route("/mcp", methods=["GET", "POST", "DELETE"], include_in_schema=False)(mcp)

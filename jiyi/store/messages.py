@@ -106,6 +106,11 @@ _SEARCHABLE_IDS = (
     .order_by(_c.id)
     .limit(bindparam("limit"))
 )
+_CONTAINING = (
+    _SELECT.where(SEARCHABLE, _c.text.ilike(bindparam("pattern"), escape="/"))
+    .order_by(_c.id.desc())
+    .limit(bindparam("limit"))
+)
 _UNANALYSED = _ANALYSED.where(analyses.c.message_id.is_(None))
 _ROUNDS = _SELECT.where(
     _c.session_id == bindparam("session"), _c.round.between(bindparam("first"), bindparam("last"))
@@ -217,6 +222,11 @@ class Messages(UserTable):
         """The newest first."""
         sizes = {f"m{first}": count for first, count in self._run(_DOCUMENTS)}
         return [Document(first.session, sizes[first.id], first.at, first.metadata) for first in self.in_order(sizes)]
+
+    def containing(self, text: str, limit: int) -> list[Message]:
+        """The latest searchable messages that hold the text, whatever the case of its ASCII letters."""
+        escaped = text.replace("/", "//").replace("%", "/%").replace("_", "/_")
+        return [_message(row) for row in self._run(_CONTAINING, pattern=f"%{escaped}%", limit=limit).all()]
 
     def analysed(self, stamp: int, after: str, limit: int) -> list[tuple[Message, bytes | None]]:
         """The next searchable messages after that one, each with its stored analysis."""

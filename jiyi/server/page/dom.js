@@ -17,7 +17,10 @@ export function h(selector, attributes = {}, ...children) {
 
 const isThere = (value) => value !== false && value !== null && value !== undefined;
 
-const drawn = new WeakMap();
+let drawn = new WeakMap();
+
+/** Have every part built anew, as when all links must name another user. */
+export const forgetDrawn = () => (drawn = new WeakMap());
 
 /**
  * Make `parent` hold `parts`, each `[key, build, ...data]`; false ones are passed over. A part whose data has not

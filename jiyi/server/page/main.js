@@ -8,7 +8,7 @@ import { drawMemory, startMemory } from "./memory/view.js";
 import { drawTransfer, startTransfer } from "./memory/transfer.js";
 import { watch } from "./refresh.js";
 import { takeKey } from "./route.js";
-import { drawDoor, enter, startDoor } from "./shell/door.js";
+import { drawDoor, followLink, startDoor } from "./shell/door.js";
 import { arrive, drawFrame, startFrame } from "./shell/frame.js";
 import { startKeyboard } from "./shell/keyboard.js";
 import { drawSide, startSide } from "./shell/side.js";
@@ -28,7 +28,7 @@ on("change", () => {
 
 addEventListener("hashchange", () => {
   const key = takeKey();
-  if (key !== null) enter(key);
+  if (key !== null) followLink(key);
   else if (state.me) arrive();
 });
 

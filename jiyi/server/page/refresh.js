@@ -1,13 +1,17 @@
 // Bringing the state up to date with the server, which is the only source of what is stored.
 
-import { faultOf, get, list } from "./api.js";
+import { faultOf, get, list, probe } from "./api.js";
+import { parse } from "./chat/formatting.js";
 import { loadThread, withFacts } from "./chat/rounds.js";
 import { emit, state } from "./state.js";
 
 const SESSIONS = 40;
 const WATCH_MS = 5000;
+const FOLLOW_MS = { first: 150, longest: 2000 };
 
 let latest = null;
+let following = null;
+let isLooking = false;
 let sessionCount = SESSIONS;
 
 /** It resolves once the newest refresh has ended, to whether that worked. It never throws. */
@@ -24,15 +28,33 @@ export function moreSessions() {
   refresh();
 }
 
-/** Another tab, the command line or an app may write or erase at any time. */
+/** Another tab, the command line or an app may write or erase at any time, and the server may hang or restart. */
 export function watch() {
-  const look = async () => {
-    if (document.hidden || !state.me) return;
-    const changes = await get("changes").catch(() => null);
-    if (state.problem || JSON.stringify(changes) !== JSON.stringify(state.changes)) refresh();
-  };
   document.addEventListener("visibilitychange", look);
   setInterval(look, WATCH_MS);
+}
+
+async function look() {
+  const { key, me: before } = state;
+  if (document.hidden || !before || isLooking) return;
+  isLooking = true;
+  try {
+    const [me, changes] = await Promise.all([probe(), get("changes")]);
+    if (key === state.key && state.me) state.me = me;
+    if (state.problem || JSON.stringify([me, changes]) !== JSON.stringify([before, state.changes])) refresh();
+  } catch (error) {
+    if (key === state.key) state.problem = faultOf(error);
+    emit("change");
+  }
+  isLooking = false;
+}
+
+/** A turn that this page has no stream of, as after a reload or a stop, is followed to its end. */
+function follow() {
+  clearTimeout(following?.timer);
+  const isUnseen = state.thread?.answering && state.turns.every((turn) => turn.streamed);
+  const wait = Math.min(following?.wait * 1.5 || FOLLOW_MS.first, FOLLOW_MS.longest);
+  following = isUnseen ? { wait, timer: setTimeout(refresh, wait) } : null;
 }
 
 async function attempt(mine) {
@@ -53,9 +75,12 @@ async function attempt(mine) {
       isSame ? state.facts : list("facts", { history: true }).then((page) => page.items),
       route.view === "chat" ? loadThread(route) : null,
     ]);
+    const answers = [...(thread?.rounds ?? []).flatMap((round) => round.answers), ...state.turns];
+    await parse(answers.map((one) => one.text));
     if (!isWanted()) return false;
     Object.assign(state, { changes, sessions, facts, thread: thread && withFacts(thread, facts), problem: null });
     emit("loaded");
+    follow();
   } catch (error) {
     if (!isWanted()) return false;
     state.problem = faultOf(error);

@@ -1,4 +1,4 @@
-// All that the browser stores: the key, the chosen user and three switches. Never anything that was said.
+// All that the browser stores: the key, a few switches and, in the tab alone, what was typed and not yet sent.
 
 // A browser that blocks storage throws as soon as it is named, and the page then works until it is reloaded.
 function attempt(work) {
@@ -19,5 +19,15 @@ export const save = (name, value, lasting = false) =>
     (lasting ? localStorage : sessionStorage).setItem(`jiyi.${name}`, JSON.stringify(value));
   });
 
-export const drop = (name) =>
-  attempt(() => [sessionStorage, localStorage].forEach((storage) => storage.removeItem(`jiyi.${name}`)));
+/** With a `value`, only where it is the one stored: the tab and the device can each hold their own. */
+export const drop = (name, value) =>
+  attempt(() => {
+    for (const storage of [sessionStorage, localStorage])
+      if (value === undefined || storage.getItem(`jiyi.${name}`) === JSON.stringify(value))
+        storage.removeItem(`jiyi.${name}`);
+  });
+
+export const clearTab = () =>
+  attempt(() => {
+    for (const name of Object.keys(sessionStorage)) if (name.startsWith("jiyi.")) sessionStorage.removeItem(name);
+  });

@@ -20,8 +20,9 @@ const bus = new EventTarget();
  * - "loaded": a refresh has come in.
  * - "erased": text was erased, or the user changed, so every copy must go.
  * - "left": the user changed.
- * - "refused": the key was.
+ * - "refused": the key was. "out": the reader signed out, here or in another tab.
  */
 export const emit = (name) => bus.dispatchEvent(new Event(name));
 
-export const on = (name, handle) => bus.addEventListener(name, () => handle());
+/** It listens until `signal` is aborted, if one is given. */
+export const on = (name, handle, signal) => bus.addEventListener(name, () => handle(), { signal });

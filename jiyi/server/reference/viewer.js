@@ -1,6 +1,6 @@
 // Starts Swagger UI. The OpenAPI document needs a key too, so the key is asked for first, and then used for every call.
 
-import { takeKey } from "./route.js";
+import { keyIn, takeKey } from "./route.js";
 
 const form = document.querySelector("form");
 
@@ -25,7 +25,7 @@ async function open(key) {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  open(form.querySelector("input").value.trim());
+  open(keyIn(form.querySelector("input").value));
 });
 
 const key = takeKey();

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import nullcontext, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Annotated
 
@@ -24,7 +24,7 @@ from jiyi.plans import Plan
 from jiyi.records import ToolCall
 from jiyi.server import bodies
 from jiyi.server.state import Shared, State, User, Who
-from jiyi.server.wire import STREAMED, Events, event, explained
+from jiyi.server.wire import STREAMED, Events, client_language, event, explained
 from jiyi.text.catalogue import Phrase
 from jiyi.text.consent import read_yes_no
 
@@ -149,6 +149,8 @@ class ChatTurn:
             nullcontext() if self.incognito else self.state.session_queue.turn(handle_of(self.user).owner, session)
         ):
             question = await asyncio.to_thread(self.start)
+            if client_language.get() == "zh":  # English is only what a client gets that names no language.
+                question = replace(question, told_in="zh")
             reply = await self._reply(question, emit)
             if reply.pending and self.bare_yes is not None and await self.bare_yes.is_disconnected():
                 # A client that gave up may send its yes again, and nothing would tell that from a yes to these.

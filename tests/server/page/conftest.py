@@ -8,7 +8,7 @@ import pytest
 from jiyi import Agent, Memory
 from jiyi.settings import Settings
 from tests.loopback.model import KEY, NAME, Model
-from tests.server.page.tab import Tab, gate, sent, tools
+from tests.server.page.tab import Tab, gate, looked_up, sent, tools
 from tests.server.serving import serving
 
 BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
@@ -50,6 +50,7 @@ def served(browser, shared_model, tmp_path_factory):
 def model(shared_model):
     shared_model.script.clear()
     sent.clear()
+    looked_up.clear()
     gate.clear()
     yield shared_model
     gate.set()
@@ -64,6 +65,15 @@ def user(served):
 def usual_tab(browser, served):
     """A new window costs more than most tests do, so only those that need another kind of browser get one."""
     return Tab(browser.new_context(locale="en-US"), served.url)
+
+
+@pytest.fixture
+def other_tab(usual_tab, served):
+    """A second tab in the same browser."""
+    tab = Tab(usual_tab.page.context, served.url)
+    yield tab
+    tab.page.close()
+    assert tab.faults == []
 
 
 @pytest.fixture

@@ -5,21 +5,29 @@ import threading
 from langchain_core.tools import tool
 from playwright.sync_api import expect
 
+from jiyi.tools.results import ToolError
+
 sent = []
 gate = threading.Event()
-"""The word "slow" is not found until this is set."""
+"""The word "slow" is not found, and a mail to "slow" does not leave, until this is set."""
+looked_up = []
 
 
 @tool
 def send_mail(to: str, text: str = "") -> str:
     """Send a mail."""
     sent.append(to)
+    if to == "slow":
+        gate.wait(30)
     return f"sent to {to}"
 
 
 @tool
 def look_up(word: str) -> str:
     """Look a word up."""
+    looked_up.append(word)
+    if word == "broken":
+        raise ToolError("not_found", "It is not in the book.")
     if word == "slow":
         gate.wait(30)
     return f"{word} is in the book"
@@ -43,7 +51,7 @@ class Tab:
         self.page.on("dialog", lambda dialog: (self.faults.append(dialog.message), dialog.dismiss()))
         # The browser's policy would stop a request or a script before either could be seen, so its reports count too.
         self.page.on("console", lambda line: "Content Security Policy" in line.text and self.faults.append(line.text))
-        context.on("request", lambda request: self._note(request.url, origin))
+        self.page.on("request", lambda request: self._note(request.url, origin))
         self.draft = self.page.locator("#draft")
         self.rounds = self.page.locator(".round")
         self.dialog = self.page.get_by_role("dialog")
@@ -53,6 +61,7 @@ class Tab:
 
     def reset(self):
         self.page.context.set_offline(False)
+        self.page.unroute_all(behavior="ignoreErrors")
         self.page.evaluate("() => { localStorage.clear(); sessionStorage.clear(); }")
         self.faults.clear()
         self.requests.clear()
@@ -62,6 +71,13 @@ class Tab:
 
     def go(self, name):
         self.page.locator("#places").get_by_role("link", name=name).click()
+
+    def open_chat(self, title):
+        self.page.locator("#sessions").get_by_role("link", name=title).click()
+
+    def look(self):
+        """Have the page look for changes now, as it does every few seconds."""
+        self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
     def send(self, text):
         self.draft.fill(text)

@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from jiyi.plans import list_plans
 from tests.loopback.model import Say, call, refusal
-from tests.server.page.tab import gate, sent
-from tests.server.serving import everything_in, said, until
+from tests.server.page.tab import sent
+from tests.server.serving import everything_in, said
 
 LONG_AGO = datetime(2021, 3, 4, 12, tzinfo=UTC)
 
@@ -79,46 +78,6 @@ def test_a_call_runs_only_once_its_button_is_pressed(open_tab, model):
     assert sent == ["mei\u202e"]
 
 
-def test_a_plan_is_a_live_tree_that_can_be_stopped_and_continued_after_a_reload(open_tab, model, user):
-    steps = [
-        {"id": word, "title": f"Find {word}", "tool": "look_up", "args": {"word": word}} for word in ("fast", "slow")
-    ]
-    mail = {"id": "mail", "title": "Tell Lan", "tool": "send_mail", "args": {"to": "lan"}, "after": ["find"]}
-    draft = {"goal": {"task": "Two words"}, "steps": [{"id": "find", "title": "Find both", "steps": steps}, mail]}
-    model.script.append(json.dumps(draft))
-    tab = open_tab()
-    plans = tab.page.locator(".margin > .plan")
-
-    def states(plan):
-        return plan.locator(".state").evaluate_all("signs => signs.map((sign) => sign.ariaLabel)")
-
-    tab.send("First look up fast and slow, then send a mail to Lan, and finally summarise it.")
-    expect(plans).to_contain_text("Running · 1 of 3 steps")
-    expect(plans.locator(".tree .tree .words")).to_have_text(["Find fast", "Find slow"])
-    assert states(plans) == ["Running", "Done", "Running", "Not run"]
-    tab.button("Stop").click()
-    expect(tab.rounds).to_contain_text(["Stopped."])
-    gate.set()
-    until(lambda: list_plans(user)[0].status == "paused")
-    tab.page.reload()
-    tab.button("Continue the plan").click()
-    tab.button("Confirm").click()
-    expect(plans.last).to_contain_text("Done · 3 of 3 steps")
-    assert (states(plans.first), sent) == (["Done", "Done", "Done", "Not run"], ["lan"])  # as it stood then
-
-
-def test_a_plan_that_is_cancelled_no_longer_asks_for_a_yes(open_tab, model, user):
-    mail = {"id": "mail", "title": "Tell Lan", "tool": "send_mail", "args": {"to": "lan"}, "after": ["find"]}
-    find = {"id": "find", "title": "Find it", "tool": "look_up", "args": {"word": "fast"}}
-    model.script.append(json.dumps({"goal": {"task": "One word"}, "steps": [find, mail]}))
-    tab = open_tab()
-    expect(tab.say("First look up fast, then send a mail to Lan.").locator(".consent")).to_be_visible()
-    tab.button("Cancel the plan").click()
-    expect(tab.page.locator(".plan")).to_contain_text("Cancelled")
-    expect(tab.page.locator(".consent")).to_have_count(0)
-    assert (list_plans(user)[0].status, sent) == ("cancelled", [])
-
-
 def test_a_stopped_or_failed_turn_can_be_asked_again_and_is_stored_once(open_tab, model, user):
     reply, release = held("Once upon a time", 2)
     model.script += [reply, refusal(400, "The gateway is grumpy."), "The end."]
@@ -136,17 +95,6 @@ def test_a_stopped_or_failed_turn_can_be_asked_again_and_is_stored_once(open_tab
     assert everything_in(user) == [["Tell a story.", "The end."]]
 
 
-def test_a_message_that_could_not_be_sent_is_not_lost(open_tab, user):
-    tab = open_tab()
-    expect(tab.page.locator(".welcome")).to_be_visible()
-    tab.page.context.set_offline(True)
-    expect(tab.say("Are you there?")).to_contain_text("cannot be reached")
-    tab.page.context.set_offline(False)
-    tab.button("Ask again").click()
-    expect(tab.page.locator("[data-message]")).to_have_text(["Are you there?", "OK."])
-    expect(tab.page.locator("#problem")).to_be_empty()
-
-
 def test_an_incognito_turn_is_shown_and_not_stored(open_tab, user):
     tab = open_tab()
     tab.button("Incognito").click()
@@ -156,12 +104,22 @@ def test_an_incognito_turn_is_shown_and_not_stored(open_tab, user):
     assert (user.sessions(), user.facts()) == ([], [])
 
 
-def test_an_answer_is_formatted_without_losing_a_sum_or_a_number(open_tab, model):
-    model.script.append("## Title\n**Bold** `a*b` 2**3**4\n\n7. seven\n\n|a|b|\n|-|-|\n|1|2|\n```py\n  **x**\n```\nEnd")
-    answer = open_tab().say("Show me.").locator(".answer")
-    shown = {"h3": ["Title"], "strong": ["Bold"], "code": ["a*b"], "li": ["7.seven"], "td": ["1", "2"]}
-    for selector, texts in (shown | {"pre": ["**x**"], "p": ["Bold a*b 2**3**4", "End"]}).items():
+def test_an_answer_is_formatted_as_it_streams_and_once_it_is_stored(open_tab, model):
+    start = "## Title\n**Bold** *slant* `a*b` 2**3**4 带**伞。**吧\n\n> Quoted\n\n---\n7. seven\n   - inner\n\n"
+    rest = "|a|b|\n|-|-|\n|1\\|2|3|\n```py\n  **x**\n```\n[Map](http://127.0.0.1:9/a) ![Cat](http://127.0.0.1:9/b.png)"
+    reply, release = held(start + rest, len(start) // 3)
+    model.script.append(reply)
+    tab = open_tab()
+    tab.send("Show me.")
+    answer = tab.page.locator(".answer")
+    expect(answer.locator("em")).to_have_text("slant")
+    release.set()
+    expect(answer).to_have_attribute("data-message", re.compile("m"))
+    shown = {"h3": ["Title"], "strong": ["Bold", "伞。"], "code": ["a*b"], "blockquote": ["Quoted"], "hr": [""]}
+    shown |= {"ol[start='7'] ul li": ["inner"], "td": ["1|2", "3"], "pre": ["**x**"], "a": ["Map", "Cat"], "img": []}
+    for selector, texts in shown.items():
         expect(answer.locator(selector)).to_have_text(texts)
+    expect(answer).to_contain_text("2**3**4")
 
 
 def test_an_erasure_is_shown_confirmed_and_named_and_a_reload_leaves_no_word_of_it(open_tab, model, user):

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.formats.samples import chatgpt
@@ -54,7 +55,7 @@ def test_what_is_forgotten_in_the_chat_or_elsewhere_leaves_the_page(open_tab, us
     expect(tab.rounds.first).not_to_contain_text("Quillon")
     assert tab.holds("Zarnby")
     user.forget(about="Zarnby")
-    tab.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    tab.look()
     expect(tab.page.locator("#title")).not_to_contain_text("Zarnby")
     assert not (tab.holds("Zarnby") or tab.holds("Quillon"))
 
@@ -80,6 +81,63 @@ def test_a_subject_a_message_a_session_and_everything_can_each_be_forgotten(open
     expect(tab.page.locator(".welcome")).to_be_visible()
     tab.go("Import and export")
     assert forget(tab.button("Forget everything")) == ""
+
+
+def test_a_dialog_lists_what_would_go_and_stay_and_follows_the_memory(open_tab, user):
+    user.add(said("Is Quillon a kind of sword?"), "first")
+    user.add([*said("I live in Quillon. I like tea."), {"role": "assistant", "content": "Noted."}], "second")
+    tab = open_tab()
+    tab.go("Memory")
+    tab.button("Forget this fact", tab.page.locator(".entry", has_text="Quillon")).click()
+    reach = tab.dialog.locator(".reach")
+    expect(reach).to_contain_text("1 fact goesLives in Quillon1 message is blanked in part")
+    expect(reach.locator("del")).to_have_text(["I live in Quillon"])
+    expect(reach.locator(".stays li")).to_have_text(["Is Quillon a kind of sword?"])
+    user.add(said("I live in Quillon."), "third")
+    tab.look()
+    expect(reach).to_contain_text("This reaches 2 conversations.")
+    assert user.profile()["city"] == "Quillon"
+    user.forget(about="Quillon")
+    tab.look()
+    expect(reach).to_contain_text("no fact or message")
+    expect(tab.button("Forget", tab.dialog)).to_be_disabled()
+    assert not tab.holds("Quillon")
+
+
+@pytest.mark.parametrize("wider", [False, True])
+def test_deleting_a_chat_deletes_that_chat_and_more_only_on_request(open_tab, user, wider):
+    user.add(said("I live in Quillon."), "first")
+    user.add([*said("Where do I live?"), {"role": "assistant", "content": "You live in Quillon."}], "second")
+    tab = open_tab()
+    tab.open_chat("I live in Quillon.")
+    tab.button("Forget this conversation").click()
+    expect(tab.dialog.locator(".stays li")).to_have_text(["Lives in Quillon"])
+    if wider:
+        tab.dialog.get_by_role("checkbox").check()
+        expect(tab.dialog).to_contain_text("1 fact goes")
+    tab.button("Forget", tab.dialog).click()
+    expect(tab.page.locator(".welcome")).to_be_visible()
+    assert (user.sessions(), bool(user.facts())) == (["second"], not wider)
+    assert ("Quillon" in user.messages("second")[-1].text) == (not wider)
+
+
+def test_a_hit_shows_its_passage_and_opens_there_and_an_unsaid_word_matches_nothing(open_tab, model, user):
+    filler = "\n\n".join(f"Paragraph {number} is about education." for number in range(80))
+    long = f"{filler}\n\nThe **heron** statue hides the key.\n\n{filler}"
+    user.add([*said("Write at length."), {"role": "assistant", "content": long}], "old")
+    tab = open_tab()
+    tab.say("What does the heron statue hide?")
+    note = tab.page.locator(".recalled .note", has=tab.page.locator("mark"))
+    expect(note).to_contain_text("statue hides the key")
+    tab.go("Memory")
+    box = tab.page.get_by_role("searchbox")
+    box.fill("cat")
+    expect(tab.page.get_by_text("Nothing matches")).to_be_visible()
+    expect(tab.page.locator(".entry")).to_have_count(0)
+    box.fill("Herons key")
+    expect(tab.page.locator(".quoted mark")).to_have_text(["heron", "key"])
+    tab.page.get_by_role("link", name="Open the conversation").click()
+    expect(tab.page.locator(".pointed strong mark")).to_be_in_viewport()
 
 
 def test_a_file_is_imported_by_choosing_or_dropping_and_the_memory_is_exported(open_tab, user, tmp_path):

@@ -3,11 +3,14 @@ import re
 from playwright.sync_api import expect
 
 from jiyi.server.files import PAGE
-from tests.loopback.model import call
+from tests.loopback.model import call, refusal
 from tests.server.serving import ADMIN, everything_in, said
 
 SIDEWAYS = """() => [document.documentElement, ...document.querySelectorAll("#main, .scroller, .foot, dialog")]
     .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.id || box.tagName)"""
+TOO_SMALL = """() => [...document.querySelectorAll("a, button, summary, select, input")]
+    .filter((one) => one.checkVisibility({visibilityProperty: true}))
+    .filter((one) => Math.min(one.offsetWidth, one.offsetHeight) < 44).map((one) => one.outerHTML.slice(0, 100))"""
 BRIGHTNESS = "() => Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
 
 
@@ -74,6 +77,7 @@ def test_everything_is_within_reach_of_the_keyboard(open_tab, user):
     for key in ("Tab", "Tab", "Enter"):
         keyboard.press(key)
     expect(tab.button("Cancel")).to_be_focused()
+    expect(tab.button("Forget")).to_be_enabled()
     keyboard.press("Tab")
     keyboard.press("Enter")
     expect(tab.page.get_by_text("No facts yet.")).to_be_visible()
@@ -137,6 +141,33 @@ def test_nothing_scrolls_sideways_on_a_phone(open_tab, model, user):
         expect(tab.page.locator("#side")).to_be_hidden()
         assert tab.page.evaluate(SIDEWAYS) == []
         tab.button("Cancel", tab.dialog).tap()
+
+
+def test_a_phone_held_sideways_shows_the_chats_and_a_finger_can_hit_everything(open_tab, model, user):
+    user.add(said("I live in Leeds."), "old")
+    model.script += [call("look_up", word="Leeds"), call("send_mail", to="lan")]
+    tab = open_tab(viewport={"width": 844, "height": 340}, has_touch=True, is_mobile=True)
+    expect(tab.say("Where do I live? Mail Lan.").locator(".calls")).to_be_visible()
+    assert tab.page.evaluate(TOO_SMALL) == []
+    tab.button("Open the menu").tap()
+    for chat in tab.page.locator("#sessions a").all():
+        expect(chat).to_be_in_viewport(ratio=0.99)
+    assert tab.page.evaluate(TOO_SMALL) == []
+    tab.go("Memory")
+    tab.page.get_by_role("searchbox").fill("Leeds")
+    expect(tab.page.locator(".quoted")).to_be_visible()
+    assert tab.page.evaluate(TOO_SMALL) == tab.page.evaluate(SIDEWAYS) == []
+
+
+def test_on_the_chinese_page_errors_and_warnings_are_chinese_whatever_was_typed(open_tab, model):
+    model.script.append(refusal(400, "Grumpy."))
+    tab = open_tab()
+    tab.button("中文").click()
+    last = tab.say("My password is hunter2x9.")
+    for _ in range(2):
+        expect(last.locator(".notice.failed span")).to_have_text(re.compile("^模型没有给出回答。.*拒绝.*Grumpy"))
+        expect(last.locator(".warning")).to_contain_text("密码")
+        tab.page.reload()
 
 
 def test_both_languages_have_every_phrase_with_the_same_slots():

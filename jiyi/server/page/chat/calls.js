@@ -23,9 +23,10 @@ export const resultOf = (value) =>
   h("pre", { tabindex: "0" }, typeof value === "string" ? value : JSON.stringify(value, null, 1));
 
 export function callOf({ name, args, result }, position, isWriting) {
-  const [outcome, value] = result === null ? [isWriting ? "running" : "pending"] : read(result);
+  const [outcome, value] = typeof result === "string" ? read(result) : [isWriting ? "running" : "unknown"];
   const gist = Object.values(args).map(written).join(", ");
   const summary = [stateSign(outcome), h("span.grow", {}, h("code", {}, name), " ", h("span.quiet", {}, gist))];
+  if (outcome === "unknown") summary.push(h("span.doubt", {}, t("state.unknown")));
   return fold(`call ${position}`, summary, argumentsOf(args), value !== undefined && resultOf(value));
 }
 
@@ -34,10 +35,10 @@ function read(result) {
   try {
     const { ok, data, error } = JSON.parse(result);
     if (ok === true) return ["done", data];
-    if (ok === false)
-      return error.code === "needs_confirmation" ? ["pending", t("confirm.held")] : ["failed", error.message];
+    if (ok === false && error.code === "needs_confirmation") return ["pending", t("confirm.held")];
+    if (ok === false) return [error.code === "outcome_unknown" ? "unknown" : "failed", error.message];
   } catch {
-    // It is shown as it is.
+    if (result.startsWith('{"ok": false')) return ["failed", result]; // A trace cuts a long one short.
   }
   return ["done", result];
 }

@@ -4,7 +4,8 @@ import { byId, onSubmit, sendsOnEnter } from "../dom.js";
 import { t } from "../language.js";
 import { load, save } from "../saved.js";
 import { emit, on, state } from "../state.js";
-import { ask, running, settled, stop } from "./turns.js";
+import { draftOf, keepDraft, noteBegun } from "../typed.js";
+import { ask, running, settled, shownCalls, stop } from "./turns.js";
 
 const draft = byId("draft");
 
@@ -19,7 +20,7 @@ export function startComposer() {
     event.preventDefault();
     send();
   });
-  draft.addEventListener("input", drawComposer);
+  draft.addEventListener("input", () => write(draft.value));
   byId("stop").addEventListener("click", () => {
     stop();
     draft.focus();
@@ -28,13 +29,18 @@ export function startComposer() {
     save("incognito", (incognito = !incognito));
     emit("change");
   });
-  on("left", () => (draft.value = ""));
+  on("out", () => (incognito = false));
+  on("loaded", () => state.thread && noteBegun(state.thread.session, state.thread.rounds.length > 0));
+}
+
+function write(text) {
+  keepDraft(state.route.session, text);
+  drawComposer();
 }
 
 export function suggest(text) {
-  draft.value = text;
+  write(text);
   draft.focus();
-  drawComposer();
 }
 
 const isTooLong = () =>
@@ -43,14 +49,20 @@ const isTooLong = () =>
 const canSend = () => draft.value.trim() && !running() && !isTooLong();
 
 async function send() {
+  const [{ route }, calls] = [state, shownCalls()]; // What comes in during the wait has not been read.
   await settled();
-  if (!canSend()) return;
-  const text = draft.value.trim();
-  draft.value = "";
-  ask(text, incognito);
+  if (route !== state.route || !canSend()) return;
+  ask(
+    draft.value.trim(),
+    incognito,
+    calls.map((call) => call.id),
+  );
+  write("");
 }
 
 export function drawComposer() {
+  const text = draftOf(state.route.session);
+  if (draft.value !== text) draft.value = text;
   const canStop = Boolean(running()?.stopper);
   byId("composer").classList.toggle("incognito", incognito);
   byId("incognito").setAttribute("aria-pressed", incognito);

@@ -1,80 +1,82 @@
-// The little Markdown that makes an answer easier to read: code, bold, headings, lists and tables.
-// Links, images and HTML are not among it, and stay as they were written. A Markdown library would hand back HTML.
+// An answer's Markdown. The server parses it into a tree, and only the elements named here are made of that.
 
+import { post } from "../api.js";
 import { h } from "../dom.js";
-import { languageOf, words } from "../language.js";
+import { languageOf } from "../language.js";
+import { emit, on, state } from "../state.js";
 import { stateSign } from "./calls.js";
 
-const FENCE = /^\s{0,8}```/;
-const HEADING = /^#{1,6} +(?=\S)/;
-const ITEM = /^( {0,12})([-*•]|\d{1,3}[.)]|\[[ x>!]\]) +(?=\S)/;
-const STATES = { "[ ]": "pending", "[>]": "running", "[x]": "done", "[!]": "failed" }; // As the agent writes a plan.
-const ROW = /^\|.*\|$/;
-const RULE = /^\|[ :|-]+\|$/;
-// Not after a letter or a digit, so that 2**3**4 stays a sum.
-const INLINE = /(`[^`\n]{1,500}`|(?<![\w)*])\*\*[^\s*](?:[^*\n]{0,500}[^\s*])?\*\*)/;
+const PLAIN = new Set(["p", "em", "strong", "s", "code", "blockquote", "hr", "ul", "li", "thead", "tbody", "tr"]);
+const STEP = /^( *)\[([ x>!])\] /;
+const STATES = { " ": "pending", ">": "running", x: "done", "!": "failed" }; // As the agent writes a plan.
 
-// Past this, the elements could be so many that the page would stall.
-const LONGEST = 30_000;
+const LONGEST = 30_000; // Past this, the elements could be so many that the page would stall.
+const BATCH = { texts: 200, characters: 200_000 };
+const PAUSE_MS = 300;
+
+let trees = new Map();
+
+on("erased", () => (trees = new Map()));
+
+/** It never throws: a text that could not be parsed is shown as it was written. */
+export async function parse(wanted) {
+  const known = trees;
+  const missing = [...new Set(wanted)].filter((text) => text && text.length <= LONGEST && !known.has(text));
+  while (missing.length) {
+    let size = 0;
+    const end = missing.findIndex((text, at) => at === BATCH.texts || (size += text.length) > BATCH.characters);
+    const texts = missing.splice(0, end < 0 ? Infinity : end);
+    const parsed = await post("page/markdown", { texts }).catch(() => []);
+    parsed.forEach((tree, at) => known.set(texts[at], tree));
+  }
+}
+
+/** Parse an answer now and then as it comes, with at most a third of the requests that the user may make. */
+export async function follow(turn) {
+  const pause = Math.max(PAUSE_MS, (3 * 60_000) / (state.me.limits.requests_a_minute || Infinity));
+  for (let last; !turn.streamed && state.turns.includes(turn); await new Promise((go) => setTimeout(go, pause))) {
+    const { text } = turn;
+    if (!text || trees.has(text)) continue;
+    await parse([text]);
+    if (!trees.has(text)) continue;
+    trees.delete(last);
+    last = text;
+    emit("stream");
+  }
+}
+
+/** The part of a text that has been parsed. */
+export const parsedPart = (text) =>
+  trees.has(text) ? text : ([...trees.keys()].findLast((known) => text.startsWith(known)) ?? "");
 
 export function formatted(text) {
-  if (text.length > LONGEST) return words("p", text);
-  const lines = text.split(/\r?\n/);
-  const blocks = [];
-  let at = 0;
-  const takeWhile = (fits) => {
-    const start = at;
-    while (at < lines.length && fits(lines[at])) at++;
-    return lines.slice(start, at);
-  };
-  const isTable = () => ROW.test(lines[at].trim()) && RULE.test(lines[at + 1]?.trim() ?? "");
-  const isProse = (line) => line.trim() && ![FENCE, HEADING, ITEM].some((start) => start.test(line)) && !isTable();
-  while (at < lines.length) {
-    if (isProse(lines[at])) blocks.push(h("p", { dir: "auto" }, inline(takeWhile(isProse).join("\n"))));
-    else if (ITEM.test(lines[at])) blocks.push(list(takeWhile((line) => ITEM.test(line))));
-    else if (isTable()) blocks.push(table(takeWhile((line) => ROW.test(line.trim()))));
-    else if (HEADING.test(lines[at])) blocks.push(h("h3", {}, inline(lines[at++].replace(HEADING, ""))));
-    else if (FENCE.test(lines[at++])) {
-      blocks.push(h("pre", { tabindex: "0" }, takeWhile((line) => !FENCE.test(line)).join("\n")));
-      at++;
-    }
+  const parsed = parsedPart(text);
+  const prose = h("div.words.prose", { lang: languageOf(text) }, nodesOf(trees.get(parsed) ?? []));
+  if (parsed !== text) {
+    const last =
+      [...prose.querySelectorAll("p, li, pre, td, h3, h4")].at(-1) ?? prose.appendChild(h("p", { dir: "auto" }));
+    last.append(text.slice(parsed.trimEnd().length));
   }
-  return h("div.words.prose", { lang: languageOf(text) }, blocks);
+  return prose;
 }
 
-const inline = (text) =>
-  text.split(INLINE).map((part, at) => {
-    if (at % 2 === 0) return part;
-    return part.startsWith("`") ? h("code", {}, part.slice(1, -1)) : h("strong", {}, inline(part.slice(2, -2)));
+const nodesOf = (tree, parent) =>
+  tree.map((node, at) => {
+    if (typeof node !== "string") return elementOf(node);
+    const isLineStart = ["p", "li"].includes(parent) && (at === 0 || tree[at - 1] === "\n");
+    const [start, indent, mark] = (isLineStart && STEP.exec(node)) || [];
+    return start ? [indent, stateSign(STATES[mark]), node.slice(start.length)] : node;
   });
 
-/** Each item keeps the number that it was written with. */
-function list(lines) {
-  const items = lines.map((line) => {
-    const [start, indent, mark] = ITEM.exec(line);
-    const content = h("span", {}, inline(line.slice(start.length)));
-    const sign = STATES[mark] ? stateSign(STATES[mark]) : h("span.mark", {}, mark.length > 1 ? mark : "•");
-    return h(indent.length > 1 ? "li.inner" : "li", {}, sign, content);
-  });
-  return h("ul", {}, items);
-}
-
-function table([head, , ...body]) {
-  const cells = (line) => line.trim().slice(1, -1).split("|");
-  const row = (line, tag) =>
-    h(
-      "tr",
-      {},
-      cells(line).map((cell) => h(tag, {}, inline(cell.trim()))),
-    );
-  return h(
-    "div.wide",
-    { tabindex: "0" },
-    h(
-      "table",
-      {},
-      row(head, "th"),
-      body.map((line) => row(line, "td")),
-    ),
-  );
+function elementOf([tag, { href, start, style }, ...children]) {
+  const content = nodesOf(children, tag);
+  if (PLAIN.has(tag)) return h(tag, { dir: tag === "p" && "auto" }, content);
+  if (/^h[1-6]$/.test(tag)) return h(tag <= "h2" ? "h3" : "h4", {}, content);
+  if (tag === "ol") return h(tag, { start }, content);
+  if (tag === "pre") return h(tag, { tabindex: "0" }, content);
+  if (tag === "table") return h("div.wide", { tabindex: "0" }, h(tag, {}, content));
+  if (tag === "th" || tag === "td") return h(tag, { "data-align": style?.split(":")[1] }, content);
+  if (tag === "a" && /^(https?:\/\/|mailto:)/i.test(href))
+    return h(tag, { href, title: href, target: "_blank", rel: "noreferrer" }, content);
+  return content;
 }

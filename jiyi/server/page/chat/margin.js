@@ -2,16 +2,18 @@
 
 import { fold, h } from "../dom.js";
 import { dated, named, t, words } from "../language.js";
+import { keywordsOf, passageOf } from "../passage.js";
 import { link } from "../route.js";
 import { callOf } from "./calls.js";
 import { planOf } from "./plan.js";
 
 const UNFOLDED = 3;
-const EXCERPT = 400;
+const EXCERPT = 140;
 
-export function marginOf({ recalled, learnt = [], standing = [], context, plan, calls, isWriting }) {
+export function marginOf(round) {
+  const { recalled, learnt = [], standing = [], context, plan, calls, isWriting } = round;
   const isOlder = (one) => !learnt.some((fact) => fact.id === one.id); // The prompt also holds what was only just said.
-  const hits = recalled.filter(isOlder).map(hitOf);
+  const hits = recalled.filter(isOlder).map((hit) => hitOf(hit, round));
   const known = standing.filter(isOlder);
   const count = standing.length ? known.length : (context?.facts ?? 0);
   const inMind = t("margin.standing", { n: count });
@@ -36,7 +38,7 @@ export function marginOf({ recalled, learnt = [], standing = [], context, plan, 
         !known.length && count > 0 && h("p.quiet", {}, inMind),
         context?.summary && h("p.quiet", {}, t("margin.summary")),
       ),
-    plan && section("plan", planOf(plan)),
+    plan && section("plan", planOf(plan, round.isUnderWay)),
     // A plan's steps already tell most of this.
     made.length > 0 && section("calls", plan ? fold("calls", t("margin.made", { n: made.length }), made) : made),
     learnt.length > 0 && section("learnt", h("ul", {}, learnt.map(factOf))),
@@ -54,18 +56,18 @@ export const openingMargin = (facts) =>
 const section = (name, ...content) => h(`div.${name}`, {}, h("h2.label", {}, t(`margin.${name}`)), content);
 
 const note = (place, text, at, origin) =>
-  h(
-    "li",
-    {},
-    h("a.note", { href: link(place) }, words("span", text.slice(0, EXCERPT)), h("small", {}, dated(at), " · ", origin)),
-  );
+  h("li", {}, h("a.note", { href: link(place) }, text, h("small", {}, dated(at), " · ", origin)));
 
-const factOf = (fact) => note({ view: "memory", fact: fact.id }, fact.text, fact.since, named("kind", fact.kind));
+const factOf = (fact) =>
+  note({ view: "memory", fact: fact.id }, words("span", fact.text), fact.since, named("kind", fact.kind));
 
-function hitOf(hit) {
-  const message = hit.kind === "fact" ? hit.source : hit.id;
-  const place = message ? { session: hit.session, message } : { view: "memory", fact: hit.id };
-  return note(place, hit.text, hit.at, speakerOf(hit));
+/** A short hit is its own passage. Only a stored round's hits are whole, so only they can say where in a message. */
+function hitOf(hit, { questions, ids }) {
+  const marks = hit.text.length > EXCERPT ? keywordsOf(questions.at(-1)?.text ?? "") : [];
+  const { shown, at } = passageOf(hit.text, marks, EXCERPT);
+  const message = hit.kind === "fact" ? { message: hit.source } : { message: hit.id, at: ids.length > 0 && at };
+  const place = message.message ? { session: hit.session, ...message } : { view: "memory", fact: hit.id };
+  return note(place, shown("span"), hit.at, speakerOf(hit));
 }
 
 export const speakerOf = (hit) => (hit.name ? h("bdi", {}, hit.name) : named("from", hit.role ?? "fact"));

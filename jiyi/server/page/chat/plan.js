@@ -1,18 +1,22 @@
 // A plan, as a tree of steps with their states.
 
-import { faultOf, post } from "../api.js";
+import { faultOf } from "../api.js";
 import { fold, h } from "../dom.js";
 import { faultText, named, t, words } from "../language.js";
-import { refresh } from "../refresh.js";
 import { toast } from "../shell/dialog.js";
 import { argumentsOf, resultOf, stateSign } from "./calls.js";
-import { resume, running, settled } from "./turns.js";
+import { cancel, resume, running, settled } from "./turns.js";
 
-const OPEN = ["asking", "confirming", "running", "paused"];
+const OVER = ["done", "cancelled"];
 const RESUMABLE = ["paused", "failed"];
 
-export function planOf(plan) {
-  const { goal, status, steps } = plan;
+/** Unless a turn is under way, a step that is written down as running was cut off, as by a crash. */
+export function planOf(plan, isUnderWay) {
+  const { goal, status } = plan;
+  const isCutOff = (step) => step.state === "running" && status !== "running" && !isUnderWay;
+  const steps = plan.steps.map((step) =>
+    isCutOff(step) || step.error === "outcome_unknown" ? { ...step, state: "unknown" } : step,
+  );
   const under = Map.groupBy(steps, (step) => step.parent);
   const work = steps.filter((step) => !under.has(step.id) && !step.replaced);
   const done = work.filter((step) => step.state === "done").length;
@@ -27,23 +31,24 @@ export function planOf(plan) {
     words("p", goal.task || goal.request),
     h("p.quiet", {}, named("plan", status), work.length > 0 && ` · ${t("plan.progress", { done, n: work.length })}`),
     branch(null),
-    plan.id && !plan.isPast && actionsOf(plan),
+    RESUMABLE.includes(status) && !plan.isPast && plan.steps.some(isCutOff) && h("p.quiet", {}, t("plan.cut")),
+    plan.id && !plan.isPast && !OVER.includes(status) && actionsOf(plan, isUnderWay),
   ];
 }
 
-function actionsOf(plan) {
+function actionsOf(plan, isUnderWay) {
   const goOn = () => settled().then(() => running() || resume(plan));
-  const cancel = () => post(`plans/${plan.id}/cancel`).then(refresh, (error) => toast(faultText(faultOf(error))));
+  const giveUp = () => cancel(plan).catch((error) => toast(faultText(faultOf(error))));
   return h(
     "p.steer",
     {},
-    RESUMABLE.includes(plan.status) && h("button.link", { onclick: goOn }, t("plan.resume")),
-    OPEN.includes(plan.status) && h("button.link", { onclick: cancel }, t("plan.cancel")),
+    RESUMABLE.includes(plan.status) && !isUnderWay && h("button.link", { onclick: goOn }, t("plan.resume")),
+    h("button.link", { onclick: giveUp }, t("plan.cancel")),
   );
 }
 
 function stepOf({ id, title, state, tool, args, result }) {
-  const line = [stateSign(state), words("span", title)];
+  const line = [stateSign(state), words("span", title), state === "unknown" && h("span.doubt", {}, t("state.unknown"))];
   if (!tool && result === null) return h("p.step", {}, line);
   return fold(
     `step ${id}`,

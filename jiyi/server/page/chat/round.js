@@ -9,7 +9,7 @@ import { argumentsOf } from "./calls.js";
 import { isIncognito } from "./composer.js";
 import { formatted } from "./formatting.js";
 import { marginOf } from "./margin.js";
-import { ask, confirm } from "./turns.js";
+import { ask, confirm, discard, sendAgain } from "./turns.js";
 
 const HEADLINE = 200;
 
@@ -53,16 +53,31 @@ function tools({ ids, questions, answers, isAnswered }) {
   );
 }
 
-function ending({ isAnswered, isWriting, isLast, fault, stopped, questions, incognito }) {
-  if (isAnswered || isWriting || !(fault || stopped || isLast)) return null;
-  const again = () => act(() => ask(questions.at(-1).text, incognito || isIncognito()));
+function ending(round) {
+  const { isAnswered, isWriting, isUnseen, isUnsent, isLast, fault, stopped, calls } = round;
+  if (isUnseen) {
+    const names = calls.flatMap((call) => (call.result ? [] : call.name)).join(", ");
+    const text = names ? t("chat.running", { names }) : t(stopped ? "chat.stopping" : "chat.underway");
+    return h("p.notice", { role: "status" }, text);
+  }
+  if (isAnswered || isWriting || !(fault || stopped || isLast || isUnsent)) return null;
+  const name = calls.some((call) => !call.result) ? "chat.unknown" : stopped ? "chat.stopped" : "chat.unanswered";
   return h(
     fault ? "p.notice.failed" : "p.notice",
     { role: fault && isLast && "alert" },
     fault && icon("warning"),
-    h("span", {}, fault ? faultText(fault) : t(stopped ? "chat.stopped" : "chat.unanswered")),
-    isLast && questions.length > 0 && h("button", { onclick: again }, t("chat.again")),
+    h("span", {}, fault ? faultText(fault) : t(name)),
+    h("span.actions", {}, remedies(round)),
   );
+}
+
+/** Asking again approves nothing, so that a stored yes cannot reach a call that has come to wait since. */
+function remedies({ key, ids, isTyped, isUnsent, isLast, isUnderWay, questions, pending, incognito }) {
+  const button = (name, work) => h("button", { onclick: () => act(work) }, t(name));
+  if (isUnsent)
+    return [!isUnderWay && button("chat.resend", () => sendAgain(key)), button("chat.discard", () => discard(key))];
+  const canAsk = isLast && questions.length > 0 && !pending.length && (ids.length > 0 || isTyped);
+  return canAsk && button("chat.again", () => ask(questions.at(-1).text, incognito || isIncognito()));
 }
 
 const consent = (calls) =>

@@ -4,7 +4,6 @@ import { get, list } from "../api.js";
 import { on } from "../state.js";
 
 const MESSAGES = 60;
-const PLANS = 20;
 
 /** Ids rise in the order in which their rows were stored. */
 export const numberOf = (id) => Number(id.slice(1));
@@ -26,20 +25,31 @@ export async function loadThread({ session, message }) {
   const count = MESSAGES + (before.count ?? 0);
   // The oldest round may have come in part, so one more is fetched and that one is left out.
   const isEnough = (items) => items.at(-1).round < Math.min(first, items[0].round);
-  const [messages, pending] = await Promise.all([
-    list("messages", { session, first: "newest" }, count, isEnough),
-    get("pending", { session }),
-  ]);
+  // First, so that a turn which ends in between is taken for running, and looked at again, and not for unanswered.
+  const { items: pending, started, answering } = await get("pending", { session });
+  const messages = await list("messages", { session, first: "newest" }, count, isEnough);
   const groups = [...Map.groupBy(messages.items.toReversed(), (one) => one.round).values()];
   const whole = groups.slice(messages.more ? 1 : 0);
   const shown = whole.filter(
     ([opening], at) => opening.round >= first || before.back || (!before.count && at >= whole.length - MESSAGES),
   );
-  const [traces, plans] = await Promise.all([tracesOf(session, shown), shown.length ? list("plans", {}, PLANS) : null]);
+  const traces = await tracesOf(session, shown);
   reach = { session, first: shown[0]?.[0].round, count: shown.flat().length };
   const rounds = shown.map((round) => assemble(round, traces));
-  for (const plan of plans?.items ?? []) attach(plan, rounds);
-  return { session, message, rounds, more: shown.length < groups.length, pending: pending.items };
+  for (const plan of await plansOf(session, rounds)) attach(plan, rounds);
+  const last = rounds.at(-1);
+  if (last && !last.isAnswered)
+    Object.assign(last, { isWriting: answering, isUnseen: answering, calls: started.length ? started : last.calls });
+  return { session, message, rounds, more: shown.length < groups.length, pending, answering };
+}
+
+/** Those made here, and those of other sessions that were taken up here. */
+async function plansOf(session, rounds) {
+  if (!rounds.length) return [];
+  const { items } = await list("plans", { session });
+  const ids = new Set(rounds.map((round) => round.plan?.id).filter((id) => id && !items.some((one) => one.id === id)));
+  const others = await Promise.all([...ids].map((id) => get(`plans/${encodeURIComponent(id)}`).catch(absent)));
+  return [...items, ...others.filter(Boolean)];
 }
 
 function absent(error) {
@@ -70,7 +80,8 @@ function assemble(messages, traces) {
     questions: messages.filter((one) => one.role === "user"),
     answers: messages.filter((one) => one.role === "assistant" && one.text),
     isAnswered,
-    calls: callsOf(messages),
+    // A turn that failed has left its calls in its trace alone.
+    calls: messages.length > 1 ? callsOf(messages) : (trace?.details.steps ?? []).flatMap((step) => step.calls),
     recalled: trace?.recalled ?? [],
     context: trace?.details.context && { ...trace.details.context, at: trace.at },
     plan: trace?.details.plan && asItWas(trace.details.plan),
@@ -82,14 +93,14 @@ function assemble(messages, traces) {
 /** A trace holds a plan as an outline of how it stood when the turn ended. */
 function asItWas({ id, task, status, steps }) {
   const parents = [];
-  const placed = steps.map(({ depth, title, state }, at) => {
+  const placed = steps.map(({ depth, title, state, error }, at) => {
     parents[depth] = at;
-    return { id: at, parent: parents[depth - 1] ?? null, title, state, result: null };
+    return { id: at, parent: parents[depth - 1] ?? null, title, state, error, result: null };
   });
   return { id, goal: { task }, status, steps: placed, isPast: true };
 }
 
-/** The last round to deal with a plan shows it as it is now. One that was stopped has no trace to name it. */
+/** The last round to deal with a plan shows it as it is now. One that is running has no trace to name it. */
 function attach(plan, rounds) {
   const names = (round) => round.plan?.id === plan.id && round.plan.goal.task === (plan.goal.task || plan.goal.request);
   const last = rounds.findLast(

@@ -2,14 +2,16 @@
 
 import { byId, h, show } from "../dom.js";
 import { t } from "../language.js";
+import { markIn } from "../passage.js";
 import { refresh } from "../refresh.js";
 import { link } from "../route.js";
 import { toast } from "../shell/dialog.js";
 import { on, state } from "../state.js";
 import { drawComposer, startComposer } from "./composer.js";
+import { parsedPart } from "./formatting.js";
 import { roundOf } from "./round.js";
 import { reachBack } from "./rounds.js";
-import { running, shownRounds } from "./turns.js";
+import { running, shownCalls, shownRounds } from "./turns.js";
 import { welcomePart } from "./welcome.js";
 
 const NEAR = 60;
@@ -46,11 +48,14 @@ export function drawChat() {
   const rounds = shownRounds();
   const turn = running();
   const lastStored = rounds.findLast((round) => round.ids.length);
+  const lastWith = new Map(rounds.map((round) => [round.plan?.id, round]));
   const parts = rounds.map((round) => {
     const isLast = round === rounds.at(-1) && !turn;
-    // The server still lists a cancelled plan's calls, though a yes would not run them.
-    const pending = round === lastStored && !turn && round.plan?.status !== "cancelled" ? thread.pending : [];
-    return [round.key, roundOf, { ...round, isLast, pending }];
+    const pending = round === lastStored ? shownCalls() : [];
+    const plan = !round.plan?.id || lastWith.get(round.plan.id) === round ? round.plan : null;
+    const isUnderWay = Boolean((plan || round.isUnsent) && (turn || thread?.answering));
+    const parsed = round.answers.map((answer) => parsedPart(answer.text).length);
+    return [round.key, roundOf, { ...round, isLast, pending, plan, isUnderWay }, parsed];
   });
   show(byId("thread"), [
     thread?.more && ["earlier", () => h("button.plain.earlier", { onclick: showEarlier }, t("chat.earlier"))],
@@ -74,7 +79,11 @@ function point(route) {
   scroller.querySelector(".pointed")?.classList.remove("pointed");
   node.classList.add("pointed");
   node.focus({ preventScroll: true });
-  node.scrollIntoView({ block: node.offsetHeight < scroller.clientHeight ? "center" : "start" });
+  for (const old of scroller.querySelectorAll("[data-message] mark")) old.replaceWith(...old.childNodes);
+  node.normalize();
+  const said = state.thread.rounds.flatMap((round) => [...round.questions, ...round.answers]);
+  const target = markIn(node, said.find((one) => one.id === route.message).text, route.at) ?? node;
+  target.scrollIntoView({ block: target.offsetHeight < scroller.clientHeight ? "center" : "start" });
   following = false;
 }
 

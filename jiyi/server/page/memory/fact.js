@@ -3,7 +3,8 @@
 import { faultOf, get } from "../api.js";
 import { fold, h } from "../dom.js";
 import { iconButton } from "../icons.js";
-import { dated, faultText, t, words } from "../language.js";
+import { dated, faultText, t } from "../language.js";
+import { passageOf } from "../passage.js";
 import { go } from "../route.js";
 import { toast } from "../shell/dialog.js";
 import { editFact, forgetFact } from "./actions.js";
@@ -16,13 +17,14 @@ export function storiesOf(facts) {
   return [...Map.groupBy(facts.toReversed().sort(newest), (fact) => fact.key).values()];
 }
 
-export function storyOf(versions) {
+export function storyOf(versions, marks) {
+  const marked = (text) => passageOf(text, marks, Infinity).shown("p");
   const [fact] = versions;
   const moments = versions.flatMap((version, at) => {
     const hasEnded = version.until && version.until !== versions[at - 1]?.since;
     return [
       hasEnded && h("li", {}, dated(version.until), h("span", {}, t("memory.ended"))),
-      momentOf(version, versions),
+      momentOf(version, versions.length > 1 && marked(version.text)),
     ];
   });
   const line = moments.filter(Boolean);
@@ -33,7 +35,7 @@ export function storyOf(versions) {
     h(
       "div.said",
       {},
-      words("p", fact.text),
+      marked(fact.text),
       h(
         "span.tools",
         {},
@@ -50,13 +52,13 @@ export function storyOf(versions) {
   );
 }
 
-const momentOf = ({ text, since, until, source }, versions) =>
+const momentOf = ({ since, until, source }, text) =>
   h(
     until ? "li" : "li.current",
     {},
     dated(since),
     source && h("button.link", { onclick: () => openSource(source) }, t("memory.source")),
-    versions.length > 1 && words("p", text),
+    text,
   );
 
 async function openSource(id) {

@@ -4,7 +4,8 @@ import { faultOf, post } from "../api.js";
 import { speakerOf } from "../chat/margin.js";
 import { byId, h, onSubmit, show } from "../dom.js";
 import { iconButton } from "../icons.js";
-import { dated, faultText, named, t, words } from "../language.js";
+import { dated, faultText, named, t } from "../language.js";
+import { passageOf } from "../passage.js";
 import { link } from "../route.js";
 import { emit, on, state } from "../state.js";
 import { addFact, forgetAbout, forgetMessage } from "./actions.js";
@@ -13,6 +14,7 @@ import { storiesOf, storyOf } from "./fact.js";
 const KINDS = "identity safety instruction person preference project decision note working lesson".split(" ");
 const AT_ONCE = 200;
 const HITS = 30;
+const EXCERPT = 280;
 const PAUSE_MS = 250;
 
 const query = byId("query");
@@ -30,8 +32,8 @@ export function startMemory() {
   query.addEventListener("compositionend", soon);
   onSubmit(byId("finder"), search);
   byId("add").addEventListener("click", addFact);
-  on("erased", () => (query.value = ""));
-  on("loaded", () => state.found && state.route.view === "memory" && search());
+  on("left", () => (query.value = ""));
+  on("loaded", () => query.value && state.route.view === "memory" && search());
 }
 
 async function search() {
@@ -39,10 +41,10 @@ async function search() {
   const { user, changes } = state;
   const text = query.value.trim();
   const asking =
-    text && post("search", { query: text, k: HITS }).catch((error) => ({ items: [], fault: faultOf(error) }));
+    text && post("page/find", { query: text, k: HITS }).catch((error) => ({ items: [], fault: faultOf(error) }));
   const found = await asking;
   if (text !== query.value.trim() || user !== state.user || changes?.erasures !== state.changes?.erasures) return;
-  state.found = text ? { text, ...found } : null;
+  state.found = text ? { text, ...found, showsRelated: state.found?.text === text && state.found.showsRelated } : null;
   emit("change");
 }
 
@@ -67,7 +69,7 @@ function point(route) {
 }
 
 const heading = (text, count) => h("h2.label.group", {}, text, h("span", {}, count));
-const story = (versions) => [`fact ${versions[0].key}`, storyOf, versions];
+const story = (versions, marks = []) => [`fact ${versions[0].key}`, storyOf, versions, marks];
 const group = (name, text, parts) => (parts.length ? [[name, heading, text, parts.length], ...parts] : []);
 
 function everything(stories) {
@@ -76,7 +78,13 @@ function everything(stories) {
   const some = stories.filter((versions, at) => at < shown || isAskedFor(versions));
   const kinds = Map.groupBy(some, ([fact]) => (fact.until ? "ended" : fact.kind));
   return [
-    ...[...KINDS, "ended"].flatMap((kind) => group(kind, named("kind", kind), (kinds.get(kind) ?? []).map(story))),
+    ...[...KINDS, "ended"].flatMap((kind) =>
+      group(
+        kind,
+        named("kind", kind),
+        (kinds.get(kind) ?? []).map((one) => story(one)),
+      ),
+    ),
     some.length < stories.length && ["more", () => h("button.earlier", { onclick: showMore }, t("more"))],
   ];
 }
@@ -86,43 +94,55 @@ function showMore() {
   emit("change");
 }
 
-/** The server's search knows whole words and current facts. Half a word, or an old value, is matched here. */
-function results(stories, { text, items, fault }) {
-  const holds = (fact) => fact.text.toLowerCase().includes(text.toLowerCase());
-  const ranked = items.map((hit) => stories.find((versions) => versions.some((fact) => fact.id === hit.id)));
-  const facts = [...new Set([...stories.filter((versions) => versions.some(holds)), ...ranked.filter(Boolean)])];
-  const messages = items.filter((hit) => hit.kind === "message").map((hit) => [hit.id, messageOf, hit]);
+/** What holds the typed words. What is only close to them in meaning is shown on request, since something always is. */
+function results(stories, { text, items, fault, showsRelated }) {
+  const byFact = new Map(stories.flatMap((versions) => versions.map((fact) => [fact.id, versions])));
+  const partOf = ({ hit, marks }) =>
+    hit.kind === "message" ? [hit.id, messageOf, hit, marks] : byFact.has(hit.id) && story(byFact.get(hit.id), marks);
+  const seen = new Set();
+  const parts = (fits) =>
+    items
+      .filter(fits)
+      .map(partOf)
+      .filter((part) => part && !seen.has(part[0]) && seen.add(part[0]));
+  const [facts, messages] = ["fact", "message"].map((kind) =>
+    parts(({ hit, marks }) => hit.kind === kind && marks.length),
+  );
+  const related = parts(({ marks }) => !marks.length);
+  const isHeld = facts.length + messages.length > 0;
   return [
     fault && ["fault", (one) => h("p.notice.failed", { role: "alert" }, faultText(one)), fault],
-    ...group("facts", t("memory.facts"), facts.slice(0, AT_ONCE).map(story)),
+    ...group("facts", t("memory.facts"), facts.slice(0, AT_ONCE)),
     ...group("messages", t("memory.messages"), messages),
-    !fault && !facts.length && !messages.length
-      ? ["none", () => h("p.empty.quiet", { role: "status" }, t("memory.nothing"))]
-      : ["about", about, text],
+    !fault && !isHeld && ["none", () => h("p.empty.quiet", { role: "status" }, t("memory.nothing"))],
+    ...(showsRelated ? group("related", t("memory.related"), related) : [related.length > 0 && ["offer", offer]]),
+    isHeld && ["about", about, text],
   ];
 }
 
-const messageOf = (hit) =>
-  h(
+function offer() {
+  const onclick = () => {
+    state.found.showsRelated = true;
+    emit("change");
+  };
+  return h("button.plain.earlier", { onclick }, t("memory.related.show"));
+}
+
+function messageOf(hit, marks) {
+  const { shown, at } = passageOf(hit.text, marks, EXCERPT);
+  const erase = iconButton("erase", t("forget.message"), () => forgetMessage(hit));
+  return h(
     "article.entry.quoted",
     {},
-    h(
-      "div.said",
-      {},
-      words("p", hit.text),
-      h(
-        "span.tools",
-        {},
-        iconButton("erase", t("forget.message"), () => forgetMessage(hit)),
-      ),
-    ),
+    h("div.said", {}, shown("p"), h("span.tools", {}, erase)),
     h(
       "div.margin",
       {},
       h("p.quiet", {}, dated(hit.at), " · ", speakerOf(hit)),
-      h("a", { href: link({ session: hit.session, message: hit.id }) }, t("memory.open")),
+      h("a.action", { href: link({ session: hit.session, message: hit.id, at }) }, t("memory.open")),
     ),
   );
+}
 
 const about = (text) => h("button.risky.about", { onclick: () => forgetAbout(text) }, t("forget.about", { text }));
 

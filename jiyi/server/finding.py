@@ -1,0 +1,63 @@
+"""The page's search. Recall always finds something near; a person who types a word wants the places that hold it."""
+
+import re
+from dataclasses import dataclass
+
+from jiyi.memory.recall import hit_of
+from jiyi.memory.user import UserMemory, handle_of
+from jiyi.records import Hit
+from jiyi.text import HAN, fold, plain
+from jiyi.text.words import terms
+
+_CANDIDATES = 200
+_MOST_WORDS = 20
+_MOST_RELATED = 10
+_WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    hit: Hit
+    marks: list[str]
+    """The typed words, as the hit spells them. It is empty for one that recall only finds related."""
+
+
+def find(user: UserMemory, query: str, limit: int) -> list[Match]:
+    """The facts, old ones too, and `limit` messages that hold every word; the closest first. Then a few related."""
+    if not (query := query.strip()):
+        return []
+    typed = _WORD.findall(query)[:_MOST_WORDS]
+    words = [fold(word) for word in [word for word in typed if terms(word)] or typed]
+    ranked = user.search(query, _CANDIDATES)
+    # The index knows only whole words, and leaves out common ones.
+    with handle_of(user).read() as rows:
+        spelt = rows.messages.containing(max(typed, key=len, default=query), _CANDIDATES)
+    others = [hit_of(one, 0) for one in (*user.facts(history=True), *spelt)]
+    hits = {hit.id: hit for hit in (*ranked, *others)}.values()
+    matches = [Match(hit, marks) for hit in hits if (marks := _marks(hit.text, words or [fold(query)]))]
+    matches.sort(key=lambda one: (fold(query) not in fold(one.hit.text), not {*words} <= {*map(fold, one.marks)}))
+    held = {match.hit.id for match in matches}
+    return [
+        *(match for match in matches if match.hit.kind == "fact"),
+        *[match for match in matches if match.hit.kind == "message"][:limit],
+        *[Match(hit, []) for hit in ranked if hit.id not in held][:_MOST_RELATED],
+    ]
+
+
+def _marks(text: str, words: list[str]) -> list[str]:
+    """Each word's spellings in the text, or none if a word is missing."""
+    marks: list[str] = []
+    for word in words:
+        if not (found := _spellings(text, word)):
+            return []
+        marks += found
+    return marks
+
+
+def _spellings(text: str, word: str) -> list[str]:
+    """A word with spaces around it may have another ending, or be half typed. Chinese may be in the other script."""
+    if re.fullmatch(rf"[^\W{HAN}]+", word):
+        stems = terms(word)
+        said = dict.fromkeys(_WORD.findall(text))
+        return [one for one in said if fold(one).startswith(word) or (stems and terms(one) == stems)]
+    return [*dict.fromkeys(text[slice(*found.span())] for found in re.finditer(re.escape(word), plain(text)))]
