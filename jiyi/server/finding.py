@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from jiyi.memory.recall import hit_of
 from jiyi.memory.user import UserMemory, handle_of
 from jiyi.records import Hit
 from jiyi.text import HAN, fold, plain
 from jiyi.text.words import terms
+
+EARLIEST, LATEST = datetime(100, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
 _CANDIDATES = 200
 _MOST_WORDS = 20
@@ -22,17 +25,21 @@ class Match:
     """The typed words, as the hit spells them. It is empty for one that recall only finds related."""
 
 
-def find(user: UserMemory, query: str, limit: int) -> list[Match]:
-    """The facts, old ones too, and `limit` messages that hold every word; the closest first. Then a few related."""
+def find(user: UserMemory, query: str, limit: int, since: datetime = EARLIEST, until: datetime = LATEST) -> list[Match]:
+    """The facts, old ones too, and `limit` messages that hold every word; the closest first. Then a few related.
+
+    The period is that of the messages. A fact has several dates, by which the page filters it.
+    """
     if not (query := query.strip()):
         return []
     typed = _WORD.findall(query)[:_MOST_WORDS]
     words = [fold(word) for word in [word for word in typed if terms(word)] or typed]
-    ranked = user.search(query, _CANDIDATES)
+    ranked = [hit for hit in user.search(query, _CANDIDATES) if hit.kind == "fact" or since <= hit.at < until]
     # The index knows only whole words, and leaves out common ones.
     with handle_of(user).read() as rows:
-        spelt = rows.messages.containing(max(typed, key=len, default=query), _CANDIDATES)
-    others = [hit_of(one, 0) for one in (*user.facts(history=True), *spelt)]
+        spelt = rows.messages.containing(max(typed, key=len, default=query), since, until, _CANDIDATES)
+        known = handle_of(user).known(rows)
+    others = [hit_of(one, 0, known) for one in (*user.facts(history=True), *spelt)]
     hits = {hit.id: hit for hit in (*ranked, *others)}.values()
     matches = [Match(hit, marks) for hit in hits if (marks := _marks(hit.text, words or [fold(query)]))]
     matches.sort(key=lambda one: (fold(query) not in fold(one.hit.text), not {*words} <= {*map(fold, one.marks)}))

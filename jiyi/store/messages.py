@@ -108,7 +108,8 @@ _SEARCHABLE_IDS = (
 )
 _CONTAINING = (
     _SELECT.where(SEARCHABLE, _c.text.ilike(bindparam("pattern"), escape="/"))
-    .order_by(_c.id.desc())
+    .where(_c.at >= bindparam("since"), _c.at < bindparam("until"))
+    .order_by(_c.at.desc(), _c.id.desc())
     .limit(bindparam("limit"))
 )
 _UNANALYSED = _ANALYSED.where(analyses.c.message_id.is_(None))
@@ -223,10 +224,12 @@ class Messages(UserTable):
         sizes = {f"m{first}": count for first, count in self._run(_DOCUMENTS)}
         return [Document(first.session, sizes[first.id], first.at, first.metadata) for first in self.in_order(sizes)]
 
-    def containing(self, text: str, limit: int) -> list[Message]:
-        """The latest searchable messages that hold the text, whatever the case of its ASCII letters."""
+    def containing(self, text: str, since: datetime | None, until: datetime | None, limit: int) -> list[Message]:
+        """The latest searchable messages of that time that hold the text, whatever the case of its ASCII letters."""
+        since, until = since or _FIRST_MOMENT, until or _LAST_MOMENT
         escaped = text.replace("/", "//").replace("%", "/%").replace("_", "/_")
-        return [_message(row) for row in self._run(_CONTAINING, pattern=f"%{escaped}%", limit=limit).all()]
+        rows = self._run(_CONTAINING, pattern=f"%{escaped}%", since=since, until=until, limit=limit)
+        return [_message(row) for row in rows]
 
     def analysed(self, stamp: int, after: str, limit: int) -> list[tuple[Message, bytes | None]]:
         """The next searchable messages after that one, each with its stored analysis."""

@@ -38,6 +38,9 @@ export function day(at) {
   return date.toLocaleDateString(locale(), { year, month: "short", day: "numeric" });
 }
 
+/** The start of a day such as "2025-03-01", here. `Date` alone would take it for one in UTC. */
+export const dawnOf = (date) => new Date(`${date}T00:00`);
+
 export const clock = (at) => new Date(at).toLocaleTimeString(locale(), { timeStyle: "short" });
 
 export function dated(at, text = day(at)) {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter, HTTPException
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from jiyi.server import bodies, finding, markdown
 from jiyi.server.state import User
@@ -15,6 +15,13 @@ router = APIRouter(prefix="/page", include_in_schema=False)
 
 class Texts(bodies.Body):
     texts: list[bodies.Question] = Field(max_length=500)
+
+
+class Finding(bodies.Body):
+    query: bodies.Question
+    k: int = Field(ge=1, le=500)
+    since: AwareDatetime = finding.EARLIEST
+    until: AwareDatetime = finding.LATEST
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,5 +37,5 @@ def parse_markdown(body: Texts) -> Json:
 
 
 @router.post("/find")
-def find(user: User, body: bodies.Search) -> Found:
-    return Found(finding.find(user, body.query, body.k))
+def find(user: User, body: Finding) -> Found:
+    return Found(finding.find(user, body.query, body.k, body.since, body.until))

@@ -1,9 +1,13 @@
 import json
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from jiyi.memory import facts
+from jiyi.memory.user import handle_of
+from jiyi.records import Statement
 from tests.formats.samples import chatgpt
 from tests.loopback.model import call
 from tests.server.serving import said
@@ -138,6 +142,39 @@ def test_a_hit_shows_its_passage_and_opens_there_and_an_unsaid_word_matches_noth
     expect(tab.page.locator(".quoted mark")).to_have_text(["heron", "key"])
     tab.page.get_by_role("link", name="Open the conversation").click()
     expect(tab.page.locator(".pointed strong mark")).to_be_in_viewport()
+
+
+def test_the_view_leads_with_identity_safety_and_what_is_due_and_filters_by_kind_and_period(open_tab, user):
+    now = datetime.now().astimezone()
+    user.add([{"role": "user", "content": "My name is Ada. I am allergic to peanuts.", "at": "2021-03-04T12:00:00Z"}])
+    days = [(now + timedelta(count)).date() for count in (40, 20)]
+    later, sooner = (Statement("note", f"note:{day}", "", f"Due {day}", starts=day, ends=day) for day in days)
+    notes = [Statement("note", f"note:{number}", number, f"Peanuts, note {number}") for number in range(230)]
+    with handle_of(user).write() as rows:
+        for statement in (sooner, later, Statement("lesson", "lesson:a", "", "The book is slow"), *notes):
+            facts.learn(rows, statement, now)
+    tab = open_tab()
+    tab.go("Memory")
+    groups, entries = tab.page.locator(".group"), tab.page.locator(".entry .said")
+    expect(groups).to_have_text(["Identity1", "Safety1", "Coming up2", "Lessons1", "Note230"])
+    expect(entries.nth(2)).to_contain_text(f"Due {days[1]}On {days[1]:%b} {days[1].day}")
+    tab.button("220 more").click()
+    expect(tab.button("20 more")).to_be_visible()
+
+    tab.page.get_by_label("Kind").select_option("Lessons")
+    expect(entries).to_have_text(["The book is slow"])
+    tab.page.get_by_label("Kind").select_option("All kinds")
+    tab.page.get_by_label("Period").select_option("The last 7 days")
+    expect(groups).to_have_text(["Coming up2", "Lessons1", "Note230"])
+    tab.page.get_by_label("Period").select_option("Between two days…")
+    tab.page.get_by_label("First day").fill(str(days[0]))
+    expect(entries).to_contain_text([f"Due {days[0]}"])
+    expect(entries).to_have_count(1)
+    tab.page.get_by_role("searchbox").fill("peanut")
+    expect(tab.page.get_by_text("Nothing matches")).to_be_visible()
+    tab.page.get_by_label("First day").fill("2021-03-01")
+    tab.page.get_by_label("Last day").fill("2021-03-31")
+    expect(groups).to_have_text(["Facts1", "Messages1"])
 
 
 def test_a_file_is_imported_by_choosing_or_dropping_and_the_memory_is_exported(open_tab, user, tmp_path):

@@ -2,8 +2,8 @@
 
 import { faultOf, get } from "../api.js";
 import { fold, h } from "../dom.js";
-import { iconButton } from "../icons.js";
-import { dated, faultText, t } from "../language.js";
+import { icon, iconButton } from "../icons.js";
+import { dated, dawnOf, day, faultText, t } from "../language.js";
 import { passageOf } from "../passage.js";
 import { go } from "../route.js";
 import { toast } from "../shell/dialog.js";
@@ -14,10 +14,24 @@ const UNFOLDED = 3;
 /** The versions of each fact, the newest first. The fact that changed last comes first. */
 export function storiesOf(facts) {
   const newest = (a, b) => Boolean(a.until) - Boolean(b.until) || new Date(b.since) - new Date(a.since);
-  return [...Map.groupBy(facts.toReversed().sort(newest), (fact) => fact.key).values()];
+  const byId = new Map(facts.map((fact) => [fact.id, fact]));
+  const lastIn = new Map(
+    facts
+      .toSorted(newest)
+      .reverse()
+      .map((fact) => [fact.key, fact]),
+  );
+  // A fact can be replaced by one under another key, whose story it then joins.
+  const keyOf = (fact, seen = new Set()) => {
+    const next = byId.get(lastIn.get(fact.key).replaced_by);
+    return next && !seen.has(next.key) ? keyOf(next, seen.add(fact.key)) : fact.key;
+  };
+  return [...Map.groupBy(facts.toReversed().sort(newest), (fact) => keyOf(fact)).values()];
 }
 
-export function storyOf(versions, marks) {
+export const storyPart = (versions, marks = []) => [`fact ${versions[0].id}`, storyOf, versions, marks];
+
+function storyOf(versions, marks) {
   const marked = (text) => passageOf(text, marks, Infinity).shown("p");
   const [fact] = versions;
   const moments = versions.flatMap((version, at) => {
@@ -35,7 +49,7 @@ export function storyOf(versions, marks) {
     h(
       "div.said",
       {},
-      marked(fact.text),
+      h("div", {}, marked(fact.text), daysOf(fact)),
       h(
         "span.tools",
         {},
@@ -52,12 +66,21 @@ export function storyOf(versions, marks) {
   );
 }
 
-const momentOf = ({ since, until, source }, text) =>
+/** When it happens, which is not when it was said. */
+function daysOf({ starts, ends }) {
+  if (!starts && !ends) return null;
+  const name = starts === ends ? "on" : !ends ? "from" : starts ? "between" : "until";
+  const [first, last] = [starts, ends].map((date) => (date ? day(dawnOf(date)) : ""));
+  return h("p.days", {}, icon("day"), t(`days.${name}`, { first, last }));
+}
+
+const momentOf = ({ since, until, source, said_at }, text) =>
   h(
     until ? "li" : "li.current",
     {},
     dated(since),
     source && h("button.link", { onclick: () => openSource(source) }, t("memory.source")),
+    said_at && day(said_at) !== day(since) && h("p", {}, t("memory.again", { day: day(said_at) })),
     text,
   );
 

@@ -1,26 +1,32 @@
 // The memory view: every fact by its kind, or what a search finds.
 
 import { faultOf, post } from "../api.js";
-import { speakerOf } from "../chat/margin.js";
 import { byId, h, onSubmit, show } from "../dom.js";
-import { iconButton } from "../icons.js";
-import { dated, faultText, named, t } from "../language.js";
-import { passageOf } from "../passage.js";
+import { named, t } from "../language.js";
 import { link } from "../route.js";
 import { emit, on, state } from "../state.js";
-import { addFact, forgetAbout, forgetMessage } from "./actions.js";
-import { storiesOf, storyOf } from "./fact.js";
+import { addFact } from "./actions.js";
+import { storiesOf, storyPart } from "./fact.js";
+import {
+  KINDS,
+  chosenKind,
+  chosenPeriod,
+  clearFilters,
+  drawFilters,
+  groupOf,
+  passes,
+  startFilters,
+} from "./filters.js";
+import { group } from "./groups.js";
+import { results } from "./results.js";
 
-const KINDS = "identity safety instruction person preference project decision note working lesson".split(" ");
-const AT_ONCE = 200;
-const HITS = 30;
-const EXCERPT = 280;
+const HITS = 50;
 const PAUSE_MS = 250;
 
 const query = byId("query");
 
 let pause;
-let shown = AT_ONCE;
+let asking = null;
 let pointed = null;
 
 export function startMemory() {
@@ -31,30 +37,38 @@ export function startMemory() {
   query.addEventListener("input", soon);
   query.addEventListener("compositionend", soon);
   onSubmit(byId("finder"), search);
+  startFilters(search);
   byId("add").addEventListener("click", addFact);
-  on("left", () => (query.value = ""));
+  on("erased", () => (asking = null));
+  on("left", showAll);
   on("loaded", () => query.value && state.route.view === "memory" && search());
+}
+
+function showAll() {
+  [query.value, state.found, asking] = ["", null, null];
+  clearFilters();
 }
 
 async function search() {
   clearTimeout(pause);
-  const { user, changes } = state;
+  const mine = (asking = {});
   const text = query.value.trim();
-  const asking =
-    text && post("page/find", { query: text, k: HITS }).catch((error) => ({ items: [], fault: faultOf(error) }));
-  const found = await asking;
-  if (text !== query.value.trim() || user !== state.user || changes?.erasures !== state.changes?.erasures) return;
-  state.found = text ? { text, ...found, showsRelated: state.found?.text === text && state.found.showsRelated } : null;
+  const failed = (error) => ({ items: [], fault: faultOf(error) });
+  const found = text && (await post("page/find", { query: text, k: HITS, ...chosenPeriod() }).catch(failed));
+  if (mine !== asking) return;
+  const showsRelated = state.found?.text === text && state.found.showsRelated;
+  state.found = text ? { text, ...found, showsRelated } : null;
   emit("change");
 }
 
 export function drawMemory() {
   const { facts, route } = state;
+  const isPointing = route.fact && route !== pointed && facts?.some((fact) => fact.id === route.fact);
+  if (isPointing) showAll();
+  drawFilters();
   if (!facts) return show(byId("facts"), []);
   if (route.view !== "memory" && !byId("facts").childElementCount) return;
-  const isPointing = route.fact && route !== pointed && facts.some((fact) => fact.id === route.fact);
-  if (isPointing) [query.value, state.found] = ["", null];
-  const stories = storiesOf(facts);
+  const stories = storiesOf(facts).filter(passes);
   show(byId("facts"), state.found ? results(stories, state.found) : everything(stories));
   if (isPointing) point(route);
 }
@@ -68,83 +82,20 @@ function point(route) {
   node.focus();
 }
 
-const heading = (text, count) => h("h2.label.group", {}, text, h("span", {}, count));
-const story = (versions, marks = []) => [`fact ${versions[0].key}`, storyOf, versions, marks];
-const group = (name, text, parts) => (parts.length ? [[name, heading, text, parts.length], ...parts] : []);
-
 function everything(stories) {
-  if (!stories.length) return [["empty", empty]];
-  const isAskedFor = (versions) => versions.some((fact) => fact.id === state.route.fact);
-  const some = stories.filter((versions, at) => at < shown || isAskedFor(versions));
-  const kinds = Map.groupBy(some, ([fact]) => (fact.until ? "ended" : fact.kind));
-  return [
-    ...[...KINDS, "ended"].flatMap((kind) =>
-      group(
-        kind,
-        named("kind", kind),
-        (kinds.get(kind) ?? []).map((one) => story(one)),
-      ),
-    ),
-    some.length < stories.length && ["more", () => h("button.earlier", { onclick: showMore }, t("more"))],
-  ];
+  if (!state.facts.length) return [["empty", empty]];
+  if (!stories.length) return [["none", () => h("p.empty.quiet", { role: "status" }, t("filter.nothing"))]];
+  const groups = Map.groupBy(stories, ([fact]) => groupOf(fact));
+  groups.get("upcoming")?.sort(([a], [b]) => nextDayOf(a).localeCompare(nextDayOf(b)));
+  const isNeeded = ([, , versions]) => versions.some((fact) => fact.id === state.route.fact);
+  return [...new Set([...KINDS, ...groups.keys()])].flatMap((kind) => {
+    const parts = (groups.get(kind) ?? []).map((versions) => storyPart(versions));
+    return group(kind, named("kind", kind), parts, { isOpen: kind === "safety" || Boolean(chosenKind()), isNeeded });
+  });
 }
 
-function showMore() {
-  shown += AT_ONCE;
-  emit("change");
-}
-
-/** What holds the typed words. What is only close to them in meaning is shown on request, since something always is. */
-function results(stories, { text, items, fault, showsRelated }) {
-  const byFact = new Map(stories.flatMap((versions) => versions.map((fact) => [fact.id, versions])));
-  const partOf = ({ hit, marks }) =>
-    hit.kind === "message" ? [hit.id, messageOf, hit, marks] : byFact.has(hit.id) && story(byFact.get(hit.id), marks);
-  const seen = new Set();
-  const parts = (fits) =>
-    items
-      .filter(fits)
-      .map(partOf)
-      .filter((part) => part && !seen.has(part[0]) && seen.add(part[0]));
-  const [facts, messages] = ["fact", "message"].map((kind) =>
-    parts(({ hit, marks }) => hit.kind === kind && marks.length),
-  );
-  const related = parts(({ marks }) => !marks.length);
-  const isHeld = facts.length + messages.length > 0;
-  return [
-    fault && ["fault", (one) => h("p.notice.failed", { role: "alert" }, faultText(one)), fault],
-    ...group("facts", t("memory.facts"), facts.slice(0, AT_ONCE)),
-    ...group("messages", t("memory.messages"), messages),
-    !fault && !isHeld && ["none", () => h("p.empty.quiet", { role: "status" }, t("memory.nothing"))],
-    ...(showsRelated ? group("related", t("memory.related"), related) : [related.length > 0 && ["offer", offer]]),
-    isHeld && ["about", about, text],
-  ];
-}
-
-function offer() {
-  const onclick = () => {
-    state.found.showsRelated = true;
-    emit("change");
-  };
-  return h("button.plain.earlier", { onclick }, t("memory.related.show"));
-}
-
-function messageOf(hit, marks) {
-  const { shown, at } = passageOf(hit.text, marks, EXCERPT);
-  const erase = iconButton("erase", t("forget.message"), () => forgetMessage(hit));
-  return h(
-    "article.entry.quoted",
-    {},
-    h("div.said", {}, shown("p"), h("span.tools", {}, erase)),
-    h(
-      "div.margin",
-      {},
-      h("p.quiet", {}, dated(hit.at), " · ", speakerOf(hit)),
-      h("a.action", { href: link({ session: hit.session, message: hit.id, at }) }, t("memory.open")),
-    ),
-  );
-}
-
-const about = (text) => h("button.risky.about", { onclick: () => forgetAbout(text) }, t("forget.about", { text }));
+/** Of something that has begun, it is its end that is coming up. */
+const nextDayOf = ({ starts, ends }) => (ends && !(starts > new Date().toISOString()) ? ends : starts);
 
 const empty = () =>
   h(
