@@ -207,7 +207,8 @@ class AgentRun(Run):
         answering = asyncio.create_task(call)
         try:
             if not stop.done():
-                await asyncio.wait([answering, stop], return_when=asyncio.FIRST_COMPLETED)
+                either: list[asyncio.Future[Any]] = [answering, stop]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             return None if stop.done() else answering.result()
         finally:
             answering.cancel()

@@ -1,12 +1,14 @@
 """The page's search. Recall always finds something near; a person who types a word wants the places that hold it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 
 from jiyi.memory.recall import hit_of
 from jiyi.memory.user import UserMemory, handle_of
-from jiyi.records import Hit
+from jiyi.records import Fact, Hit, Message
 from jiyi.text import HAN, fold, plain
 from jiyi.text.words import terms
 
@@ -15,7 +17,8 @@ EARLIEST, LATEST = datetime(100, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=
 _CANDIDATES = 200
 _MOST_WORDS = 20
 _MOST_RELATED = 10
-_WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
+_SPACED = re.compile(rf"[^\W_{HAN}]+")
+_WORD = re.compile(f"[{HAN}]+|{_SPACED.pattern}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,15 +36,17 @@ def find(user: UserMemory, query: str, limit: int, since: datetime = EARLIEST, u
     if not (query := query.strip()):
         return []
     typed = _WORD.findall(query)[:_MOST_WORDS]
-    words = [fold(word) for word in [word for word in typed if terms(word)] or typed]
+    words = [fold(word) for word in [word for word in typed if terms(word)] or typed or [query]]
     ranked = [hit for hit in user.search(query, _CANDIDATES) if hit.kind == "fact" or since <= hit.at < until]
     # The index knows only whole words, and leaves out common ones.
     with handle_of(user).read() as rows:
         spelt = rows.messages.containing(max(typed, key=len, default=query), since, until, _CANDIDATES)
         known = handle_of(user).known(rows)
-    others = [hit_of(one, 0, known) for one in (*user.facts(history=True), *spelt)]
+    stored: list[Fact | Message] = [*user.facts(history=True), *spelt]
+    others = [hit_of(one, 0, known) for one in stored]
     hits = {hit.id: hit for hit in (*ranked, *others)}.values()
-    matches = [Match(hit, marks) for hit in hits if (marks := _marks(hit.text, words or [fold(query)]))]
+    is_form = cache(_is_form)  # For this search alone, or it would hold words that are later erased.
+    matches = [Match(hit, marks) for hit in hits if (marks := _marks(hit.text, words, is_form))]
     matches.sort(key=lambda one: (fold(query) not in fold(one.hit.text), not {*words} <= {*map(fold, one.marks)}))
     held = {match.hit.id for match in matches}
     return [
@@ -51,20 +56,20 @@ def find(user: UserMemory, query: str, limit: int, since: datetime = EARLIEST, u
     ]
 
 
-def _marks(text: str, words: list[str]) -> list[str]:
-    """Each word's spellings in the text, or none if a word is missing."""
-    marks: list[str] = []
+def _marks(text: str, words: list[str], is_form: Callable[[str, str], bool]) -> list[str]:
+    """Each word's spellings in the text, or none if a word is missing. Chinese may be in the other script."""
+    said, marks = dict.fromkeys(_WORD.findall(text)), list[str]()
     for word in words:
-        if not (found := _spellings(text, word)):
+        if _SPACED.fullmatch(word):
+            found = [one for one in said if is_form(one, word)]
+        else:
+            found = [text[slice(*place.span())] for place in re.finditer(re.escape(word), plain(text))]
+        if not found:
             return []
-        marks += found
+        marks += dict.fromkeys(found)
     return marks
 
 
-def _spellings(text: str, word: str) -> list[str]:
-    """A word with spaces around it may have another ending, or be half typed. Chinese may be in the other script."""
-    if re.fullmatch(rf"[^\W{HAN}]+", word):
-        stems = terms(word)
-        said = dict.fromkeys(_WORD.findall(text))
-        return [one for one in said if fold(one).startswith(word) or (stems and terms(one) == stems)]
-    return [*dict.fromkeys(text[slice(*found.span())] for found in re.finditer(re.escape(word), plain(text)))]
+def _is_form(said: str, typed: str) -> bool:
+    """A word may have another ending, or be half typed."""
+    return fold(said).startswith(typed) or terms(said) == terms(typed) != []

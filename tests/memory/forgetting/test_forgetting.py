@@ -46,6 +46,17 @@ def test_a_forgotten_session_leaves_the_others_and_can_start_again(user):
     assert texts(user) == ["three"]
 
 
+def test_a_session_can_go_alone_and_leave_what_was_learnt_from_it(user, tmp_path):
+    say(user, "I live in Leeds. The boat is Quillon.")
+    say(user, "Where do I live?", session="other", answer="You live in Leeds.")
+    with pytest.raises(JiyiError, match="only with session"):
+        user.forget(about="Leeds", keep_facts=True)
+    gone = user.forget(session="s", keep_facts=True)
+    assert (gone.facts, [item.text for item in gone.kept]) == (0, ["Lives in Leeds"])
+    assert (user.sessions(), texts(user, "other")[-1]) == (["other"], "You live in Leeds.")
+    assert ([fact.source for fact in user.facts()], files_holding(tmp_path, "Quillon")) == ([None], [])
+
+
 def test_a_forgotten_user_leaves_not_even_an_id_and_other_users_keep_all(memory, tmp_path):
     say(memory.user("ada@example.org"), "I live in Leeds.", session="about-the-move")
     say(memory.user("b"), "I live in Cork.")

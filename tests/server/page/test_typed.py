@@ -51,7 +51,7 @@ def test_each_unsent_message_outlasts_a_reload_and_an_erasure_and_can_be_sent_ag
     expect(tab.page.locator(".welcome")).to_be_visible()
     tab.page.context.set_offline(True)
     for text in ("First.", "Second.", "Third."):
-        expect(tab.say(text)).to_contain_text("cannot be reached")
+        expect(tab.say(text)).to_contain_text("could not be reached")
     tab.page.context.set_offline(False)
     tab.page.reload()
     expect(tab.page.locator("#sessions")).to_contain_text("Quillon")

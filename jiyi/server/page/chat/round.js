@@ -66,10 +66,13 @@ function ending(round) {
     fault ? "p.notice.failed" : "p.notice",
     { role: fault && isLast && "alert" },
     fault && icon("warning"),
-    h("span", {}, fault ? faultText(fault) : t(name)),
+    h("span", {}, fault ? failureText(fault) : t(name)),
     h("span.actions", {}, remedies(round)),
   );
 }
+
+/** Whether the server is still out of reach is for the banner to say. */
+const failureText = (fault) => (["unreachable", "timeout"].includes(fault.code) ? t("chat.lost") : faultText(fault));
 
 /** Asking again approves nothing, so that a stored yes cannot reach a call that has come to wait since. */
 function remedies({ key, ids, isTyped, isUnsent, isLast, isUnderWay, questions, pending, incognito }) {

@@ -75,6 +75,7 @@ export default {
   "chat.underway": "This is still being answered.",
   "chat.running": "Still running: {names}. Its result will be shown here.",
   "chat.unknown": "A call was started, and its outcome is unknown. Check whether it took effect.",
+  "chat.lost": "The server could not be reached.",
   "chat.unanswered": "This has no answer yet.",
   "chat.overtaken": "Something was erased while this was being answered, so it is no longer shown.",
   "chat.again": "Ask again",

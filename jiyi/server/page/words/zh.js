@@ -75,6 +75,7 @@ export default {
   "chat.underway": "这条消息还在处理中。",
   "chat.running": "{names} 还在执行，结果会显示在这里。",
   "chat.unknown": "有一次调用已经开始，但结果未知。请确认它是否已经生效。",
+  "chat.lost": "当时没能连上服务器。",
   "chat.unanswered": "这条消息还没有回答。",
   "chat.overtaken": "回答期间有内容被删除，所以这一轮不再显示。",
   "chat.again": "再问一次",
