@@ -11,7 +11,6 @@ const FOLLOW_MS = { first: 150, longest: 2000 };
 
 let latest = null;
 let following = null;
-let isLooking = false;
 let sessionCount = SESSIONS;
 
 /** It resolves once the newest refresh has ended, to whether that worked. It never throws. */
@@ -36,8 +35,7 @@ export function watch() {
 
 async function look() {
   const { key, me: before } = state;
-  if (document.hidden || !before || isLooking) return;
-  isLooking = true;
+  if (document.hidden || !before) return;
   try {
     const [me, changes] = await Promise.all([probe(), get("changes")]);
     if (key === state.key && state.me) state.me = me;
@@ -46,7 +44,6 @@ async function look() {
     if (key === state.key) state.problem = faultOf(error);
     emit("change");
   }
-  isLooking = false;
 }
 
 /** A turn that this page has no stream of, as after a reload or a stop, is followed to its end. */
