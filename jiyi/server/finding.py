@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 
 from jiyi.memory.recall import hit_of
@@ -11,8 +11,6 @@ from jiyi.memory.user import UserMemory, handle_of
 from jiyi.records import Fact, Hit, Message
 from jiyi.text import HAN, fold, plain
 from jiyi.text.words import terms
-
-EARLIEST, LATEST = datetime(100, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
 _CANDIDATES = 200
 _MOST_WORDS = 20
@@ -28,7 +26,9 @@ class Match:
     """The typed words, as the hit spells them. It is empty for one that recall only finds related."""
 
 
-def find(user: UserMemory, query: str, limit: int, since: datetime = EARLIEST, until: datetime = LATEST) -> list[Match]:
+def find(
+    user: UserMemory, query: str, limit: int, since: datetime | None = None, until: datetime | None = None
+) -> list[Match]:
     """The facts, old ones too, and `limit` messages that hold every word; the closest first. Then a few related.
 
     The period is that of the messages. A fact has several dates, by which the page filters it.
@@ -37,7 +37,7 @@ def find(user: UserMemory, query: str, limit: int, since: datetime = EARLIEST, u
         return []
     typed = _WORD.findall(query)[:_MOST_WORDS]
     words = [fold(word) for word in [word for word in typed if terms(word)] or typed or [query]]
-    ranked = [hit for hit in user.search(query, _CANDIDATES) if hit.kind == "fact" or since <= hit.at < until]
+    ranked = user.search(query, _CANDIDATES, since=since, until=until)
     # The index knows only whole words, and leaves out common ones.
     with handle_of(user).read() as rows:
         spelt = rows.messages.containing(max(typed, key=len, default=query), since, until, _CANDIDATES)

@@ -20,7 +20,8 @@ export class Failure extends Error {
 export const faultOf = (error) => ({ code: error instanceof Failure ? error.code : "other", message: error.message });
 
 function address(path, query = {}) {
-  const whose = state.me?.admin && !query.everyone ? { user: state.user.id, guest: state.user.guest } : {};
+  const whose =
+    state.me?.admin && !query.everyone && !query.space ? { user: state.user.id, guest: state.user.guest } : {};
   return `api/${path}?${new URLSearchParams(Object.entries({ ...whose, ...query }).filter(([, value]) => value))}`;
 }
 

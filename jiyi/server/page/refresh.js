@@ -3,6 +3,7 @@
 import { faultOf, get, list, probe } from "./api.js";
 import { parse } from "./chat/formatting.js";
 import { loadThread, withFacts } from "./chat/rounds.js";
+import { hasSpaceChanged, loadSpaces } from "./memory/spaces.js";
 import { emit, state } from "./state.js";
 
 const SESSIONS = 40;
@@ -37,9 +38,10 @@ async function look() {
   const { key, me: before } = state;
   if (document.hidden || !before) return;
   try {
-    const [me, changes] = await Promise.all([probe(), get("changes")]);
+    const [me, changes, isStale] = await Promise.all([probe(), get("changes"), hasSpaceChanged()]);
     if (key === state.key && state.me) state.me = me;
-    if (state.problem || JSON.stringify([me, changes]) !== JSON.stringify([before, state.changes])) refresh();
+    if (state.problem || isStale || JSON.stringify([me, changes]) !== JSON.stringify([before, state.changes]))
+      refresh();
   } catch (error) {
     if (key === state.key) state.problem = faultOf(error);
     emit("change");
@@ -67,15 +69,23 @@ async function attempt(mine) {
       emit("erased");
     }
     const isSame = state.facts && changes.writes === state.changes?.writes;
-    const [sessions, facts, thread] = await Promise.all([
+    const [sessions, facts, thread, spaces] = await Promise.all([
       list("sessions", {}, sessionCount),
       isSame ? state.facts : list("facts", { history: true }).then((page) => page.items),
       route.view === "chat" ? loadThread(route) : null,
+      route.view === "memory" ? loadSpaces(route.space) : null,
     ]);
     const answers = [...(thread?.rounds ?? []).flatMap((round) => round.answers), ...state.turns];
     await parse(answers.map((one) => one.text));
     if (!isWanted()) return false;
-    Object.assign(state, { changes, sessions, facts, thread: thread && withFacts(thread, facts), problem: null });
+    Object.assign(state, {
+      changes,
+      sessions,
+      facts,
+      spaces,
+      thread: thread && withFacts(thread, facts),
+      problem: null,
+    });
     emit("loaded");
     follow();
   } catch (error) {

@@ -44,8 +44,8 @@ export function keyIn(text) {
 
 /** A chat that names no session is a new one, and is given its id here. `at` is a part of the message, as "3-9". */
 export function readRoute() {
-  const { view, session, message, at, fact } = inAddress();
-  if (VIEWS.includes(view) && view !== "chat") return { view, fact };
+  const { view, session, message, at, fact, space } = inAddress();
+  if (VIEWS.includes(view) && view !== "chat") return { view, fact, space: (view === "memory" && space) || undefined };
   const place = {
     session: state.user.guest ? state.user.id : session || unfinishedChat() || newSession(),
     message,

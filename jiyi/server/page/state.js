@@ -7,6 +7,7 @@ export const blank = () => ({
   facts: null,
   thread: null,
   found: null,
+  spaces: null,
   turns: [],
   problem: null,
 });

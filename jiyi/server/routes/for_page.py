@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import AwareDatetime, Field
 
 from jiyi.server import bodies, finding, markdown
-from jiyi.server.state import User
+from jiyi.server.state import Readable
 from jiyi.server.wire import Json
 from jiyi.text.catalogue import Phrase
 
@@ -20,8 +20,8 @@ class Texts(bodies.Body):
 class Finding(bodies.Body):
     query: bodies.Question
     k: int = Field(ge=1, le=500)
-    since: AwareDatetime = finding.EARLIEST
-    until: AwareDatetime = finding.LATEST
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,5 +37,5 @@ def parse_markdown(body: Texts) -> Json:
 
 
 @router.post("/find")
-def find(user: User, body: Finding) -> Found:
+def find(user: Readable, body: Finding) -> Found:
     return Found(finding.find(user, body.query, body.k, body.since, body.until))

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -6,8 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from jiyi.memory import facts
+from jiyi.memory.memory import services_of
 from jiyi.memory.user import handle_of
 from jiyi.records import Statement
+from jiyi.store.keys import Keys
 from tests.formats.samples import chatgpt
 from tests.loopback.model import call
 from tests.server.serving import said
@@ -175,6 +178,33 @@ def test_the_view_leads_with_identity_safety_and_what_is_due_and_filters_by_kind
     tab.page.get_by_label("First day").fill("2021-03-01")
     tab.page.get_by_label("Last day").fill("2021-03-31")
     expect(groups).to_have_text(["Facts1", "Messages1"])
+
+
+def test_a_space_that_the_key_may_read_is_shown_and_searched_and_no_other(open_tab, served, user):
+    team, other = (served.memory.space(f"{name} of {user.id}") for name in ("team", "other"))
+    team.remember("The office is in Quillon.")
+    team.add_document("Kettles are descaled on Fridays.", "handbook.md")
+    other.remember("The safe is in Zarnby.")
+    user.remember("I own a kettle.")
+    services = services_of(served.memory)
+    tab = open_tab(Keys(services.database).make(user.id, "", services.now(), {team.id: "read"})[1])
+    tab.go("Memory")
+    whose = tab.page.get_by_label("Whose memory")
+    expect(whose.locator("option")).to_have_text(["Own memory", f"Space: {team.id}"])
+    whose.select_option(team.id)
+    tab.page.reload()
+    expect(tab.page.locator(".entry")).to_contain_text(["Quillon", "handbook.md"])
+    expect(tab.page.locator("#memory").get_by_role("button")).to_have_count(0)
+    tab.page.get_by_role("searchbox").fill("kettle")
+    expect(tab.page.locator(".entry")).to_contain_text([re.compile("Kettles are descaled.*handbook.md")])
+    team.forget(session="handbook.md")
+    tab.look()
+    expect(tab.page.get_by_text("Nothing matches")).to_be_visible()
+    whose.select_option("Own memory")
+    expect(tab.page.locator(".entry")).to_contain_text(["I own a kettle"])
+    tab.page.evaluate("(space) => (location.hash = new URLSearchParams({view: 'memory', space}))", other.id)
+    expect(tab.page.get_by_text("This key cannot read that space")).to_be_visible()
+    assert not tab.holds("Zarnby")
 
 
 def test_a_file_is_imported_by_choosing_or_dropping_and_the_memory_is_exported(open_tab, user, tmp_path):

@@ -63,6 +63,9 @@ const factOf = (fact) =>
 
 /** A short hit is its own passage. Only a stored round's hits are whole, so only they can say where in a message. */
 function hitOf(hit, { questions, ids }) {
+  // A trace keeps no word of a space's.
+  const inSpace = { view: "memory", space: hit.space, fact: hit.kind === "fact" && hit.id };
+  if (hit.space) return note(inSpace, words("span", t("space.named", { id: hit.space })), hit.at, t("space.recalled"));
   const marks = hit.text.length > EXCERPT ? keywordsOf(questions.at(-1)?.text ?? "") : [];
   const { shown, at } = passageOf(hit.text, marks, EXCERPT);
   const message = hit.kind === "fact" ? { message: hit.source } : { message: hit.id, at: ids.length > 0 && at };

@@ -50,12 +50,13 @@ function storyOf(versions, marks) {
       "div.said",
       {},
       h("div", {}, marked(fact.text), daysOf(fact)),
-      h(
-        "span.tools",
-        {},
-        !fact.until && iconButton("edit", t("memory.edit"), () => editFact(fact)),
-        iconButton("erase", t("forget.fact"), () => forgetFact(fact)),
-      ),
+      !fact.space &&
+        h(
+          "span.tools",
+          {},
+          !fact.until && iconButton("edit", t("memory.edit"), () => editFact(fact)),
+          iconButton("erase", t("forget.fact"), () => forgetFact(fact)),
+        ),
     ),
     h(
       "div.margin",
@@ -74,12 +75,12 @@ function daysOf({ starts, ends }) {
   return h("p.days", {}, icon("day"), t(`days.${name}`, { first, last }));
 }
 
-const momentOf = ({ since, until, source, said_at }, text) =>
+const momentOf = ({ since, until, source, said_at, space }, text) =>
   h(
     until ? "li" : "li.current",
     {},
     dated(since),
-    source && h("button.link", { onclick: () => openSource(source) }, t("memory.source")),
+    source && !space && h("button.link", { onclick: () => openSource(source) }, t("memory.source")),
     said_at && day(said_at) !== day(since) && h("p", {}, t("memory.again", { day: day(said_at) })),
     text,
   );

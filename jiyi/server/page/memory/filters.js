@@ -11,7 +11,9 @@ const PERIODS = ["any", ...Object.keys(DAYS_BACK), "days"];
 
 const [form, kind, period, first, last] = ["filters", "kind", "period", "first-day", "last-day"].map(byId);
 
-export const startFilters = (onChange) => form.addEventListener("change", onChange);
+export function startFilters(onChange) {
+  for (const control of [kind, period, first, last]) control.addEventListener("change", onChange);
+}
 
 export const clearFilters = () => form.reset();
 
@@ -46,7 +48,8 @@ export function chosenPeriod() {
   const [since, end] = [first, last].map((box) =>
     box.value > "1000" && box.validity.valid ? dawnOf(box.value) : undefined,
   );
-  return { since, until: end && dayAfter(end, 1) };
+  const [from, to] = since > end ? [end, since] : [since, end];
+  return { since: from, until: to && dayAfter(to, 1) };
 }
 
 /** Where a fact is listed. One that is due leaves its kind, unless someone's safety hangs on it. */
@@ -57,14 +60,16 @@ export function groupOf({ kind, until, starts, ends }) {
   return isDue && kind !== "safety" ? "upcoming" : kind;
 }
 
+/** Whether a moment, or any of the time up to `last`, is. */
+export function isInPeriod(first, last = first) {
+  const { since = -Infinity, until = Infinity } = chosenPeriod();
+  return new Date(first) < until && since <= new Date(last);
+}
+
 /** Whether a fact is of the chosen kind, and was said or happens in the chosen period. */
 export function passes(versions) {
-  const { since = -Infinity, until = Infinity } = chosenPeriod();
-  const meets = (from, to = from) => from < until && since <= to;
-  const isInPeriod = ({ since: said, said_at, starts, ends }) =>
-    meets(new Date(said)) ||
-    meets(new Date(said_at ?? said)) ||
-    ((starts || ends) && meets(dawnOf(starts ?? ends), dawnOf(ends ?? starts)));
+  const happens = ({ starts, ends }) => (starts || ends) && isInPeriod(dawnOf(starts ?? ends), dawnOf(ends ?? starts));
+  const isTimely = (fact) => isInPeriod(fact.since) || isInPeriod(fact.said_at ?? fact.since) || happens(fact);
   const [fact] = versions;
-  return [null, fact.kind, groupOf(fact)].includes(chosenKind()) && versions.some(isInPeriod);
+  return [null, fact.kind, groupOf(fact)].includes(chosenKind()) && versions.some(isTimely);
 }

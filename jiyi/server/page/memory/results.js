@@ -3,7 +3,7 @@
 import { speakerOf } from "../chat/margin.js";
 import { h } from "../dom.js";
 import { iconButton } from "../icons.js";
-import { dated, faultText, t } from "../language.js";
+import { dated, faultText, t, words } from "../language.js";
 import { passageOf } from "../passage.js";
 import { link } from "../route.js";
 import { emit, state } from "../state.js";
@@ -15,11 +15,11 @@ import { group } from "./groups.js";
 const EXCERPT = 280;
 
 /** What holds the typed words. What is only close to them in meaning is shown on request, since something always is. */
-export function results(stories, { text, items, fault, showsRelated }) {
+export function results(stories, { text, space, items, fault, showsRelated }) {
   const byFact = new Map(stories.flatMap((versions) => versions.map((fact) => [fact.id, versions])));
   const partOf = ({ hit, marks }) =>
     hit.kind === "message"
-      ? !chosenKind() && [hit.id, messageOf, hit, marks]
+      ? !chosenKind() && [hit.id, messageOf, { ...hit, space }, marks]
       : byFact.has(hit.id) && storyPart(byFact.get(hit.id), marks);
   const seen = new Set();
   const parts = (fits) =>
@@ -38,7 +38,7 @@ export function results(stories, { text, items, fault, showsRelated }) {
     ...group("messages", t("memory.messages"), messages),
     !fault && !isHeld && ["none", () => h("p.empty.quiet", { role: "status" }, t("memory.nothing"))],
     ...(showsRelated ? group("related", t("memory.related"), related) : [related.length > 0 && ["offer", offer]]),
-    isHeld && ["about", about, text],
+    isHeld && !space && ["about", about, text],
   ];
 }
 
@@ -56,12 +56,14 @@ function messageOf(hit, marks) {
   return h(
     "article.entry.quoted",
     {},
-    h("div.said", {}, shown("p"), h("span.tools", {}, erase)),
+    h("div.said", {}, shown("p"), !hit.space && h("span.tools", {}, erase)),
     h(
       "div.margin",
       {},
       h("p.quiet", {}, dated(hit.at), " · ", speakerOf(hit)),
-      h("a.action", { href: link({ session: hit.session, message: hit.id, at }) }, t("memory.open")),
+      hit.space
+        ? words("p.quiet", hit.session)
+        : h("a.action", { href: link({ session: hit.session, message: hit.id, at }) }, t("memory.open")),
     ),
   );
 }

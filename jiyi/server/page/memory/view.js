@@ -14,11 +14,13 @@ import {
   clearFilters,
   drawFilters,
   groupOf,
+  isInPeriod,
   passes,
   startFilters,
 } from "./filters.js";
 import { group } from "./groups.js";
 import { results } from "./results.js";
+import { documentParts, drawSpaces, openSpace, startSpaces } from "./spaces.js";
 
 const HITS = 50;
 const PAUSE_MS = 250;
@@ -38,6 +40,7 @@ export function startMemory() {
   query.addEventListener("compositionend", soon);
   onSubmit(byId("finder"), search);
   startFilters(search);
+  startSpaces();
   byId("add").addEventListener("click", addFact);
   on("erased", () => (asking = null));
   on("left", showAll);
@@ -53,38 +56,51 @@ async function search() {
   clearTimeout(pause);
   const mine = (asking = {});
   const text = query.value.trim();
+  const { space } = state.route;
   const failed = (error) => ({ items: [], fault: faultOf(error) });
-  const found = text && (await post("page/find", { query: text, k: HITS, ...chosenPeriod() }).catch(failed));
+  const found = text && (await post("page/find", { query: text, k: HITS, ...chosenPeriod() }, { space }).catch(failed));
   if (mine !== asking) return;
   const showsRelated = state.found?.text === text && state.found.showsRelated;
-  state.found = text ? { text, ...found, showsRelated } : null;
+  state.found = text ? { text, space, ...found, showsRelated } : null;
   emit("change");
 }
 
 export function drawMemory() {
-  const { facts, route } = state;
+  const { route } = state;
+  const { facts, documents = [] } = (route.space ? openSpace() : state) ?? {};
   const isPointing = route.fact && route !== pointed && facts?.some((fact) => fact.id === route.fact);
   if (isPointing) showAll();
   drawFilters();
-  if (!facts) return show(byId("facts"), []);
+  drawSpaces();
+  if (!facts) return show(byId("facts"), [route.space && openSpace() && remark("space.closed")]);
   if (route.view !== "memory" && !byId("facts").childElementCount) return;
   const stories = storiesOf(facts).filter(passes);
-  show(byId("facts"), state.found ? results(stories, state.found) : everything(stories));
+  if (state.found) show(byId("facts"), state.found.space === route.space ? results(stories, state.found) : []);
+  else if (facts.length + documents.length) show(byId("facts"), everything(stories, documents));
+  else show(byId("facts"), [route.space ? remark("space.empty") : ["empty", empty]]);
   if (isPointing) point(route);
 }
 
 function point(route) {
   pointed = route;
-  history.replaceState(null, "", link({ view: "memory" }));
+  history.replaceState(null, "", link({ view: "memory", space: route.space }));
   const node = byId("facts").querySelector(`[data-facts~="${route.fact}"]`);
   byId("facts").querySelector(".pointed")?.classList.remove("pointed");
   node.classList.add("pointed");
   node.focus();
 }
 
-function everything(stories) {
-  if (!state.facts.length) return [["empty", empty]];
-  if (!stories.length) return [["none", () => h("p.empty.quiet", { role: "status" }, t("filter.nothing"))]];
+const remark = (name) => [name, () => h("p.empty.quiet", { role: "status" }, t(name))];
+
+function everything(stories, documents) {
+  const parts = [
+    ...factParts(stories),
+    ...documentParts(chosenKind() ? [] : documents.filter((one) => isInPeriod(one.at))),
+  ];
+  return parts.length ? parts : [remark("filter.nothing")];
+}
+
+function factParts(stories) {
   const groups = Map.groupBy(stories, ([fact]) => groupOf(fact));
   groups.get("upcoming")?.sort(([a], [b]) => nextDayOf(a).localeCompare(nextDayOf(b)));
   const isNeeded = ([, , versions]) => versions.some((fact) => fact.id === state.route.fact);
