@@ -165,7 +165,7 @@ def test_on_the_chinese_page_errors_and_warnings_are_chinese_whatever_was_typed(
     tab.button("中文").click()
     last = tab.say("My password is hunter2x9.")
     for _ in range(2):
-        expect(last.locator(".notice.failed span")).to_have_text(re.compile("^模型没有给出回答。.*拒绝.*Grumpy"))
+        expect(last.locator(".notice.failed")).to_have_text(re.compile("^模型没有给出回答。.*拒绝.*Grumpy"))
         expect(last.locator(".warning")).to_contain_text("密码")
         tab.page.reload()
 
