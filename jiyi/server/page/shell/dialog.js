@@ -23,6 +23,7 @@ on("loaded", () => {
 /**
  * If `submit` fails, the dialog stays, with what was typed and the reason. Without it, there is only "Close".
  * `kept` has the `name` given to `reopenWith`, and no stored words. `listeners` hear the page's events meanwhile.
+ * One that is not `kept` may show what has been erased, so any erasure closes it, unless it has been typed in.
  */
 export function openDialog({ title, content, action, submit, risky = false, kept = null, listeners = {} }) {
   const { user } = state;
@@ -31,11 +32,14 @@ export function openDialog({ title, content, action, submit, risky = false, kept
   // A stray Enter must erase nothing.
   const cancel = h("button", { type: "button", autofocus: risky, onclick: close }, t(submit ? "cancel" : "close"));
   const accept = submit && h(risky ? "button.primary.risky" : "button.primary", {}, action);
+  let isTypedIn = false;
+  const noteTyping = ({ target }) => {
+    isTypedIn = true;
+    if (kept && target.type !== "checkbox") keep({ dialog: { ...kept, text: target.value } });
+  };
   const form = h(
     "form",
-    {
-      oninput: ({ target }) => kept && target.type !== "checkbox" && keep({ dialog: { ...kept, text: target.value } }),
-    },
+    { oninput: noteTyping },
     h("h2", { id: "dialog-title" }, title),
     content,
     problem,
@@ -46,6 +50,7 @@ export function openDialog({ title, content, action, submit, risky = false, kept
   const remove = () => [life.abort(), dialog.remove()];
   dialog.addEventListener("close", () => [remove(), keep({ dialog: null }, user)], { signal: life.signal });
   on("left", () => dialog.open && remove(), life.signal); // It is put away, not closed, so it comes back.
+  if (!kept) on("erased", () => isTypedIn || close(), life.signal);
   for (const [name, handle] of Object.entries(listeners)) on(name, handle, life.signal);
   onSubmit(form, async () => {
     if (form.ariaBusy) return;

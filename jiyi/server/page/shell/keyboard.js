@@ -5,7 +5,7 @@ import { byId, h, isComposing } from "../dom.js";
 import { t } from "../language.js";
 import { go } from "../route.js";
 import { state } from "../state.js";
-import { openDialog } from "./dialog.js";
+import { openDialog, reopenWith } from "./dialog.js";
 import { focusView, isMenuOpen, setMenu } from "./frame.js";
 
 const COMMAND = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘" : "Ctrl";
@@ -22,6 +22,7 @@ const SHORTCUTS = {
 
 export function startKeyboard() {
   byId("keys").addEventListener("click", showShortcuts);
+  reopenWith("keys", showShortcuts);
   addEventListener("keydown", (event) => {
     const action = state.me && !isComposing(event) && actionFor(event);
     if (!action) return;
@@ -50,5 +51,5 @@ function showShortcuts() {
     h("dt", {}, t(name)),
     h("dd", {}, ...keys.map((key) => h("kbd", {}, key))),
   ]);
-  openDialog({ title: t("keys"), content: h("dl.pairs", {}, rows) });
+  openDialog({ title: t("keys"), content: h("dl.pairs", {}, rows), kept: { name: "keys" } });
 }
