@@ -101,6 +101,16 @@ def test_an_open_dialog_outlasts_an_outage_a_reload_an_erasure_and_a_new_key(ope
     assert not tab.holds("Zarnby")
 
 
+def test_a_title_that_is_being_typed_outlasts_a_reload(open_tab, user):
+    user.add(said("Hello."))
+    tab = open_tab()
+    tab.button("Rename the conversation").click()
+    tab.dialog.get_by_role("textbox").fill("Greetings")
+    tab.page.reload()
+    tab.button("Save").click()
+    expect(tab.page.locator("#sessions .grow")).to_have_text("Greetings")
+
+
 def test_signing_out_ends_every_tab_with_its_drafts_and_incognito(open_tab, other_tab, served, user):
     tab, key = open_tab(), served.key_of(user.id)
     other_tab.page.goto(f"{served.url}/#key={key}")

@@ -7,6 +7,7 @@ import { refresh } from "../refresh.js";
 import { go, link } from "../route.js";
 import { openDialog, reopenWith, toast } from "../shell/dialog.js";
 import { focusView } from "../shell/frame.js";
+import { entryOf } from "../shell/sessions.js";
 import { emit, state } from "../state.js";
 import { keep, keepDraft } from "../typed.js";
 import { reachOf } from "./reach.js";
@@ -106,7 +107,7 @@ function forget(what, target) {
     try {
       const report = await post("forget", { ...target, dry_run: true });
       if (mine !== shown) return;
-      const title = state.sessions?.items.find((entry) => entry.id === target.session)?.title;
+      const title = target.session && entryOf(target.session)?.title;
       reach.replaceChildren(title ? words("blockquote", title) : "", ...reachOf(report, what));
       dialog.accept.disabled = false;
     } catch (error) {

@@ -7,7 +7,7 @@ import { dated, faultText, t, words } from "../language.js";
 import { moreSessions, refresh } from "../refresh.js";
 import { link } from "../route.js";
 import { emit, on, state } from "../state.js";
-import { openDialog } from "./dialog.js";
+import { openDialog, reopenWith } from "./dialog.js";
 
 const PAUSE_MS = 200;
 const AT_ONCE = 30;
@@ -103,10 +103,13 @@ const session = ({ id, title, at, message, passage }, isCurrent) =>
     iconButton("edit", t("sessions.rename"), () => rename(id, title)),
   );
 
-function rename(id, title) {
+reopenWith("rename", ({ id, text }) => rename(id, entryOf(id)?.title ?? "", text));
+
+function rename(id, title, text) {
   const input = h("input", { maxlength: TITLE_CHARACTERS, autocomplete: "off", "aria-label": t("sessions.title") });
-  const shown = (input.value = title.replace(/\s+/g, " "));
-  openDialog({
+  const shown = title.replace(/\s+/g, " ");
+  input.value = text ?? shown;
+  const dialog = openDialog({
     title: t("sessions.rename"),
     content: [input, h("p.quiet", {}, t("sessions.rename.help"))],
     action: t("save"),
@@ -114,6 +117,8 @@ function rename(id, title) {
       if (input.value !== shown) await patch("sessions", { session: id, title: input.value });
       await refresh();
     },
+    kept: { name: "rename", id, text },
+    listeners: { loaded: () => input.value === shown && entryOf(id)?.title !== title && dialog.close() },
   });
   input.select();
 }

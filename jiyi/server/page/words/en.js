@@ -246,7 +246,8 @@ export default {
   "import.undo.messages": ["{n} message goes", "{n} messages go"],
   "import.undo.facts": ["{n} fact goes", "{n} facts go"],
   "import.undo.kept": ["{n} fact stays, or holds again", "{n} facts stay, or hold again"],
-  "import.undo.help": "All that you have said here stays, in the imported conversations too. You can import the file again.",
+  "import.undo.help":
+    "All that you have said here stays, in the imported conversations too. You can import the file again.",
   "import.undone": "The import is undone. Messages erased: {messages}. Facts erased: {facts}.",
   "import.forgotten": "This export holds things that have been forgotten since. They were left out.",
   "import.forgotten.were": "What had been forgotten was left out.",

@@ -226,7 +226,8 @@ export default {
   import: "导入",
   "import.drop": "把文件拖到页面任意位置",
   "import.choose": "选择文件",
-  "import.formats": "支持 ChatGPT、Claude、DeepSeek、Open WebUI、mem0、LangChain 和 jiyi 导出的 JSON 或 ZIP，重复导入不会产生重复内容。",
+  "import.formats":
+    "支持 ChatGPT、Claude、DeepSeek、Open WebUI、mem0、LangChain 和 jiyi 导出的 JSON 或 ZIP，重复导入不会产生重复内容。",
   "import.into": "松手即导入到“{user}”的记忆",
   "import.everyone": "松手即导入到文件中各位用户的记忆",
   "import.working": "正在导入",
@@ -270,6 +271,7 @@ export default {
   "skipped.malformed": "不符合格式",
   "skipped.unknown_type": "类型未知",
   export: "导出",
-  "export.help": "全部对话和事实存为一个 JSON 文件，导入即可恢复；其中已忘掉的内容，要经你确认才会找回。已保存的文件不受“忘掉”的影响。",
+  "export.help":
+    "全部对话和事实存为一个 JSON 文件，导入即可恢复；其中已忘掉的内容，要经你确认才会找回。已保存的文件不受“忘掉”的影响。",
   "export.do": "下载",
 };
