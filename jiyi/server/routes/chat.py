@@ -166,7 +166,7 @@ class ChatTurn:
 
         async def stoppably(listener: Listener) -> Reply:
             listener.stop = self.left
-            return await reply(listener)
+            return await reply(listener=listener)
 
         stream = AsyncStream(stoppably)
         async for piece in stream.events():
