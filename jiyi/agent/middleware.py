@@ -196,7 +196,7 @@ class MemoryMiddleware(AgentMiddleware):
             spaces=_given("spaces"),
             metadata=_given("message_metadata"),
         )
-        writer = for_background(user.services.writer or (request and ModelGuard(request.model).writer))
+        writer = for_background(user.services.writer or (ModelGuard(request.model).writer if request else None))
         turn = Turn.begin(
             question, place_of(question, parts, has_window=self.window), budget=self.budget, writer=writer
         )

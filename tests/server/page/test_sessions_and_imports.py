@@ -23,14 +23,16 @@ def test_an_imported_chat_keeps_its_title_and_date_and_can_be_renamed(open_tab, 
     expect(tab.page.locator("#sessions time").last).to_contain_text("2023")
     titles.last.click()
 
-    def rename(title):
+    def rename(title, reload=False):
         tab.button("Rename the conversation").last.click()
         tab.dialog.get_by_role("textbox").fill(title)
+        if reload:
+            tab.page.reload()
+            expect(tab.dialog.get_by_role("textbox")).to_have_value(title)
         tab.page.keyboard.press("Enter")
         expect(tab.dialog).to_have_count(0)
 
-    rename(HOSTILE)
-    tab.page.reload()
+    rename(HOSTILE, reload=True)
     expect(titles).to_have_text(["Today's chat.", HOSTILE])
     expect(tab.page.locator("#title")).to_contain_text(HOSTILE)
     rename("")
@@ -60,7 +62,7 @@ def test_a_chat_is_found_by_its_title_or_words_however_old_and_opens_at_the_matc
     expect(tab.page.locator("#title")).to_have_text("A new start")
 
     user.forget(about="start")
-    tab.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    tab.look()
     expect(tab.page.locator("#title")).to_have_text("A new [forgotten]")
     assert not tab.holds("A new start")
 
@@ -102,7 +104,7 @@ def test_an_import_is_undone_on_a_phone_after_its_reach_is_shown(open_tab, serve
     tab.button("Open the menu").tap()
     tab.go("Import and export")
     tab.button("Undo the import").tap()
-    expect(tab.dialog.locator(".sampled")).to_contain_text(["4 messages goI moved to", "Lives in Truro", "Derby"])
+    expect(tab.dialog.locator("section")).to_contain_text(["Lives in Truro", "4 messages goI moved to", "Derby"])
     assert tab.page.evaluate(SIDEWAYS) == []
     assert user.profile() == {"city": "Truro"}
     tab.button("Undo the import", tab.dialog).tap()

@@ -8,6 +8,7 @@ import { refresh } from "../refresh.js";
 import { link } from "../route.js";
 import { openDialog, toast } from "../shell/dialog.js";
 import { emit, on, state } from "../state.js";
+import { reachOf } from "./reach.js";
 
 const FORMATS = {
   chatgpt: "ChatGPT",
@@ -17,7 +18,6 @@ const FORMATS = {
   langchain: "LangChain",
 };
 const AT_ONCE = 5;
-const SAMPLES = 5;
 const POLL_MS = 1000;
 
 let stored = { items: [] };
@@ -77,7 +77,7 @@ function importOf(entry, restore) {
   const added = report && Object.values(report.added).some(Boolean);
   const hasFailed = status === "failed";
   const actions = [
-    added && h("a", { href: link({ view: "memory" }) }, t("import.see")),
+    added && h("a.action", { href: link({ view: "memory" }) }, t("import.see")),
     entry.can_undo && h("button.plain.risky", { onclick: (event) => undo(entry, event.target) }, t("import.undo")),
   ];
   return h(
@@ -120,16 +120,9 @@ async function undo({ id, name }, button) {
   const reach = await post(`imports/${id}/undo`, { dry_run: true }).catch((error) => toast(faultText(faultOf(error))));
   button.ariaBusy = null;
   if (!reach || user !== state.user) return;
-  const ofKind = (kind) => reach.items.filter((item) => item.kind === kind);
-  openDialog({
+  const dialog = openDialog({
     title: t("import.undo.ask"),
-    content: [
-      name ? words("blockquote", name) : null,
-      sampled("import.undo.messages", reach.messages, ofKind("message")),
-      sampled("import.undo.facts", reach.facts, ofKind("fact")),
-      sampled("import.undo.kept", reach.kept.length, reach.kept),
-      h("p.quiet", {}, t("import.undo.help")),
-    ],
+    content: [name ? words("blockquote", name) : null, h("div.reach", {}, reachOf(reach, "import"))],
     action: t("import.undo"),
     risky: true,
     submit: async () => {
@@ -137,15 +130,6 @@ async function undo({ id, name }, button) {
       if (!(await refresh())) ["erased", "change"].forEach(emit);
       toast(t("import.undone", counts));
     },
+    listeners: { erased: () => dialog.close() }, // What it lists may have gone.
   });
 }
-
-const sampled = (heading, n, items) =>
-  n > 0 &&
-  h(
-    "div.sampled",
-    {},
-    h("h3.label", {}, t(heading, { n })),
-    items.slice(0, SAMPLES).map((item) => words("p.grow", item.text.slice(0, 200))),
-    n > SAMPLES && h("p.quiet", {}, t("margin.more", { n: n - SAMPLES })),
-  );

@@ -24,7 +24,7 @@ export function reachOf({ facts, messages, items, kept }, what) {
   ].filter(Boolean);
 }
 
-const restOf = (what) => (what === "everything" ? "reach.rest.everything" : "reach.rest");
+const restOf = (what) => ({ everything: "reach.rest.everything", import: "import.undo.help" })[what] ?? "reach.rest";
 
 const section = (title, lines) =>
   lines.length > 0 &&

@@ -110,11 +110,12 @@ function restore({ id, name }) {
   const file = restorable.get(id);
   const importing = (files) => importFiles(files, { restore: true });
   const chooser = h("input", { type: "file", onchange: () => importing([...chooser.files]) });
-  openDialog({
+  const dialog = openDialog({
     title: t("import.restore.ask"),
     content: [name ? words("blockquote", name) : null, h("p.quiet", {}, t("import.restore.help"))],
     action: t(file ? "import.restore" : "import.restore.choose"),
     submit: () => void (file ? importing([file]) : chooser.click()),
+    listeners: { erased: () => dialog.close() },
   });
 }
 

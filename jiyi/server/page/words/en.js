@@ -243,9 +243,6 @@ export default {
   "import.see": "See the memory",
   "import.undo": "Undo the import",
   "import.undo.ask": "Undo this import?",
-  "import.undo.messages": ["{n} message goes", "{n} messages go"],
-  "import.undo.facts": ["{n} fact goes", "{n} facts go"],
-  "import.undo.kept": ["{n} fact stays, or holds again", "{n} facts stay, or hold again"],
   "import.undo.help":
     "All that you have said here stays, in the imported conversations too. You can import the file again.",
   "import.undone": "The import is undone. Messages erased: {messages}. Facts erased: {facts}.",
