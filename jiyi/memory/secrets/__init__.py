@@ -144,13 +144,15 @@ def _is_json(text: str) -> bool:
 
 def _masked_json(text: str, found: list[Secret], depth: int) -> str:
     """Mask each value apart and unescaped, so that no escape hides a secret and no mark breaks the syntax."""
-    name, name_end = "", 0
+    name, name_end, listed_as = "", 0, ""
 
     def masked_value(match: re.Match[str]) -> str:
-        nonlocal name, name_end
+        nonlocal name, name_end, listed_as
         value = json.loads(match[0]) if match[0].startswith('"') else match[0]
-        label = name if text[name_end : match.start()].strip() == ":" else ""
-        name, name_end = value, match.end()
+        gap = "".join(text[name_end : match.start()].split())
+        # Each value of a list goes by the list's name.
+        label = name if gap in (":", ":[") else listed_as if gap == "," else ""
+        name, name_end, listed_as = value, match.end(), "" if gap == ":" else label
         if kind := labelled.field_kind(label, value) or numbers.field_kind(label, value):
             found.append(Secret(kind, value))
             return f'"{MARKS[kind]}"'
@@ -239,7 +241,7 @@ class Masker:
 
     def _echoes(self, data: Any) -> Any:
         if isinstance(data, dict):
-            return {name: self._echoes(value) for name, value in data.items()}
+            return {self._echoes(name): self._echoes(value) for name, value in data.items()}
         if isinstance(data, list):
             return [self._echoes(value) for value in data]
         if isinstance(data, str | int) and (masked := without_echoes(str(data), self.found)) != str(data):
