@@ -1,6 +1,8 @@
 """The titles of sessions. A title is the user's text: it is masked, and forgetting reaches it."""
 
 from jiyi.memory.services import Handle
+from jiyi.store import Session, UserRows
+from jiyi.store.transfers import receipt
 
 MAX_TITLE = 200
 
@@ -18,4 +20,10 @@ def rename(handle: Handle, session: str, title: str) -> bool:
         if found is None or found.name is None:
             return False
         rows.sessions.update(found, title=masked)
+        rows.transfers.note(receipt("renamed", found.id))
     return True
+
+
+def is_renamed(rows: UserRows, session: Session) -> bool:
+    """If not, any title that it has came with an import."""
+    return rows.transfers.has(receipt("renamed", session.id))

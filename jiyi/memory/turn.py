@@ -130,7 +130,7 @@ class Turn:
                 outcome = conversation.heed(self.question, request)
             except StoreError as error:
                 outcome = conversation.failed(self.question, error)
-            left = replace(said, text=outcome.request) if isinstance(outcome, Done) else said
+            left = outcome.request if isinstance(outcome, Done) else said
             self.question = replace(self.question, message=left, states_facts=False)
         if self._place and (self.question.incognito or self.question.message.text != said.text):
             client_history.pass_over(self.question, said.text)

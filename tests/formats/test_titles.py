@@ -1,6 +1,7 @@
 import pytest
 
 from jiyi import Memory, browsing
+from jiyi.formats import history
 from jiyi.memory import titles
 from jiyi.memory.user import handle_of
 from tests.formats.samples import START, chatgpt, claude, deepseek, exported, load, open_webui, say
@@ -104,3 +105,14 @@ def test_a_title_keeps_a_word_that_its_conversation_still_has(memory):
     user.forget(user.facts()[0].id)
     user.forget(user.messages("weather")[-1].id)
     assert "Wet in Leeds" in listed(memory)
+
+
+@pytest.mark.parametrize(("own", "left"), [(None, "Hello"), ("Holidays", "Holidays")])
+def test_undoing_takes_the_imported_title_of_a_conversation_that_stays(memory, own, left):
+    load(memory, ZANZIBAR)
+    say(memory, "Hello", session="chatgpt:c")
+    if own:
+        rename(memory, "chatgpt:c", own)
+    ming = memory.user("ming")
+    history.undo(ming, browsing.imports(ming, None, 1, "en").items[0].id)
+    assert listed(memory) == [left]

@@ -219,6 +219,32 @@ def test_metadata_is_forgotten_like_text_and_comes_back_only_with_a_restore(memo
     assert [one.metadata for one in ada.messages()] == [mark, {"from": "ada@example.org"}]
 
 
+def test_a_secret_is_masked_in_a_list_and_as_a_name_and_nothing_beside_it_is(memory):
+    ada, harmless = memory.user("ada"), {"tags": ["Tr0ub4dor", "x"], "app": "shop", "n": [{"password": []}, "Ab3def"]}
+    given = {"password": ["Qw8!rtyu", "Zx9!cvbn"], **harmless, "card": [4111111111111111], "Xy77zzq9": 1}
+    ada.add(said("My password is Xy77zzq9"), metadata=given)
+    masked = {"password": ["[masked password]"] * 2, "card": ["[masked card]"], "[masked password]": 1}
+    assert ada.messages()[0].metadata == harmless | masked
+
+
+@pytest.mark.parametrize(
+    ("told", "request_", "value"),
+    [("I live in Tarbes.", "Forget that I live in Tarbes", "Tarbes"), ("我住在鄱阳。", "忘掉我住在鄱阳", "鄱阳")],
+)
+def test_a_request_to_forget_keeps_the_value_in_no_metadata_of_its_own(agent, tmp_path, told, request_, value):
+    agent.ask(told, "ada")
+    agent.ask(request_, "ada", metadata={"raw": request_, "city": [value], "app": "shop"})
+    assert files_holding(tmp_path, value) == []
+    assert len(agent.memory.user("ada").messages(where={"app": "shop"})) == 2
+
+
+def test_forgetting_a_fact_lists_the_messages_whose_metadata_keeps_its_value(memory):
+    ada = memory.user("ada")
+    ids = ada.add(said("Hello"), "shop", metadata={"branch": "Oxnard"})
+    say(ada, "I live in Oxnard.")
+    assert [one.id for one in ada.forget(ada.facts()[0].id).kept] == ids
+
+
 def test_metadata_is_exported_and_masked_on_its_way_back(ada, memory):
     export(memory, file := io.BytesIO(), user="ada")
     import_file(memory, io.BytesIO(file.getvalue().replace(b"urgent", KEY.encode())), user="copy")

@@ -263,6 +263,15 @@ def test_the_json_files_hold_no_space_and_lose_nothing_with_one(tmp_path):
         assert [path.read_text("utf-8") for path in sorted(folder.glob("*.json"))] == before
 
 
+def test_a_fact_that_a_space_forgets_takes_no_word_of_a_document(memory):
+    team, text = memory.space("team"), "We have offices in Zwickau and Leeds. The office is in Zwickau."
+    fact = team.remember("The office is in Zwickau")
+    ids = team.add_document(text, "offices.md", metadata={"city": "Zwickau"})
+    gone = team.forget(fact.id)
+    assert (gone.facts, gone.messages, [one.id for one in gone.kept]) == (1, 0, ids)
+    assert [(one.text, one.metadata) for one in team.messages("offices.md")] == [(text, {"city": "Zwickau"})]
+
+
 # Moving
 
 

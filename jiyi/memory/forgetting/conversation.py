@@ -19,6 +19,7 @@ from jiyi.memory.forgetting.requests import ForgetRequest, read_forget_request
 from jiyi.memory.forgetting.selection import MOST_NAMED, Finder, Found, Holdings, Selection
 from jiyi.memory.question import Question
 from jiyi.memory.services import Handle
+from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.pending import ERASURE, Pending
 from jiyi.text import Language
@@ -50,7 +51,7 @@ class Wording:
 @dataclass(frozen=True, slots=True)
 class Done:
     wording: Wording
-    request: str
+    request: Message
     """The user's message as it may be stored."""
 
 
@@ -99,7 +100,7 @@ def heed(question: Question, request: ForgetRequest) -> Done | Proposal | None:
             "Nothing was erased: that names more than {most} things. Name less, or forget a whole conversation.",
             most=MOST_NAMED,
         )
-        return Done(plain(refusal, language), said.text)
+        return Done(plain(refusal, language), said)
     named = Redactor(value for statement in request.statements for value in values_of(statement))
     if found is None:
         is_of_memory = (
@@ -107,17 +108,20 @@ def heed(question: Question, request: ForgetRequest) -> Done | Proposal | None:
             or request.names_memory
             or request.scope == "last message"
         )
-        return (
-            Done(plain(_NOTHING_TO_FORGET, language), named(said.text)) if is_of_memory and request.is_order else None
-        )
+        is_refused = is_of_memory and request.is_order
+        return Done(plain(_NOTHING_TO_FORGET, language), _without(named, said)) if is_refused else None
     if not (found.is_plain and request.is_order):
         return _proposal(handle, found.selection, language)
     erasure = forget(handle, lambda _: found.selection)
-    return Done(_receipt(erasure, language), named(erasure.values(said.text)))
+    return Done(_receipt(erasure, language), _without(named, _without(erasure.values, said)))
+
+
+def _without(values: Redactor, said: Message) -> Message:
+    return replace(said, text=values(said.text), metadata=values.throughout(dict(said.metadata)))
 
 
 def failed(question: Question, error: StoreError) -> Done:
-    return Done(plain(_not_forgotten(error), question.language), question.message.text)
+    return Done(plain(_not_forgotten(error), question.language), question.message)
 
 
 def propose(question: Question, request: ForgetRequest) -> Proposal | None:
@@ -264,8 +268,8 @@ def _receipt(erasure: Erasure, language: Language) -> Wording:
         messages=report.messages,
     ).into(language)
     shown = [counts, *(f"- {line}" for line in _lines(erasure, language))]
-    if report.kept:
-        kept = _listed([item.text for item in report.kept], language, _MOST_LINES // 2)
+    if holders := [item.text for item in report.kept if erasure.values.finds(item.text)]:  # Metadata is not shown.
+        kept = _listed(holders, language, _MOST_LINES // 2)
         shown.append(Phrase("The same words also stand here, and I left these as they are:").into(language))
         shown += (f"- {line}" for line in kept)
     return Wording("\n".join(shown), counts)

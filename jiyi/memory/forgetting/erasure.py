@@ -231,6 +231,8 @@ class Erasure:
             in_sight = [one.told for one in near if one.told in answered or one.since <= moment(left[-1])]
             retold = [told for told in quoted.get(first.id, ()) if told.anyhow.finds(texts)]
             if in_sight or retold or first.id in self._cuts or spelling.finds(texts):
+                if first.role == "document":  # It is no answer, so nothing in it is an echo.
+                    in_sight, retold, answered, near = [], [], [], []
                 own = self._own_words(first, in_sight, answered) if first.role == "user" else ""
                 # An answer that follows a tool's look at the value is about the value.
                 args, unasked = [call.args for one in left for call in one.tool_calls], self._echoes(in_sight)
@@ -312,7 +314,7 @@ class Erasure:
         if self.selection.keeps_facts:
             stay += [Item(fact.id, "fact", fact.text, fact.text) for fact in self._kept if fact.id in self.new_sources]
         left = (after.get(one.id, one) for one in self._held.holding(self.values) if one.id not in self.messages)
-        holders = islice((one for one in left if self.values.finds(one.text)), _MOST_ITEMS)
+        holders = islice((one for one in left if self.values.finds([one.text, one.metadata])), _MOST_ITEMS)
         stay += [Item(one.id, "message", one.text, one.text, one.session) for one in holders]
         return Forgotten(len(facts), len(gone), (*facts, *gone[:_MOST_ITEMS]), tuple(stay[:_MOST_ITEMS]))
 

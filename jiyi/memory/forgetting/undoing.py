@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from jiyi.memory import archive, summary
+from jiyi.memory import archive, summary, titles
 from jiyi.memory.forgetting import tombstones
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.selection import Holdings, Selection
@@ -43,9 +43,11 @@ class Undoing(Erasure):
         for name in self.sessions:
             if session := rows.sessions.find(name):
                 rows.sessions.delete_unheard(session)
-        for session in rows.sessions.all():
-            if session.summary and self._brought.has("sessions", session.id):
+        for session in (one for one in rows.sessions.all() if self._brought.has("sessions", one.id)):
+            if session.summary:
                 rows.sessions.update(session, summary=summary.of_extracts(rows, session))
+            if session.title and not titles.is_renamed(rows, session):
+                rows.sessions.update(session, title=None)
         rows.imports.delete_receipts(self._import.id)
         rows.imports.delete(self._import.id)
 
