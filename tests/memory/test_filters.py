@@ -220,7 +220,10 @@ def test_metadata_is_forgotten_like_text_and_comes_back_only_with_a_restore(memo
 
 
 def test_a_secret_is_masked_in_a_list_and_as_a_name_and_nothing_beside_it_is(memory):
-    ada, harmless = memory.user("ada"), {"tags": ["Tr0ub4dor", "x"], "app": "shop", "n": [{"password": []}, "Ab3def"]}
+    ada, harmless = (
+        memory.user("ada"),
+        {"tags": ["Tr0ub4dor", "x"], "app": "shop", "n": [{"password": ["can't be blank"]}, "Ab3def"]},
+    )
     given = {"password": ["Qw8!rtyu", "Zx9!cvbn"], **harmless, "card": [4111111111111111], "Xy77zzq9": 1}
     ada.add(said("My password is Xy77zzq9"), metadata=given)
     masked = {"password": ["[masked password]"] * 2, "card": ["[masked card]"], "[masked password]": 1}

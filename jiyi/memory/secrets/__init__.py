@@ -150,9 +150,10 @@ def _masked_json(text: str, found: list[Secret], depth: int) -> str:
         nonlocal name, name_end, listed_as
         value = json.loads(match[0]) if match[0].startswith('"') else match[0]
         gap = "".join(text[name_end : match.start()].split())
-        # Each value of a list goes by the list's name.
         label = name if gap in (":", ":[") else listed_as if gap == "," else ""
         name, name_end, listed_as = value, match.end(), "" if gap == ":" else label
+        if listed_as and " " in value:  # A list's values go by its name, but a form's errors are listed so too.
+            label = ""
         if kind := labelled.field_kind(label, value) or numbers.field_kind(label, value):
             found.append(Secret(kind, value))
             return f'"{MARKS[kind]}"'
