@@ -105,7 +105,7 @@ def _worker() -> "FastAPI":
     return create_app(opened.enter_context(open_agent(Memory())), os.environ["JIYI_API_KEY"], opened=opened)
 
 
-def mcp(user: options.User = options.DEFAULT, store: options.Store = None) -> None:
+def mcp(user: options.User = options.DEFAULT, spaces: options.Spaces = None, store: options.Store = None) -> None:
     """Offer one user's memory to an MCP client, over stdin and stdout."""
     from jiyi.server import require
 
@@ -113,7 +113,7 @@ def mcp(user: options.User = options.DEFAULT, store: options.Store = None) -> No
     from jiyi.server.mcp import memory_server
 
     with open_memory(store) as memory, ended_by_ctrl_c():
-        memory_server(memory.user(user)).run()
+        memory_server(memory.user(user), spaces or ()).run()
 
 
 keys = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke users' keys to the server.")

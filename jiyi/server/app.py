@@ -91,10 +91,11 @@ def metrics(state: Shared, caller: Who) -> Response:
     return state.metrics.response()
 
 
-def mcp(user: User) -> Response:
+def mcp(user: User, caller: Who, request: Request) -> Response:
     from jiyi.server.mcp import McpResponse  # Its library is slow to load, and most servers never need it.
 
-    return McpResponse(user)
+    caller.must_reach(shared := request.query_params.getlist("spaces"), "read")
+    return McpResponse(user, shared)
 
 
 async def _refused(_: Request, error: Exception) -> Json:

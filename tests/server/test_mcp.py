@@ -60,3 +60,32 @@ def test_blank_optional_arguments_count_as_absent(served, blank):
     assert (len(found["results"]), gone["facts"]) == (1, 1)
     assert "exactly one" in nothing_named
     assert isinstance(no_text, str)
+
+
+def test_search_takes_filters_and_forget_refuses_them(served):
+    user = served.memory.user("default")
+    for day, app in ((1, "shop"), (2, "shop"), (2, "bank")):
+        user.add(
+            [{"role": "user", "content": "The kettle?", "at": f"2025-03-0{day}T12:00+08:00"}],
+            f"{app}{day}",
+            metadata={"app": app},
+        )
+    filters = (
+        {"since": "2025-03-02", "where": {"app": "shop"}},
+        {"until": "2025-03-01", "where": ""},
+        {"session": "bank2"},
+    )
+    searches = (("search", {"query": "kettle"} | only) for only in filters)
+    refusal, *found = calling(served, ADMIN, ("forget", {"about": "kettle", "session": "bank2"}), *searches)
+    assert "nothing was forgotten" in refusal
+    assert [[hit["session"] for hit in one["results"]] for one in found] == [["shop2"], ["shop1"], ["bank2"]]
+
+
+def test_the_named_spaces_are_searched_if_the_key_may_read_them_and_are_never_changed(served, ming):
+    fact = served.memory.space("team").remember("The wifi is in room 4")
+    assert ming.post("/mcp?spaces=team", json=PING).status_code == 403
+    search = "search", {"query": "wifi"}
+    refusal, found = calling(served, ADMIN, ("forget", {"id": fact.id}), search, query="?spaces=team&spaces=docs")
+    assert "no fact or message" in refusal
+    assert [(hit["id"], hit["space"]) for hit in found["results"]] == [(fact.id, "team")]
+    assert calling(served, ADMIN, search) == [{"results": []}]
