@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -80,3 +81,21 @@ def test_a_dry_run_shows_what_would_go_and_erases_nothing(jiyi, what):
     out = jiyi("memory", "forget", *what, "--dry-run").out
     assert "Lives in Cork" in out and "I moved to Cork." in out and "Nothing was erased" in out
     assert "Cork" in jiyi("memory", "list").out
+
+
+def test_a_review_says_first_how_many_calls_it_takes_and_makes_none_without_a_yes(model, jiyi, monkeypatch):
+    told = "Calls to the model that this takes: 1."
+    piped = jiyi("memory", "review", stdin="y\n")
+    assert piped.code == 1 and told in piped.err and "--yes" in piped.err
+    with monkeypatch.context() as patch:
+        patch.setattr("jiyi.cli.memory.sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True)))
+        assert "No call was made" in jiyi("memory", "review", stdin="n\n").err
+    assert model.requests == []
+    model.background.append('{"facts": []}')
+    agreed = jiyi("memory", "review", "--yes")
+    assert agreed.code == 0 and told in agreed.err and len(model.requests) == 1
+
+
+def test_a_review_with_no_model_says_what_is_missing(jiyi):
+    result = jiyi("memory", "review", "--yes")
+    assert result.code == 1 and "needs OPENAI_API_KEY" in result.err
