@@ -43,6 +43,8 @@ SKIPPED = {
     "do_not_remember": Phrase('in conversations marked "do not remember"'),
     "other_user": Phrase("another user's"),
     "other_file": Phrase("other files"),
+    "name_taken": Phrase("a later document, or a session of another kind, has that name"),
+    "metadata": Phrase("metadata that is too large or is no JSON object; its text was kept"),
     "malformed": Phrase("not in the format's shape"),
     "unknown_type": Phrase("of a type that this version of jiyi does not know"),
 }

@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import groupby
+from typing import Any
 
+from jiyi.errors import InputError
 from jiyi.formats.batches import Batches, Step
 from jiyi.formats.history import Log
 from jiyi.formats.report import Added
 from jiyi.memory import archive, facts, summary
+from jiyi.memory.checks import checked_metadata
 from jiyi.memory.facts import speakers
 from jiyi.memory.facts.statements import as_statement, read_statements
 from jiyi.memory.secrets import Masker
@@ -77,6 +80,8 @@ class Said:
     is_summary: bool = False
     is_memory: bool = False
     """It is a fact as it stands, in another program's words."""
+    metadata: object = None
+    """As the file has it, unchecked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,10 +177,22 @@ class Arrivals(Batches[Item]):
             return []
         at = said.at or self._time_of_undated(rows, said.session)
         name = self._parts(self._masked(said.name))[0] if said.name else None
+        metadata = self._metadata(said.metadata)
         return [  # They count down, so that receipt 1 means that the whole message is in.
-            (receipt(said.session, said.key, len(parts) - position), Message(said.role, part, at, name))
+            (
+                receipt(said.session, said.key, len(parts) - position),
+                Message(said.role, part, at, name, metadata=metadata),
+            )
             for position, part in enumerate(parts)
         ]
+
+    def _metadata(self, given: object) -> Any:
+        """What cannot be stored is counted, and does not cost the message."""
+        try:
+            return self._masked(checked_metadata(given))
+        except InputError:
+            self.report.skipped["metadata"] += 1
+            return {}
 
     def _came_another_way(self, rows: UserRows, name: str, text: str) -> bool:
         """Whether the session was told this by a turn, a backup or the JSON files, which leave no receipt."""

@@ -67,6 +67,8 @@ class _Conversation:
         self._app, self._reading, self._shelf = app, reading, shelf
         self.details: dict[str, Any] = {}
         self._links: dict[int, _Link] | None = None
+        self._strays: set[str] = set()
+        """Nodes that are no message and follow none. Open WebUI may name one as the last shown."""
         self._read(cursor)
 
     def shown(self) -> Iterator[Said | Titled]:
@@ -77,7 +79,8 @@ class _Conversation:
         if details.get("is_do_not_remember"):
             reading.skip("do_not_remember", self.count)
             return
-        total, places = self.count, _branch(self._links, details.get(app.current))
+        current = details.get(app.current)
+        total, places = self.count, _branch(self._links, None if str(current) in self._strays else current)
         reading.skip("other_branch", total - len(places))
         name, made = (next(filter(None, map(details.get, keys)), None) for keys in (app.id, app.made))
         last, asked = reading.time(made), None
@@ -140,7 +143,9 @@ class _Conversation:
 
     def _link(self, key: object, data: object) -> _Link:
         parent, time, words = self._app.node(data) if isinstance(data, dict) else Node(None, None, "malformed")
-        at = self._reading.time(time)
+        if words == "malformed" and not parent:
+            self._strays.add(str(key))
+        at = self._reading.time(None if str(key) in self._strays else time)
         place = self._shelf.put((key, at, words))
         return _Link(hash(str(parent)) if parent else None, at.timestamp() if at else 0, place if words else None)
 
@@ -257,7 +262,7 @@ CLAUDE = App("claude", "chat_messages", _claude_node, ("uuid",), "name", ("creat
 # DeepSeek. A message is made of fragments, whose types say who spoke.
 
 _FRAGMENTS: dict[Role, tuple[str, ...]] = {"user": ("REQUEST",), "assistant": ("RESPONSE", "TEMPLATE_RESPONSE")}
-_DEEPSEEK_MARKUP = _unshown(r"\[(?:citation|reference): ?\d+\]")
+_DEEPSEEK_MARKUP = _unshown(r"\[!?(?:citation|reference): ?\d+\]")
 
 
 def _deepseek_node(node: dict[str, Any]) -> Node:
@@ -280,8 +285,10 @@ DEEPSEEK = App("deepseek", "mapping", _deepseek_node, ("id",), "title", ("insert
 # Open WebUI. It writes reasoning and tool calls into an answer, as folded blocks.
 
 _OPEN_WEBUI_MARKUP = _unshown(
-    r'<details\s+type="(?:reasoning|tool_calls|code_interpreter)".*?(?:</details>\s*|\Z)'
-    r"|\A\s*<(?P<tag>think|thinking|thought|reasoning)>.*?(?:</(?P=tag)>|\Z)"
+    r'<details\s[^<>]{0,200}?(?<=\s)type="(?:reasoning|tool_calls|code_interpreter)".*?(?:</details>\s*|\Z)'
+    r"|\A\s*<(?P<tag>think|thinking|thought|reason|reasoning)>.*?(?:</(?P=tag)>|\Z)"
+    r"|\A\s*(?:◁think▷|<\|begin_of_thought\|>).*?(?:◁/think▷|<\|end_of_thought\|>|\Z)|<\|(?:begin|end)_of_solution\|>"
+    r"|!\[[^\[\]\n]*\]\(data:[^()\s]*\)"  # A picture that a model drew, written out.
 )
 
 

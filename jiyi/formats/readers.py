@@ -40,7 +40,15 @@ def read_mem0(reading: Reading) -> Iterator[Arrival]:
         else:
             at = reading.time(record.get("updated_at")) or reading.time(record.get("created_at"))
             # mem0 rewrites a memory under its id, so that the id alone would hide a later export's news.
-            yield owner, Said("mem0", (record.get("id"), text), "user", text.strip(), at, "mem0", is_memory=True)
+            key, metadata = (record.get("id"), text), _mem0_metadata(record)
+            yield owner, Said("mem0", key, "user", text.strip(), at, "mem0", is_memory=True, metadata=metadata)
+
+
+def _mem0_metadata(record: dict[str, Any]) -> object:
+    """A memory's own metadata, with the other fields by which mem0 filters."""
+    fields = {name: record[name] for name in ("agent_id", "app_id", "run_id", "categories") if record.get(name)}
+    own = record.get("metadata") or {}
+    return fields | own if isinstance(own, dict) else own
 
 
 def _owner(record: object) -> Owner | None:
@@ -61,7 +69,10 @@ def read_langchain(reading: Reading) -> Iterator[Arrival]:
             so_far = receipt(so_far, role, text)
             session = session or f"langchain:{so_far % 16**8:08x}"
             at = reading.time(field_of(entry, "at") or field_of(entry, "created_at") or field_of(entry, "timestamp"))
-            yield reading.owner, Said(session, so_far, role, text, at, name, is_summary)
+            yield (
+                reading.owner,
+                Said(session, so_far, role, text, at, name, is_summary, metadata=field_of(entry, "metadata")),
+            )
 
 
 def read_chat_history(reading: Reading) -> Iterator[Arrival]:

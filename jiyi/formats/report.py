@@ -15,6 +15,8 @@ Reason = Literal[
     "do_not_remember",
     "other_user",
     "other_file",
+    "name_taken",
+    "metadata",
     "malformed",
     "unknown_type",
 ]

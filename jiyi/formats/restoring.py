@@ -18,7 +18,8 @@ from jiyi.formats.batches import Batches, Step
 from jiyi.formats.history import Log
 from jiyi.formats.records import FactEntry, MessageEntry, PlanEntry, SessionEntry, TraceEntry, UserEntry, renumbered
 from jiyi.formats.report import Added, Reason
-from jiyi.memory import facts, summary
+from jiyi.memory import facts, forgetting, summary
+from jiyi.memory.space import erase_passages
 from jiyi.memory.user import UserMemory, handle_of
 from jiyi.plans.records import Plan, columns_of, masked_goal, masked_step, with_message_ids
 from jiyi.records import Fact, Message, Statement, ToolCall
@@ -138,6 +139,8 @@ class Restoration(Batches[BaseModel]):
         """The file's rounds in which whatever the store lacks has been forgotten."""
         self._left_out: dict[str, Reason] = {}
         """Why a message was not stored, by the file's id for it."""
+        self._outdated: set[str] = set()
+        """The documents here that the file may have replaced. A session's record follows all of its messages."""
         self._traces: dict[tuple[str, datetime], list[int]] = {}
         """The numbers of the traces that were here already, by their question and time."""
         with handle_of(user).read() as rows:
@@ -145,12 +148,23 @@ class Restoration(Batches[BaseModel]):
             for number, question, at in rows.transfers.trace_numbers():
                 self._traces.setdefault((question, at), []).append(number)
             self._plans = {(row.body["messages"][0], row.made_at): f"p{row.id}" for row in rows.plans.all()}
+            self._editions = {one.name: one.at for one in rows.messages.documents()} if user.is_space else {}
+            """When each document that was here already was written."""
+            self._talks = {one.name for one in rows.sessions.all() if one.rounds} - self._editions.keys()
             is_new = not rows.id
         if is_new:
             self._write([lambda rows, added: True])
 
     def take(self, entry: BaseModel) -> None:
         self._collect(entry, len(str(entry.__dict__)))
+
+    def finish(self) -> None:
+        """Erasing starts a new epoch, so it comes last."""
+        self.flush()
+        if self._outdated:
+            self._write([partial(self._drop_earlier_editions, name) for name in self._outdated])
+            forgetting.finish(self._services)
+        super().finish()
 
     def _steps(self, items: list[BaseModel]) -> list[Step]:
         steps: list[Step] = []
@@ -160,9 +174,15 @@ class Restoration(Batches[BaseModel]):
                     steps.append(partial(self._time_zone, zone))
                 case MessageEntry(role="document") if not self.user.is_space:
                     self._skip("malformed")
+                case MessageEntry() if self._is_name_taken(entry):
+                    self._left_out[entry.id] = "name_taken"
+                    self._altered.add(entry.session)
+                    self._skip("name_taken")
                 case MessageEntry():
-                    steps += (partial(self._message, entry, part) for part in self._messages_of(entry))
+                    store = self._passage if entry.role == "document" else self._message
+                    steps += (partial(store, entry, part) for part in self._messages_of(entry))
                 case SessionEntry():
+                    self._outdated |= {entry.id} & self._editions.keys()
                     steps.append(partial(self._session, entry, self._masked(entry.summary)))
                     if entry.title:
                         steps.append(partial(self._give_title, entry.id, self._masked_title(entry.id, entry.title)))
@@ -195,6 +215,25 @@ class Restoration(Batches[BaseModel]):
         metadata = self._masked(entry.metadata)
         message = Message(entry.role, text, entry.at, name, calls, call_id, session=entry.session, metadata=metadata)
         return [replace(message, text=part) for part in self._parts(text)] if entry.role == "user" else [message]
+
+    def _is_name_taken(self, entry: MessageEntry) -> bool:
+        """A document shares its name with no conversation, and gives way to no earlier edition."""
+        if edition := self._editions.get(entry.session):
+            return entry.role != "document" or entry.at < edition
+        return entry.role == "document" and entry.session in self._talks
+
+    def _passage(self, entry: MessageEntry, passage: Message, rows: UserRows, added: Added) -> bool:
+        if entry.at > self._editions.get(entry.session, entry.at):  # Nothing of a later edition has been forgotten.
+            rows.transfers.note(_restored(rows, entry.session, None))
+        return self._message(entry, passage, rows, added)
+
+    def _drop_earlier_editions(self, name: str, rows: UserRows, _: Added) -> bool:
+        session = rows.sessions.find(name)
+        held = rows.messages.rounds(session, 1, session.rounds) if session else []
+        latest = max((one.at for one in held), default=None)
+        if earlier := [one.id for one in held if one.at != latest]:
+            erase_passages(self._services, rows, earlier)
+        return bool(earlier)
 
     def _message(self, entry: MessageEntry, message: Message, rows: UserRows, added: Added) -> bool:
         place, session = (entry.session, entry.round), rows.sessions.find(entry.session)

@@ -3,13 +3,14 @@
 A document is a session with a passage in each round, so it is searched, exported and forgotten as any session is.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from jiyi.errors import InputError
 from jiyi.memory import forgetting
 from jiyi.memory.awaiting import async_form
 from jiyi.memory.checks import checked_id, checked_metadata, checked_text
+from jiyi.memory.services import Services
 from jiyi.memory.user import UserMemory
 from jiyi.records import Document, Message
 from jiyi.store import Session, UserRows
@@ -51,9 +52,7 @@ class SpaceMemory(UserMemory):
             if [(one.text, one.metadata) for one in old] == [(one.text, one.metadata) for one in new]:
                 return [one.id for one in old]
             if old:
-                rows.messages.delete(one.id for one in old)
-                rows.new_epoch()
-                self._services.database.owe_scrub()
+                erase_passages(self._services, rows, [one.id for one in old])
             ids = _store(rows, session, new)
         if old:
             self._services.recall.drop(rows.id)
@@ -67,6 +66,13 @@ class SpaceMemory(UserMemory):
 
     aadd_document = async_form(add_document)
     adocuments = async_form(documents)
+
+
+def erase_passages(services: Services, rows: UserRows, ids: Iterable[str]) -> None:
+    """They leave no tombstone, since a later edition may have them again. `forgetting.finish` must follow."""
+    rows.messages.delete(ids)
+    rows.new_epoch()
+    services.database.owe_scrub()
 
 
 def _store(rows: UserRows, session: Session, new: list[Message]) -> list[str]:

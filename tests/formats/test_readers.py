@@ -135,6 +135,14 @@ def test_open_webui_gives_the_current_branch_with_its_times_in_each_of_its_layou
     ]
 
 
+def test_a_chat_is_kept_though_open_webui_names_a_stray_node_as_its_last(memory):
+    conversation = open_webui("Well?", "Yes.")
+    history = conversation["chat"]["history"]
+    history["messages"]["stray"], history["currentId"] = {"content": "Lost", "timestamp": START + 9}, "stray"
+    load(memory, [conversation])
+    assert texts(memory) == ["Well?", "Yes."]
+
+
 def test_the_users_of_an_open_webui_admin_s_export_are_kept_apart(memory):
     everyone = [open_webui(f"From {user}") | {"id": user, "user_id": user} for user in ("ann", "bob", "shared-ann")]
     with pytest.raises(JiyiError, match="holds 2 users"):
@@ -162,6 +170,11 @@ def test_the_users_of_an_open_webui_admin_s_export_are_kept_apart(memory):
         (open_webui, '<details type="reasoning" done="true">\n<summary>Hm</summary>\n> `a\n</details>\nYes.', "Yes."),
         (open_webui, 'So.\n<details type="tool_calls" result="7"></details>\nSeven.', "So.\nSeven."),
         (open_webui, "<think>Hm.</think>\n\nYes.", "Yes."),
+        (open_webui, "◁think▷Hm.◁/think▷Yes.", "Yes."),
+        (open_webui, "<|begin_of_thought|>Hm.<|end_of_thought|><|begin_of_solution|>Yes.<|end_of_solution|>", "Yes."),
+        (open_webui, '<details id="1" type="tool_calls">7</details>Seven.', "Seven."),
+        (open_webui, "A cat: ![cat](data:image/png;base64,iVBOR+/=) ![a](a.png)", "A cat:  ![a](a.png)"),
+        (deepseek, "晴[!reference:3]。", "晴。"),
         (open_webui, "Use <details>a fold</details> or <think>.", "Use <details>a fold</details> or <think>."),
     ],
 )
@@ -290,3 +303,21 @@ def test_a_profile_fills_gaps_and_replaces_nothing(memory, wrap):
 def test_real_exports_are_read(memory, shared, name, count, last):
     assert import_file(memory, shared / "exports" / f"{name}.json", user="ming").added["messages"] == count
     assert texts(memory)[-1].startswith(last)
+
+
+def test_mem0_s_metadata_is_masked_and_kept_to_filter_by(memory):
+    tea = {"memory": "Likes tea", "metadata": {"app": "shop", "password": "Tr0ub4dor"}, "categories": ["food"]}
+    jazz = {"memory": "Likes jazz", "metadata": None, "agent_id": "dj", "run_id": None}
+    report = load(memory, {"results": [tea, jazz, {"memory": "Has a cat", "metadata": {"page": "x" * 5000}}]})
+    assert (report.added["facts"], report.skipped, report.masked) == (3, {"metadata": 1}, 1)
+    assert [one.metadata for one in archive(memory)] == [
+        {"app": "shop", "password": "[masked password]", "categories": ["food"]},
+        {"agent_id": "dj"},
+        {},
+    ]
+    assert [one.text for one in memory.user("ming").facts(where={"categories": "food"})] == ["Likes tea"]
+
+
+def test_a_list_of_messages_keeps_their_metadata(memory):
+    load(memory, [{"role": "user", "content": "你好", "metadata": {"工单": 7}}, {"role": "assistant", "content": "好"}])
+    assert [one.metadata for one in archive(memory)] == [{"工单": 7}, {}]

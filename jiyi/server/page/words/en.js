@@ -267,6 +267,8 @@ export default {
   "skipped.do_not_remember": 'marked "do not remember"',
   "skipped.other_user": "another user's",
   "skipped.other_file": "other files",
+  "skipped.name_taken": "its name is taken",
+  "skipped.metadata": "metadata that cannot be stored",
   "skipped.malformed": "not in the format's shape",
   "skipped.unknown_type": "of an unknown type",
   export: "Export",

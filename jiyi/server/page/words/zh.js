@@ -265,6 +265,8 @@ export default {
   "skipped.do_not_remember": "标记为“不要记住”",
   "skipped.other_user": "属于其他用户",
   "skipped.other_file": "其他文件",
+  "skipped.name_taken": "名称已被占用",
+  "skipped.metadata": "无法保存的元数据",
   "skipped.malformed": "不符合格式",
   "skipped.unknown_type": "类型未知",
   export: "导出",
