@@ -61,7 +61,7 @@ def retrieve(turn: Turn, query: str) -> list[dict[str, str]]:
         known = handle.known(rows)
         earlier = resumed(recall, rows, query, now=now, facts=known, session=turn.question.session, shown=asking)
         found = recall.find(rows, query, _HITS, now=now, facts=known, among="past too", exclude=asking)
-    found = sharing.merged(found, turn.question.spaces, query, _HITS)
+    found = sharing.merged(found, handle.store.zone, turn.question.spaces, query, _HITS)
     hits = list({hit.id: hit for hit in (*earlier.lines, *(hit for hit, _ in found))}.values())
     turn.saw(hits)
     notes = (note_of(replace(hit, text=cut(hit.text, _HIT_TOKENS)), now.tzinfo) for hit in hits)

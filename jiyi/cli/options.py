@@ -38,8 +38,12 @@ Until = Annotated[str | None, typer.Option("--until", metavar="WHEN", help="Thro
 Where = Annotated[list[str] | None, typer.Option("--where", metavar="NAME=VALUE", help="Only with this metadata.")]
 
 
-def metadata_of(pairs: list[str] | None) -> dict[str, str]:
-    return dict(map(_pair, pairs or ()))
+def metadata_of(pairs: list[str] | None) -> dict[str, str | list[str]]:
+    """A name that is given twice holds a list."""
+    given: dict[str, list[str]] = {}
+    for name, text in map(_pair, pairs or ()):
+        given.setdefault(name, []).append(text)
+    return {name: texts if len(texts) > 1 else texts[0] for name, texts in given.items()}
 
 
 def where_of(pairs: list[str] | None) -> dict[str, list[Any]] | None:

@@ -121,7 +121,7 @@ def _write_answer(rows: UserRows, answered: Answered, reviewer: review.Reviewer 
         return False
     if replies and answered.asked:
         rows.pending_calls.mark_asked(list(answered.asked))
-    now, lifetimes = question.handle.now(), question.handle.settings.expiry
+    now, lifetimes = question.handle.now(), question.handle.lifetimes
     if answered.shown:
         material, context = answered.shown
         if len(context.recalled) > len(trace["recalled"]):

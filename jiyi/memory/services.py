@@ -119,6 +119,7 @@ class Handle:
     def __init__(self, services: Services, owner: Owner) -> None:
         self.services, self.owner, self.settings = services, owner, services.settings
         self.store = UserStore(services.database, owner)
+        self.lifetimes = expiry.lifetimes_of(owner, self.settings.expiry)
 
     def now(self) -> datetime:
         """In the user's time zone, which each of this handle's transactions reads. Asking costs no statement."""
@@ -146,7 +147,7 @@ class Handle:
 
     def in_force(self, rows: UserRows) -> list[Fact]:
         """The facts that have neither been replaced nor lapsed."""
-        return expiry.in_force(rows.facts.all(), self.settings.expiry, self.now())
+        return expiry.in_force(rows.facts.all(), self.lifetimes, self.now())
 
     def known(self, rows: UserRows) -> Known:
         """The same from the cache, with the past ones. Only for rows that are being read: a write may be undone."""
@@ -155,7 +156,7 @@ class Handle:
     def facts(self, only: Filter, *, history: bool) -> list[Fact]:
         with self.read() as rows:
             if history:
-                found = expiry.with_ends(rows.facts.all(history=True), self.settings.expiry, self.now())
+                found = expiry.with_ends(rows.facts.all(history=True), self.lifetimes, self.now())
             else:
                 found = self.in_force(rows)
             return only.facts(found, only.messages(rows), rows.zone) if only else found

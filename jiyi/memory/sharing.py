@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import partial
 from heapq import merge
 from itertools import islice
@@ -42,6 +42,7 @@ def handles(user: Handle, names: Iterable[str] | None) -> tuple[Handle, ...]:
 
 def merged(
     own: Found,
+    zone: tzinfo,
     spaces: Sequence[Handle],
     query: str,
     k: int,
@@ -49,8 +50,12 @@ def merged(
     kind: HitKind | None = None,
     only: Filter = NO_FILTER,
 ) -> Found:
-    """The best `k` of the user's own hits and of the spaces'. A score means the same in every index."""
-    theirs = [space.search(query, k, now, kind, only) for space in spaces]
+    """The best `k` of the user's own hits and of the spaces', dated in the user's `zone`.
+
+    A score means the same in every index.
+    """
+    found = (space.search(query, k, now, kind, only.in_zone(zone)) for space in spaces)
+    theirs = [[(replace(hit, at=hit.at.astimezone(zone)), rank) for hit, rank in some] for some in found]
     return list(merge(own, *theirs, key=lambda pair: -pair[0].score))[:k]
 
 
@@ -80,7 +85,10 @@ def _hits(space: Handle, context: Context, tokens: int, rows: UserRows) -> list[
         recall, rows, context.query, tokens, now=context.now, facts=facts, window=context.window, shown=(), least=_LEAST
     )
     sure = (hit for hit in hits[_FIRST_FEW:] if hit.score > selection.THRESHOLD)
-    return [replace(hit, space=space.owner.name) for hit in (*hits[:_FIRST_FEW], *sure)]
+    return [
+        replace(hit, space=space.owner.name, at=hit.at.astimezone(context.now.tzinfo))
+        for hit in (*hits[:_FIRST_FEW], *sure)
+    ]
 
 
 def _best_first(hit: Hit) -> float:

@@ -167,7 +167,7 @@ class UserMemory:
         if kind not in (None, "message", "fact"):
             raise InputError(Phrase("kind must be 'message', 'fact' or None, not {kind!r:.40}.", kind=kind))
         shared, own = sharing.handles(self._handle, spaces), self._handle.search(query, k, now, kind, only)
-        return sharing.merged(own, shared, query, k, now, kind, only.in_zone(self._handle.store.zone))
+        return sharing.merged(own, self._handle.store.zone, shared, query, k, now, kind, only)
 
     def context(
         self, query: str, session: str | None = None, budget: int | None = None, *, spaces: Iterable[str] | None = None

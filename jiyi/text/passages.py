@@ -14,15 +14,26 @@ _FENCES = ("```", "~~~")
 
 
 def passages(document: str) -> Iterator[str]:
-    """Paragraphs stay together where they fit. Each passage of a Markdown section opens with its headings."""
-    for headings, body in _sections(document):
+    """Paragraphs stay together where they fit. A passage of Markdown opens with the headings that it stands under."""
+    above: list[str] = []
+    for own, body in _sections(document):
+        outer = [line for line in above if own and _level(line) < min(map(_level, own))]
+        for line in own:
+            above = [*(one for one in above if _level(one) < _level(line)), line]
+        while outer and count_tokens("\n".join([*outer, *own])) > _HEADING_TOKENS:
+            del outer[0]
+        headings = "\n".join([*outer, *own])
         # Headings that are too long to repeat are given once, as text.
         title = cut(headings, _HEADING_TOKENS)
         for part in _parts(body if title == headings else f"{headings}\n{body}", TOKENS - count_tokens(title) - 1):
             yield part if part.startswith(title) else f"{title}\n{part}"
 
 
-def _sections(document: str) -> Iterator[tuple[str, str]]:
+def _level(heading: str) -> int:
+    return heading.index(" ")
+
+
+def _sections(document: str) -> Iterator[tuple[list[str], str]]:
     """Each run of text with the headings just above it. A `#` in a block of code is no heading."""
     headings: list[str] = []
     body: list[str] = []
@@ -31,12 +42,12 @@ def _sections(document: str) -> Iterator[tuple[str, str]]:
         is_code ^= line.lstrip().startswith(_FENCES)
         if not is_code and _HEADING.match(line):
             if body:
-                yield "\n".join(headings), "\n".join(body)
+                yield headings, "\n".join(body)
                 headings, body = [], []
             headings.append(line.rstrip())
         elif body or line.strip():
             body.append(line.rstrip())
-    yield ("\n".join(headings), "\n".join(body)) if body else ("", "\n".join(headings))
+    yield (headings, "\n".join(body)) if body else ([], "\n".join(headings))
 
 
 def _parts(text: str, tokens: int) -> Iterator[str]:

@@ -86,3 +86,8 @@ def test_a_time_zone_is_set_shown_and_used_for_dates(jiyi, data):
     at = data("trace")[0]["at"]
     assert at.endswith("-12:00") and at[:10] in jiyi("memory", "messages").out
     assert "Asia/Shanghai" in jiyi("memory", "time-zone", "--reset").out
+
+
+def test_a_name_that_is_given_twice_as_metadata_keeps_both_values(data):
+    data("spaces", "add", "team", "-", "--name", "a", "--metadata", "tag=x", "--metadata", "tag=y", stdin="Text")
+    assert data("spaces", "documents", "team")[0]["metadata"] == {"tag": ["x", "y"]}

@@ -175,6 +175,27 @@ def test_a_bad_list_of_spaces_is_refused_before_anything_is_stored(agent, bad):
     assert agent.memory.users() == []
 
 
+def test_a_space_s_facts_do_not_lapse_by_silence_but_its_working_notes_do(tmp_path):
+    now = datetime(2026, 1, 1, tzinfo=UTC)
+    with Memory(tmp_path / "store", clock=lambda: now) as memory:
+        team, ada = memory.space("team"), memory.user("ada")
+        for owner in (team, ada):
+            owner.remember("Prefers dark coffee", kind="preference")
+            owner.remember("The coffee machine is broken", kind="working")
+        now += timedelta(days=100)
+        assert [(hit.space, hit.text) for hit in ada.search("coffee", spaces=["team"])] == [
+            ("team", "Prefers dark coffee")
+        ]
+        assert memory.clean().facts == 3
+        assert [fact.text for fact in team.facts()] == ["Prefers dark coffee"]
+
+
+def test_a_space_s_hits_are_dated_in_the_zone_of_the_user_who_asks(memory, team):
+    (ada := memory.user("ada")).set_time_zone("Pacific/Honolulu")
+    hits = ada.search(ASKED, spaces=["team"])[0], ada.context(ASKED, spaces=["team"]).recalled[0]
+    assert [hit.at.utcoffset() for hit in hits] == [timedelta(hours=-10)] * 2
+
+
 # Documents
 
 
@@ -293,8 +314,32 @@ def test_a_space_moves_as_a_space_and_never_into_a_user(memory, team, tmp_path):
     assert (memory.user("team").sessions(), memory.user("ada").search(ASKED)) == (["s"], [])
 
 
-def test_an_old_export_brings_back_no_replaced_passage(memory, team):
+@pytest.mark.parametrize("restore", [False, True])
+def test_a_later_export_s_edition_of_a_document_replaces_the_earlier(memory, team, tmp_path, restore):
+    with Memory(tmp_path / "other") as other:
+        import_file(other, io.BytesIO(exported(memory, space="team")))
+        for limit in ("90 euros", "75 francs"):
+            team.add_document(HANDBOOK.replace("140 pounds", limit), "handbook.md")
+            for added in (2, 0):
+                report = import_file(other, io.BytesIO(exported(memory, space="team")), restore=restore)
+                assert report.added["messages"] == added
+                assert other.space("team").documents() == team.documents()
+            assert limit in other.space("team").search(ASKED)[0].text
+        assert files_holding(tmp_path, "140 pounds") == files_holding(tmp_path, "90 euros") == []
+
+
+def test_an_import_mixes_no_document_with_a_conversation(memory, team):
+    say(talk := memory.space("talk"), "I live in Leeds.", session="handbook.md")
+    before = {name: exported(memory, space=name) for name in ("team", "talk")}
+    for source, target in (("team", "talk"), ("talk", "team")):
+        report = import_file(memory, io.BytesIO(before[source]), space=target)
+        assert (report.added, report.skipped.keys()) == ({}, {"name_taken"})
+    assert (talk.documents(), team.facts()) == ([], [])
+
+
+@pytest.mark.parametrize("restore", [False, True])
+def test_an_old_export_brings_back_no_replaced_passage(memory, team, restore):
     old = exported(memory, space="team")
     team.add_document("All new.", "handbook.md")
-    import_file(memory, io.BytesIO(old))
+    import_file(memory, io.BytesIO(old), restore=restore)
     assert [one.text for one in team.messages("handbook.md")] == ["All new."]

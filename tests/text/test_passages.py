@@ -41,6 +41,12 @@ def test_each_passage_of_a_section_opens_with_its_headings():
     assert all(part.startswith("# Staff\n## Leave\nBook") for part in rest)
 
 
+def test_a_passage_names_the_sections_that_it_stands_in_as_far_as_they_fit():
+    document = "# UK\n## Trains\nAny.\n## Hotels\n140.\n# 中国\n说明。\n## 酒店\n600。"
+    assert list(passages(document))[1::2] == ["# UK\n## Hotels\n140.", "# 中国\n## 酒店\n600。"]
+    assert list(passages(f"# {'Long ' * 50}\nText.\n## Hotels\n140."))[-1] == "## Hotels\n140."
+
+
 def test_a_comment_in_code_is_no_heading():
     document = "# Setup\n```sh\n# install it\npip install x\n```"
     assert list(passages(document)) == [document]

@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta, tzinfo
 
 from jiyi.memory.facts.values import values_of
 from jiyi.records import Fact, FactKind, Hit, Message
-from jiyi.store import UserRows
+from jiyi.store import Owner, UserRows
 from jiyi.text import fold
 from jiyi.text.mentions import is_question
 from jiyi.text.words import is_diet
@@ -15,6 +15,11 @@ Lifetimes = Mapping[FactKind, timedelta | None]
 
 _STALE_SHARE = 100
 """A use is written down once this share of a lifetime has passed, so that most turns write none."""
+
+
+def lifetimes_of(owner: Owner, lifetimes: Lifetimes) -> Lifetimes:
+    """Reading a space writes nothing, so its facts' use is not known, and only its working notes lapse."""
+    return {"working": lifetimes.get("working")} if owner.space else lifetimes
 
 
 def end_of(fact: Fact, lifetimes: Lifetimes, zone: tzinfo | None) -> datetime | None:

@@ -35,9 +35,9 @@ def finish_erasures(services: Services) -> None:
 def clean(services: Services, owners: list[Owner] | None = None) -> Cleaned:
     """Clean these users, or all, and finish any erasure that was cut short."""
     facts = messages = 0
-    lifetimes, days = services.settings.expiry, services.settings.retention_days
+    days = services.settings.retention_days
     for owner in all_owners(services.database) if owners is None else owners:
-        store = UserStore(services.database, owner)
+        store, lifetimes = UserStore(services.database, owner), expiry.lifetimes_of(owner, services.settings.expiry)
         with store.read() as rows:
             now = services.now().astimezone(rows.zone)
             current = rows.facts.all()

@@ -7,6 +7,7 @@ from datetime import datetime
 from itertools import accumulate
 from typing import Literal
 
+from jiyi.memory.facts.expiry import lifetimes_of
 from jiyi.memory.facts.known import Known
 from jiyi.memory.recall.cache import Cache, UserIndex
 from jiyi.memory.recall.embeddings import Embedding, Reranker
@@ -70,7 +71,7 @@ class Recall:
             return Known()
         cached = self.cache.get(rows)
         with cached.lock:
-            before, known = cached.known, cached.read_facts(rows, self._lifetimes, now)
+            before, known = cached.known, cached.read_facts(rows, lifetimes_of(rows.owner, self._lifetimes), now)
             if known is not before:
                 self.cache.weigh(rows.id, cached)
         return known
