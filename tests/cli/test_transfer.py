@@ -19,7 +19,7 @@ def sample(isolated):
 
 def test_import_says_what_it_added_and_skipped_and_calls_no_model(model, jiyi):
     code, out, err = jiyi("import", "in.zip", "--user", "ming")
-    assert (code, err, model.requests) == (0, "", [])
+    assert (code, model.requests) == (0, []) and "`jiyi memory review`" in err
     assert "ChatGPT: messages 2, facts 1" in out
     assert "1  other files" in out
     report = json.loads(jiyi("import", "in.zip", "--user", "ming", "--json").out)
