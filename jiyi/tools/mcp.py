@@ -159,11 +159,14 @@ class Connection:
         client = await self._client()
         ready = self._ready
         try:
-            await client.session.send_request(types.PingRequest(), types.EmptyResult, self._timeout)
+            # The client's own time-out has the code with which TypeScript servers say "Session not found".
+            await asyncio.wait_for(client.session.send_request(types.PingRequest(), types.EmptyResult), self._timeout)
+        except TimeoutError:  # It may be busy.
+            return client
         except Exception as error:
-            # Newer servers have no ping, a slow one may be busy, and a process that answers at all has not restarted.
+            # Newer servers have no ping, and a process that answers at all has not restarted.
             code = error.code if isinstance(error, MCPError) else types.CONNECTION_CLOSED
-            is_refused = code not in (types.METHOD_NOT_FOUND, types.REQUEST_TIMEOUT) and not self._entry.command
+            is_refused = code != types.METHOD_NOT_FOUND and not self._entry.command
             if is_refused or code == types.CONNECTION_CLOSED:
                 self._drop(ready)
                 return await self._client()

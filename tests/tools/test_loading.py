@@ -142,6 +142,7 @@ def test_a_real_server_is_used_restarted_and_stopped_while_broken_ones_are_left_
     ("key", "refusal"),
     [
         ("url", Response({"jsonrpc": "2.0", "id": None, "error": {"code": -32600, "message": "No session"}}, 404)),
+        ("url", Response({"jsonrpc": "2.0", "id": None, "error": {"code": -32001, "message": "No session"}}, 404)),
         ("serverUrl", Response(b"Not Found", 404)),
         ("httpUrl", Response({"jsonrpc": "2.0", "id": None, "error": {"code": -32000, "message": "No session"}}, 400)),
         ("url", Response(b"Bad Request: No valid session ID provided", 400)),
