@@ -24,7 +24,9 @@ def reason_in(body: object, depth: int = 0) -> str:
     if isinstance(body, str):
         return body
     if isinstance(body, dict):
-        body = [body.get(name) for name in ("message", "msg", "error", "detail")]
+        # OpenRouter's own message says only that the provider failed.
+        raw = body["metadata"].get("raw") if isinstance(body.get("metadata"), dict) else None
+        body = [raw, *(body.get(name) for name in ("message", "msg", "error", "detail"))]
     reasons = (reason_in(part, depth + 1) for part in body) if isinstance(body, list) and depth < 5 else ()
     return next(filter(None, reasons), "")
 

@@ -75,6 +75,7 @@ def test_the_same_words_after_an_answer_are_a_new_round(model, agent, memory):
         (Response({"error": "No such field."}, 400), r"\(400: No such field\)"),
         (Response({"detail": "No such field."}, 400), r"\(400: No such field\)"),
         (Response({"detail": [{"loc": ["body"], "msg": "No such field."}]}, 422), r"\(422: No such field\)"),
+        (Response({"error": {"message": "Provider error", "metadata": {"raw": "No such field."}}}, 400), "No such"),
         (Response({"code": 7, "why": "No such field."}, 400), "No such field"),
         (Response(b"No such field.", 400), r"\(400: No such field\)"),
         (Response(b"<html>\n<h1>Sign in</h1>"), "no usable answer"),
