@@ -1,7 +1,8 @@
 """Turns of a host that wants its answers in a schema. Memory cannot add words to those, so the model passes them on."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from langchain_core.messages import ToolMessage
 from pydantic_core import to_json
 
 from jiyi.agent.messages import with_content
-from jiyi.memory.prompt import with_text
+from jiyi.memory.prompt import Content, with_text
 from jiyi.memory.turn import Turn, TurnAnswer
 from jiyi.records import Message
 from jiyi.text.catalogue import Phrase
@@ -33,22 +34,17 @@ class StructuredAnswer:
         if words and words not in self._told.values():
             self._told[request.messages[-1].id] = words
         messages = [
-            with_content(one, with_text(one.content, after=_PASS_ON + self._told[one.id]))
-            if one.id and one.id in self._told
-            else one
+            with_content(one, passing_on(one.content, self._told[one.id])) if one.id and one.id in self._told else one
             for one in request.messages
         ]
         return request.override(messages=messages, tools=[] if self._turn.direct_answer else request.tools)
 
     def see(self, response: ModelResponse[Any]) -> None:
-        """A yes must not count for a question that the user was never shown."""
         if response.structured_response is None:
             return
         self._call = next((one.tool_call_id for one in response.result if isinstance(one, ToolMessage)), None)
         written = to_json(response.structured_response, fallback=str).decode()
-        if not all(_letters(_escaped(words)) in _letters(written) for words in self._told.values()):
-            self._turn.waiting.withdraw()
-            self._turn.warn(_NOT_PASSED_ON)
+        check_passed_on(self._turn, self._told.values(), written)
 
     def answer(self, steps: Sequence[Message]) -> TurnAnswer:
         """The model's version of memory's own answer may quote what has just been erased."""
@@ -70,6 +66,20 @@ class StructuredAnswer:
             text = text.replace(_escaped(words), words)
         calling = [replace(last, text="", tool_calls=others), *results] if others else []
         return [*steps[:at], *calling, replace(last, text=text, tool_calls=())]
+
+
+def passing_on(content: Content, words: str) -> Content:
+    """A prompt's last message, with the request to put memory's words into the answer."""
+    return with_text(content, after=_PASS_ON + words)
+
+
+def check_passed_on(turn: Turn, told: Iterable[str], written: str) -> None:
+    """A yes must not count for a question that the user was never shown. `written` is the answer's JSON."""
+    with suppress(ValueError, RecursionError):  # A model may write Chinese as escapes.
+        written = json.dumps(json.loads(written), ensure_ascii=False)
+    if not all(_letters(_escaped(words)) in _letters(written) for words in told):
+        turn.waiting.withdraw()
+        turn.warn(_NOT_PASSED_ON)
 
 
 def _escaped(text: str) -> str:

@@ -97,6 +97,11 @@ class Completion(Asking):
         return instructs_last or split_words(self.said[at].text).by_program
 
     @property
+    def wants_json(self) -> bool:
+        shape = getattr(self, "response_format", None)
+        return isinstance(shape, dict) and shape.get("type") in ("json_object", "json_schema")
+
+    @property
     def instructions(self) -> str:
         return "\n\n".join(message.text for message in self.messages if message.role in _INSTRUCTING)
 

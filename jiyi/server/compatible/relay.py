@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from urllib.parse import quote
@@ -14,6 +15,7 @@ from starlette.responses import Response
 
 from jiyi.agent.dialects import Fields
 from jiyi.agent.models import configured_model
+from jiyi.agent.structured import check_passed_on, passing_on
 from jiyi.errors import StoreError
 from jiyi.memory import UserMemory, client_history
 from jiyi.memory.client_history import Place, Transcript
@@ -57,12 +59,21 @@ class Api:
         return b""
 
 
+@dataclass(frozen=True, slots=True)
+class Chosen:
+    """What a call's headers choose."""
+
+    session: str | None
+    spaces: list[str]
+    metadata: Fields
+
+
 class Relay:
     """`response` is set as soon as its status is known. The call then runs on, whether or not anyone reads it."""
 
-    def __init__(self, state: State, user: UserMemory, body: Completion, spaces: list[str], api: Api) -> None:
+    def __init__(self, state: State, user: UserMemory, body: Completion, chosen: Chosen, api: Api) -> None:
         self._state, self._upstream, self._user, self._body = state, state.upstream, handle_of(user), body
-        self._spaces = spaces
+        self._chosen = chosen
         self.response: asyncio.Future[Response] = asyncio.get_running_loop().create_future()
         self._sent = body.model_dump(exclude_unset=True)
         if body.model in (None, "", "jiyi", state.settings.model_name):
@@ -74,9 +85,12 @@ class Relay:
         """The tool calls and results that have followed the question so far."""
         self._has_masks = False
         """Whether the model has tools and was shown a mask, which it may put in a call."""
+        self._to_shape: str | None = None
+        """Memory's own answer, where the client wants JSON. Only the model can put it into that shape."""
         self._asked = time.perf_counter()
 
-    async def run(self, session: str | None) -> None:
+    async def run(self) -> None:
+        session = self._chosen.session
         try:
             if not (guess := await asyncio.to_thread(self._read, session)):  # There is no turn to remember.
                 await self._answer(session)
@@ -119,13 +133,26 @@ class Relay:
         said, *self._steps = place.transcript.current.messages
         # The client's tools take the place of memory's own, so what to keep and recall is never left to the model.
         question = read_question(
-            self._user, place.session, said.text, name=said.name, mode="auto", wordless=True, spaces=self._spaces
+            self._user,
+            place.session,
+            said.text,
+            name=said.name,
+            mode="auto",
+            wordless=True,
+            spaces=self._chosen.spaces,
+            metadata=self._chosen.metadata,
         )
         turn = self._turn = Turn.begin(question, place, writer=self._state.responder.writer)
-        if turn.direct_answer is None:
+        if self._body.wants_json and self._upstream:
+            self._to_shape = turn.direct_answer
+        if turn.direct_answer is None or self._to_shape:
             is_intact = partial(_is_intact_since, [self._user, *question.spaces])
             self._sent["messages"] = with_memory(self._body, turn.recall_for_client(), turn.question.text, is_intact)
             self._has_masks = bool(self._body.tools) and holds_mask(self._sent["messages"])
+        if self._to_shape:
+            last = self._sent["messages"][-1]
+            last["content"] = passing_on(last.get("content") or "", self._to_shape)
+            self._sent |= {"tool_choice": "none"} if self._body.tools else {}
 
     async def _answer(self, session: str | None) -> None:
         self._asked = time.perf_counter()
@@ -145,7 +172,7 @@ class Relay:
 
     @asynccontextmanager
     async def _reply(self) -> AsyncIterator[Received]:
-        if self._turn and self._turn.direct_answer is not None:
+        if self._turn and self._turn.direct_answer is not None and not self._to_shape:
             yield local_reply(self._body, AIMessage(self._turn.direct_answer), self._sent["model"])
         elif self._upstream is None:
             body, self._sent["model"] = Completion.model_validate(self._sent), "offline"
@@ -214,7 +241,9 @@ class Relay:
                 not self._heard.usage,
             )
             turn.trace.model_call(self._sent["model"], self._asked, tokens, answer.tool_calls, estimated=estimated)
-        await asyncio.to_thread(turn.finish, TurnAnswer([*self._steps, answer]))
+        if self._to_shape:
+            check_passed_on(turn, [self._to_shape], answer.text)
+        await asyncio.to_thread(turn.finish, TurnAnswer([*self._steps, answer], self._to_shape))
 
     def _headers(self, reply: Received) -> dict[str, str]:
         headers = dict(reply.headers)

@@ -1,7 +1,8 @@
 """The routes under `/v1`."""
 
 import asyncio
-from dataclasses import dataclass, replace
+import json
+from dataclasses import replace
 from typing import Annotated, Any
 from urllib.parse import unquote_to_bytes
 
@@ -10,10 +11,10 @@ from fastapi import APIRouter, Depends, Header, HTTPException, Response
 from jiyi.agent.models import name_of
 from jiyi.errors import InputError
 from jiyi.memory import UserMemory
-from jiyi.memory.checks import checked_text
+from jiyi.memory.checks import checked_metadata, checked_text
 from jiyi.memory.user import handle_of
 from jiyi.server.compatible.messages import Asking, Completion
-from jiyi.server.compatible.relay import Api, Relay
+from jiyi.server.compatible.relay import Api, Chosen, Relay
 from jiyi.server.compatible.responses import ResponseRequest, Responses
 from jiyi.server.gate import Caller
 from jiyi.server.state import Shared, State, Who
@@ -21,14 +22,6 @@ from jiyi.server.wire import STREAMED
 from jiyi.text.catalogue import Phrase
 
 router = APIRouter(prefix="/v1", tags=["OpenAI-compatible"])
-
-
-@dataclass(frozen=True, slots=True)
-class _Chosen:
-    """What a call's headers choose."""
-
-    session: str | None
-    spaces: list[str]
 
 
 async def _chosen(
@@ -40,23 +33,30 @@ async def _chosen(
     spaces: Annotated[
         str, Header(alias="X-Jiyi-Spaces", description="The spaces to recall from too: percent-encoded, with commas.")
     ] = "",
-) -> _Chosen:
+    metadata: Annotated[
+        str, Header(alias="X-Jiyi-Metadata", description="A percent-encoded JSON object, to store with the turn.")
+    ] = "",
+) -> Chosen:
     shared = [name for part in spaces.split(",") if (name := _decoded(part.strip(" \t"), "X-Jiyi-Spaces"))]
     caller.must_reach(shared, "read")
-    return _Chosen(_decoded(session, "X-Jiyi-Session"), shared)
+    try:
+        given = json.loads(_decoded(metadata, "X-Jiyi-Metadata") or "{}")
+    except (ValueError, RecursionError):
+        raise InputError(Phrase("X-Jiyi-Metadata must be a percent-encoded JSON object.")) from None
+    return Chosen(_decoded(session, "X-Jiyi-Session"), shared, checked_metadata(given))
 
 
-Chosen = Annotated[_Chosen, Depends(_chosen)]
+Headers = Annotated[Chosen, Depends(_chosen)]
 
 
 @router.post("/chat/completions", response_model=dict[str, Any], responses=STREAMED)
-async def chat_completions(state: Shared, caller: Who, body: Completion, chosen: Chosen) -> Response:
+async def chat_completions(state: Shared, caller: Who, body: Completion, chosen: Headers) -> Response:
     """The configured endpoint's own reply, to these messages with the user's memory added."""
     return await _relayed(state, _user(state, caller, body), body, Api(), chosen)
 
 
 @router.post("/responses", response_model=dict[str, Any], responses=STREAMED)
-async def responses(state: Shared, caller: Who, body: ResponseRequest, chosen: Chosen) -> Response:
+async def responses(state: Shared, caller: Who, body: ResponseRequest, chosen: Headers) -> Response:
     """The same for the Responses API. An endpoint that lacks it is asked for a chat completion."""
     user, chosen = _user(state, caller, body), replace(chosen, session=chosen.session or body.session)
     api = Responses(body, is_native=bool(state.upstream and state.upstream.has_responses_api))
@@ -84,9 +84,9 @@ async def list_models(state: Shared) -> dict[str, Any]:
 
 @router.get("/models/{model:path}")
 async def get_model(state: Shared, model: str) -> dict[str, Any]:
-    """One of those."""
+    """One of those. `jiyi` stands for the first."""
     for listed in (await list_models(state))["data"]:
-        if listed["id"] == model:
+        if model in (listed["id"], "jiyi"):
             return dict(listed)
     raise HTTPException(404, Phrase("No such model is listed."))
 
@@ -99,11 +99,11 @@ def _user(state: State, caller: Caller, body: Asking) -> UserMemory:
     return user
 
 
-async def _relayed(state: State, user: UserMemory, body: Completion, api: Api, chosen: _Chosen) -> Response:
+async def _relayed(state: State, user: UserMemory, body: Completion, api: Api, chosen: Chosen) -> Response:
     if (at := body.question_at) is not None:
         checked_text(body.said[at].text, empty=bool(body.said[at].attachments))
-    relay = Relay(state, user, body, chosen.spaces, api)
-    state.detached.start(relay.run(chosen.session))
+    relay = Relay(state, user, body, chosen, api)
+    state.detached.start(relay.run())
     return await asyncio.shield(relay.response)
 
 

@@ -1,6 +1,7 @@
 """What other clients and other providers need of /v1."""
 
 import json
+from urllib.parse import quote
 
 import openai
 import pytest
@@ -121,3 +122,19 @@ def test_reasoning_that_may_quote_something_forgotten_is_left_out(model, served,
     assert "They live in Leeds" not in json.dumps(model.turns[2:]) and model.turns[-1]["thinking"] == {
         "type": "disabled"
     }
+
+
+def test_a_header_gives_a_turn_its_metadata(model, served, client):
+    def send(text, header):
+        client.responses.create(model=NAME, input=text, extra_headers={"X-Jiyi-Metadata": header})
+
+    send("The kettle leaks.", quote('{"app": "客服"}'))
+    for bad in ("{", "[1]", "%ff"):
+        with pytest.raises(openai.BadRequestError, match=r"(?i)metadata"):
+            send("The tap drips.", bad)
+    found = served.memory.user("ming").messages(where={"app": "客服"})
+    assert [message.text for message in found] == ["The kettle leaks.", "OK."] and len(model.turns) == 1
+
+
+def test_the_name_jiyi_is_found_as_the_configured_model(model, client):
+    assert client.models.retrieve("jiyi").id == NAME

@@ -13,6 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 from tests.loopback.model import NAME, NUMBERINGS, SIGNED, Model, Say, call, refusal, wants_signatures
 from tests.loopback.native import SIGNATURE, OpenAI
 from tests.server.serving import ADMIN, events_of, everything_in
+from tests.talk import files_holding
 
 TOOLS = [{"type": "function", "name": "look_up", "parameters": {"type": "object"}, "strict": False}]
 PICTURE = {"type": "input_image", "image_url": "data:image/png;base64,QUJD", "detail": "auto"}
@@ -253,3 +254,44 @@ def test_with_no_model_configured_the_offline_model_answers(client, stream):
     assert "郑州" in ask(client, "我住在哪里？", stream).output_text
     (made,) = ask(client, "今天天气怎么样？", stream, tools=[{"type": "function", "name": "get_weather"}]).output
     assert json.loads(made.arguments)["city"] == "郑州"
+
+
+class Said(BaseModel):
+    text: str
+
+
+def passing_on(body):
+    last = (body.get("messages") or body["input"])[-1]["content"]
+    return json.dumps({"text": last.partition("of your answer:]\n")[2]})
+
+
+@both_endpoints
+def test_a_client_that_wants_json_gets_memorys_own_answer_in_that_shape(model, served, client, tmp_path):
+    history = [{"role": "user", "content": "I live in Leeds."}]
+    history += [*ask(client, history).output, {"role": "user", "content": "Forget where I live."}]
+    model.script.append(passing_on)
+    erased = client.responses.parse(model="jiyi", input=history, text_format=Said, tools=TOOLS)
+    assert "Lives in Leeds" in erased.output_parsed.text and model.turns[-1]["tool_choice"] == "none"
+    ask(
+        client, [*history, {"role": "assistant", "content": erased.output_text}, {"role": "user", "content": "Thanks."}]
+    )
+    assert "Leeds" not in model.prompt() and files_holding(tmp_path, "Leeds") == []
+    assert [len(session) for session in stored(served)] == [6]
+
+
+@pytest.mark.parametrize("is_shown", [True, False])
+def test_a_yes_counts_only_if_the_json_held_the_question(model, served, client, is_shown):
+    ask(client, "我住在郑州。")
+    model.script.append(passing_on if is_shown else '{"text": "Hello."}')
+    asked = client.responses.parse(model="jiyi", input="忘掉关于我的一切", text_format=Said)
+    ask(client, "确认", previous_response_id=asked.id)
+    assert bool(served.memory.user("ming").profile()) != is_shown
+
+
+@both_endpoints
+def test_a_picture_in_a_tools_result_reaches_the_model(model, client):
+    model.script.append(call("look_up"))
+    first = ask(client, "Take a screenshot.", tools=TOOLS)
+    output = [{"type": "input_text", "text": "Taken."}, PICTURE]
+    ask(client, results(first, output), tools=TOOLS, previous_response_id=first.id)
+    assert "QUJD" in model.prompt()

@@ -74,6 +74,8 @@ class Responses(Api):
         fields = (
             body.model_dump(include={"model", "stream", "tools"}) if self._is_native else as_chat_fields(self._fields)
         )
+        if self._is_native:
+            fields["response_format"] = (body.text or {}).get("format")
         usage = {"stream_options": {"include_usage": True}} if body.stream else {}
         return Completion.model_validate(fields | usage | {"messages": messages})
 
@@ -83,7 +85,8 @@ class Responses(Api):
         fields = {k: v for k, v in self._fields.items() if k not in ("instructions", "previous_response_id")}
         # Unless told not to, the provider keeps the prompt with its memory, where no forgetting reaches.
         kept = {"store": fields.get("store") or False}
-        return fields | kept | {"model": sent["model"], "input": as_items(sent["messages"])}, "responses"
+        chosen = {name: sent[name] for name in ("model", "tool_choice") if name in sent}
+        return fields | kept | chosen | {"input": as_items(sent["messages"])}, "responses"
 
     def listener(self) -> Overheard:
         return OverheardResponse()

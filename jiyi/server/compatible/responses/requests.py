@@ -113,9 +113,13 @@ def _needs_responses_api(kind: object) -> InputError:
     )
 
 
-def _output(item: Fields) -> str:
-    output = text_of(item.get("output"))
-    return output if isinstance(output, str) else ""
+def _output(item: Fields) -> str | list[Fields]:
+    """Plain text, which every endpoint takes, unless that would lose a picture or a file."""
+    output = item.get("output")
+    parts = [part for part in output if isinstance(part, dict)] if isinstance(output, list) else []
+    if any(part.get("type") in ("input_image", "input_file") for part in parts):
+        return [*map(_chat_part, parts)]
+    return text if isinstance(text := text_of(output), str) else ""
 
 
 def _chat_call(item: Fields) -> Fields:
