@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 
-from jiyi.agent import prompt
+from jiyi.agent import authors, prompt
 from jiyi.agent.host_messages import Parts, as_spoken, parts_of, window_with_attachments
 from jiyi.agent.messages import is_inserted, last_question, spoken_text, steps_of, to_archive, with_content
 from jiyi.agent.run import Run
@@ -30,10 +30,10 @@ from jiyi.text import clean
 class HostedRun(Run):
     """It keeps the question and the steps that a summary replaces in the state, so that the turn is stored whole."""
 
-    def __init__(self, turn: Turn, asked: AnyMessage, key: tuple[object, str | None]) -> None:
+    def __init__(self, turn: Turn, asked: AnyMessage, key: tuple[object, str | None], user_id: object = None) -> None:
         """The middleware holds it under `key`."""
         super().__init__(turn)
-        self.asked, self.key = asked, key
+        self.asked, self.key, self._user_id = asked, key, user_id
         self._steps: list[AnyMessage] = []
         self._structured: StructuredAnswer | None = None
 
@@ -50,6 +50,7 @@ class HostedRun(Run):
     def prepare(self, request: ModelRequest) -> ModelRequest:
         parts = parts_of(request.messages, request.state["messages"])
         self.turn.steps = to_archive(self._all_steps(request.state["messages"]), self.turn.question.at)
+        self.turn.heed_forgetting()  # The run may have been paused for days.
         sent = self._with_memory(request, parts, self.turn.recall_for_client())
         if request.response_format:
             self._structured = self._structured or StructuredAnswer(self.turn)
@@ -59,6 +60,13 @@ class HostedRun(Run):
         if self._structured:
             self._structured.see(response)
         return super().after_model_call(sent, response, started)
+
+    def noted(self, request: ModelRequest, response: ModelResponse[Any]) -> ModelResponse[Any]:
+        state = request.state["messages"]
+        result = [
+            authors.noted(one, self._user_id, state) if isinstance(one, AIMessage) else one for one in response.result
+        ]
+        return replace(response, result=result)
 
     def finish(self, messages: Sequence[AnyMessage]) -> None:
         steps = to_archive(self._all_steps(messages), self.turn.handle.now())
@@ -121,9 +129,7 @@ class WindowlessRun(HostedRun):
     """The host's messages stay as they are. What is recalled goes ahead of the question, which spares their cache."""
 
     def _with_memory(self, request: ModelRequest, parts: Parts, context: Context) -> ModelRequest:
-        messages, system = list(request.messages), request.system_message
-        if system is None and isinstance(messages[0], SystemMessage):
-            system, messages = messages[0], messages[1:]
+        system, messages = _system_and_rest(request)
         at = next((at for at, one in enumerate(messages) if one is parts.question), None)
         at = next((at for at, one in enumerate(messages) if is_inserted(one)), 0) if at is None else at
         own = self._as_accepted(context.recalled_block, messages[at:])
@@ -147,9 +153,18 @@ class ProgramRun(HostedRun):
         if not self.is_informed:
             return request
         context = self.turn.recall_for_client()
-        system = prompt.system_message([request.system_message], context)
+        given, messages = _system_and_rest(request)
+        system = prompt.system_message([given], context)
         told = with_text(system.content, after=f"\n{context.recalled_block.rstrip()}")
-        return request.override(system_message=with_content(system, told))
+        return request.override(system_message=with_content(system, told), messages=messages)
+
+
+def _system_and_rest(request: ModelRequest) -> tuple[SystemMessage | None, list[AnyMessage]]:
+    """A host's system message may lead its messages. Some providers refuse a second."""
+    messages = list(request.messages)
+    if request.system_message is None and messages and isinstance(messages[0], SystemMessage):
+        return messages[0], messages[1:]
+    return request.system_message, messages
 
 
 def place_of(question: Question, parts: Parts, *, has_window: bool) -> Place:
@@ -162,6 +177,8 @@ def place_of(question: Question, parts: Parts, *, has_window: bool) -> Place:
         last = _last_round(user, session)
         if last and last[0].text == question.message.text and last[-1].text == question.masker.text(answers[-1]):
             return replace(place, asked=last[0], is_intact=True)
+    if any(step.tool_calls for step in steps):  # Another process has paused this run.
+        return replace(place, is_forgotten=client_history.is_forgotten(question))
     return place
 
 

@@ -16,7 +16,7 @@ from pydantic import SecretStr
 
 from jiyi.agent.dialects import reason_in
 from jiyi.agent.messages import spoken_text
-from jiyi.agent.wrapped import innermost
+from jiyi.agent.wrapped import innermost, with_tools_inside
 from jiyi.errors import InputError, ModelError, PromptTooLongError
 from jiyi.forks import unshared
 from jiyi.memory.summary import Writer, Written
@@ -200,21 +200,23 @@ class ModelGuard(AgentMiddleware):
         self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
         while True:
+            model, had_tools = self._model, self._takes_tools and bool(request.tools)
             sent = self._adapted(request)
             try:
                 return self._checked(handler(sent))
             except Exception as error:
-                self._adapt_or_raise(error, sent.model, had_tools=bool(sent.tools))
+                self._adapt_or_raise(error, model, had_tools=had_tools)
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
         while True:
+            model, had_tools = self._model, self._takes_tools and bool(request.tools)
             sent = self._adapted(request)
             try:
                 return self._checked(await handler(sent))
             except Exception as error:
-                self._adapt_or_raise(error, sent.model, had_tools=bool(sent.tools))
+                self._adapt_or_raise(error, model, had_tools=had_tools)
 
     def _write(self, instructions: str, data: str) -> str:
         while True:
@@ -227,6 +229,8 @@ class ModelGuard(AgentMiddleware):
 
     def _adapted(self, request: ModelRequest) -> ModelRequest:
         tools = [self._schemas.get(id(tool), tool) for tool in request.tools] if self._takes_tools else []
+        if tools and innermost(self._model) is not self._model:
+            return request.override(model=with_tools_inside(self._model, tools), tools=[])
         return request.override(model=self._model, tools=tools)
 
     def _checked(self, response: ModelResponse[Any]) -> ModelResponse[Any]:

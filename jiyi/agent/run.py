@@ -142,6 +142,10 @@ class Run:
             self.turn.trace.model_call(name_of(sent.model), started, estimate, calls, estimated=True)
         return response if calls else replace(response, result=[self._closed(answer), *response.result[1:]])
 
+    def noted(self, request: ModelRequest, response: ModelResponse[Any]) -> ModelResponse[Any]:
+        """The response as the graph's state is to keep it."""
+        return response
+
     def fail(self, error: BaseException, messages: Sequence[AnyMessage]) -> None:
         self.turn.fail(error, to_archive(steps_of(messages), self.turn.handle.now()))
 

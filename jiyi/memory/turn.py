@@ -79,6 +79,8 @@ class Turn:
         self.steps: Sequence[Message] = ()
         """The tool calls and results so far, where the caller tells of them. A lesson may rest on them."""
         self._seen: list[Hit] = []
+        self._outdated: tuple[Material, Context] | None = None
+        """What the model was shown before something was forgotten. Its earlier steps may quote that."""
         self._exchange = 0
         self.has_shrunk = False
         self._problems: dict[str, str] = {}
@@ -190,6 +192,14 @@ class Turn:
         """After a prompt that was too long for the model, have the next `recall` start again."""
         self.budget, self.context, self.has_shrunk = budget, None, True
         self.warn(_SHRUNK)
+
+    def heed_forgetting(self) -> None:
+        """If something has been forgotten since the last `recall`, have the next one start again."""
+        if self.material and self.context:
+            with suppress(StoreError):
+                if self.handle.store.read_retrying(lambda rows: rows.epoch) != self.material.epoch:
+                    self._outdated = self._outdated or (self.material, self.context)
+                    self.material = self.context = None
 
     def saw(self, hits: Sequence[Hit]) -> None:
         """Note more that the model was shown of the memory, in case it is forgotten before the answer is saved."""
@@ -334,8 +344,9 @@ class Turn:
         warnings = [warning for warning in self.warnings if warning not in self._file_warnings]
         trace = self.trace.finished(calls, error, warnings, masker, is_withheld=is_withheld)
         self.handle.services.traced(trace)
-        context = self.context and replace(self.context, recalled=(*self.context.recalled, *self._seen))
-        shown = (self.material, context) if self.material and context else None
+        material, context = self._outdated or (self.material, self.context)
+        context = context and replace(context, recalled=(*context.recalled, *self._seen))
+        shown = (material, context) if material and context else None
         return Answered(
             self.question, self._place, self._exchange, replies, trace, shown, self.waiting.shown, self._writer
         )

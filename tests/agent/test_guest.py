@@ -329,8 +329,10 @@ def test_a_wrapped_model_keeps_what_it_was_given_and_gets_the_memory(model, agen
     host(chat=chat)("Where do I live?")
     assert (model.turns[-1]["seed"], len(seen)) == (7, 1) and "Leeds" in model.prompt()
     assert len(model.turns[-1].get("tools", ())) == 3
-    if wrapping != "with_retry":  # LangChain cannot bind an agent's tools to that.
-        assert Agent(agent.memory, model=chat).ask("Where?", "u").text == "OK."
+    for tools, count in (([], 3), ([fetch], 4)):
+        seen.clear()
+        assert Agent(agent.memory, model=chat, tools=tools).ask("Where?", "u").text == "OK."
+        assert (model.turns[-1]["seed"], len(seen), len(model.turns[-1]["tools"])) == (7, 1, count)
 
 
 @pytest.mark.parametrize("wrap", [lambda chat: chat.bind(), lambda chat: chat.with_fallbacks([chat])])

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, SummarizationMiddleware
+from langchain.agents.middleware import HumanInTheLoopMiddleware, SummarizationMiddleware, after_model, before_model
 from langchain_core.language_models import FakeListChatModel
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import HumanMessage, SystemMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
@@ -14,7 +14,8 @@ from langgraph.types import Command
 from jiyi import MemoryMiddleware
 from jiyi.agent import middleware
 from jiyi.text.own_words import Words
-from tests.loopback.model import call
+from tests.loopback.model import call, refusal
+from tests.talk import files_holding
 
 CONFIG = {"configurable": {"user_id": "u", "thread_id": "s"}}
 SUMMARY = "My name is Digest. I live in Oslo."
@@ -172,3 +173,125 @@ def test_a_hosts_tool_does_not_run_with_a_mask_in_its_arguments(model, agent, us
     refused = send(way, graph, "Save it: my password is hunter2xyz!")[2]
     assert written == [["debug=1"]]
     assert refused.status == "error" and "has not run" in model.prompt(1)
+
+
+# What the graph itself writes into the state, in the user's role.
+
+
+@before_model
+def retrieving(state, runtime):
+    return {"messages": [HumanMessage(SUMMARY)]}
+
+
+@after_model(can_jump_to=["model"])
+def criticising(state, runtime):
+    return {"messages": [HumanMessage(SUMMARY)], "jump_to": "model"} if state["messages"][-1].text == "Draft." else None
+
+
+@pytest.mark.parametrize(("way", "order"), [("invoke", 1), ("ainvoke", -1)])
+@pytest.mark.parametrize("other", [retrieving, criticising])
+def test_what_middleware_writes_into_the_state_is_shown_and_is_not_the_users(lenient, agent, user, other, way, order):
+    saver, asked, drafts = InMemorySaver(), ["I live in Leeds.", "A poem, please."], ["Draft."] * (other is criticising)
+    for text in asked:  # Each turn has a new middleware, as in another process.
+        both = [other, MemoryMiddleware(agent.memory)][::order]
+        lenient.script += drafts
+        send(way, create_agent(agent.model, [], middleware=both, checkpointer=saver), text)
+        assert lenient.prompt().endswith("\n".join([text, *drafts, SUMMARY]))
+    assert texts(user) == [said for text in asked for said in (text, *drafts, "OK.")]
+    assert user.profile() == {"city": "Leeds"}
+
+
+def paused(agent, saver):
+    both = [MemoryMiddleware(agent.memory), HumanInTheLoopMiddleware({"read": True})]
+    return create_agent(agent.model, [read], middleware=both, checkpointer=saver)
+
+
+APPROVE = Command(resume={"decisions": [{"type": "approve"}]})
+
+
+def test_a_new_message_in_the_place_of_an_approval_is_the_users(lenient, agent, user):
+    graph = paused(agent, InMemorySaver())
+    lenient.script.append(call("read", page=1))
+    for text in ("Read it.", "I live in Leeds."):
+        send("invoke", graph, text)
+    assert texts(user) == ["Read it.", "I live in Leeds.", "OK."]
+
+
+# Forgetting while a run is paused.
+
+
+def test_a_paused_run_is_no_longer_shown_what_has_been_forgotten_and_does_not_store_it(model, agent, user, tmp_path):
+    user.add([{"role": "user", "content": "I live in Leeds."}], session="before")
+    graph = paused(agent, InMemorySaver())
+    model.script += [call("read", page=1), "It is about Leeds."]
+    send("invoke", graph, "Read it.")
+    user.forget(about="Leeds")
+    graph.invoke(APPROVE, CONFIG)
+    assert "Leeds" in model.prompt(0) and "Leeds" not in model.prompt(1)
+    assert len(texts(user)) == 4 and files_holding(tmp_path, "Leeds") == []
+
+
+@pytest.mark.parametrize("what", [{"about": "Leeds"}, {"session": "s"}, {"everything": True}])
+def test_a_forgotten_question_is_not_stored_again_when_a_new_agent_resumes_it(model, agent, user, tmp_path, what):
+    saver = InMemorySaver()
+    model.script.append(call("read", page=1))
+    send("invoke", paused(agent, saver), "I live in Leeds. Read it.")
+    user.forget(**what)
+    assert paused(agent, saver).invoke(APPROVE, CONFIG)["messages"][-1].text == "OK."
+    assert files_holding(tmp_path, "Leeds") == []
+
+
+# Several users in one thread.
+
+
+def as_user(id):
+    return {"configurable": {"user_id": id, "thread_id": "s"}}
+
+
+def test_users_who_share_a_thread_are_shown_each_others_turns_and_store_only_their_own(model, agent, memory):
+    saver = InMemorySaver()
+    turns = [("ann", "I live in Leeds."), ("bob", "I live in York."), ("ann", "Lunch?"), ("bob", "Where?")]
+    for id, text in turns:
+        graph = create_agent(agent.model, [], middleware=[MemoryMiddleware(memory)], checkpointer=saver)
+        send("invoke", graph, text, config=as_user(id))
+    assert [one["content"] for one in model.turns[-1]["messages"][1:-1:2]] == [text for _, text in turns[:-1]]
+    for id, city in (("ann", "Leeds"), ("bob", "York")):
+        assert texts(memory.user(id))[::2] == [text for who, text in turns if who == id]
+        assert memory.user(id).profile() == {"city": city}
+
+
+def test_a_message_that_got_no_answer_is_not_stored_as_the_next_users(lenient, agent, memory):
+    graph = create_agent(agent.model, [], middleware=[MemoryMiddleware(memory)], checkpointer=InMemorySaver())
+    lenient.script.append(refusal(400, "No."))
+    with pytest.raises(Exception, match="No"):
+        send("invoke", graph, "I live in Leeds.", config=as_user("ann"))
+    for text in ("Hello.", "Anyone?"):
+        send("invoke", graph, text, config=as_user("bob"))
+    assert texts(memory.user("bob"))[::2] == ["Hello.", "Anyone?"]
+
+
+def test_a_thread_that_began_with_no_user_becomes_theirs_who_signs_in(agent, user):
+    graph = create_agent(agent.model, [], middleware=[MemoryMiddleware(agent.memory)], checkpointer=InMemorySaver())
+    send("invoke", graph, "I live in Leeds.", config=as_user(None))
+    send("invoke", graph, "Here I am.")
+    assert texts(user)[::2] == ["I live in Leeds.", "Here I am."]
+
+
+@pytest.mark.parametrize("approver", ["boss", None])
+def test_a_run_that_someone_else_resumes_is_not_stored_as_theirs(model, agent, memory, user, approver):
+    graph = paused(agent, InMemorySaver())
+    model.script.append(call("read", page=1))
+    send("invoke", graph, "I live in Leeds. Read it.")
+    assert graph.invoke(APPROVE, as_user(approver))["messages"][-1].text == "OK."
+    assert texts(memory.user("boss")) == texts(memory.guest("s")) == []
+
+
+# Runs in which the user says nothing.
+
+
+@pytest.mark.parametrize("given", [[], [SystemMessage("Greet them.")], [HumanMessage("")]])
+def test_a_run_with_no_words_of_the_users_is_answered_with_their_memory(lenient, agent, user, given):
+    user.add([{"role": "user", "content": "My name is Ada."}], session="before")
+    graph = create_agent(agent.model, [], middleware=[MemoryMiddleware(agent.memory)])
+    assert send("invoke", graph, *given)[-1].text == "OK." and "Ada" in lenient.prompt()
+    assert [one["role"] for one in lenient.turns[0]["messages"]].count("system") == 1

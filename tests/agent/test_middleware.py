@@ -7,7 +7,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from jiyi import JiyiError, Memory, MemoryMiddleware
+from jiyi import Memory, MemoryMiddleware
 from tests.loopback.model import call, refusal
 
 CONFIG = {"configurable": {"user_id": "u", "thread_id": "s"}}
@@ -74,7 +74,7 @@ def test_system_messages_among_the_input_join_the_leading_one_and_are_not_saved(
 def test_a_picture_reaches_the_model_and_not_the_store(model, memory, own, words):
     picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgo"}}
     own().invoke({"messages": [HumanMessage([*words, picture])]}, CONFIG)
-    assert model.turns[0]["messages"][-1]["content"][1] == picture
+    assert model.turns[0]["messages"][-1]["content"][-1] == picture
     assert texts(memory) == ["my cat" if words else "", "OK."]
 
 
@@ -95,11 +95,14 @@ def test_the_models_own_error_passes_through_and_the_question_is_kept_once(model
     assert texts(memory) == ["hi", "OK."]
 
 
-def test_a_thread_with_no_user_is_its_own_user_and_a_run_with_neither_is_refused(memory, own):
+def test_a_thread_with_no_user_is_its_own_user_and_a_run_with_neither_has_no_memory(model, memory, own):
     own().invoke({"messages": [("user", "My name is Ada.")]}, {"configurable": {"thread_id": 7}})
     assert (memory.guest("7").profile(), memory.user("7").profile()) == ({"name": "Ada"}, {})
-    with pytest.raises(JiyiError, match="user_id"):
-        own().invoke({"messages": [("user", "hi")]})
+    graph = own()
+    for text, config in [("I live in Leeds.", {}), ("Where do I live?", {"configurable": {"user_id": ""}})]:
+        graph.invoke({"messages": text}, config)
+        assert model.turns[-1]["messages"] == [{"role": "user", "content": text}]
+    assert len(memory.recent()) == 1
 
 
 def test_with_the_store_unreachable_the_callers_history_is_used_and_a_warning_logged(model, own, tmp_path, caplog):

@@ -213,6 +213,13 @@ def with_unanswered(context: Context, place: Place, question: Question) -> Conte
     return replace(context, window=(*others, *sent), recalled=tuple(recalled))
 
 
+def is_forgotten(question: Question) -> bool:
+    """Whether a question that a turn goes on with has lost any of its words since it was stored."""
+    with suppress(StoreError), question.handle.store.read() as rows:
+        return not _unforgotten(rows, question.session, [question.message])
+    return False
+
+
 def _unanswered(rounds: Sequence[Round]) -> list[Round]:
     """Those since the last answer."""
     return list(takewhile(lambda whole: not archive.is_answered(whole), reversed(rounds)))
