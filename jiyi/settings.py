@@ -18,6 +18,7 @@ from jiyi.text.catalogue import Phrase, validation_reason
 Mode = Literal["auto", "agent", "both"]
 
 _LIFETIME = re.compile(r"([a-z]+)\s*[=:]\s*(?:never|(\d{1,5}(?:\.\d+)?)\s*([hd])[a-z]*)")
+_REDIS_PARAMETER = re.compile(r"db=\d+|socket_(connect_)?timeout=(?=.*[1-9])\d*\.?\d+|(username|password|ssl_\w+)=.*")
 _LIFETIMES = {"working": timedelta(hours=24), "preference": timedelta(days=90)}
 
 
@@ -30,6 +31,30 @@ def _http_url(url: str) -> str:
     if not valid:
         raise ValueError(Phrase("it must be a URL that starts with http:// or https://"))
     return url.rstrip("/")
+
+
+def _redis_url(url: str) -> str:
+    """No refusal quotes it, since a password may be anywhere in one that is mistyped."""
+    try:
+        parts = urlsplit(url)
+        is_socket = url.startswith("unix://") and bool(parts.path)
+        is_host = parts.scheme in ("redis", "rediss") and bool(parts.hostname) and parts.port != 0
+        is_cut = "#" in url or "@" in parts.path + parts.query  # Part of the password would be taken for the host.
+        valid = not is_cut and (is_socket or (is_host and bool(re.fullmatch("/?[0-9]*", parts.path))))
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ValueError(
+            Phrase(
+                "its form is redis://USER:PASSWORD@HOST:PORT/NUMBER, or the same with rediss://, or unix://PATH;"
+                " in a password, write @ as %40, / as %2F, ? as %3F and # as %23"
+            )
+        )
+    if not all(_REDIS_PARAMETER.fullmatch(pair) for pair in parts.query.split("&") if pair):
+        raise ValueError(
+            Phrase("its parameters may be db, username, password, socket_timeout, socket_connect_timeout and ssl_*")
+        )
+    return url
 
 
 @cache  # Listing the zones opens each of their 600 files.
@@ -153,6 +178,9 @@ class Settings(BaseModel):
     responses_api: bool = Field(default=False, description="Use OpenAI's Responses API, as some models demand.")
 
     store: str = Field(default="agent_memory", repr=False, description="The memory's folder, or a `postgresql://` URL.")
+    redis_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(
+        default=None, repr=False, description="A [Redis](redis.md) that servers share. It needs the `redis` extra."
+    )
     budget: int = Field(default=8000, ge=500, description="The most tokens that memory puts in a prompt.")
     rounds: int = Field(
         default=8,

@@ -98,6 +98,6 @@ class Clock:
 def scratch_memory(settings: Settings, **options: Any) -> Iterator[Memory]:
     with (
         TemporaryDirectory() as folder,
-        Memory(settings=settings.model_copy(update={"store": folder}), **options) as it,
+        Memory(settings=settings.model_copy(update={"store": folder, "redis_url": None}), **options) as it,
     ):
         yield it

@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     from jiyi.settings import Settings
 
 
-Part = Literal["store", "embedder", "key", "endpoint", "tools"]
+Part = Literal["store", "redis", "embedder", "key", "endpoint", "tools"]
 State = Literal["ok", "warning", "failed", "skipped"]
 
 _STATES = {"ok": Phrase("ok"), "warning": Phrase("warning"), "failed": Phrase("failed"), "skipped": Phrase("skipped")}
 _PARTS = {
     "store": Phrase("store"),
+    "redis": "redis",
     "embedder": Phrase("embedder"),
     "key": Phrase("key"),
     "endpoint": Phrase("endpoint"),
@@ -35,7 +36,7 @@ _PATIENCE = 30
 
 
 def doctor(store: options.Store = None, as_json: options.Json = False) -> None:
-    """Check the store, the embedder, the key, the endpoint and tool calling. It asks the model one question."""
+    """Check the store, Redis, the embedder, the key, the endpoint and tool calling. It asks the model one question."""
     found = []
     with open_memory(store) as memory:
         for finding in findings(memory):
@@ -78,6 +79,7 @@ class Finding:
 def findings(memory: "Memory") -> Iterator[Finding]:
     """The quick ones first. Nothing is stored, and nothing downloaded."""
     yield _store(memory)
+    yield from _redis(memory)
     yield _embedder(memory.settings)
     yield from _model(memory.settings)
 
@@ -103,6 +105,16 @@ def _store(memory: "Memory") -> Finding:
             reason=system_reason(error),
         )
         return Finding("store", "failed", detail)
+
+
+def _redis(memory: "Memory") -> Iterator[Finding]:
+    if redis := services_of(memory).redis:
+        try:
+            redis.check()
+        except JiyiError as error:
+            yield Finding("redis", "failed", message_of(error))
+        else:
+            yield Finding("redis", "ok", Phrase("{redis} answers and can be written.", redis=redis.name))
 
 
 def _embedder(settings: "Settings") -> Finding:
@@ -169,7 +181,8 @@ def _calls_a_tool(settings: "Settings") -> bool:
         return secrets.token_hex(3)
 
     timeout = min(settings.model_timeout, _PATIENCE)
-    quick = settings.model_copy(update={"model_timeout": timeout, "embeddings": "none", "planning": "never"})
+    plain = {"embeddings": "none", "planning": "never", "redis_url": None}
+    quick = settings.model_copy(update={"model_timeout": timeout, **plain})
     with TemporaryDirectory() as folder, Memory(Path(folder), settings=quick) as scratch:
         reply = Agent(scratch, tools=[get_check_code], mode="auto").ask("Use your tool to get today's check code.")
     return any(call.name == get_check_code.__name__ for call in reply.tool_calls)

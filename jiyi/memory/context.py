@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
+from functools import partial
 
 from jiyi.forks import cached_property
 from jiyi.memory import summary, window
@@ -15,6 +16,7 @@ from jiyi.memory.recall.resuming import resumed
 from jiyi.memory.standing import standing_notes
 from jiyi.records import Hit, Message
 from jiyi.store import Session, UserRows
+from jiyi.store.redis.windows import Windows
 from jiyi.text.tokens import count_tokens, cut
 
 SMALLEST_BUDGET = 100
@@ -106,10 +108,12 @@ def read_material(
     session_name: str | None,
     count: int,
     asking: Message | None,
+    copies: Windows | None = None,
 ) -> Material:
     """The facts, with a session's last `count` rounds but for that of the question."""
     session = rows.sessions.find(session_name) if session_name else None
-    messages = standing(rows.messages.rounds(session, session.rounds - count, session.rounds)) if session else []
+    read = partial(copies.rounds, rows) if copies else rows.messages.rounds
+    messages = standing(read(session, session.rounds - count, session.rounds)) if session else []
     rounds = in_rounds(message for message in messages if not asking or message.round != asking.round)
     return Material(facts, window.last(rounds, count), epoch=rows.epoch)
 

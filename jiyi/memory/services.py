@@ -19,6 +19,8 @@ from jiyi.memory.summary import Writer
 from jiyi.records import Fact, HitKind
 from jiyi.settings import Settings
 from jiyi.store import Database, Owner, UserRows, UserStore
+from jiyi.store.redis import Redis
+from jiyi.store.redis.windows import Windows
 from jiyi.text import Language
 
 Clock = Callable[[], datetime]
@@ -42,6 +44,9 @@ class Services:
         self.database, self.settings = database, settings
         self._clock, self._hourly = clock, hourly
         database.zone = settings.zone
+        self.redis = Redis(settings.redis_url, database) if settings.redis_url else None
+        self.windows = self.redis and Windows(self.redis)
+        database.after_write = self.windows and self.windows.extend
         self.recall = Recall(database, settings, embeddings)
         self.summaries = Lane("summary", threads=4)
         self.writer, self.quiet = writer, Quiet(timedelta(minutes=settings.quiet_minutes), self.now, self.summaries)
@@ -83,6 +88,8 @@ class Services:
         self.recall.changed(owner)
         self.files.changed()
         self._syncing.submit("sync", self.database.sync)
+        if self.windows and self.windows.are_owed:
+            self.cleaning.submit("redis", self.windows.try_again)
         if time.monotonic() >= self._next_clean:
             self._next_clean = time.monotonic() + _HOUR
             self._hourly(self)
@@ -106,6 +113,8 @@ class Services:
         for lane in self._lanes:
             lane.cancel()
         self.database.close()
+        if self.redis:
+            self.redis.close()
 
     def _wait(self, timeout: float | None) -> bool:
         start = time.monotonic()

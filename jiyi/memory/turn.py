@@ -215,7 +215,8 @@ class Turn:
 
     def _read(self, rows: UserRows, rounds: int) -> Material:
         handle, question = self.handle, self.question
-        return read_material(rows, handle.known(rows), question.session, rounds, question.saved)
+        copies = handle.services.windows if question.is_saved else None  # An incognito turn leaves nothing in Redis.
+        return read_material(rows, handle.known(rows), question.session, rounds, question.saved, copies)
 
     def _material(self, rows: UserRows) -> Material:
         if self._place and not self._place.has_window:

@@ -15,9 +15,11 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jiyi.agent.agent import DEFAULT_USER
+from jiyi.errors import StoreError
 from jiyi.server.wire import client_language, error_response
 from jiyi.store.columns import digest
 from jiyi.store.keys import PREFIX, Access, Keys
+from jiyi.store.redis import Redis, buckets
 from jiyi.text import Language
 from jiyi.text.catalogue import Phrase
 
@@ -28,30 +30,44 @@ UPLOAD_BYTES = 512 * 2**20
 
 
 class Rates:
-    """A token bucket for each user, which holds a minute's requests. It is used from the event loop alone."""
+    """A token bucket for each user, which holds a minute's requests. It is used from the event loop alone.
 
-    def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._per_minute, self._clock = per_minute, clock
+    With Redis all servers share one. Each also keeps its own count, which holds when Redis is lost or emptied.
+    """
+
+    def __init__(
+        self, per_minute: int, clock: Callable[[], float] = time.monotonic, redis: Redis | None = None
+    ) -> None:
+        self._per_minute, self._clock, self._redis = per_minute, clock, redis
         self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
 
-    def charge(self, user: str) -> None:
+    async def charge(self, user: str) -> None:
         if not self._per_minute:
             return
-        who, now, rate = digest(user), self._clock(), self._per_minute / 60
-        while self._buckets and next(iter(self._buckets.values()))[1] < now - 60:  # It is full again.
-            self._buckets.popitem(last=False)
-        left, then = self._buckets.get(who, (self._per_minute, now))
-        left = min(left + (now - then) * rate, self._per_minute)
+        who = digest(user)
+        left = self._left(who)
+        if self._redis and left >= 1:
+            shared: float = self._per_minute
+            with suppress(StoreError):
+                shared = await asyncio.to_thread(buckets.take, self._redis, who, self._per_minute)
+            left = min(shared, self._left(who))
         if left < 1:
-            wait = math.ceil((1 - left) / rate)
+            wait = math.ceil((1 - left) * 60 / self._per_minute)
             message = Phrase(
                 "A user may make {per_minute:,} requests a minute. Try again in {wait} s.",
                 per_minute=self._per_minute,
                 wait=wait,
             )
             raise HTTPException(429, message, {"Retry-After": str(wait)})
-        self._buckets[who] = (left - 1, now)
+        self._buckets[who] = (self._left(who) - 1, self._clock())
         self._buckets.move_to_end(who)
+
+    def _left(self, who: str) -> float:
+        now = self._clock()
+        while self._buckets and next(iter(self._buckets.values()))[1] < now - 60:  # It is full again.
+            self._buckets.popitem(last=False)
+        left, then = self._buckets.get(who, (self._per_minute, now))
+        return min(left + (now - then) * self._per_minute / 60, self._per_minute)
 
 
 def bounded(receive: Receive, declared: str, limit: int) -> Receive:
@@ -150,7 +166,7 @@ class Gate:
             return receive
         named = _named_user(scope["query_string"])
         if caller.user is not None or scope["path"] not in _BODY_NAMES_USER:
-            self._rates.charge(caller.user or caller.acting_for(named))
+            await self._rates.charge(caller.user or caller.acting_for(named))
         limit = UPLOAD_BYTES if scope["path"] == "/api/import" else BODY_BYTES
         return bounded(receive, headers.get("content-length", ""), limit)
 

@@ -13,7 +13,7 @@ from jiyi.store.session_queue import Entry, QueueTable
 LEASE = timedelta(seconds=20)
 """How long a killed process holds up a session."""
 
-_POLL_SECONDS = 0.03
+POLL_SECONDS = 0.03
 
 
 @dataclass(slots=True)
@@ -82,7 +82,7 @@ class SessionQueue:
             while self._stranded:
                 await asyncio.to_thread(self._table.leave, self._stranded.pop())
             while not await asyncio.to_thread(self._table.is_first, entry, datetime.now(UTC)):
-                await asyncio.sleep(_POLL_SECONDS)
+                await asyncio.sleep(POLL_SECONDS)
 
     async def _leave(self, entry: Entry | None) -> None:
         if entry:

@@ -17,6 +17,7 @@ from jiyi.memory.memory import services_of
 from jiyi.server.bodies import SINCE, UNTIL, WHERE
 from jiyi.server.gate import Caller, Rates
 from jiyi.server.session_queue import SessionQueue
+from jiyi.server.shared_queue import SharedQueue
 from jiyi.server.upstream import Upstream
 from jiyi.server.watching import Metrics
 from jiyi.store.keys import Access
@@ -84,8 +85,9 @@ class State:
         self.agent, self.memory, self.settings = agent, agent.memory, agent.memory.settings
         self.responder = responder_of(agent)
         self.database = services_of(self.memory).database
-        self.rates = Rates(self.settings.rate_limit)
-        self.session_queue = SessionQueue(QueueTable(self.database))
+        redis, table = services_of(self.memory).redis, QueueTable(self.database)
+        self.rates = Rates(self.settings.rate_limit, redis=redis)
+        self.session_queue = SharedQueue(table, redis) if redis else SessionQueue(table)
         self.upstream = None if self.settings.offline else Upstream(self.settings)
         self.metrics = Metrics(services_of(self.memory))
         self.detached = Detached()

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, suppress
 from datetime import UTC, tzinfo
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from jiyi.errors import StoreError
 from jiyi.forks import renewed_in_child
@@ -46,6 +46,8 @@ class Database(ABC):
     folder: Path | None = None
     zone: tzinfo = UTC
     """The time zone of users who have set none."""
+    after_write: Callable[[Any], None] | None = None
+    """It is given the `UserRows` of each `UserStore.write` that has been committed."""
 
     def __init__(self) -> None:
         self.renew()
@@ -66,6 +68,10 @@ class Database(ABC):
     @abstractmethod
     def is_new(self) -> bool:
         """Whether using it would create it. A command that only reads asks this first."""
+
+    @abstractmethod
+    def place(self, connection: Transaction) -> object:
+        """Numbers that say where it lies. A copy has others, and every process sees the same."""
 
     @abstractmethod
     def back_up(self, folder: Path) -> None:

@@ -13,7 +13,7 @@ from jiyi.records import DISCARDED, Document, Message, ToolCall, Trace
 from jiyi.store.columns import digest, digest_number, row_number
 from jiyi.store.schema import analyses, fingerprints, messages, sessions, traces
 from jiyi.store.search_data import SEARCHABLE, SearchData
-from jiyi.store.transaction import Row, UserTable, listed, owned
+from jiyi.store.transaction import Row, Transaction, UserTable, listed, owned
 
 # Sessions, with their summaries
 
@@ -152,6 +152,11 @@ _PAGE = 1000
 
 
 class Messages(UserTable):
+    def __init__(self, connection: Transaction, user_id: int) -> None:
+        super().__init__(connection, user_id)
+        self.added: list[tuple[Session, Message]] = []
+        """What this transaction has stored, each with its session as it was before."""
+
     def add(self, session: Session, round_number: int, message: Message) -> Message:
         """Store a message, and return it with its id."""
         number = self._insert(
@@ -166,7 +171,9 @@ class Messages(UserTable):
         )
         if message.role == "user":
             self.add_fingerprint(session, message.text)
-        return replace(message, id=f"m{number}", session=session.name or "", round=round_number)
+        stored = replace(message, id=f"m{number}", session=session.name or "", round=round_number)
+        self.added.append((session, stored))
+        return stored
 
     def add_fingerprint(self, session: Session, text: str) -> None:
         if not self.has_fingerprint(session, text):

@@ -283,3 +283,10 @@ session_queue = Table(  # the turns that wait or run in each session
     Index("tickets_by_line", "line", "id"),
     sqlite_autoincrement=True,
 )
+
+
+identity = Table(  # one row, which is made when Redis is first used
+    "identity",
+    metadata,
+    Column("secret", Text, primary_key=True),
+)

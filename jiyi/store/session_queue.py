@@ -22,6 +22,8 @@ _INSERT = insert(session_queue)
 _RENEW = update(session_queue).where(_c.id == bindparam("entry"))
 _DELETE = delete(session_queue).where(_c.id == bindparam("entry"))
 _SWEEP = delete(session_queue).where(_c.expires < bindparam("before"))
+_ALARMS = "alarms"
+"""The queue in which a server that has lost Redis keeps an entry. A session's is a digest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,15 @@ class QueueTable:
         with self._database.write(durable=False) as connection:
             for entry in held:
                 connection.execute(_RENEW, {"entry": entry.number, "expires": expires})
+
+    @retried
+    def raise_alarm(self, expires: datetime) -> Entry:
+        """Tell the servers that use Redis to use this table too, until the entry leaves."""
+        with self._database.write(durable=False) as connection:
+            return Entry(_ALARMS, connection.execute(_INSERT, {"line": _ALARMS, "expires": expires}).inserted_id or 0)
+
+    def has_alarm(self, now: datetime) -> bool:
+        return not self.is_first(Entry(_ALARMS, 2**63 - 1), now)
 
     def sweep(self, before: datetime) -> None:
         """Drop what killed processes left."""

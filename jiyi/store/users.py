@@ -106,7 +106,9 @@ class UserStore:
     def write(self, *, create: bool = True, durable: bool = True) -> Iterator[UserRows]:
         """Without `create`, a user who is unknown or forgotten stays so: that is for work on existing rows."""
         with self.database.write(durable=durable) as connection:
-            yield self._noted(rows_to_change(connection, self.owner, self.database.zone, create=create))
+            yield (rows := self._noted(rows_to_change(connection, self.owner, self.database.zone, create=create)))
+        if self.database.after_write:
+            self.database.after_write(rows)
 
     @retried
     def read_retrying(self, work: Callable[[UserRows], T]) -> T:

@@ -1,5 +1,6 @@
 """Who gets in, how often, and with how much."""
 
+import asyncio
 import http.client
 import re
 
@@ -96,14 +97,14 @@ def test_the_rate_comes_back_with_time_and_idle_users_are_dropped():
     now = [0.0]
     rates = Rates(2, lambda: now[0])
     for user in ("ming", "ming", "hong"):
-        rates.charge(user)
+        asyncio.run(rates.charge(user))
     now[0] = 29
     with pytest.raises(HTTPException):
-        rates.charge("ming")
+        asyncio.run(rates.charge("ming"))
     now[0] = 31
-    rates.charge("ming")
+    asyncio.run(rates.charge("ming"))
     now[0] = 70
-    rates.charge("ming")
+    asyncio.run(rates.charge("ming"))
     assert len(rates._buckets) == 1
 
 

@@ -1,10 +1,11 @@
-"""The `--store` option, and the fixtures of the tests that need PostgreSQL."""
+"""The `--store` option, and the fixtures of the tests that need PostgreSQL or Redis."""
 
 import os
 from pathlib import Path
 
 import pytest
 
+from benchmarks import redis_server
 from benchmarks.cluster import Cluster, why_absent
 from tests.stores import redirect, replay
 
@@ -68,3 +69,21 @@ def python_path(request):
         patch.setattr("jiyi.memory.memory.open_database", redirect.install())
         patch.syspath_prepend(startup := TESTS / "stores" / "startup")  # Some children are given this process's path.
         yield os.pathsep.join(map(str, (TESTS.parent, startup)))
+
+
+@pytest.fixture(scope="session")
+def session_redis():
+    if reason := redis_server.why_absent():
+        pytest.skip(reason)
+    with redis_server.RedisServer() as started:
+        yield started
+
+
+@pytest.fixture
+def redis(session_redis, isolated, monkeypatch):
+    """An empty Redis that the environment names, which the test may kill. Ask for it before `memory` or `agent`."""
+    session_redis.start()
+    session_redis.client.flushall()
+    monkeypatch.setenv("JIYI_REDIS_URL", session_redis.url)
+    yield session_redis
+    Path(session_redis.folder, "dump.rdb").unlink(missing_ok=True)

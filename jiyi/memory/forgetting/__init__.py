@@ -12,12 +12,13 @@ from jiyi.memory.forgetting.undoing import Undoing
 from jiyi.memory.services import Handle, Services
 from jiyi.store import Owner, UserRows
 from jiyi.store.database import retried
+from jiyi.store.redis import windows
 from jiyi.text.catalogue import Phrase, joined
 
 log = logging.getLogger("jiyi")
 
 
-__all__ = ["Holdings", "Selection", "are_owed", "finish", "forget", "work_out"]
+__all__ = ["Holdings", "Selection", "are_owed", "clear_redis", "erase", "finish", "forget", "work_out"]
 
 Choose = Callable[[Holdings], Selection]
 
@@ -28,9 +29,16 @@ def work_out(handle: Handle, choose: Choose) -> Erasure:
     return handle.store.read_retrying(lambda rows: _erasure(rows, choose))
 
 
+def forget(handle: Handle, choose: Choose) -> Erasure:
+    """Erase what `choose` selects, and what goes with it."""
+    erasure = erase(handle, choose)
+    clear_redis(handle.services)
+    return erasure
+
+
 @retried
-def forget(handle: Handle, choose: Choose, scrub: bool = True) -> Erasure:
-    """Erase what `choose` selects, and what goes with it. Without `scrub`, the caller scrubs the database's files."""
+def erase(handle: Handle, choose: Choose, scrub: bool = True) -> Erasure:
+    """The same, but the caller is to `clear_redis`. Without `scrub`, it also scrubs the database's files."""
     services, store = handle.services, handle.store
     _catch_up(handle)
     if scrub:
@@ -46,6 +54,8 @@ def forget(handle: Handle, choose: Choose, scrub: bool = True) -> Erasure:
         services.recall.drop(rows.id)
     else:
         _forget_in_files(services, store.owner, outcome_of(erasure))
+    if services.windows:  # Even with nothing left to erase: this may be a second try, from another process.
+        services.windows.owe(store.owner, rows.epoch)
     finish(services, scrub=scrub)
     if not is_empty:
         services.recall.changed(store.owner)
@@ -94,6 +104,20 @@ def finish(services: Services, *, scrub: bool = True) -> None:
     finally:
         if scrub:
             services.database.scrub()
+
+
+def clear_redis(services: Services) -> None:
+    """Drop Redis's copies of the rounds of those who have had something erased, or raise and leave that owed."""
+    try:
+        if services.windows:
+            services.windows.drop_owed()
+    except StoreError as error:
+        left = Phrase(
+            "It is erased from the store, but Redis may still hold a copy of recent rounds. That copy is never used,"
+            " and expires within {minutes} minutes.",
+            minutes=windows.MINUTES,
+        )
+        raise StoreError(joined(left, error)) from None
 
 
 def _finish_earlier(services: Services) -> None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from jiyi.memory import forgetting
 from jiyi.memory.facts import expiry
-from jiyi.memory.forgetting import Selection, forget
+from jiyi.memory.forgetting import Selection, erase
 from jiyi.memory.services import Handle, Services
 from jiyi.store import Owner, UserStore
 from jiyi.store.users import all_owners
@@ -47,7 +47,8 @@ def clean(services: Services, owners: list[Owner] | None = None) -> Cleaned:
                 facts += expiry.retire_lapsed(rows, lifetimes, now)
             services.files.changed()
         if days and earliest and earliest < (cutoff := now - timedelta(days=days)):
-            erased = forget(Handle(services, owner), lambda _: Selection(before=cutoff), scrub=False)
+            erased = erase(Handle(services, owner), lambda _: Selection(before=cutoff), scrub=False)
             messages += erased.report.messages
     forgetting.finish(services)
+    forgetting.clear_redis(services)
     return Cleaned(facts, messages)

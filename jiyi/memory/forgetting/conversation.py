@@ -13,7 +13,7 @@ from jiyi.errors import InputError, StoreError
 from jiyi.memory import confirmations
 from jiyi.memory.confirmations import Waiting
 from jiyi.memory.facts.values import values_of
-from jiyi.memory.forgetting import forget, work_out
+from jiyi.memory.forgetting import clear_redis, erase, work_out
 from jiyi.memory.forgetting.erasure import Erasure
 from jiyi.memory.forgetting.requests import ForgetRequest, read_forget_request
 from jiyi.memory.forgetting.selection import MOST_NAMED, Finder, Found, Holdings, Selection
@@ -22,6 +22,7 @@ from jiyi.memory.services import Handle
 from jiyi.records import Message
 from jiyi.store import UserRows
 from jiyi.store.pending import ERASURE, Pending
+from jiyi.store.redis import windows
 from jiyi.text import Language
 from jiyi.text.catalogue import Phrase
 from jiyi.text.own_words import Words, split_words
@@ -112,8 +113,9 @@ def heed(question: Question, request: ForgetRequest) -> Done | Proposal | None:
         return Done(plain(_NOTHING_TO_FORGET, language), _without(named, said)) if is_refused else None
     if not (found.is_plain and request.is_order):
         return _proposal(handle, found.selection, language)
-    erasure = forget(handle, lambda _: found.selection)
-    return Done(_receipt(erasure, language), _without(named, _without(erasure.values, said)))
+    erasure = erase(handle, lambda _: found.selection)
+    receipt = _after_redis(handle, _receipt(erasure, language), language)
+    return Done(receipt, _without(named, _without(erasure.values, said)))
 
 
 def _without(values: Redactor, said: Message) -> Message:
@@ -214,7 +216,21 @@ def _carry_out(handle: Handle, session: str, approved: Pending) -> Wording:
     def choose(held: Holdings) -> Selection:
         return selection if any(call.id == approved.id for call in held.rows.pending_calls.all()) else Selection()
 
-    return _receipt(forget(handle, choose), approved.language)
+    return _after_redis(handle, _receipt(erase(handle, choose), approved.language), approved.language)
+
+
+def _after_redis(handle: Handle, receipt: Wording, language: Language) -> Wording:
+    """If Redis cannot be reached the erasure stands all the same, so the request must not be stored as it was typed."""
+    try:
+        clear_redis(handle.services)
+    except StoreError:
+        left = Phrase(
+            "A cache could not be reached. Its copy of our recent messages is never used, and expires within"
+            " {minutes} minutes.",
+            minutes=windows.MINUTES,
+        ).into(language)
+        return Wording(f"{receipt.shown}\n{left}", f"{receipt.stored}\n{left}")
+    return receipt
 
 
 def plain(phrase: Phrase, language: Language) -> Wording:

@@ -52,13 +52,13 @@ Headers = Annotated[Chosen, Depends(_chosen)]
 @router.post("/chat/completions", response_model=dict[str, Any], responses=STREAMED)
 async def chat_completions(state: Shared, caller: Who, body: Completion, chosen: Headers) -> Response:
     """The configured endpoint's own reply, to these messages with the user's memory added."""
-    return await _relayed(state, _user(state, caller, body), body, Api(), chosen)
+    return await _relayed(state, await _user(state, caller, body), body, Api(), chosen)
 
 
 @router.post("/responses", response_model=dict[str, Any], responses=STREAMED)
 async def responses(state: Shared, caller: Who, body: ResponseRequest, chosen: Headers) -> Response:
     """The same for the Responses API. An endpoint that lacks it is asked for a chat completion."""
-    user, chosen = _user(state, caller, body), replace(chosen, session=chosen.session or body.session)
+    user, chosen = await _user(state, caller, body), replace(chosen, session=chosen.session or body.session)
     api = Responses(body, is_native=bool(state.upstream and state.upstream.has_responses_api))
     completion = await asyncio.to_thread(api.completion, handle_of(user), chosen.session)
     return await _relayed(state, user, completion, api, chosen)
@@ -91,11 +91,11 @@ async def get_model(state: Shared, model: str) -> dict[str, Any]:
     raise HTTPException(404, Phrase("No such model is listed."))
 
 
-def _user(state: State, caller: Caller, body: Asking) -> UserMemory:
+async def _user(state: State, caller: Caller, body: Asking) -> UserMemory:
     # Clients fill these in as they please, so with a user's key they are passed on and mean nothing here.
     user = state.memory.user(caller.acting_for(None if caller.user else body.user or body.safety_identifier or None))
     if caller.user is None:
-        state.rates.charge(user.id)
+        await state.rates.charge(user.id)
     return user
 
 

@@ -58,6 +58,11 @@ class Postgres(Database):
         with self._explained(), self._engine.connect() as connection:
             return is_empty(connection, self._schema)
 
+    def place(self, connection: Transaction) -> object:
+        return connection.command(
+            "SELECT oid, 'users'::regclass::oid FROM pg_database WHERE datname = current_database()"
+        )
+
     def back_up(self, folder: Path) -> None:
         raise InputError(
             Phrase(

@@ -106,6 +106,9 @@ class Sqlite(Database):
             return isinstance(error, FileNotFoundError)
         return False
 
+    def place(self, connection: Transaction) -> object:
+        return (self.folder / FILE_NAME).stat().st_ino
+
     def back_up(self, folder: Path) -> None:
         """`VACUUM INTO` reads one snapshot, holds up no writer, and copies no byte of deleted rows."""
         with self.read():  # From here on, a failure to write is the copy's.

@@ -114,7 +114,7 @@ def unanswered(step: Step, error: str) -> Result:
 
 def _open_memory(folder: str, settings: Settings) -> Memory:
     """With no model of its own, so that a check downloads nothing and comes out the same on every machine."""
-    return Memory(folder, settings=settings.model_copy(update={"reranker": None}), embeddings="none")
+    return Memory(folder, settings=settings.model_copy(update={"reranker": None, "redis_url": None}), embeddings="none")
 
 
 def _filler(step: Step) -> list[str]:
