@@ -2,33 +2,25 @@
 
 import argparse
 import asyncio
-import multiprocessing
 import os
-import secrets
 import statistics
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from benchmarks.server_load import others
-from benchmarks.server_load.users import User, line, load
+from benchmarks.server_load.setting_up import EARLIER, clear_settings, enrolled, jiyi_serving, started
+from benchmarks.server_load.users import User, load
 from jiyi import Memory
 from jiyi.memory import UserMemory
-from jiyi.memory.memory import services_of
 from jiyi.memory.recall import embeddings
-from jiyi.server import running
-from jiyi.store import Keys
 
 OFFERED = 40
 LEAST_SHARE = 0.8
 WORKERS = 2
-EARLIER_MESSAGES = 10
 
 _RAMP_SECONDS = 3
-_EARLIER = "earlier"
 _PATHS = {"proxy": "/v1/chat/completions", "openai": "/v1/chat/completions", "rest": "/api/chat"}
 
 
@@ -48,18 +40,17 @@ def main() -> None:
     parser.add_argument("--embeddings", help="as JIYI_EMBEDDINGS; by default the usual model if it has been fetched")
     given = parser.parse_args()
     with ExitStack() as stack:
-        for name in [name for name in os.environ if name.startswith(("JIYI_", "OPENAI_", "MODEL_"))]:
-            del os.environ[name]
+        clear_settings()
         if embedder := given.embeddings or (None if embeddings.is_ready() else "none"):
             os.environ["JIYI_EMBEDDINGS"] = embedder
         store = given.store or stack.enter_context(tempfile.TemporaryDirectory())
-        model = stack.enter_context(_started(others.run_model))
+        model = stack.enter_context(started(others.run_model))
         os.environ.update(MODEL_BASE_URL=f"{model}/v1", JIYI_STORE=store, PYTHON_DOTENV_DISABLED="1", NO_PROXY="*")
         memory = stack.enter_context(Memory())
         print(f"{given.users} users, {WORKERS} processes, embeddings: {memory.settings.embeddings}")
-        urls = {"proxy": stack.enter_context(_started(others.run_proxy, WORKERS))}
-        urls["openai"] = urls["rest"] = stack.enter_context(_jiyi())
-        people = _people(memory, given.users)
+        urls = {"proxy": stack.enter_context(started(others.run_proxy, WORKERS))}
+        urls["openai"] = urls["rest"] = stack.enter_context(jiyi_serving(WORKERS))
+        people = enrolled(memory, given.users)
         print(f"{'':8}{'offered':>9}{'answered/s':>12}{'median s':>10}{'p95 s':>8}{'errors':>8}{'crossed':>9}")
         results, talks = {}, {}
         for way, path in _PATHS.items():
@@ -88,43 +79,9 @@ def _measure(way: str, users: list[User], rate: float | None, seconds: float) ->
     return result
 
 
-def _people(memory: Memory, count: int) -> list[tuple[UserMemory, str]]:
-    """Each with a key of their own, and an earlier session to recall from."""
-    run, keys, people = secrets.token_hex(4), Keys(services_of(memory).database), []
-    for number in range(count):
-        user = memory.user(f"load-{run}-{number}")
-        user.add([{"role": "user", "content": line(number, 9000 + n)[0]} for n in range(EARLIER_MESSAGES)], _EARLIER)
-        people.append((user, keys.make(user.id, "benchmark", services_of(memory).now())[1]))
-    memory.flush()
-    return people
-
-
 def _is_lost(user: UserMemory, talks: list[User]) -> bool:
-    stored = [[message.text for message in user.messages(name)] for name in user.sessions() if name != _EARLIER]
+    stored = [[message.text for message in user.messages(name)] for name in user.sessions() if name != EARLIER]
     return sorted(stored) != sorted([m["content"] for m in talk.messages] for talk in talks if talk.messages)
-
-
-@contextmanager
-def _started(serve: Callable[..., None], *arguments: object) -> Iterator[str]:
-    with running.listening("127.0.0.1", 0) as listener:
-        process = multiprocessing.get_context("spawn").Process(target=serve, args=(listener, *arguments))
-        process.start()
-        try:
-            yield running.address(listener)
-        finally:
-            process.terminate()
-            process.join()
-
-
-@contextmanager
-def _jiyi() -> Iterator[str]:
-    command = [sys.executable, "-m", "jiyi", "serve", "--port", "0", "--workers", str(WORKERS)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout is not None
-            yield server.stdout.readline().partition("/#")[0] or sys.exit("The server did not start.")
-        finally:
-            server.terminate()
 
 
 if __name__ == "__main__":

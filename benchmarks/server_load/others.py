@@ -12,8 +12,10 @@ from fastapi import FastAPI, Request, Response
 from jiyi.server import running
 
 MODEL_SECONDS = 1.0
-TAG = re.compile(r"#u(\d+)t\d+")
+TAG = re.compile(r"#u(\d+)t(\d+)")
 """Each message carries its user's number and its turn's."""
+TURNS = 1000
+"""A conversation's turns are numbered from a multiple of this."""
 
 
 async def read_message(reader: asyncio.StreamReader) -> tuple[bytes, bytes]:
@@ -27,8 +29,15 @@ def answer_to(tag: str) -> str:
     return f"Noted, {tag}. I will keep that in mind, and tell me if anything about it changes."
 
 
+def _before(tag: re.Match[str]) -> str:
+    return f"#u{tag[1]}t{int(tag[2]) - 1}"
+
+
 def run_model(listener: socket.socket) -> None:
-    """It answers with the question's tag, or with CROSSED if the prompt holds words of two users."""
+    """It answers with the question's tag, or with CROSSED if the prompt holds words of two users.
+
+    It answers STALE if the prompt lacks its answer to the turn before.
+    """
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
@@ -36,6 +45,8 @@ def run_model(listener: socket.socket) -> None:
                 _, body = await read_message(reader)
                 tags = list(TAG.finditer(json.dumps(json.loads(body)["messages"])))
                 text = "CROSSED" if len({tag[1] for tag in tags}) > 1 else answer_to(tags[-1][0] if tags else "")
+                if tags and int(tags[-1][2]) % TURNS and answer_to(_before(tags[-1])).encode() not in body:
+                    text = "STALE"
                 if b"running summary" in body:
                     text = json.dumps({"summary": text, "facts": []})
                 choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}

@@ -33,8 +33,9 @@ class Tally:
 
 
 class User:
-    def __init__(self, number: int, key: str, url: str, path: str) -> None:
+    def __init__(self, number: int, key: str, url: str, path: str, first: int = 0) -> None:
         self.number, self._key, self._url, self._path = number, key, urlsplit(url), path
+        self._first = first
         self.messages: list[dict[str, str]] = []
         self._line: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
@@ -43,7 +44,7 @@ class User:
         while max(due, time.monotonic()) < until:
             await asyncio.sleep(due - time.monotonic())
             asked = due if every else time.monotonic()
-            text, tag = line(self.number, len(self.messages) // 2)
+            text, tag = line(self.number, self._first + len(self.messages) // 2)
             try:
                 answer = await asyncio.wait_for(self._ask(text), 60)
             except (OSError, EOFError, ValueError):

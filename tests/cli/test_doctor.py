@@ -62,3 +62,11 @@ def test_damage_deep_in_the_store_is_found(jiyi, tmp_path):
         file.write(b"\xff" * 20_000)
     state, detail = check(jiyi, "--store", "own")[1]["store"]
     assert state == "failed" and "backup" in detail
+
+
+def test_redis_is_checked_if_it_is_set_and_its_password_is_not_shown(redis, jiyi, monkeypatch, tmp_path):
+    assert check(jiyi)[1]["redis"] == ("ok", f"127.0.0.1:{redis.port} answers and can be written.")
+    monkeypatch.setenv("JIYI_REDIS_URL", f"redis://:s3cret@127.0.0.1:{redis.port}")
+    code, parts = check(jiyi)
+    assert (code, parts["redis"][0], list(tmp_path.iterdir())) == (1, "failed", [])
+    assert "password in JIYI_REDIS_URL" in parts["redis"][1] and "s3cret" not in str(parts)

@@ -99,3 +99,12 @@ def test_a_review_says_first_how_many_calls_it_takes_and_makes_none_without_a_ye
 def test_a_review_with_no_model_says_what_is_missing(jiyi):
     result = jiyi("memory", "review", "--yes")
     assert result.code == 1 and "needs OPENAI_API_KEY" in result.err
+
+
+def test_forgetting_reaches_redis_or_fails_and_says_what_is_left(redis, jiyi):
+    jiyi("ask", "I live in Leeds and I like tea.")
+    assert redis.client.keys("jiyi:window:*")
+    assert jiyi("memory", "forget", "--about", "Leeds").code == 0 and not redis.client.keys("jiyi:window:*")
+    redis.kill()
+    result = jiyi("memory", "forget", "--about", "tea")
+    assert result.code == 1 and "erased from the store, but Redis" in result.err
