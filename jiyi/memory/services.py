@@ -45,8 +45,8 @@ class Services:
         self._clock, self._hourly = clock, hourly
         database.zone = settings.zone
         self.redis = Redis(settings.redis_url, database) if settings.redis_url else None
-        self.windows = self.redis and Windows(self.redis)
-        database.after_write = self.windows and self.windows.extend
+        self.windows = Windows(self.redis) if self.redis else None
+        database.after_write = self.windows.extend if self.windows else None
         self.recall = Recall(database, settings, embeddings)
         self.summaries = Lane("summary", threads=4)
         self.writer, self.quiet = writer, Quiet(timedelta(minutes=settings.quiet_minutes), self.now, self.summaries)

@@ -105,6 +105,13 @@ class SharedQueue:
             finally:
                 await turn.head.aclose()
 
+    def is_busy(self, owner: Owner, session: str) -> bool:
+        """Whether any process has a turn of the session under way. It blocks."""
+        with suppress(StoreError):
+            if self._places.are_taken(owner, session):
+                return True
+        return self._in_store.is_busy(owner, session)
+
     async def keep(self) -> None:
         """Keep this process's places and watch for alarms, for as long as it runs."""
         await asyncio.gather(self._in_store.keep(), self._keep_places(), self._watch())

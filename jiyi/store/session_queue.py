@@ -75,7 +75,7 @@ class QueueTable:
             return Entry(_ALARMS, connection.execute(_INSERT, {"line": _ALARMS, "expires": expires}).inserted_id or 0)
 
     def has_alarm(self, now: datetime) -> bool:
-        return not self.is_first(Entry(_ALARMS, 2**63 - 1), now)
+        return not self.is_first(Entry(_ALARMS, _LAST), now)
 
     def sweep(self, before: datetime) -> None:
         """Drop what killed processes left."""

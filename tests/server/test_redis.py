@@ -92,6 +92,8 @@ def test_two_servers_take_a_sessions_turns_one_by_one_as_they_came(redis, model,
             sent.append(pool.submit(server.admin.post, path, json=body, headers=headers))
             until(lambda: in_redis(redis) == len(sent) and model.turns)
         ok(served.admin.post("/api/chat", json={"text": "elsewhere", "session": "another"}))
+        busy = [ok(other.admin.get(f"/api/pending?session={name}"))["answering"] for name in ("default", "another")]
+        assert busy == [True, False]
         release.set()
         assert [future.result().status_code for future in sent] == [200] * 5
     assert everything_in(agent.memory.user("default"))[0] == [text for n in range(5) for text in (f"turn {n}", "OK.")]
@@ -119,7 +121,7 @@ def test_a_running_turn_keeps_its_session_when_redis_goes(redis, memory, fault, 
                 waiting, elsewhere = Turn(queues[1 - running_on]), Turn(queues[1 - running_on], "another")
                 await seen(lambda: elsewhere.has_begun)
                 await elsewhere.end()
-                assert not waiting.has_begun
+                assert not waiting.has_begun and queues[1 - running_on].is_busy(MING, "s")
                 await running.end()
                 if running_on:  # The place that it could not give up is given up once it can.
                     let_in(redis, True)

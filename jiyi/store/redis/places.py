@@ -73,5 +73,8 @@ class Places:
     def leave(self, places: Collection[Place]) -> None:
         self._redis.run(_LEAVE, list(map(self._key, places)), *(place.token for place in places))
 
+    def are_taken(self, owner: Owner, session: str) -> bool:
+        return bool(self._redis.run("return redis.call('EXISTS', KEYS[1])", [self._key(Place(owner, session))]))
+
     def _key(self, place: Place) -> str:
         return self._redis.key("queue", place.owner.key, place.session)
