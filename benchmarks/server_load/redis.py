@@ -28,7 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["latency", "trips", "faults"], help="counting trips would slow them")
     parser.add_argument("--rate", type=float, default=15, help="turns a second")
-    parser.add_argument("--seconds", type=float, default=12, help="for which each load is measured")
+    parser.add_argument("--seconds", type=float, default=10, help="for which each load is measured")
     given = parser.parse_args()
     if reason := cluster.why_absent() or redis_server.why_absent():
         sys.exit(reason)
