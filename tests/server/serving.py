@@ -41,6 +41,12 @@ class Served:
     def as_user(self, user):
         return self.client(self.key_of(user))
 
+    def take_turn(self, number):
+        """In the default session: an odd one through `/v1`, and an even one through REST."""
+        text = f"turn {number}"
+        path, body = ("/v1/chat/completions", {"messages": said(text)}) if number % 2 else ("/api/chat", {"text": text})
+        return self.admin.post(path, json=body, headers={"X-Jiyi-Session": "default"})
+
 
 class Chat:
     """An OpenAI client's conversation, which it sends whole with each call."""

@@ -85,11 +85,7 @@ def test_two_servers_take_a_sessions_turns_one_by_one_as_they_came(redis, model,
     with serving(agent) as served, serving(Agent(Memory("store"))) as other, ThreadPoolExecutor(5) as pool:
         sent = []
         for number, server in enumerate((served, other, other, served, other)):
-            text, headers = f"turn {number}", {"X-Jiyi-Session": "default"}
-            path, body = (
-                ("/v1/chat/completions", {"messages": said(text)}) if number % 2 else ("/api/chat", {"text": text})
-            )
-            sent.append(pool.submit(server.admin.post, path, json=body, headers=headers))
+            sent.append(pool.submit(server.take_turn, number))
             until(lambda: in_redis(redis) == len(sent) and model.turns)
         ok(served.admin.post("/api/chat", json={"text": "elsewhere", "session": "another"}))
         busy = [ok(other.admin.get(f"/api/pending?session={name}"))["answering"] for name in ("default", "another")]

@@ -16,7 +16,7 @@ from jiyi.store import Owner
 from jiyi.store.schema import session_queue
 from jiyi.store.session_queue import QueueTable
 from tests.loopback.model import call
-from tests.server.serving import everything_in, ok, said, serving, until
+from tests.server.serving import everything_in, ok, serving, until
 
 
 def waiting(memory):
@@ -30,11 +30,7 @@ def test_two_servers_on_one_store_take_a_sessions_turns_one_by_one_as_they_came(
     with serving(Agent(Memory("store"))) as other, ThreadPoolExecutor(5) as pool:
         sent = []
         for number, server in enumerate((served, other, other, served, other)):
-            text, headers = f"turn {number}", {"X-Jiyi-Session": "default"}
-            path, body = (
-                ("/v1/chat/completions", {"messages": said(text)}) if number % 2 else ("/api/chat", {"text": text})
-            )
-            sent.append(pool.submit(server.admin.post, path, json=body, headers=headers))
+            sent.append(pool.submit(server.take_turn, number))
             until(lambda: waiting(served.memory) == len(sent) and model.turns)
         ok(served.admin.post("/api/chat", json={"text": "elsewhere", "session": "another"}))
         release.set()
