@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import jiyi
+from jiyi.agent.http import client_for
 from jiyi.errors import StoreError
 from tests.loopback.model import Model
 from tests.loopback.server import dead_url
@@ -28,6 +29,7 @@ def isolated(monkeypatch, tmp_path, python_path):
     for name in list(os.environ):
         if name.startswith(SETTINGS) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+    client_for.cache_clear()  # Ports come round again, and a client keeps the proxy that it was made with.
     for name in ("JIYI_WEATHER_URL", "JIYI_GEOCODING_URL", "JIYI_RATES_URL", "HF_ENDPOINT"):
         monkeypatch.setenv(name, dead_url())
     # Loopback needs no certificates, and each HTTP client would spend 30 ms on reading the system's.
