@@ -73,3 +73,14 @@ export function onSubmit(form, handle) {
     handle();
   });
 }
+
+/** A button can come to stand where another was just pressed, as the next call's "Confirm" does, and is then unread. */
+export function guardDoubleClicks() {
+  let first;
+  const guard = (event) => {
+    const button = event.target.closest("button");
+    if (event.detail < 2) first = button;
+    else if (button && button !== first) [event.preventDefault(), event.stopPropagation()];
+  };
+  addEventListener("click", guard, { capture: true });
+}

@@ -1,7 +1,7 @@
 // Puts the page together.
 
 import { drawChat, startChat } from "./chat/view.js";
-import { byId } from "./dom.js";
+import { byId, guardDoubleClicks } from "./dom.js";
 import { icon } from "./icons.js";
 import { startLanguage } from "./language.js";
 import { drawMemory, startMemory } from "./memory/view.js";
@@ -32,5 +32,6 @@ addEventListener("hashchange", () => {
   else if (state.me) arrive();
 });
 
+guardDoubleClicks();
 startDoor();
 watch();

@@ -40,6 +40,18 @@ def test_after_a_reload_a_confirmed_call_is_running_and_its_yes_reaches_no_other
     assert sent == ["slow"]
 
 
+def test_the_second_half_of_a_double_click_does_not_confirm_the_next_call(open_tab, model):
+    model.script += [call("send_mail", to="lan"), call("send_mail", to="eve")]
+    tab = open_tab()
+    tab.button("Confirm", tab.say("Mail them both.")).click()
+    tab.button("Confirm", tab.page.locator(".consent", has_text="eve")).hover()
+    tab.page.mouse.down(click_count=2)
+    tab.page.mouse.up(click_count=2)
+    tab.button("Cancel").click()
+    expect(tab.page.locator("[data-message].question")).to_have_text(["Mail them both.", "yes", "no"])
+    assert sent == ["lan"]
+
+
 def test_a_confirmed_call_that_a_crash_cut_off_has_an_unknown_outcome(open_tab, model, user):
     model.script.append(call("send_mail", to="lan"))
     tab = open_tab()
