@@ -221,7 +221,7 @@ class AgentRun(Run):
         """What has run is stored as the answer, so that neither the user nor the model takes it for undone."""
         if not (results := self._progress.findings or findings(calls_made(steps))):
             raise Stopped
-        told = Phrase("You stopped me, but this had already run:\n{results}", results=results)
+        told = Phrase("I was stopped, but this had already run:\n{results}", results=results)
         return own_step(told.into(self.turn.language))
 
     def to_answer(self, messages: Sequence[AnyMessage]) -> AgentAnswer:

@@ -117,6 +117,15 @@ class Reviewing(Body):
     dry_run: StrictBool = Field(default=False, description="Call no model, and only count the calls.")
 
 
+Stoppable = Annotated[
+    bool,
+    Field(
+        description="Closing the stream stops the turn. It is left unanswered, unless a tool or a plan has begun:"
+        " a call that runs is let finish, and what ran is stored."
+    ),
+]
+
+
 class TurnBody(Body):
     session: Id = DEFAULT_SESSION
     stream: bool = False
@@ -125,6 +134,7 @@ class TurnBody(Body):
 class Resumption(Body):
     session: Id | None = Field(default=None, description="By default the one that made the plan.")
     stream: bool = False
+    stoppable: Stoppable = False
 
 
 class Confirmation(TurnBody):
@@ -137,11 +147,7 @@ class Confirmation(TurnBody):
 class Chat(TurnBody):
     text: Text
     incognito: bool = Field(default=False, description="Read the memory, and add nothing to it.")
-    stoppable: bool = Field(
-        default=False,
-        description="Closing the stream stops the turn. It is left unanswered, unless a tool or a plan has begun:"
-        " a call that runs is let finish, and what ran is stored.",
-    )
+    stoppable: Stoppable = False
     calls: list[Id] | None = Field(
         default=None, description="The ids of the waiting calls that the user can see. A yes approves no other."
     )

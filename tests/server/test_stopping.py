@@ -77,7 +77,7 @@ def test_a_silent_model_is_cut_off_and_the_call_before_it_is_stored(model, desk,
         stored = stopping("Look it up.", begun, threading.Event())
     finally:
         release.set()
-    assert stored[-1].text == 'You stopped me, but this had already run:\n- look_up: {"value": "A"}'
+    assert stored[-1].text == 'I was stopped, but this had already run:\n- look_up: {"value": "A"}'
 
 
 def test_a_stopped_plan_keeps_the_result_of_its_running_step_and_starts_no_other(model, desk, stopping):

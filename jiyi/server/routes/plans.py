@@ -45,7 +45,8 @@ async def resume_plan(
     plan = await asyncio.to_thread(get_plan, user, id)
     turn = bodies.TurnBody.model_construct(session=body.session or plan.session, stream=body.stream)
     start = partial(state.responder.resumption, handle_of(user), plan, turn.session)
-    return await ChatTurn(state, user, turn, start).respond()
+    left = asyncio.get_running_loop().create_future() if body.stoppable else None
+    return await ChatTurn(state, user, turn, start, left=left).respond()
 
 
 @router.post("/{id}/cancel")

@@ -12,6 +12,13 @@ from tests.plans.jobs import JOB, plan, step
 from tests.server.page.tab import gate, looked_up, sent
 from tests.server.serving import said, until
 
+CUTTABLE = """() => {
+    const [line, real] = [new AbortController(), fetch];
+    window.cut = () => line.abort(new TypeError("The connection broke."));
+    window.fetch = (url, init) => real(url, url.startsWith("api/chat") ? {...init, signal: line.signal} : init);
+}"""
+"""A browser that is taken offline keeps the streams that are open."""
+
 
 def find(word, **fields):
     return step(word, title=f"Find {word}", word=word, **fields)
@@ -107,6 +114,39 @@ def test_a_stopped_plan_keeps_its_running_step_and_is_continued_as_one_plan(open
     assert (drawn.count(), sorted(looked_up), sent) == (1, ["fast", "slow"], ["lan"])
 
 
+def test_a_continued_plan_is_stopped_like_any_turn(open_tab, model):
+    again = step("again", after=["slow"], word="slow")
+    model.script.append(plan(find("slow"), again, find("fast", after=["again"])))
+    tab = open_tab()
+    tab.send(JOB)
+    for done in (1, 2):
+        expect(tab.rounds.last.locator(".plan")).to_contain_text(f"Running · {done - 1} of 3 steps")
+        until(lambda done=done: len(looked_up) == done)
+        tab.button("Stop").click()
+        expect(tab.rounds.last).to_contain_text("Still running: look_up.")
+        gate.set()
+        expect(tab.page.locator(".plan")).to_contain_text([f"Paused · {done} of 3 steps"])
+        gate.clear()
+        assert looked_up == ["slow"] * done
+        tab.button("Continue the plan").click()
+    expect(tab.page.locator(".plan")).to_contain_text(["Done · 3 of 3 steps"])
+
+
+def test_a_plan_whose_server_is_lost_is_not_shown_as_running(open_tab, model):
+    model.script.append(plan(find("slow"), find("fast", after=["slow"])))
+    tab = open_tab()
+    tab.page.evaluate(CUTTABLE)
+    tab.send(JOB)
+    expect(tab.page.locator(".plan .running")).to_be_visible()
+    tab.page.context.set_offline(True)
+    tab.page.evaluate("cut()")
+    expect(tab.page.locator(".plan")).to_contain_text("Find slowOutcome unknown")
+    gate.set()
+    tab.page.context.set_offline(False)
+    tab.look()
+    expect(tab.page.locator(".plan")).to_contain_text("Paused · 1 of 2 steps")
+
+
 def test_a_plan_shows_at_once_that_it_is_cancelled_whether_it_runs_waits_or_has_failed(open_tab, model, user):
     tab = open_tab()
     plans = {
@@ -143,6 +183,7 @@ def test_a_chat_shows_its_own_plan_however_many_came_later_and_a_step_that_a_cra
     tab.page.reload()
     expect(tab.page.locator(".plan")).to_contain_text("Paused · 0 of 1 stepTell LanOutcome unknown")
     expect(tab.button("Continue the plan")).to_be_visible()
+    expect(tab.button("Ask again")).to_have_count(0)
 
 
 def test_a_server_that_hangs_gets_a_banner_and_one_that_comes_back_with_another_model_its_tag(open_tab, user):

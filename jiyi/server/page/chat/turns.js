@@ -92,7 +92,8 @@ export async function cancel({ id }) {
   await refresh();
 }
 
-export const resume = (plan) => run(begin(t("plan.resume")), `plans/${plan.id}/resume`, {});
+export const resume = (plan) =>
+  run(begin(t("plan.resume"), { stopper: new AbortController() }), `plans/${plan.id}/resume`, { stoppable: true });
 
 function begin(question, fields = {}) {
   const after = Math.max(0, ...(state.thread?.rounds ?? []).map((round) => numberOf(round.key)));
@@ -220,8 +221,10 @@ function withTurn(round, turn) {
 function asRound(turn) {
   const { key, at, question, reply, fault, stopped, incognito, streamed, overtaken } = turn;
   const { text, calls = [], plan } = overtaken ? {} : turn;
+  const isLost = fault && plan?.status === "running"; // Only the store can say how its running steps ended.
   return {
-    ...{ key, at, calls, plan, fault, stopped, incognito },
+    plan: isLost ? { ...plan, status: "paused", isPast: true } : plan,
+    ...{ key, at, calls, fault, stopped, incognito },
     ids: [],
     questions: question ? [{ text: question }] : [],
     answers: text ? [{ text }] : [],
