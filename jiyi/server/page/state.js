@@ -20,6 +20,7 @@ const bus = new EventTarget();
  * - "change": draw everything. "stream": draw the chat.
  * - "loaded": a refresh has come in.
  * - "erased": text was erased, or the user changed, so every copy must go.
+ * - "forgot": the reader has erased something in a dialog of this page.
  * - "left": the user changed.
  * - "refused": the key was. "out": the reader signed out, here or in another tab.
  */

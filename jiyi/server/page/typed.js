@@ -4,7 +4,7 @@ import { load, save } from "./saved.js";
 import { on, state } from "./state.js";
 
 /** `drafts` are pairs of a session and its text. `unbegun` are the sessions that the chat list does not show. */
-const NOTHING = { drafts: [], unsent: [], unbegun: [], dialog: null };
+const NOTHING = { drafts: [], unsent: [], unbegun: [], dialog: null, searches: {} };
 
 let all = new Map(load("typed"));
 
@@ -40,3 +40,24 @@ export function noteBegun(session, hasBegun) {
 
 /** Only "New chat" can lead back to it. */
 export const unfinishedChat = () => typed().unbegun.find(isWrittenIn);
+
+/** A chat that is erased elsewhere leaves the list, and what was typed in it would be out of reach. */
+export async function noteErasedChats(isStored) {
+  const { user } = state;
+  const { drafts, unsent, unbegun } = typed();
+  const names = new Set([...drafts.map(([name]) => name), ...unsent.map((turn) => turn.session)]);
+  for (const name of names)
+    if (!unbegun.includes(name) && !(await isStored(name)) && user === state.user) noteBegun(name, false);
+}
+
+export function setSearch(box, text) {
+  if (box.value !== text) box.value = text;
+  keep({ searches: { ...typed().searches, [box.id]: text } });
+}
+
+/** A search box holds what its user last typed there. */
+export function keepSearch(box) {
+  box.addEventListener("input", () => setSearch(box, box.value));
+  on("left", () => (box.value = typed().searches[box.id] ?? ""));
+  on("forgot", () => setSearch(box, "")); // It is how the erased words were found.
+}

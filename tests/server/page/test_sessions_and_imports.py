@@ -104,6 +104,11 @@ def test_an_import_is_undone_on_a_phone_after_its_reach_is_shown(open_tab, serve
     tab.button("Open the menu").tap()
     tab.go("Import and export")
     tab.button("Undo the import").tap()
+    expect(tab.dialog).to_contain_text("puffins")
+    user.forget(about="puffins")
+    tab.look()
+    expect(tab.dialog).to_contain_text("Where do the [forgotten] nest?")
+    tab.page.reload()
     expect(tab.dialog.locator("section")).to_contain_text(["Lives in Truro", "4 messages goI moved to", "Derby"])
     assert tab.page.evaluate(SIDEWAYS) == []
     assert user.profile() == {"city": "Truro"}
@@ -131,8 +136,8 @@ def test_an_export_brings_back_what_was_erased_only_when_the_user_says_so(open_t
     assert everything_in(user) == []
 
     if reloaded:
-        tab.page.reload()
         tab.button("Bring them back").click()
+        tab.page.reload()
         with tab.page.expect_file_chooser() as chooser:
             tab.button("Choose the file again").click()
         chooser.value.set_files(saved)

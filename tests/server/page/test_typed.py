@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from jiyi.memory.memory import services_of
 from jiyi.store.keys import Keys
-from tests.server.serving import ADMIN, everything_in, said
+from tests.server.serving import ADMIN, everything_in, said, until
 
 
 def sign_in(tab, text):
@@ -45,12 +45,49 @@ def test_a_draft_stays_with_its_chat_through_a_reload_an_erasure_and_a_new_key(o
     assert not tab.holds("For a new chat")
 
 
+def test_what_was_typed_in_a_chat_that_is_erased_elsewhere_waits_under_new_chat(open_tab, user):
+    user.add(said("The boat is Quillon."), "boat")
+    tab = open_tab()
+    tab.open_chat("The boat")
+    expect(tab.rounds).to_have_count(1)
+    tab.draft.fill("A long thought")
+    tab.go("Memory")
+    expect(tab.page.get_by_text("No facts yet.")).to_be_visible()
+    user.forget(session="boat")
+    tab.look()
+    until(lambda: tab.page.evaluate("import('./static/typed.js').then((module) => module.unfinishedChat())"))
+    tab.go("New chat")
+    expect(tab.draft).to_have_value("A long thought")
+
+
+def test_both_searches_outlast_a_reload_and_an_erasure_elsewhere_but_not_ones_own(open_tab, user):
+    user.add(said("The boat is Quillon, and the dog is Zarnby."))
+    user.add(said("Another chat."), "other")
+    tab = open_tab()
+    tab.go("Memory")
+    tab.button("Search conversations").click()
+    for box in ("#sessions-query", "#query"):
+        tab.page.locator(box).fill("Quillon")
+    user.forget(about="Zarnby")
+    for interrupt in (tab.look, tab.page.reload):
+        interrupt()
+        expect(tab.page.locator("#sessions a")).to_contain_text(["the dog is [forgotten]"])
+        expect(tab.page.locator("#sessions a")).to_have_count(1)
+        expect(tab.page.locator(".quoted")).to_contain_text("the dog is [forgotten]")
+    assert not tab.holds("Zarnby")
+    tab.button('Forget every mention of "Quillon"').click()
+    tab.button("Forget", tab.dialog).click()
+    expect(tab.dialog).to_have_count(0)
+    expect(tab.page.locator("#sessions a")).to_have_count(2)
+    assert not tab.holds("Quillon")
+
+
 def test_each_unsent_message_outlasts_a_reload_and_an_erasure_and_can_be_sent_again(open_tab, user):
     user.add(said("The boat is Quillon."), "boat")
     tab = open_tab()
     expect(tab.page.locator(".welcome")).to_be_visible()
     tab.page.context.set_offline(True)
-    for text in ("First.", "Second.", "Third."):
+    for text in ("First.", "Second.", "Third.", "Fourth."):
         expect(tab.say(text)).to_contain_text("could not be reached")
     tab.page.context.set_offline(False)
     tab.page.reload()
@@ -60,13 +97,16 @@ def test_each_unsent_message_outlasts_a_reload_and_an_erasure_and_can_be_sent_ag
     expect(tab.page.locator("#sessions a")).to_have_count(0)
     tab.go("Memory")
     tab.go("New chat")
-    expect(tab.page.locator(".question")).to_have_text(["First.", "Second.", "Third."])
+    expect(tab.page.locator(".question")).to_have_text(["First.", "Second.", "Third.", "Fourth."])
     tab.button("Discard").nth(1).click()
     for count in (2, 4):
         tab.button("Send again").first.click()
         expect(tab.page.locator("[data-message]")).to_have_count(count)
+    tab.button("Incognito").click()
+    tab.button("Send again").click()
+    expect(tab.page.locator(".round.incognito .answer")).to_have_text("OK.")
     assert everything_in(user) == [["First.", "OK.", "Third.", "OK."]]
-    expect(tab.rounds).to_have_count(2)
+    expect(tab.rounds).to_have_count(3)
     assert "First." not in tab.page.evaluate("JSON.stringify({...sessionStorage})")
 
 

@@ -78,7 +78,7 @@ const failureText = (fault) => (["unreachable", "timeout"].includes(fault.code) 
 function remedies({ key, ids, isTyped, isUnsent, isLast, isUnderWay, questions, pending, plan, incognito }) {
   const button = (name, work) => h("button", { onclick: () => act(work) }, t(name));
   if (isUnsent)
-    return [!isUnderWay && button("chat.resend", () => sendAgain(key)), button("chat.discard", () => discard(key))];
+    return [!isUnderWay && button("chat.resend", () => sendAgain(key, isIncognito())), button("chat.discard", () => discard(key))];
   if (plan?.status === "paused" && !plan.isPast) return null; // Asking again would repeat the steps that are done.
   const canAsk = isLast && questions.length > 0 && !pending.length && (ids.length > 0 || isTyped);
   return canAsk && button("chat.again", () => ask(questions.at(-1).text, incognito || isIncognito()));

@@ -52,10 +52,10 @@ export function discard(key) {
   emit("change");
 }
 
-export function sendAgain(key) {
+export function sendAgain(key, isIncognitoNow) {
   const { question, incognito, approves } = state.turns.find((turn) => turn.key === key);
   discard(key);
-  return ask(question, incognito, approves);
+  return ask(question, incognito || isIncognitoNow, approves);
 }
 
 /** A typed message that, for all the page knows, exists nowhere else. */

@@ -1,15 +1,15 @@
 // Adding, editing and forgetting. Nothing is erased before the reader has seen what would go.
 
-import { faultOf, patch, post } from "../api.js";
-import { byId, h, sendsOnEnter } from "../dom.js";
-import { faultText, t, words } from "../language.js";
+import { patch, post } from "../api.js";
+import { h, sendsOnEnter } from "../dom.js";
+import { t, words } from "../language.js";
 import { refresh } from "../refresh.js";
 import { go, link } from "../route.js";
 import { openDialog, reopenWith, toast } from "../shell/dialog.js";
-import { focusView } from "../shell/frame.js";
 import { entryOf } from "../shell/sessions.js";
-import { emit, state } from "../state.js";
+import { state } from "../state.js";
 import { keep, keepDraft } from "../typed.js";
+import { askToErase, dropErased } from "./erasing.js";
 import { reachOf } from "./reach.js";
 
 reopenWith("fact", write);
@@ -64,71 +64,37 @@ export const forgetSession = (session) => forget("session", { session, keep_fact
 function forget(what, target) {
   const kept = () => ({ name: "forget", what, target });
   const quoted = { about: target.about, everything: state.user.id }[what];
-  const reach = h("div.reach", { "aria-live": "polite" });
   const widen = (event) => {
     target = { ...target, keep_facts: !event.target.checked };
     keep({ dialog: kept() });
-    preview();
+    previewAnew();
   };
   const wider = h("input", { type: "checkbox", checked: !target.keep_facts, onchange: widen });
-  let shown = null;
-  let isDone = false;
-
-  const dialog = openDialog({
+  const previewAnew = askToErase({
     title: t(`forget.${what}.ask`),
     content: [
       quoted && words("blockquote", quoted),
       h("p.quiet", {}, t(`forget.${what}.help`), t("forget.final")),
       what === "session" && h("label.check", {}, wider, t("forget.session.wider")),
-      reach,
     ],
     action: t("forget"),
-    risky: true,
-    submit: async () => {
-      const counts = await post("forget", target);
-      isDone = true;
-      await afterErasure(target, counts);
-    },
     kept: kept(),
-    listeners: { erased: blank, loaded: () => isDone || shown?.writes === state.changes.writes || preview() },
-  });
-  dialog.addEventListener("close", () => document.activeElement === document.body && focusView());
-
-  function blank() {
-    shown = null;
-    dialog.accept.disabled = true;
-    reach.replaceChildren(isDone ? "" : h("p.quiet", {}, t("reach.working")));
-  }
-
-  /** It is worked out again whenever the memory changes, so that what is agreed to is what would go now. */
-  async function preview() {
-    if (shown?.target !== target) blank();
-    const mine = (shown = { writes: state.changes?.writes, target });
-    try {
+    async reach() {
       const report = await post("forget", { ...target, dry_run: true });
-      if (mine !== shown) return;
       const title = target.session && entryOf(target.session)?.title;
-      reach.replaceChildren(title ? words("blockquote", title) : "", ...reachOf(report, what));
-      dialog.accept.disabled = false;
-    } catch (error) {
-      if (mine !== shown) return;
-      blank();
-      const again = h("button", { type: "button", onclick: preview }, t("retry"));
-      reach.replaceChildren(h("p.notice.failed", {}, h("span", {}, faultText(faultOf(error))), again));
-    }
-  }
-
-  preview();
+      return [title ? words("blockquote", title) : "", ...reachOf(report, what)];
+    },
+    erase: () => post("forget", target),
+    after: (counts) => afterErasure(target, counts),
+  });
 }
 
 async function afterErasure({ session }, counts) {
-  byId("query").value = ""; // It is how the erased words were found.
   if (session) {
     keepDraft(session, "");
     state.turns = state.turns.filter((turn) => turn.session !== session);
   }
-  // A refresh drops every copy. The words must go even if the server cannot be reached again.
-  if (!(await refresh())) ["erased", "change"].forEach(emit);
+  await dropErased();
   toast(t(counts.facts || counts.messages ? "forget.done" : "forget.nothing", counts));
   if (session && session === state.route.session) location.replace(link({ view: "chat" }));
 }

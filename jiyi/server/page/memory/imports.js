@@ -1,13 +1,14 @@
 // The reports of imports. The server keeps them, so they outlast a reload, and one can be undone long after.
 
-import { faultOf, list, post } from "../api.js";
+import { list, post } from "../api.js";
 import { byId, h, show } from "../dom.js";
 import { icon } from "../icons.js";
 import { dated, faultText, named, t, words } from "../language.js";
 import { refresh } from "../refresh.js";
 import { link } from "../route.js";
-import { openDialog, toast } from "../shell/dialog.js";
+import { reopenWith, toast } from "../shell/dialog.js";
 import { emit, on, state } from "../state.js";
+import { askToErase, dropErased } from "./erasing.js";
 import { reachOf } from "./reach.js";
 
 const FORMATS = {
@@ -78,7 +79,7 @@ function importOf(entry, restore) {
   const hasFailed = status === "failed";
   const actions = [
     added && h("a.action", { href: link({ view: "memory" }) }, t("import.see")),
-    entry.can_undo && h("button.plain.risky", { onclick: (event) => undo(entry, event.target) }, t("import.undo")),
+    entry.can_undo && h("button.plain.risky", { onclick: () => undo(entry) }, t("import.undo")),
   ];
   return h(
     "div.report",
@@ -113,23 +114,28 @@ function reportOf({ formats, added, skipped, masked, split }) {
   ];
 }
 
-async function undo({ id, name }, button) {
-  if (button.ariaBusy) return;
-  const { user } = state;
-  button.ariaBusy = "true";
-  const reach = await post(`imports/${id}/undo`, { dry_run: true }).catch((error) => toast(faultText(faultOf(error))));
-  button.ariaBusy = null;
-  if (!reach || user !== state.user) return;
-  const dialog = openDialog({
+/** The name of an import's file, as the server has it now. */
+export async function fileNameOf(id) {
+  await loadImports();
+  const name = stored.items.find((entry) => entry.id === id)?.name;
+  return name ? words("blockquote", name) : "";
+}
+
+reopenWith("undo", undo);
+
+function undo({ id }) {
+  askToErase({
     title: t("import.undo.ask"),
-    content: [name ? words("blockquote", name) : null, h("div.reach", {}, reachOf(reach, "import"))],
     action: t("import.undo"),
-    risky: true,
-    submit: async () => {
-      const counts = await post(`imports/${id}/undo`, {});
-      if (!(await refresh())) ["erased", "change"].forEach(emit);
+    kept: { name: "undo", id },
+    async reach() {
+      const report = await post(`imports/${id}/undo`, { dry_run: true });
+      return [await fileNameOf(id), ...reachOf(report, "import")];
+    },
+    erase: () => post(`imports/${id}/undo`, {}),
+    async after(counts) {
+      await dropErased();
       toast(t("import.undone", counts));
     },
-    listeners: { erased: () => dialog.close() }, // What it lists may have gone.
   });
 }

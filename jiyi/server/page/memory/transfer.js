@@ -2,13 +2,13 @@
 
 import { Failure, download, faultOf, upload } from "../api.js";
 import { byId, h } from "../dom.js";
-import { faultText, t, words } from "../language.js";
+import { faultText, t } from "../language.js";
 import { refresh } from "../refresh.js";
 import { go } from "../route.js";
-import { openDialog, toast } from "../shell/dialog.js";
+import { openDialog, reopenWith, toast } from "../shell/dialog.js";
 import { emit, on, state } from "../state.js";
 import { forgetEverything } from "./actions.js";
-import { drawImports, importAfter, loadImports, newestImport, startImports } from "./imports.js";
+import { drawImports, fileNameOf, importAfter, loadImports, newestImport, startImports } from "./imports.js";
 
 const RELEASE_MS = 60_000;
 const LOOK_MS = 400;
@@ -38,6 +38,7 @@ export function startTransfer() {
   // Once a file has arrived, its import goes on without the page. Until then, leaving wastes a long upload.
   const isSending = (one) => one.status === "running" && one.size * (1 - one.progress) > LONG_UPLOAD;
   addEventListener("beforeunload", (event) => uploads.some(isSending) && event.preventDefault());
+  reopenWith("restore", restore);
   startImports();
   acceptDrops();
 }
@@ -106,17 +107,21 @@ async function awaitRecord(entry) {
 }
 
 /** An import alone never brings back what was forgotten. The user must say so, for one file. */
-function restore({ id, name }) {
+function restore({ id }) {
   const file = restorable.get(id);
   const importing = (files) => importFiles(files, { restore: true });
   const chooser = h("input", { type: "file", onchange: () => importing([...chooser.files]) });
-  const dialog = openDialog({
+  const name = h("div");
+  const showName = async () => name.replaceChildren(await fileNameOf(id));
+  openDialog({
     title: t("import.restore.ask"),
-    content: [name ? words("blockquote", name) : null, h("p.quiet", {}, t("import.restore.help"))],
+    content: [name, h("p.quiet", {}, t("import.restore.help"))],
     action: t(file ? "import.restore" : "import.restore.choose"),
     submit: () => void (file ? importing([file]) : chooser.click()),
-    listeners: { erased: () => dialog.close() },
+    kept: { name: "restore", id },
+    listeners: { erased: () => name.replaceChildren(), loaded: showName },
   });
+  showName();
 }
 
 /** Either fault would break the upload off, and look like the network's. */

@@ -5,6 +5,7 @@ import { byId, h, onSubmit, show } from "../dom.js";
 import { named, t } from "../language.js";
 import { link } from "../route.js";
 import { emit, on, state } from "../state.js";
+import { keepSearch, setSearch } from "../typed.js";
 import { addFact } from "./actions.js";
 import { storiesOf, storyPart } from "./fact.js";
 import {
@@ -43,12 +44,14 @@ export function startMemory() {
   startSpaces();
   byId("add").addEventListener("click", addFact);
   on("erased", () => (asking = null));
-  on("left", showAll);
+  on("left", clearFilters);
+  keepSearch(query);
   on("loaded", () => query.value && state.route.view === "memory" && search());
 }
 
 function showAll() {
-  [query.value, state.found, asking] = ["", null, null];
+  [state.found, asking] = [null, null];
+  setSearch(query, "");
   clearFilters();
 }
 

@@ -7,6 +7,7 @@ import { dated, faultText, t, words } from "../language.js";
 import { moreSessions, refresh } from "../refresh.js";
 import { link } from "../route.js";
 import { emit, on, state } from "../state.js";
+import { keepSearch, noteErasedChats, setSearch } from "../typed.js";
 import { openDialog, reopenWith } from "./dialog.js";
 
 const PAUSE_MS = 200;
@@ -39,14 +40,21 @@ export function startSessions() {
     (form.hidden ? toggle : query).focus();
     drawSessions();
   });
-  on("erased", () => {
-    unlisted = null;
-    setFinder(false);
-  });
+  keepSearch(query);
+  on("erased", () => ([unlisted, found, asking] = [null, null, null]));
+  on("left", () => setFinder(Boolean(query.value)));
   on("loaded", () => {
-    if (found) search(found.items.length);
+    if (query.value) search(found?.items.length);
     loadUnlisted();
+    noteErasedChats(isStored);
   });
+}
+
+/** When in doubt, it is. */
+async function isStored(session) {
+  if (state.sessions?.items.some((entry) => entry.id === session)) return true;
+  const page = await get("sessions", { session }).catch(() => null);
+  return !page || page.items.length > 0;
 }
 
 /** The open conversation's entry, even if it is too old for the list. */
@@ -63,7 +71,8 @@ async function loadUnlisted() {
 }
 
 function setFinder(open) {
-  [form.hidden, toggle.ariaExpanded, query.value, found, asking] = [!open, open, "", null, null];
+  [form.hidden, toggle.ariaExpanded, found, asking] = [!open, open, null, null];
+  if (!open) setSearch(query, "");
 }
 
 async function search(count = 0) {
