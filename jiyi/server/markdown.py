@@ -13,6 +13,8 @@ from markdown_it.token import Token
 Node = str | list[Any]
 """Text, or `[tag, attributes, *children]`."""
 
+_MOST_NESTED = 30
+"""The parser's time on a run of brackets grows with this."""
 _DEEPEST = 40
 """Emphasis can nest without end, which neither JSON nor a browser can."""
 _LINK = re.compile("https?://|mailto:", re.IGNORECASE)
@@ -20,8 +22,11 @@ _OPERANDS = re.compile("[0-9A-Za-z)][0-9A-Za-z(]")
 
 
 def tree_of(text: str) -> list[Node]:
+    tokens = _parser().parse(text)
+    if any(token.nesting > 0 and token.level + 1 >= _MOST_NESTED for token in tokens):
+        return [["p", {}, text]]  # The parser drops what lies deeper.
     root: list[Node] = []
-    _add(_parser().parse(text), [root])
+    _add(tokens, [root])
     return root
 
 
@@ -64,7 +69,7 @@ class _Parser(MarkdownIt):
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = _Parser("js-default", {"maxNesting": 30})  # Its time on a run of brackets grows with this.
+    parser = _Parser("js-default", {"maxNesting": _MOST_NESTED})
     parser.disable("reference")  # A list of sources, "[1]: ...", would vanish.
     parser.inline.ruler.at("emphasis", _emphasis)
     parser.inline.ruler.at("newline", _newline)

@@ -1,6 +1,7 @@
 """What the server does for the page alone: Markdown, and the search for a typed word."""
 
 import json
+import re
 
 import pytest
 
@@ -45,6 +46,12 @@ def test_bold_is_found_beside_chinese_punctuation_and_around_a_sum(text, bold):
 def test_emphasis_that_nests_without_end_keeps_its_words():
     tree = json.loads(json.dumps(tree_of("*a " * 1500 + "b* " * 1500)))
     assert text_in(tree).split() == ["a"] * 1500 + ["b"] * 1500
+
+
+@pytest.mark.parametrize("opening", ["> ", "- ", "> 1. "])
+def test_quotes_and_lists_keep_their_words_however_deep(opening):
+    for depth in range(1, 40):
+        assert {"deep", "after"} <= set(re.findall("deep|after", text_in(tree_of(f"{opening * depth}deep\n\nafter"))))
 
 
 def test_markdown_needs_a_key_and_has_a_limit(served, ming):
