@@ -82,8 +82,8 @@ class _Server(Server):
 
 
 @contextmanager
-def serving(agent, **options):
-    app = create_app(agent, ADMIN, **options)
+def serving(agent, wrap=lambda app: app, **options):
+    app = wrap(create_app(agent, ADMIN, **options))
     with running.listening("127.0.0.1", 0) as listener:
         served = Served(agent, running.address(listener))
         server = _Server(running.configured(lambda: app))

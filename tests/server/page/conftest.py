@@ -4,6 +4,7 @@ import itertools
 import shutil
 
 import pytest
+from starlette.datastructures import MutableHeaders
 
 from jiyi import Agent, Memory
 from jiyi.settings import Settings
@@ -15,8 +16,26 @@ BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-c
 """The first is Chromium without its windows and toolbars, and does far less work."""
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync"]
+QUIET += ["--in-process-gpu", "--enable-features=NetworkServiceInProcess2"]  # Fewer processes, less talk between them.
+
+USUAL = {"locale": "en-US", "reduced_motion": "reduce"}
+"""Without a graphics card, a spinner keeps a core busy for as long as a test waits."""
 
 _users = itertools.count()
+
+
+def with_files_cached(app):
+    """Fetching the page's fifty files anew was the greater part of each load, and they do not change during a run."""
+
+    async def caching(scope, receive, send):
+        def sending(message):
+            if "headers" in message and scope["path"].startswith("/static/"):
+                MutableHeaders(scope=message)["cache-control"] = "max-age=3600"
+            return send(message)
+
+        await app(scope, receive, sending)
+
+    return caching
 
 
 @pytest.fixture(scope="package")
@@ -42,7 +61,8 @@ def served(browser, shared_model, tmp_path_factory):
     """It outlives each test's own environment, so its settings are given whole."""
     endpoint = {"api_key": KEY, "model_name": NAME, "base_url": f"{shared_model.url}/v1"}
     settings = Settings(**endpoint, embeddings="none", rate_limit=0)
-    with serving(Agent(Memory(tmp_path_factory.mktemp("page"), settings=settings), tools=tools)) as server:
+    agent = Agent(Memory(tmp_path_factory.mktemp("page"), settings=settings), tools=tools)
+    with serving(agent, with_files_cached) as server:
         yield server
 
 
@@ -64,7 +84,7 @@ def user(served):
 @pytest.fixture(scope="package")
 def usual_tab(browser, served):
     """A new window costs more than most tests do, so only those that need another kind of browser get one."""
-    return Tab(browser.new_context(locale="en-US"), served.url)
+    return Tab(browser.new_context(**USUAL), served.url)
 
 
 @pytest.fixture
@@ -82,7 +102,7 @@ def open_tab(browser, usual_tab, served, model, user):
     tabs = []
 
     def opening(key=None, **options):
-        tabs.append(Tab(browser.new_context(**{"locale": "en-US", **options}), served.url) if options else usual_tab)
+        tabs.append(Tab(browser.new_context(**USUAL | options), served.url) if options else usual_tab)
         # An address that differs only after the # would not load the page afresh.
         tabs[-1].page.goto(f"{served.url}/?{user.id}" + ("" if key == "" else f"#key={key or served.key_of(user.id)}"))
         return tabs[-1]

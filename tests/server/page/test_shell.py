@@ -88,7 +88,7 @@ def test_everything_is_within_reach_of_the_keyboard(open_tab, user):
 
 
 def test_an_enter_that_picks_a_chinese_word_does_not_send(open_tab, user):
-    tab = open_tab(locale="zh-CN")
+    tab = open_tab()
     expect(tab.page.locator(".welcome")).to_be_visible()
     devtools = tab.page.context.new_cdp_session(tab.page)
     devtools.send("Input.imeSetComposition", {"text": "nihao", "selectionStart": 5, "selectionEnd": 5})
@@ -99,15 +99,6 @@ def test_an_enter_that_picks_a_chinese_word_does_not_send(open_tab, user):
     expect(tab.draft).to_have_value("你好")
     tab.draft.press("Enter")
     expect(tab.page.locator("[data-message]")).to_have_text(["你好", "OK."])
-
-
-def test_the_server_is_asked_in_the_pages_language_and_not_the_browsers(open_tab):
-    tab = open_tab(locale="zh-CN")
-    tab.button("English").click()
-    with tab.page.expect_request("**/api/chat*") as sent:
-        tab.draft.fill("Hello")
-        tab.draft.press("Enter")
-    assert sent.value.header_value("accept-language") == "en"
 
 
 def test_the_language_and_the_theme_follow_the_browser_until_they_are_switched(open_tab):
@@ -121,6 +112,9 @@ def test_the_language_and_the_theme_follow_the_browser_until_they_are_switched(o
         expect(tab.page.locator("html")).to_have_attribute("lang", "en")
         assert tab.page.evaluate(BRIGHTNESS) > 200
         tab.page.reload()
+    with tab.page.expect_request("**/api/chat*") as sent:
+        tab.send("Hello")
+    assert sent.value.header_value("accept-language") == "en"  # The page's, and not the browser's.
 
 
 def test_nothing_scrolls_sideways_on_a_phone(open_tab, model, user):
