@@ -67,7 +67,7 @@ def test_a_tool_that_runs_when_its_turn_is_stopped_is_stored_and_not_tried_again
     model.script += [call("look_up", key="a"), call("look_up", key="b")]
     *_, result, answer = stopping("Look it up.", begun, go)
     assert (result.role, outcome in result.text, desk.looked_up, len(model.turns)) == ("tool", True, ["a"], 1)
-    assert answer.text.startswith("You stopped me") and outcome in answer.text
+    assert answer.text.startswith("I was stopped") and outcome in answer.text
 
 
 def test_a_silent_model_is_cut_off_and_the_call_before_it_is_stored(model, desk, stopping):
