@@ -1,5 +1,6 @@
 """`jiyi serve`, `jiyi mcp` and `jiyi keys`: letting other programs in."""
 
+import gc
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from fastapi import FastAPI
 
 _SHORT_KEY = 16
+_YOUNG_OBJECTS = 50_000
 
 
 def serve(
@@ -53,7 +55,7 @@ def serve(
                 Phrase("Other machines can reach this port, and keys travel in the clear: put an HTTPS proxy in front.")
             )
         if workers == 1:
-            running.run(lambda: create_app(agent, key, opened=opened), listener, workers)
+            running.run(lambda: _settled(create_app(agent, key, opened=opened)), listener, workers)
             return
         opened.close()
         memory.close()
@@ -102,7 +104,14 @@ def _worker() -> "FastAPI":
 
     opened = ExitStack()
     opened.enter_context(terminal.prepared())
-    return create_app(opened.enter_context(open_agent(Memory())), os.environ["JIYI_API_KEY"], opened=opened)
+    return _settled(create_app(opened.enter_context(open_agent(Memory())), os.environ["JIYI_API_KEY"], opened=opened))
+
+
+def _settled(app: "FastAPI") -> "FastAPI":
+    """Python's collector would walk the libraries' objects again and again, and hold up every request meanwhile."""
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
+    return app
 
 
 def mcp(user: options.User = options.DEFAULT, spaces: options.Spaces = None, store: options.Store = None) -> None:
