@@ -15,7 +15,7 @@ from jiyi.agent.middleware import AgentMemoryMiddleware
 from jiyi.agent.models import ModelGuard, name_of
 from jiyi.agent.run import AgentAnswer, AgentRun, Reply
 from jiyi.agent.streaming import Listener
-from jiyi.agent.tool_loop import AgentTools
+from jiyi.agent.tool_loop import AgentTools, OneLayer
 from jiyi.errors import InputError
 from jiyi.memory import confirmations
 from jiyi.memory.checks import checked_id
@@ -49,7 +49,7 @@ class Responder:
         self.writer = services_of(middleware.memory).writer or guard.writer
         """For background work."""
         self.plans = PlanKit(self.toolbox, middleware.memory.settings, guard.writer, name_of(model), system_prompt)
-        layers = [middleware, AgentTools(guard)]
+        layers = [OneLayer(middleware, AgentTools(guard))]
         self._graph = create_agent(model, runnable, system_prompt=system_prompt, middleware=layers)
 
     # One turn.

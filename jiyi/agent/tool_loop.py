@@ -143,6 +143,26 @@ class AgentTools(ToolLoop):
         return with_lessons(result, _run_of(request).turn.lessons_about(call.name))
 
 
+class OneLayer(AgentMiddleware):
+    """Two middlewares that only wrap calls, as one. LangChain sets up a trace for each layer of each call."""
+
+    def __init__(self, outer: AgentMiddleware, inner: AgentMiddleware) -> None:
+        self._outer, self._inner = outer, inner
+
+    def wrap_model_call(self, request: ModelRequest, handler: Any) -> Any:
+        return self._outer.wrap_model_call(request, partial(cast(Any, self._inner.wrap_model_call), handler=handler))
+
+    async def awrap_model_call(self, request: ModelRequest, handler: Any) -> Any:
+        inner = partial(cast(Any, self._inner.awrap_model_call), handler=handler)
+        return await self._outer.awrap_model_call(request, inner)
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Any) -> Outcome:
+        return self._outer.wrap_tool_call(request, partial(self._inner.wrap_tool_call, handler=handler))
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: Any) -> Outcome:
+        return await self._outer.awrap_tool_call(request, partial(self._inner.awrap_tool_call, handler=handler))
+
+
 def _run_of(request: ModelRequest | ToolCallRequest) -> AgentRun:
     return cast(AgentRun, request.runtime.context)
 
