@@ -1,7 +1,7 @@
 """The user's message, as a turn reads it. Reading it touches no store."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +13,7 @@ from jiyi.records import Message
 from jiyi.settings import Mode
 from jiyi.text import Language, language_of
 from jiyi.text.consent import read_yes_no
+from jiyi.text.once import Readings, reading_once
 from jiyi.text.own_words import Words, split_words
 
 
@@ -48,6 +49,8 @@ class Question:
     """The turn recalls from these too, and writes to none of them."""
     told_in: Language | None = None
     """The language of warnings and errors, where a client asks for one. Else it is the message's."""
+    readings: Readings = field(default_factory=dict, compare=False, repr=False)
+    """What has been worked out from its words so far."""
 
     @property
     def text(self) -> str:
@@ -89,7 +92,8 @@ def read_question(
     session, text = checked_id(session, "session"), checked_text(text, empty=wordless)
     masker, now = handle.services.masker(), handle.now()
     masked = masker.text(text)
-    words = split_words(masked)
+    with reading_once() as readings:
+        words = split_words(masked)
     by_program |= words.by_program
     return Question(
         handle,
@@ -105,4 +109,5 @@ def read_question(
         for_model=text if handle.settings.mask_secrets == "stored" else None,
         approves=approves,
         spaces=sharing.handles(handle, spaces),
+        readings=readings,
     )

@@ -8,6 +8,8 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from jiyi.text.once import once
+
 SET_ASIDE = "\ufffc"
 """Stands where words that are not the sender's were taken out, so that their neighbours do not read as one clause."""
 
@@ -87,6 +89,7 @@ def _is_personal(text: str) -> bool:
     return "?" in text or "？" in text or bool(FIRST_PERSON.search(text))
 
 
+@once
 def as_typed(text: str) -> str:
     """`text` less what a client added. A block in the midst of the words was pasted, and is set aside."""
     blocks = _blocks(text)

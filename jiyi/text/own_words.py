@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from jiyi.text import clean, compiled, plain
 from jiyi.text.additions import FIRST_PERSON, SET_ASIDE, as_typed, is_programs
+from jiyi.text.once import once
 
 __all__ = ["LONGEST_MESSAGE", "SET_ASIDE", "Words", "perhaps_own", "speaks_of_a_text", "split_words"]
 
@@ -109,6 +110,7 @@ class Words:
     """The whole message is a program's, such as a client's call for a title. It is passed on, and not stored."""
 
 
+@once
 def split_words(text: str) -> Words:
     """Find the sender's own words in a message. It takes time in proportion to the message's length."""
     text = clean(text).replace("\r\n", "\n").strip()
@@ -120,6 +122,7 @@ def split_words(text: str) -> Words:
     return Words(own, has_pasted=SET_ASIDE in own)
 
 
+@once
 def perhaps_own(text: str) -> str:
     """The own words, with what follows a plain label on one line: "My meds: warfarin". A model may judge those."""
     words, typed = split_words(text), as_typed(clean(text).strip())

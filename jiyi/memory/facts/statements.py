@@ -24,6 +24,7 @@ from jiyi.memory.facts.wording import Finding, instruction, key_words, note, top
 from jiyi.records import Fact, Statement
 from jiyi.text import clean, fold
 from jiyi.text.grammar import Grammar, after, groups, holds, starts, whole
+from jiyi.text.once import once
 from jiyi.text.own_words import LONGEST_MESSAGE, SET_ASIDE, speaks_of_a_text, split_words
 
 _NAMING = {"preference", "allergy", "condition", "medicine", "habit", "tool", "taken", "speaks", "uses", "profile"}
@@ -97,7 +98,7 @@ _OPENING = 20  # characters
 def read_statements(text: str, previous: str = "") -> list[Statement]:
     """What the sender's own words say that is worth remembering, in order. `previous` is their message before."""
     text = split_words(text).own
-    found = [finding.statement for finding in read(text)] if may_state_fact(text) else []
+    found = list(_stated(text))
     if any(one.guessed for one in found) and holds(grammar_of(text).slip, text[:_OPENING]):
         # "Sorry, I'm Dina" is no guess straight after "I'm Dana".
         mended = {finding.statement.key for finding in read(split_words(previous).own)}
@@ -107,6 +108,11 @@ def read_statements(text: str, previous: str = "") -> list[Statement]:
     if city and all(one.key != "address" for one in found) and holds(grammar_of(text).moved, text):
         found.append(replace(city, key="address", value="", retracts=True))
     return found or corrected(text, previous)
+
+
+@once
+def _stated(own: str) -> tuple[Statement, ...]:
+    return tuple(finding.statement for finding in read(own)) if may_state_fact(own) else ()
 
 
 def _may_be_quoted(statement: Statement, text: str) -> bool:

@@ -182,14 +182,18 @@ class Masker:
     def __init__(self, on: bool) -> None:
         self._on = on
         self.found: dict[Secret, None] = {}
+        self._last_harmless = ""
+        """A question comes twice: as it is read, and as it is stored, when the message before it is known."""
 
     def text(self, text: str, previous: str = "") -> str:
         """`previous` is the assistant's message that it answers, which may have asked for a secret."""
         if not self._on:
             return text
-        masked = mask(text, previous)
-        self.found |= dict.fromkeys(masked.found)
-        return without_echoes(masked.text, self.found)
+        if text != self._last_harmless or (previous and labelled.answer(text, previous)):
+            masked = mask(text, previous)
+            self.found |= dict.fromkeys(masked.found)
+            text, self._last_harmless = masked.text, "" if masked.found else text
+        return without_echoes(text, self.found)
 
     def within(self, data: Any) -> Any:
         """The same for JSON data, in which a key may say what its value is."""
