@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from itertools import islice
 from typing import Generic, TypeVar
 
@@ -199,8 +200,8 @@ def sourced(user: UserMemory, hits: Sequence[Hit]) -> list[SourcedHit]:
     plain = [unsourced(hit) for hit in hits]
     if all(hit.kind == "message" for hit in hits):
         return plain
-    with handle_of(user).read() as rows:
-        return _with_sources(rows, {fact.id: fact for fact in rows.facts.all(history=True)}, plain)
+    read = partial(_with_sources, hits=plain)
+    return handle_of(user).store.read_retrying(read, ahead=read)
 
 
 def unsourced(hit: Hit) -> SourcedHit:
@@ -222,16 +223,15 @@ def _sourced_trace(rows: UserRows, known: dict[str, Fact], trace: Trace) -> Sour
         elif one := said.get(line["id"]):
             whose = one.role, one.name, one.session
             hits.append(SourcedHit(one.id, "message", one.text, one.at, score, *whose, metadata=one.metadata))
-    recalled = tuple(_with_sources(rows, known, hits))
+    recalled = tuple(_with_sources(rows, hits))
     return SourcedTrace(trace.session, trace.at, trace.message, details, trace.question, trace.answer, recalled)
 
 
-def _with_sources(rows: UserRows, known: dict[str, Fact], hits: list[SourcedHit]) -> list[SourcedHit]:
-    origins = {hit.id: known[hit.id].source or "" for hit in hits if hit.id in known}
-    said = rows.messages.get(origins.values())
+def _with_sources(rows: UserRows, hits: list[SourcedHit]) -> list[SourcedHit]:
+    said = rows.messages.sources_of(hit.id for hit in hits)
     return [
         replace(hit, source=origin.id, session=origin.session, metadata=origin.metadata)
-        if (origin := said.get(origins.get(hit.id, "")))
+        if (origin := said.get(hit.id))
         else hit
         for hit in hits
     ]

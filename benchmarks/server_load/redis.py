@@ -12,9 +12,9 @@ from contextlib import ExitStack, contextmanager
 
 from benchmarks import cluster, redis_server
 from benchmarks.redis_server import RedisServer
+from benchmarks.relay import Relay
 from benchmarks.server_load import others
 from benchmarks.server_load.setting_up import clear_settings, enrolled, jiyi_serving, started
-from benchmarks.server_load.trips import Link
 from benchmarks.server_load.users import Tally, User, load
 from jiyi import Memory
 from jiyi.store.messages import message_number
@@ -48,7 +48,7 @@ def _compare(postgres: cluster.Cluster, redis: RedisServer, rate: float, seconds
     columns = ("PostgreSQL", "Redis") if is_counting else ("median ms", "p95 ms")
     print(f"{'':14}{'':22}{'turns':>6}{columns[0]:>12}{columns[1]:>12}")
     for name in ("without Redis", "with Redis"):
-        with Link(postgres.port) as to_postgres, Link(redis.port) as to_redis:
+        with Relay(postgres.port) as to_postgres, Relay(redis.port) as to_redis:
             store, url = postgres.new_store(), redis.url if name == "with Redis" else ""
             reached = (to_postgres.through(store), to_redis.through(url)) if is_counting else (store, url)
             with Memory(store) as memory, _servers(reached[0], reached[1], reached[1]) as servers:
@@ -71,7 +71,7 @@ def _faults(store: str, redis: RedisServer, rate: float) -> None:
     )
     faults = 0
     with (
-        Link(redis.port) as link,
+        Relay(redis.port) as link,
         Memory(store) as memory,
         _servers(store, redis.url, link.through(redis.url)) as servers,
         ThreadPoolExecutor(1) as breaking,
@@ -99,7 +99,7 @@ def _faults(store: str, redis: RedisServer, rate: float) -> None:
         sys.exit("Missed: no turn may fail, be lost, crossed or stale, or overlap another of its session.")
 
 
-def _break(fault: str, redis: RedisServer, link: Link) -> None:
+def _break(fault: str, redis: RedisServer, link: Relay) -> None:
     """For the middle third of a load. Only the second server is cut off."""
     time.sleep(_FAULT_SECONDS)
     with ExitStack() as lasting:

@@ -116,6 +116,7 @@ class Responder:
         """Settle the calls that waited for a yes, and do any work on a plan."""
         # Even an agent with no tool that needs a yes must not let a model pretend to act on one.
         may_be_waiting = self.toolbox.confirms or turn.question.consent is not None
+        may_be_waiting &= turn.opened is None or bool(turn.opened.waiting)
         consent = settle(self.toolbox.confirmations, turn.question) if may_be_waiting else Consent(turn.language)
         if consent.warning:
             turn.warn(consent.warning)

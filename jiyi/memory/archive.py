@@ -97,8 +97,8 @@ def open_round(
 
     One that `confirms` the last round's calls gets that round's metadata, so that a filter finds their results too.
     """
+    last = rows.messages.last_rounds(session_name, 1)
     session = rows.sessions.open(session_name)
-    last = rows.messages.rounds(session, session.rounds, session.rounds)
     question = masker.message(question, last_answer(last))
     if confirms and last and not question.metadata:
         question = replace(question, metadata=last[0].metadata)
@@ -115,16 +115,16 @@ def open_round(
     return _append(rows, session, [question], last, question.at, learn)[0]
 
 
-def close_round(
-    rows: UserRows, session: Session, question: Message, replies: Sequence[Message], resumed: bool = False
-) -> Message | None:
-    """Store the answer beside its question, whatever was said meanwhile. Return the question as it is stored.
+def stored_round(rows: UserRows, question: Message) -> list[Message]:
+    """The round that a saved question opened. It is empty if the question has been forgotten meanwhile."""
+    stored = rows.messages.round_of(question)
+    return stored if stored and stored[0].id == question.id else []
 
-    Return None, and store nothing, if the question has been forgotten meanwhile.
-    """
-    stored = rows.messages.rounds(session, question.round, question.round)
-    if not stored or stored[0].id != question.id:
-        return None
+
+def close_round(
+    rows: UserRows, session: Session, stored: Sequence[Message], replies: Sequence[Message], resumed: bool = False
+) -> Message:
+    """Store the answer in its question's round, whatever was said meanwhile. Return the question as it is stored."""
     question, rounds = stored[0], session.rounds
     if not replies:
         return question

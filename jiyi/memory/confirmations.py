@@ -33,8 +33,7 @@ _LONGEST_WAIT = 100 * 365 * 24 * 60  # minutes; a longer one would overflow a da
 
 
 def in_session(rows: UserRows, name: str) -> list[Pending]:
-    session = rows.sessions.find(name)
-    return rows.pending_calls.in_session(session.id) if session else []
+    return rows.pending_calls.in_session(name)
 
 
 def waiting(rows: UserRows, name: str) -> list[Pending]:

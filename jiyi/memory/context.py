@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
-from functools import partial
 
 from jiyi.forks import cached_property
 from jiyi.memory import summary, window
@@ -111,11 +110,16 @@ def read_material(
     copies: Windows | None = None,
 ) -> Material:
     """The facts, with a session's last `count` rounds but for that of the question."""
-    session = rows.sessions.find(session_name) if session_name else None
-    read = partial(copies.rounds, rows) if copies else rows.messages.rounds
-    messages = standing(read(session, session.rounds - count, session.rounds)) if session else []
+    messages = standing(_last_rounds(rows, session_name, count + 1, copies)) if session_name else []
     rounds = in_rounds(message for message in messages if not asking or message.round != asking.round)
     return Material(facts, window.last(rounds, count), epoch=rows.epoch)
+
+
+def _last_rounds(rows: UserRows, session_name: str, count: int, copies: Windows | None) -> list[Message]:
+    if copies is None:
+        return rows.messages.last_rounds(session_name, count)
+    session = rows.sessions.find(session_name)
+    return copies.rounds(rows, session, session.rounds - count + 1, session.rounds) if session else []
 
 
 def build_context(

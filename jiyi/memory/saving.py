@@ -9,13 +9,15 @@ from jiyi.memory import archive, client_history, review, traces
 from jiyi.memory.client_history import Place
 from jiyi.memory.context import Context, Material
 from jiyi.memory.facts import expiry
-from jiyi.memory.forgetting import conversation, tombstones
+from jiyi.memory.facts.statements import read_statements
+from jiyi.memory.forgetting import tombstones
 from jiyi.memory.forgetting.erasure import reworded
 from jiyi.memory.question import Question
 from jiyi.memory.summary import Writer
 from jiyi.records import Message
 from jiyi.store import Session, UserRows
 from jiyi.store.pending import Pending
+from jiyi.text.once import reading_once
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,25 +47,46 @@ class Answered:
         return sum(len(message.text) for message in (*earlier, self.question.message, *self.replies))
 
 
-def save_question(question: Question, place: Place | None) -> tuple[Question, int, bool]:
-    """Store the message with the facts that it states, after whatever is new in a client's history.
+@dataclass(frozen=True, slots=True)
+class Opened:
+    """A saved question, and what its transaction saw, so that later steps need not look."""
 
-    Return the saved question, its exchange's id, and whether the round before it proposed an erasure.
-    """
+    question: Question
+    exchange: int
+    """The id of the row by which a client's history finds it again, or 0."""
+    waiting: Sequence[Pending]
+    """The session's calls that wait for a yes, or have had it."""
+    has_open_plan: bool
 
-    def write(rows: UserRows) -> tuple[Question, int, bool]:
+
+def save_question(question: Question, place: Place | None) -> Opened:
+    """Store the message with the facts that it states, after whatever is new in a client's history."""
+    learn = question.states_facts and question.handle.settings.uses_rules(question.mode)
+    with reading_once(question.readings):  # Before the transaction, which holds up other writers.
+        slots = [stated.key for stated in read_statements(question.message.text)] if learn else []
+
+    def ahead(rows: UserRows) -> None:
+        rows.sessions.find(question.session)
+        rows.messages.last_rounds(question.session, 1)
+        rows.pending_calls.in_session(question.session)
+        rows.plans.has_open()
+        rows.messages.reserve(1)
+        rows.exchanges.reserve(1 if place and place.may_branch else 0)
+        rows.facts.expect(slots)
+
+    def write(rows: UserRows) -> Opened:
         if place:
             client_history.store_unheard(rows, place, question)
-        learn = question.states_facts and question.handle.settings.uses_rules(question.mode)
+        waiting, has_open_plan = rows.pending_calls.in_session(question.session), rows.plans.has_open()
         confirms = bool(question.approves) and question.consent is not None
         message = archive.open_round(rows, question.session, question.message, question.masker, learn, confirms)
         saved = replace(question, message=message)
-        exchange = client_history.record(rows, place, saved) if place else 0
-        return saved, exchange, conversation.follows_proposal(rows, saved)
+        return Opened(saved, client_history.record(rows, place, saved) if place else 0, waiting, has_open_plan)
 
-    saved = question.handle.store.write_retrying(write, durable=False)
-    question.handle.services.changed(question.handle.owner)
-    return saved
+    with reading_once(question.readings):
+        opened = question.handle.store.write_retrying(write, durable=False, ahead=ahead)
+    question.handle.services.changed(question.handle.owner, is_question=True)
+    return opened
 
 
 def save_history(question: Question, place: Place | None) -> None:
@@ -78,8 +101,16 @@ def save_answer(answered: Answered) -> None:
     question = answered.question
     handle = question.handle
     reviewer = review.Reviewer.of(handle, answered.writer, with_facts=question.mode != "agent")
+
+    def ahead(rows: UserRows) -> None:
+        rows.sessions.find(question.session)
+        rows.messages.round_of(question.message)
+        if not (answered.place and answered.place.asked):  # Else some of them are stored already.
+            rows.messages.reserve(len(answered.replies))
+        review.read_ahead(rows)
+
     write = partial(_write_answer, answered=answered, reviewer=reviewer)
-    is_due = handle.store.write_retrying(write, create=False, durable=False)
+    is_due = handle.store.write_retrying(write, create=False, durable=False, ahead=ahead)
     handle.services.changed(handle.owner)
     review.after_saving(handle, question.session, reviewer, is_due=is_due)
 
@@ -101,7 +132,8 @@ def save_late(answered: Answered) -> Question:
         question = replace(question, message=message)
         answered = replace(answered, replies=replies, trace={**redact.within(answered.trace), "steps": []})
     if not question.is_saved:
-        question, exchange, _ = save_question(question, place)
+        opened = save_question(question, place)
+        question, exchange = opened.question, opened.exchange
     save_answer(replace(answered, question=question, place=place, exchange=exchange))
     return question
 
@@ -117,8 +149,10 @@ def _write_answer(rows: UserRows, answered: Answered, reviewer: review.Reviewer 
     replies, trace = _without_forgotten(rows, session, answered, replies)
     if answered.tombstone:
         rows.tombstones.add([answered.tombstone], question.message.at)
-    if not (stored := archive.close_round(rows, session, question.message, replies, bool(place and place.asked))):
+    if not (whole := archive.stored_round(rows, question.message)):
         return False
+    is_due = bool(replies) and review.is_due(rows, session, reviewer)  # What is read ahead lasts until the next write.
+    stored = archive.close_round(rows, session, whole, replies, bool(place and place.asked))
     if replies and answered.asked:
         rows.pending_calls.mark_asked(list(answered.asked))
     now, lifetimes = question.handle.now(), question.handle.lifetimes
@@ -134,7 +168,7 @@ def _write_answer(rows: UserRows, answered: Answered, reviewer: review.Reviewer 
         if material.facts.lapsed:
             expiry.retire_lapsed(rows, lifetimes, now, material.facts.lapsed)
     rows.traces.add(session, stored.id, now, trace)
-    return bool(replies) and review.is_due(rows, session, reviewer)
+    return is_due
 
 
 def _without_forgotten(

@@ -83,11 +83,13 @@ class Services:
             self.asked_to_erase.clear()
         self.asked_to_erase[owner, session] = language
 
-    def changed(self, owner: Owner) -> None:
-        """Start what follows any write."""
-        self.recall.changed(owner)
+    def changed(self, owner: Owner, *, is_question: bool = False) -> None:
+        """Start what follows any write. A question is indexed together with its answer."""
+        if not is_question:
+            self.recall.changed(owner)
         self.files.changed()
-        self._syncing.submit("sync", self.database.sync)
+        if self.database.folder:  # A server syncs each commit itself.
+            self._syncing.submit("sync", self.database.sync)
         if self.windows and self.windows.are_owed:
             self.cleaning.submit("redis", self.windows.try_again)
         if time.monotonic() >= self._next_clean:

@@ -151,11 +151,14 @@ def _backlog(rows: UserRows, session: Session) -> Batch | None:
 
 
 def _merge_extracts(store: UserStore, name: str, choose: Callable[[UserRows, Session], Batch | None]) -> None:
+    def read(rows: UserRows) -> tuple[int, Batch | None]:
+        session = rows.sessions.find(name)
+        return rows.epoch, choose(rows, session) if session else None
+
     while True:
-        with store.read() as rows:
-            session, epoch = rows.sessions.find(name), rows.epoch
-            if not (batch := session and choose(rows, session)):
-                return
+        epoch, batch = store.read_retrying(read, ahead=lambda rows: rows.sessions.find(name))
+        if batch is None:
+            return
         text = extend(batch.session.summary, batch.messages, TOKENS)
         with store.write(create=False, durable=False) as rows:
             if rows.epoch == epoch:

@@ -28,12 +28,13 @@ from jiyi.memory.forgetting.conversation import Done, Proposal, Verdict
 from jiyi.memory.forgetting.requests import ForgetRequest
 from jiyi.memory.question import Question
 from jiyi.memory.recall import hit_of
-from jiyi.memory.saving import Answered
+from jiyi.memory.saving import Answered, Opened
 from jiyi.memory.summary import Writer
 from jiyi.memory.traces import Recorder
 from jiyi.records import Hit, Message, ToolCall
 from jiyi.store import Owner, UserRows
 from jiyi.store.pending import Pending
+from jiyi.store.redis.windows import Windows
 from jiyi.text.catalogue import Phrase, joined, translated
 from jiyi.text.prompts import prompt
 from jiyi.text.tokens import count_tokens
@@ -81,7 +82,8 @@ class Turn:
         self._seen: list[Hit] = []
         self._outdated: tuple[Material, Context] | None = None
         """What the model was shown before something was forgotten. Its earlier steps may quote that."""
-        self._exchange = 0
+        self.opened: Opened | None = None
+        """None unless this turn has saved its question."""
         self.has_shrunk = False
         self._problems: dict[str, str] = {}
         self._warnings: list[str] = []
@@ -144,11 +146,12 @@ class Turn:
             return False
         try:
             self.handle.services.unsaved.save(self.handle.owner)
-            self.question, self._exchange, follows_proposal = saving.save_question(self.question, self._place)
+            self.opened = saving.save_question(self.question, self._place)
         except StoreError as error:
             self._problems["save"] = joined(_NOT_SAVED, error)
             return False
-        return follows_proposal
+        self.question = self.opened.question
+        return conversation.follows_proposal(self.opened.waiting, self.question)
 
     @property
     def direct_answer(self) -> str | None:
@@ -159,8 +162,9 @@ class Turn:
 
     def read(self, rounds: int) -> Material:
         """The facts and the last rounds, for a caller that chooses among them before it calls `use`."""
+        read, ahead = partial(self._read, rounds=rounds), partial(self._window_ahead, rounds=rounds)
         try:
-            self.material = self.handle.store.read_retrying(partial(self._read, rounds=rounds))
+            self.material = self.handle.store.read_retrying(read, ahead=ahead)
         except StoreError:  # `recall` warns of it.
             return Material()
         return self.material
@@ -213,17 +217,36 @@ class Turn:
         self.saw(new := [hit_of(one, 1.0, known) for one in lessons.about(known, [tool]) if one.id not in shown])
         return [hit.text for hit in new]
 
+    @property
+    def _copies(self) -> Windows | None:
+        """An incognito turn leaves nothing in Redis."""
+        return self.handle.services.windows if self.question.is_saved else None
+
     def _read(self, rows: UserRows, rounds: int) -> Material:
-        handle, question = self.handle, self.question
-        copies = handle.services.windows if question.is_saved else None  # An incognito turn leaves nothing in Redis.
-        return read_material(rows, handle.known(rows), question.session, rounds, question.saved, copies)
+        question = self.question
+        return read_material(rows, self.handle.known(rows), question.session, rounds, question.saved, self._copies)
+
+    def _rounds(self) -> int:
+        if self._place and not self._place.has_window:
+            return min(len(self._place.transcript.earlier), _MOST_SHOWN)
+        return window.most_rounds(self.handle.settings)
 
     def _material(self, rows: UserRows) -> Material:
+        material = self._read(rows, rounds := self._rounds())
         if self._place and not self._place.has_window:
-            rounds = min(len(self._place.transcript.earlier), _MOST_SHOWN)
-            return client_history.beside_history(self._read(rows, rounds), self._place)
-        most = window.most_rounds(self.handle.settings)
-        return replace(self._read(rows, most), most_rounds=most)
+            return client_history.beside_history(material, self._place)
+        return replace(material, most_rounds=rounds)
+
+    def _window_ahead(self, rows: UserRows, rounds: int) -> None:
+        rows.sessions.find(self.question.session)
+        if not self._copies:
+            rows.messages.last_rounds(self.question.session, rounds + 1)
+
+    def _read_ahead(self, rows: UserRows) -> None:
+        rows.sessions.find(self.question.session)
+        if self.material is None:
+            self._window_ahead(rows, self._rounds())
+        self.handle.services.recall.read_ahead(rows)
 
     def _recalled(self, room: int) -> Context:
         question, place = self.question, self._place
@@ -236,7 +259,7 @@ class Turn:
             return material, build_context(rows, recall, material, question.text, question.session, room, now, asking)
 
         try:
-            self.material, context = self.handle.store.read_retrying(build)
+            self.material, context = self.handle.store.read_retrying(build, ahead=self._read_ahead)
         except StoreError as error:
             unaided = Phrase("This answer was given without memory.")
             self._problems["recall"] = unaided if self._problems else joined(unaided, error)
@@ -348,9 +371,8 @@ class Turn:
         material, context = self._outdated or (self.material, self.context)
         context = context and replace(context, recalled=(*context.recalled, *self._seen))
         shown = (material, context) if material and context else None
-        return Answered(
-            self.question, self._place, self._exchange, replies, trace, shown, self.waiting.shown, self._writer
-        )
+        exchange = self.opened.exchange if self.opened else 0
+        return Answered(self.question, self._place, exchange, replies, trace, shown, self.waiting.shown, self._writer)
 
     def _save(self, answered: Answered) -> None:
         question, unsaved = self.question, self.handle.services.unsaved

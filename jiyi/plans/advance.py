@@ -153,7 +153,8 @@ class _Work:
                 return partial(Progress, answer=unknown) if cue.is_named else None, None
             if plan:
                 return partial(self._cued, cue, plan), None
-        plan = open_plan(self._handle)
+        opened = self._turn.opened
+        plan = open_plan(self._handle) if opened is None or opened.has_open_plan else None
         if plan and self._asked.id in plan.messages:  # The same question again, after a crash.
             return partial(self._resume, plan), None
         return partial(self._answered, plan) if plan and is_answer_to(plan, self._turn.question) else None, plan

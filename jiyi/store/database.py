@@ -27,6 +27,10 @@ class CutOffError(StoreError):
     """The connection was lost in mid-transaction. Nothing was written, so the transaction may be run again."""
 
 
+class OvertakenError(Exception):
+    """What a brief read has seen has changed since. It must start again."""
+
+
 def retried(transaction: Callable[P, T]) -> Callable[P, T]:
     """For a function that is one whole transaction, and must outlast a restart of the database."""
 
@@ -50,19 +54,28 @@ class Database(ABC):
     """It is given the `UserRows` of each `UserStore.write` that has been committed."""
 
     def __init__(self) -> None:
+        self.user_ids: dict[str, int] = {}
+        """By their keys, the ids that a server has given for users lately."""
         self.renew()
         renewed_in_child(self, type(self).renew)
 
     @abstractmethod
-    def read(self) -> AbstractContextManager[Transaction]:
-        """A transaction that sees the store as it was at one moment."""
+    def read(self, *, brief: bool = False) -> AbstractContextManager[Transaction]:
+        """A transaction that sees the store as it was at one moment.
+
+        A `brief` one holds nothing on a server between its round trips, so it needs none to end. The result of its
+        first statement must change with all that the others read. If it does, they raise `OvertakenError`.
+        """
 
     @abstractmethod
-    def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
+    def write(self, *, durable: bool = True, brief: bool = False) -> AbstractContextManager[Transaction]:
         """A transaction that is on disk once the block ends, or leaves no mark.
 
         One that is not `durable` survives a killed process, but a power cut maybe only after `sync` or a durable one.
         Others may write at the same time: what reads a user's rows to change them goes through `UserStore.write`.
+
+        A `brief` one takes one round trip, so its results are to be read after the block. If the connection breaks,
+        it may be done twice.
         """
 
     @abstractmethod

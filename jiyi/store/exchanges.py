@@ -58,6 +58,10 @@ class Exchanges(UserTable):
     def add(self, exchange: Exchange) -> int:
         return self._insert(_INSERT, **asdict(exchange))
 
+    def reserve(self, count: int) -> None:
+        """So many are about to be added."""
+        self._connection.reserve(exchanges, count)
+
     def answered(self, number: int, answer: int) -> None:
         self._run(_UPDATE, exchange=number, answer=answer)
 

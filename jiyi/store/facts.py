@@ -1,6 +1,6 @@
 """A user's facts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
@@ -12,7 +12,7 @@ from jiyi.store.columns import digest_number, row_number
 from jiyi.store.messages import message_number
 from jiyi.store.schema import facts
 from jiyi.store.search_data import SearchData
-from jiyi.store.transaction import Row, Transaction, UserTable, listed, owned
+from jiyi.store.transaction import Result, Row, Transaction, UserTable, listed, owned
 from jiyi.text import clean
 
 _c = facts.c
@@ -34,11 +34,18 @@ class Facts(UserTable):
         """Each row that is written gets the user's `version`, so that a cache can read just what has changed."""
         super().__init__(connection, user_id)
         self._version = version
+        self._expected: dict[str, Result] = {}
+
+    def expect(self, keys: Sequence[str]) -> None:
+        """Ask at once for the `versions` of slots that are about to be filled, and for the ids of their new facts."""
+        self._expected = {key: self._run(_VERSIONS, slot=slot_of(key), key=key) for key in keys}
+        self._connection.reserve(facts, len(keys))
 
     def add(self, statement: Statement, at: datetime, source: str | None, until: datetime | None = None) -> Fact:
         values = {name: getattr(statement, name) for name in ("kind", "key", "text", "value", "starts", "ends")}
         values |= {"since": at, "until": until, "said_at": at}
         hidden = {"version": self._version, "slot": slot_of(statement.key)}
+        self._expected.pop(statement.key, None)
         number = self._insert(_INSERT, source=source and message_number(source), **hidden, **values)
         return Fact(f"f{number}", source=source, **values)
 
@@ -52,7 +59,8 @@ class Facts(UserTable):
 
     def versions(self, key: str) -> list[Fact]:
         """Every fact that has filled one slot."""
-        return _in_order(self._run(_VERSIONS, slot=slot_of(key), key=key))
+        found = self._expected.pop(key, None) or self._run(_VERSIONS, slot=slot_of(key), key=key)
+        return _in_order(found)
 
     def taken_from(self, message_id: str) -> list[Fact]:
         return [_fact(row) for row in self._run(_TAKEN_FROM, message=message_number(message_id))]
@@ -67,10 +75,11 @@ class Facts(UserTable):
     def update(self, fact: Fact, **columns: Any) -> None:
         if columns.get("replaced_by"):
             columns["replaced_by"] = row_number(columns["replaced_by"], "f")
+        self._expected.pop(fact.key, None)
         self._run(_UPDATE, fact=row_number(fact.id, "f"), version=self._version, **columns)
 
     def delete(self, ids: Iterable[str]) -> None:
-        ids = list(ids)
+        ids, self._expected = list(ids), {}
         SearchData(self._connection, self._user_id).delete(ids)
         self._run_for(_DELETE, (row_number(fact_id, "f") for fact_id in ids))
 

@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, delete, func, insert, select, update
 from jiyi.store.database import Database
 from jiyi.store.schema import files, snapshots, users
 from jiyi.store.transaction import Transaction
-from jiyi.store.users import Owner, UserRows, rows_to_change
+from jiyi.store.users import Owner, UserRows, rows_to_change, rows_to_read
 
 STAMP_BITS = 40
 
@@ -45,7 +45,7 @@ class FileState:
         self._connection, self._zone = connection, default_zone
 
     def rows(self, owner: Owner) -> UserRows:
-        return UserRows(self._connection, owner, self._zone)
+        return rows_to_read(self._connection, owner, self._zone)
 
     def rows_to_change(self, owner: Owner) -> UserRows:
         return rows_to_change(self._connection, owner, self._zone, create=True)

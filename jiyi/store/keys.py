@@ -11,7 +11,7 @@ from typing import Literal
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.store.columns import row_number
-from jiyi.store.database import Database, retried
+from jiyi.store.database import Database
 from jiyi.store.schema import keys
 from jiyi.store.transaction import Row
 
@@ -55,9 +55,8 @@ class Keys:
             number = connection.execute(_INSERT, values | {"spaces": json.dumps(spaces)}).inserted_id
             return Key(f"k{number}", user, label, now, spaces), secret
 
-    @retried
     def find(self, secret: str) -> Key | None:
-        with self._database.read() as connection:
+        with self._database.read(brief=True) as connection:
             row = connection.execute(_BY_SECRET, {"digest": _digest(secret)}).first()
             return _key(row) if row else None
 

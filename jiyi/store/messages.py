@@ -1,17 +1,31 @@
 """A user's archive: their sessions, their messages, and the trace of each turn."""
 
 import json
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Text, bindparam, delete, func, insert, select, type_coerce, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    ScalarSelect,
+    Text,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    type_coerce,
+    update,
+)
 
 from jiyi.records import DISCARDED, Document, Message, ToolCall, Trace
 from jiyi.store.columns import digest, digest_number, row_number
-from jiyi.store.schema import analyses, fingerprints, messages, sessions, traces
+from jiyi.store.schema import analyses, facts, fingerprints, messages, sessions, traces
 from jiyi.store.search_data import SEARCHABLE, SearchData
 from jiyi.store.transaction import Row, Transaction, UserTable, listed, owned
 
@@ -40,11 +54,21 @@ _ITS_FINGERPRINTS = (owned(fingerprints), fingerprints.c.session_id == bindparam
 _ANY_FINGERPRINT = select(fingerprints.c.digest).where(*_ITS_FINGERPRINTS).limit(1)
 
 
+def of_session(column: ColumnElement[int]) -> ScalarSelect[int]:
+    """A column of the session whose `key` is given. A statement with this need not wait for the session's row."""
+    return select(column).where(owned(sessions), sessions.c.key == bindparam("key")).correlate(None).scalar_subquery()
+
+
 class Sessions(UserTable):
     def find(self, name: str) -> Session | None:
         """The session, forgotten or not, or None if the store has never held it."""
         row = self._run(_FIND_SESSION, key=digest(name)).first()
         return Session(*row) if row else None
+
+    def named(self, names: Iterable[str]) -> list[Session]:
+        """Those that `find` would, in one round trip."""
+        results = [self._run(_FIND_SESSION, key=digest(name)) for name in names]
+        return [Session(*row) for result in results for row in result]
 
     def open(self, name: str) -> Session:
         """The session, which is made or revived if need be."""
@@ -94,6 +118,7 @@ _SELECT = (
     .where(owned(messages))
 )
 _BY_ID = _SELECT.where(listed(_c.id))
+_SOURCES = _SELECT.add_columns(facts.c.id).where(owned(facts), facts.c.source == _c.id, listed(facts.c.id))
 _AFTER = _SELECT.where(_c.id > bindparam("after")).order_by(_c.id).limit(bindparam("limit"))
 _ANALYSED = (
     _AFTER.add_columns(analyses.c.data)
@@ -116,6 +141,9 @@ _UNANALYSED = _ANALYSED.where(analyses.c.message_id.is_(None))
 _ROUNDS = _SELECT.where(
     _c.session_id == bindparam("session"), _c.round.between(bindparam("first"), bindparam("last"))
 ).order_by(_c.round, _c.id)
+_IN_NAMED = _SELECT.where(_c.session_id == of_session(sessions.c.id)).order_by(_c.round, _c.id)
+_LAST_ROUNDS = _IN_NAMED.where(_c.round > of_session(sessions.c.rounds) - bindparam("count"))
+_NAMED_ROUNDS = _IN_NAMED.where(_c.round.between(bindparam("first"), bindparam("last")))
 _LAST_SESSION = (
     select(sessions.c.name)
     .join_from(messages, sessions, sessions.c.id == _c.session_id)
@@ -147,8 +175,38 @@ _UPDATE = update(messages).where(owned(messages), _c.id == bindparam("message"))
 _DELETE = delete(messages).where(owned(messages), listed(_c.id))
 _HEARD = select(fingerprints.c.digest).where(*_ITS_FINGERPRINTS, fingerprints.c.digest == bindparam("digest"))
 _UNHEAR = delete(fingerprints).where(*_ITS_FINGERPRINTS, fingerprints.c.digest == bindparam("digest"))
-_HEAR = insert(fingerprints)
+_HEAR = insert(fingerprints).from_select(
+    ["user_id", "session_id", "digest"],
+    select(*(bindparam(name, type_=BigInteger) for name in ("owner", "session", "digest"))).where(~_HEARD.exists()),
+)
 _PAGE = 1000
+_ROW_BYTES = 500  # beside its text
+
+
+class Copies:
+    """Rows of one user's messages, which hold for one epoch. Threads may share them."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._most_bytes, self.nbytes = most_bytes, 0
+        self._rows: dict[int, Row] = {}
+
+    def get(self, number: int) -> Row | None:
+        return _unshared(row) if (row := self._rows.get(number)) else None
+
+    def keep(self, rows: Iterable[Row]) -> None:
+        """Once it is full, it starts afresh."""
+        for row in rows:
+            size = _ROW_BYTES + sys.getsizeof(row[2]) + (sys.getsizeof(str(row[6:])) if row[6] or row[10] else 0)
+            if row[0] not in self._rows and size < self._most_bytes:
+                if self.nbytes + size > self._most_bytes:
+                    self._rows, self.nbytes = {}, 0
+                self._rows[row[0]] = _unshared(row)
+                self.nbytes += size
+
+
+def _unshared(row: Row) -> Row:
+    """A caller may change the arguments of tool calls, or the metadata."""
+    return deepcopy(row) if row[6] or row[10] else row
 
 
 class Messages(UserTable):
@@ -156,6 +214,11 @@ class Messages(UserTable):
         super().__init__(connection, user_id)
         self.added: list[tuple[Session, Message]] = []
         """What this transaction has stored, each with its session as it was before."""
+        self._copies: Copies | None = None
+
+    def use_copies(self, copies: Copies) -> None:
+        """Only for a read. `get` then asks a server for no message that it, or the search index, has read before."""
+        self._copies = copies if self._connection.is_remote else None
 
     def add(self, session: Session, round_number: int, message: Message) -> Message:
         """Store a message, and return it with its id."""
@@ -175,9 +238,12 @@ class Messages(UserTable):
         self.added.append((session, stored))
         return stored
 
+    def reserve(self, count: int) -> None:
+        """So many are about to be added."""
+        self._connection.reserve(messages, count)
+
     def add_fingerprint(self, session: Session, text: str) -> None:
-        if not self.has_fingerprint(session, text):
-            self._insert(_HEAR, session_id=session.id, digest=digest_number(text))
+        self._run(_HEAR, session=session.id, digest=digest_number(text))
 
     def delete_fingerprint(self, session: Session, text: str) -> None:
         self._run(_UNHEAR, session=session.id, digest=digest_number(text))
@@ -188,8 +254,17 @@ class Messages(UserTable):
 
     def get(self, ids: Iterable[str]) -> dict[str, Message]:
         """Those of the messages that exist and are this user's."""
-        rows = self._run_for(_BY_ID, map(message_number, ids))
-        return {message.id: message for message in map(_message, rows)}
+        numbers, copies = dict.fromkeys(filter(None, map(message_number, ids))), self._copies
+        copied = {number: row for number in numbers if (row := copies.get(number))} if copies else {}
+        rows = self._run_for(_BY_ID, (number for number in numbers if number not in copied))
+        if copies:
+            copies.keep(rows)
+        return {message.id: message for message in map(_message, (*copied.values(), *rows))}
+
+    def sources_of(self, ids: Iterable[str]) -> dict[str, Message]:
+        """By its id, the message that each of these facts was taken from."""
+        rows = self._run_for(_SOURCES, filter(None, (row_number(id, "f") for id in ids)))
+        return {f"f{row[-1]}": _message(row[:-1]) for row in rows}
 
     def in_order(self, ids: Collection[str]) -> list[Message]:
         """The same as a list, in the order of the ids."""
@@ -199,6 +274,24 @@ class Messages(UserTable):
     def rounds(self, session: Session, first: int, last: int) -> list[Message]:
         """The messages of the rounds from `first` to `last`, both included. Rounds count from 1."""
         return [_message(row) for row in self._run(_ROUNDS, session=session.id, first=first, last=last).all()]
+
+    def last_rounds(self, session_name: str, count: int) -> list[Message]:
+        return [_message(row) for row in self._run(_LAST_ROUNDS, key=digest(session_name), count=count)]
+
+    def round_of(self, message: Message) -> list[Message]:
+        """The round that a stored message was put in, as it is now."""
+        return self.rounds_in(message.session, message.round, message.round)
+
+    def rounds_in(self, session_name: str, first: int, last: int) -> list[Message]:
+        """As `rounds`, for a caller that has not read the session's row."""
+        return [_message(row) for row in self._run(_NAMED_ROUNDS, key=digest(session_name), first=first, last=last)]
+
+    def leading_to(self, stored: Iterable[Message]) -> list[list[Message]]:
+        """For each message, its round and the one before."""
+        results = [
+            self._run(_NAMED_ROUNDS, key=digest(one.session), first=one.round - 1, last=one.round) for one in stored
+        ]
+        return [[_message(row) for row in result] for result in results]
 
     def after(self, message_id: str = "") -> Iterator[Message]:
         """Every message stored after that one, oldest first. They are read a page at a time."""
@@ -241,6 +334,8 @@ class Messages(UserTable):
     def analysed(self, stamp: int, after: str, limit: int) -> list[tuple[Message, bytes | None]]:
         """The next searchable messages after that one, each with its stored analysis."""
         rows = self._run(_ANALYSED, stamp=stamp, after=message_number(after), limit=limit)
+        if self._copies:
+            self._copies.keep(row[:-1] for row in rows)
         return [(_message(row[:-1]), row[-1]) for row in rows]
 
     def last_session(self, before: datetime, other_than: Session | None) -> str | None:
@@ -318,16 +413,20 @@ _DELETE_TRACES = delete(traces).where(owned(traces), listed(_t.message_id))
 
 class Traces(UserTable):
     def add(self, session: Session, message_id: str, at: datetime, details: dict[str, Any]) -> None:
-        self._insert(_ADD_TRACE, session_id=session.id, message_id=message_number(message_id), at=at, details=details)
+        self._add(_ADD_TRACE, session_id=session.id, message_id=message_number(message_id), at=at, details=details)
 
     def latest(self, limit: int, session: Session | None = None) -> list[Trace]:
         """The newest first."""
         rows = self._run(_LATEST_IN_SESSION if session else _LATEST, limit=limit, session=session and session.id)
         return [Trace(name, at, f"m{message}", details) for name, at, message, details in rows]
 
+    def last(self, message_id: str) -> Row | None:
+        """The number and the details of the last trace of a message's turn."""
+        return self._run(_DETAILS_OF, message=message_number(message_id)).first()
+
     def extend(self, message_id: str, change: Callable[[dict[str, Any]], dict[str, Any]]) -> bool:
         """Change the last trace of a message's turn. Return whether it has one."""
-        if found := self._run(_DETAILS_OF, message=message_number(message_id)).first():
+        if found := self.last(message_id):
             self._run(_UPDATE_TRACE, trace=found[0], details=change(found[1]))
         return found is not None
 

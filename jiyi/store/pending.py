@@ -6,7 +6,9 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from jiyi.store.schema import pending_calls
+from jiyi.store.columns import digest
+from jiyi.store.messages import of_session
+from jiyi.store.schema import pending_calls, sessions
 from jiyi.store.transaction import UserTable, listed, owned
 from jiyi.text import Language
 
@@ -32,7 +34,7 @@ class Pending:
 
 _c = pending_calls.c
 _ALL = select(*(_c[field.name] for field in fields(Pending))).where(owned(pending_calls)).order_by(_c.id)
-_IN_SESSION = _ALL.where(_c.session_id == bindparam("session"))
+_IN_SESSION = _ALL.where(_c.session_id == of_session(sessions.c.id))
 _INSERT = insert(pending_calls)
 _UPDATE = update(pending_calls).where(owned(pending_calls), _c.id == bindparam("call"))
 _CLAIM = _UPDATE.where(_c.started == bindparam("was_started"))
@@ -50,8 +52,8 @@ class PendingCalls(UserTable):
     def all(self) -> list[Pending]:
         return [Pending(*row) for row in self._run(_ALL)]
 
-    def in_session(self, session_id: int) -> list[Pending]:
-        return [Pending(*row) for row in self._run(_IN_SESSION, session=session_id)]
+    def in_session(self, name: str) -> list[Pending]:
+        return [Pending(*row) for row in self._run(_IN_SESSION, key=digest(name))]
 
     def claim(self, call: Pending) -> bool:
         """Mark it as started. Of all who try, one is told that it may run the call."""

@@ -31,6 +31,7 @@ _ALL = (
 _IN_ORDER = _ALL.order_by(_c.id)
 _LATEST = _ALL.order_by(_c.updated_at.desc(), _c.id.desc()).limit(bindparam("limit"))
 _OPEN = _LATEST.where(_c.is_open == bindparam("open"), _c.updated_at > bindparam("since"))
+_ANY_OPEN = select(_c.id).where(owned(plans), _c.is_open == bindparam("open")).limit(1)
 _ONE = _ALL.where(_c.id == bindparam("plan"))
 _INSERT = insert(plans)
 _UPDATE = update(plans).where(owned(plans), _c.id == bindparam("plan"))
@@ -51,6 +52,9 @@ class Plans(UserTable):
     def last_open(self, since: datetime) -> PlanRow | None:
         row = self._run(_OPEN, limit=1, open=True, since=since).first()
         return PlanRow(*row) if row else None
+
+    def has_open(self) -> bool:
+        return bool(self._run(_ANY_OPEN, open=True).rows)
 
     def get(self, number: int) -> PlanRow | None:
         row = self._run(_ONE, plan=number).first()

@@ -39,6 +39,8 @@ _IS_QUESTION = owned(messages) & (_m.role == "user")
 _IS_LATER = _m.id > bindparam("after")
 _QUESTIONS = select(_m.id, _m.at).where(_IS_QUESTION).limit(bindparam("limit"))
 _UNREAD = _QUESTIONS.where(_IS_LATER, ~_m.held_back).order_by(_m.id)
+_PAID_TO = select(reviews.c.paid_to).where(owned(reviews)).scalar_subquery()
+_UNPAID = _QUESTIONS.where(_m.id > _PAID_TO, ~_m.held_back).order_by(_m.id)
 _LATEST = _QUESTIONS.order_by(_m.id.desc())
 _HELD_BACK = _QUESTIONS.where(_m.held_back).order_by(_m.at, _m.id)
 _COUNTS = select(_m.held_back, func.count()).where(_IS_QUESTION, _m.held_back | _IS_LATER).group_by(_m.held_back)
@@ -55,11 +57,15 @@ class Reviews(UserTable):
 
     def put(self, review: Review) -> None:
         self._run(_DELETE_REVIEW)
-        self._insert(_ADD_REVIEW, **asdict(review))
+        self._add(_ADD_REVIEW, **asdict(review))
 
     def unread(self, after: int, limit: int) -> list[Unread]:
         """The user's next messages after that one, in the order stored."""
         return [Unread(*row) for row in self._run(_UNREAD, after=after, limit=limit)]
+
+    def unpaid(self, limit: int) -> list[Unread]:
+        """The same after the review's `paid_to`."""
+        return [Unread(*row) for row in self._run(_UNPAID, limit=limit)]
 
     def last_question(self, but: int = 0) -> int:
         """The number of the user's last message `but` so many, or 0."""

@@ -73,12 +73,12 @@ class SearchData(UserTable):
         self._drop_vectors(made)
         for key, data in made.items():
             message, fact = row_number(key, "m") or None, row_number(key, "f") or None
-            self._insert(_ADD_VECTOR, message_id=message, fact_id=fact, stamp=stamp, data=data)
+            self._add(_ADD_VECTOR, message_id=message, fact_id=fact, stamp=stamp, data=data)
 
     def set_analyses(self, stamp: int, made: Mapping[str, bytes]) -> None:
         self._run_for(_DROP_ANALYSES, _numbers(made, "m"))
         for key, data in made.items():
-            self._insert(_ADD_ANALYSIS, message_id=row_number(key, "m"), stamp=stamp, data=data)
+            self._add(_ADD_ANALYSIS, message_id=row_number(key, "m"), stamp=stamp, data=data)
 
     def delete(self, ids: Collection[str]) -> None:
         self._run_for(_DROP_ANALYSES, _numbers(ids, "m"))

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from jiyi.store.columns import digest
-from jiyi.store.database import Database, retried
+from jiyi.store.database import Database
 from jiyi.store.schema import session_queue
-from jiyi.store.transaction import Transaction
-from jiyi.store.users import Owner, rows_to_change
+from jiyi.store.transaction import Result, Transaction
+from jiyi.store.users import Owner
 
 _c = session_queue.c
 _FURTHEST = timedelta(minutes=1)
@@ -38,29 +38,28 @@ class QueueTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    @retried
     def join(self, owner: Owner, session: str, now: datetime, expires: datetime) -> tuple[Entry, bool]:
-        """Join the session's queue. Return the entry, and whether it is first."""
-        queue = digest(owner.key + session)
-        # Writes to one user take turns, so a lower number is never committed after a higher one.
-        with self._database.write(durable=False) as connection:
-            rows_to_change(connection, owner, self._database.zone, create=True)
-            number = connection.execute(_INSERT, {"line": queue, "expires": expires}).inserted_id or 0
-            entry = Entry(queue, number)
-            return entry, _is_first(connection, entry, now)
+        """Join the session's queue. Return the entry, and whether it is first.
 
-    @retried
+        If the reply is lost it joins twice, and waits for the first entry to expire, as for a killed process's.
+        """
+        queue = digest(owner.key + session)
+        with self._database.write(durable=False, brief=True) as connection:
+            connection.lock(queue)  # So a lower number is never committed after a higher one.
+            ahead = _ahead(connection, Entry(queue, _LAST), now)
+            joined = connection.execute(_INSERT, {"line": queue, "expires": expires})
+        return Entry(queue, joined.inserted_id or 0), not ahead.rows
+
     def is_first(self, entry: Entry, now: datetime) -> bool:
-        with self._database.read() as connection:
-            return _is_first(connection, entry, now)
+        with self._database.read(brief=True) as connection:
+            return not _ahead(connection, entry, now).rows
 
     def is_busy(self, owner: Owner, session: str, now: datetime) -> bool:
         """Whether a turn that joined now would have to wait."""
         return not self.is_first(Entry(digest(owner.key + session), _LAST), now)
 
-    @retried
     def leave(self, entry: Entry) -> None:
-        with self._database.write(durable=False) as connection:
+        with self._database.write(durable=False, brief=True) as connection:
             connection.execute(_DELETE, {"entry": entry.number})
 
     def renew(self, held: Iterable[Entry], expires: datetime) -> None:
@@ -68,11 +67,11 @@ class QueueTable:
             for entry in held:
                 connection.execute(_RENEW, {"entry": entry.number, "expires": expires})
 
-    @retried
     def raise_alarm(self, expires: datetime) -> Entry:
         """Tell the servers that use Redis to use this table too, until the entry leaves."""
-        with self._database.write(durable=False) as connection:
-            return Entry(_ALARMS, connection.execute(_INSERT, {"line": _ALARMS, "expires": expires}).inserted_id or 0)
+        with self._database.write(durable=False, brief=True) as connection:
+            raised = connection.execute(_INSERT, {"line": _ALARMS, "expires": expires})
+        return Entry(_ALARMS, raised.inserted_id or 0)
 
     def has_alarm(self, now: datetime) -> bool:
         return not self.is_first(Entry(_ALARMS, _LAST), now)
@@ -83,6 +82,6 @@ class QueueTable:
             connection.execute(_SWEEP, {"before": before})
 
 
-def _is_first(connection: Transaction, entry: Entry, now: datetime) -> bool:
+def _ahead(connection: Transaction, entry: Entry, now: datetime) -> Result:
     values = {"line": entry.queue, "entry": entry.number, "now": now, "furthest": now + _FURTHEST}
-    return not connection.execute(_AHEAD, values).first()
+    return connection.execute(_AHEAD, values)

@@ -20,7 +20,7 @@ class Tombstones(UserTable):
     def add(self, texts: Iterable[str], at: datetime) -> None:
         for number in set(map(digest_number, texts)):
             self._run(_DELETE, wanted=number)
-            self._insert(_INSERT, digest=number, at=at)
+            self._add(_INSERT, digest=number, at=at)
 
     def remove(self, text: str) -> None:
         self._run(_DELETE, wanted=digest_number(text))

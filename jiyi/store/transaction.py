@@ -4,6 +4,7 @@ A turn runs some twenty small statements, and `Connection.execute` spends three 
 does: 3 ms a turn, half of all that memory may add. So each statement is compiled once, with its columns' conversions.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
@@ -12,6 +13,7 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import ColumnElement, Delete, Dialect, Insert, Select, String, Table, Update, bindparam
 from sqlalchemy.engine.interfaces import DBAPICursor
+from sqlalchemy.sql import visitors
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.types import TypeEngine
 
@@ -41,55 +43,87 @@ class Result:
         return self.rows[0][0] if self.rows else None
 
 
-class Transaction:
+class Transaction(ABC):
+    is_remote = False
+    """Whether statements cross a network. If so, it pays to ask for several things before reading any result."""
+
+    @abstractmethod
+    def execute(self, statement: Statement, values: Mapping[str, Any] | None = None) -> Result:
+        """As in SQLAlchemy, the values that an insert or update is given name the columns that it sets.
+
+        A server is sent the statement only when its result is read, or with a later one. Its error comes then.
+        """
+
+    @abstractmethod
+    def command(self, sql: str) -> Row | None:
+        """Run SQL that takes no values, and return its first row."""
+
+    def lock(self, name: str) -> None:  # noqa: B027
+        """Keep out, until this write ends, any other that locks the same name. In SQLite a write is always alone."""
+
+    def rehearse(self, reads: Callable[[], object]) -> None:  # noqa: B027
+        """Have the next round trip fetch what `reads` asks for, which finds nothing for now. SQLite never calls it.
+
+        It is only a hint. The same statement with the same values then costs no trip, until its tables are written.
+        """
+
+    def reserve(self, table: Table, count: int) -> None:  # noqa: B027
+        """Have the next round trip fetch ids for so many new rows, so that inserting them costs none."""
+
+
+class Direct(Transaction):
+    """It runs each statement at once."""
+
     def __init__(self, cursor: DBAPICursor, dialect: Dialect) -> None:
         self._cursor, self._dialect = cursor, dialect
 
     def execute(self, statement: Statement, values: Mapping[str, Any] | None = None) -> Result:
-        """As in SQLAlchemy, the values that an insert or update is given name the columns that it sets."""
         values, cursor = values or {}, self._cursor
-        variants = _compiled.get(statement) or _compiled.setdefault(statement, {})
-        shape = (self._dialect.name, *values)
-        compiled = variants.get(shape) or variants.setdefault(shape, _Compiled(statement, list(values), self._dialect))
+        compiled = compiled_for(statement, values, self._dialect)
         cursor.execute(compiled.sql, compiled.parameters(values))
-        rows: list[Any] = list(cursor.fetchall()) if cursor.description else []
-        if compiled.outputs:
-            rows = [list(row) for row in rows]
-            for position, convert in compiled.outputs:
-                for row in rows:
-                    row[position] = convert(row[position])
-        inserted = None
-        if isinstance(statement, Insert):
-            inserted = rows[0][0] if rows else getattr(cursor, "lastrowid", None)
-        return Result(rows, cursor.rowcount, inserted)
-
-    def lock(self, name: str) -> None:
-        """Keep out, until this write ends, any other that locks the same name. In SQLite a write is always alone."""
+        rows = compiled.converted(cursor.fetchall())
+        return Result(rows, cursor.rowcount, cursor.lastrowid if compiled.is_insert else None)
 
     def command(self, sql: str) -> Row | None:
-        """Run SQL that takes no values, and return its first row."""
         self._cursor.execute(sql)
-        return self._cursor.fetchone() if self._cursor.description else None
+        return self._cursor.fetchone()
 
 
-class _Compiled:
+class Compiled:
     def __init__(self, statement: Statement, names: list[str], dialect: Dialect) -> None:
         compiled = statement.compile(dialect=dialect, column_keys=names)
         assert isinstance(compiled, SQLCompiler)
-        self.sql = compiled.string
+        self.sql, self.is_insert = compiled.string, isinstance(statement, Insert)
+        parts = (getattr(part, "table", part) for part in visitors.iterate(statement))
+        self.tables = frozenset(part for part in parts if isinstance(part, Table))
         binds = {name: bind for bind, name in compiled.bind_names.items()}
         self._constants = {name: bind.effective_value for name, bind in binds.items() if not bind.required}
         inputs = ((name, _input(bind.type, dialect)) for name, bind in binds.items())
         self._inputs: list[tuple[str, _Convert]] = [(name, convert) for name, convert in inputs if convert]
         columns = statement.selected_columns if isinstance(statement, Select) else ()
         outputs = enumerate(column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns)
-        self.outputs: list[tuple[int, _Convert]] = [(position, convert) for position, convert in outputs if convert]
+        self._outputs: list[tuple[int, _Convert]] = [(position, convert) for position, convert in outputs if convert]
 
     def parameters(self, values: Mapping[str, Any]) -> dict[str, Any]:
         parameters = {**self._constants, **values}
         for name, convert in self._inputs:
             parameters[name] = convert(parameters[name])
         return parameters
+
+    def converted(self, found: Sequence[Row]) -> list[Row]:
+        if not self._outputs:
+            return list(found)
+        rows: list[Any] = [list(row) for row in found]
+        for position, convert in self._outputs:
+            for row in rows:
+                row[position] = convert(row[position])
+        return rows
+
+
+def compiled_for(statement: Statement, values: Mapping[str, Any], dialect: Dialect) -> Compiled:
+    variants = _compiled.get(statement) or _compiled.setdefault(statement, {})
+    shape = (dialect.name, *values)
+    return variants.get(shape) or variants.setdefault(shape, Compiled(statement, list(values), dialect))
 
 
 def _input(kind: TypeEngine[Any], dialect: Dialect) -> _Convert | None:
@@ -101,7 +135,7 @@ def _storable(text: object) -> object:
     return clean(text) if isinstance(text, str) else text
 
 
-_compiled: WeakKeyDictionary[Statement, dict[tuple[str, ...], _Compiled]] = WeakKeyDictionary()
+_compiled: WeakKeyDictionary[Statement, dict[tuple[str, ...], Compiled]] = WeakKeyDictionary()
 
 
 T = TypeVar("T")
@@ -136,10 +170,13 @@ class UserTable:
         return self._connection.execute(statement, {"owner": self._user_id, **values})
 
     def _run_for(self, statement: Statement, ids: Iterable[int]) -> list[Row]:
-        rows = []
-        for batch in batches(ids, len(_SLOTS)):
-            rows += self._run(statement, **dict(zip(_SLOTS, chain(batch, repeat(0)), strict=False))).rows
-        return rows
+        each = (dict(zip(_SLOTS, chain(batch, repeat(0)), strict=False)) for batch in batches(ids, len(_SLOTS)))
+        results = [self._run(statement, **slots) for slots in each]  # None is read yet, so all share a round trip.
+        return [row for result in results for row in result.rows] if isinstance(statement, Select) else []
 
     def _insert(self, statement: Statement, **values: Any) -> int:
-        return self._connection.execute(statement, {"user_id": self._user_id, **values}).inserted_id or 0
+        """Return the new row's id, which a server has to be waited for."""
+        return self._add(statement, **values).inserted_id or 0
+
+    def _add(self, statement: Statement, **values: Any) -> Result:
+        return self._connection.execute(statement, {"user_id": self._user_id, **values})

@@ -55,7 +55,7 @@ class Transfers(UserTable):
         """Keep a receipt. Return whether it is new."""
         if self.has(number):
             return False
-        self._insert(_NOTE, digest=number, import_id=self.import_id)
+        self._add(_NOTE, digest=number, import_id=self.import_id)
         return True
 
     def fact_count(self) -> int:

@@ -248,6 +248,7 @@ def test_the_app_says_what_to_keep_and_rules_then_keep_nothing_unjudged(model, c
 def test_the_model_says_what_a_remembered_fact_makes_untrue(model, learning):
     user = learning.user("u")
     old = user.remember("Data engineer at Initech")
+    learning.flush()
     model.background.append(found(fact("Retired", "Took early retirement", replaces=[old.id])))
     user.remember("Took early retirement")
     assert learning.flush() and texts(user) == ["Took early retirement"]

@@ -11,7 +11,6 @@ from jiyi.errors import InputError, StoreError
 from jiyi.formats import export, import_file
 from jiyi.memory.notes import read_recalled_block
 from jiyi.store import UserStore
-from jiyi.store.transaction import Transaction
 from tests.loopback.model import call
 from tests.talk import files_holding, say
 
@@ -138,10 +137,10 @@ def test_an_answer_from_a_space_is_stored_whole_though_the_user_forgot_something
 def test_a_space_that_cannot_be_read_costs_a_warning(agent, team, monkeypatch):
     read = UserStore.read
 
-    def failing(store):
+    def failing(store, **how):
         if store.owner.space:
             raise StoreError("It is down.")
-        return read(store)
+        return read(store, **how)
 
     monkeypatch.setattr(UserStore, "read", failing)
     reply = agent.ask("I live in Leeds.", "ada", spaces=["team"])
@@ -150,7 +149,9 @@ def test_a_space_that_cannot_be_read_costs_a_warning(agent, team, monkeypatch):
 
 def test_a_turn_that_names_no_space_runs_no_statement_for_a_space_a_zone_or_metadata(memory, monkeypatch):
     """A turn of a user with all three runs the same statements as one of a user with none."""
-    execute, statements = Transaction.execute, []
+    with memory._services.database.read() as transaction:
+        kind = type(transaction)
+    execute, statements = kind.execute, []
 
     def run(user, **options):
         memory.flush()
@@ -164,7 +165,7 @@ def test_a_turn_that_names_no_space_runs_no_statement_for_a_space_a_zone_or_meta
     memory.space("a").add_document(HANDBOOK, "handbook.md")
     memory.user("a").set_time_zone("Europe/Paris")
     monkeypatch.setattr("jiyi.memory.background.Lane.submit", lambda *_: None)
-    monkeypatch.setattr(Transaction, "execute", lambda *given: statements.append(given[1]) or execute(*given))
+    monkeypatch.setattr(kind, "execute", lambda *given: statements.append(given[1]) or execute(*given))
     assert run("a", metadata={"app": "shop"}) == run("b") != []
 
 

@@ -15,14 +15,13 @@ from jiyi.errors import StoreError
 from jiyi.memory import archive, window
 from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.client_history import attempts
-from jiyi.memory.client_history.placing import Place, new_place, place_in
+from jiyi.memory.client_history.placing import Place, new_place, place_in, read_ahead
 from jiyi.memory.client_history.transcript import Transcript, answer_digest, quotes_forgotten
 from jiyi.memory.context import Context, Material
 from jiyi.memory.question import Question
 from jiyi.memory.services import Handle
 from jiyi.records import Message
 from jiyi.store import Session, UserRows
-from jiyi.store.database import retried
 from jiyi.store.exchanges import Exchange
 from jiyi.store.messages import message_number
 from jiyi.text.own_words import split_words
@@ -63,13 +62,13 @@ def in_session(transcript: Transcript, session: str, *, has_window: bool) -> Pla
     )
 
 
-@retried
 def find_again(handle: Handle, guess: Place) -> Place:
     """The same by what the store holds now."""
     if not guess.may_branch:
         return guess
-    with handle.read() as rows:
-        return place_in(rows, guess.transcript, guess.named)
+    handle.services.files.import_edits()
+    asked = guess.transcript, guess.named
+    return handle.store.read_retrying(lambda rows: place_in(rows, *asked), ahead=lambda rows: read_ahead(rows, *asked))
 
 
 def go_on_at(place: Place, question: Question) -> Question:

@@ -72,6 +72,11 @@ def place_in(rows: UserRows, transcript: Transcript, session: str | None) -> Pla
     return _Search(rows, transcript, session).place()
 
 
+def read_ahead(rows: UserRows, transcript: Transcript, session: str | None) -> None:
+    """What `place_in` reads first, where a history goes on from its last answer."""
+    _Search(rows, transcript, session).read_ahead()
+
+
 @retried
 def is_about_a_chat(handle: Handle, transcript: Transcript, instructions: str) -> bool:
     """Whether the call has no history of its own, and quotes one of the user's chats or wants it given a title."""
@@ -101,6 +106,10 @@ class _Search:
         if follows and not follows.is_last:
             marks |= self._edited_away(follows)
         return replace(self._next(position, parent), marks=marks, quotes_forgotten=self._quotes_forgotten())
+
+    def read_ahead(self) -> None:
+        for position in range(max(self._last - 1, 0), self._last + 1):
+            self._like(position)
 
     def _at(self, session: str, **fields: Any) -> Place:
         return replace(self._fresh, session=session, is_new=False, **fields)
@@ -236,8 +245,7 @@ class _Search:
     def _round(self, question: str) -> Round:
         """Empty if the question has been forgotten."""
         asked = self._rows.messages.get([question]).get(question)
-        session = asked and self._rows.sessions.find(asked.session)
-        return tuple(self._rows.messages.rounds(session, asked.round, asked.round)) if asked and session else ()
+        return tuple(self._rows.messages.round_of(asked)) if asked else ()
 
     def _like(self, position: int) -> list[Known]:
         """The stored rounds that this one may be, the likeliest first."""
@@ -267,9 +275,8 @@ class _Search:
 
     def _window(self, known: Known) -> list[Round]:
         """The last rounds of its session, up to and with that one."""
-        exchange = known.exchange
-        session = self._rows.sessions.find(known.session) if known.session else None
-        said = self._rows.messages.rounds(session, exchange.round - window.ROUNDS, exchange.round) if session else []
+        exchange, name = known.exchange, known.session
+        said = self._rows.messages.rounds_in(name, exchange.round - window.ROUNDS, exchange.round) if name else []
         return [whole for whole in in_rounds(said) if message_number(whole[0].id) <= exchange.message_id]
 
 

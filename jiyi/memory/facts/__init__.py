@@ -20,8 +20,9 @@ from jiyi.text.requests.quantities import numbers_in
 
 def learn_from(rows: UserRows, message: Message, previous: str, *, backdated: bool) -> None:
     """Keep what the rules find in a stored message, as its speaker's. `previous` is that speaker's message before."""
-    has_moved = False
-    for stated in read_statements(message.text, previous):
+    found, has_moved = read_statements(message.text, previous), False
+    rows.facts.expect([stated.key for stated in found])
+    for stated in found:
         if stated.key == "address" and stated.retracts and not stated.value and not has_moved:
             continue  # To name the same city again ends no address.
         statement = speakers.attributed(rows, dated(stated, message.at.astimezone(rows.zone)), message.name)

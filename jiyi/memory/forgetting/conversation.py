@@ -141,9 +141,8 @@ def hold(question: Question, proposal: Proposal, waiting: Waiting) -> bool:
     return is_held
 
 
-def follows_proposal(rows: UserRows, question: Question) -> bool:
-    """Whether the round before this saved question proposed an erasure."""
-    calls = confirmations.in_session(rows, question.session)
+def follows_proposal(calls: Sequence[Pending], question: Question) -> bool:
+    """Whether the round before this saved question proposed an erasure. `calls` are its session's."""
     return any(call.name == ERASURE and call.round + 1 == question.message.round for call in calls)
 
 

@@ -76,6 +76,12 @@ class Recall:
                 self.cache.weigh(rows.id, cached)
         return known
 
+    def read_ahead(self, rows: UserRows) -> None:
+        """What `known` and `find` read to bring the cache up to date."""
+        embedder = self.embedder.loaded if self.embedder else None
+        cached = self.cache.indexes.get(rows.id) or UserIndex(0, rows.zone)
+        cached.read_ahead(rows, embedder.stamp if embedder else None)
+
     def find(
         self,
         rows: UserRows,

@@ -13,9 +13,12 @@ from jiyi.memory.recall.ranking import Index
 from jiyi.memory.recall.ranking.rows import ANALYSIS_VERSION, analyse
 from jiyi.records import Fact, Message
 from jiyi.store import UserRows
+from jiyi.store.messages import Copies
 from jiyi.store.search_data import stamp_of
 
 PAGE = 2000
+_MOST_PUT_OFF = 64
+_COPIED_BYTES = 4 * 2**20
 
 _EMPTY_BYTES = 16_000
 _SMALL_BYTES = 1000
@@ -35,6 +38,7 @@ class UserIndex:
     def __init__(self, epoch: int, zone: tzinfo) -> None:
         self.epoch, self.lock = epoch, threading.Lock()
         self.index = Index(zone)
+        self.copies = Copies(_COPIED_BYTES)
         self.known: Known | None = None
         self._facts: set[str] = set()
         """Those in the index."""
@@ -50,7 +54,7 @@ class UserIndex:
     @property
     def nbytes(self) -> int:
         small_things = len(self.unsaved) + len(self._early) + len(self.known or ())
-        return _EMPTY_BYTES + self.index.nbytes + _SMALL_BYTES * small_things
+        return _EMPTY_BYTES + self.index.nbytes + self.copies.nbytes + _SMALL_BYTES * small_things
 
     def read_facts(self, rows: UserRows, lifetimes: Lifetimes, now: datetime) -> Known:
         changed = rows.facts.changed(self._facts_version) if rows.version > self._facts_version else []
@@ -60,7 +64,8 @@ class UserIndex:
 
     def read_messages(self, rows: UserRows, unwanted: set[str]) -> None:
         """Take in the new messages, unless none is wanted yet: so the window's come in batches, not on every turn."""
-        if unwanted and unwanted.issuperset(rows.messages.searchable_ids(self._last_message, len(unwanted) + 1)):
+        new = rows.messages.searchable_ids(self._last_message, _MOST_PUT_OFF) if unwanted else []
+        if unwanted and len(new) < _MOST_PUT_OFF and unwanted.issuperset(new):
             return
         while rows.version > self._version:
             if page := rows.messages.analysed(self._stamp, self._last_message, PAGE):
@@ -78,6 +83,14 @@ class UserIndex:
             self._early |= {key: each for key, each in made.items() if key not in self.index}
             if len(page) < PAGE:
                 self._vectors_version = rows.version
+
+    def read_ahead(self, rows: UserRows, vectors_stamp: int | None) -> None:
+        """The first statements of the three methods above."""
+        rows.facts.changed(self._facts_version)
+        rows.messages.searchable_ids(self._last_message, _MOST_PUT_OFF)
+        rows.messages.analysed(self._stamp, self._last_message, PAGE)
+        if vectors_stamp is not None:
+            rows.search_data.vectors(vectors_stamp, self._last_vector, PAGE)
 
     def other_facts(self, facts: Mapping[str, Fact]) -> set[str]:
         """Put these facts in the index, and return the ids of the others that it holds."""
@@ -122,6 +135,7 @@ class Cache:
             if not cached or cached.epoch < rows.epoch or cached.zone != rows.zone:
                 cached = self.indexes[rows.id] = UserIndex(rows.epoch, rows.zone)
             self.indexes.move_to_end(rows.id)
+            rows.messages.use_copies(cached.copies)
             return cached
 
     def peek(self, rows: UserRows) -> UserIndex | None:

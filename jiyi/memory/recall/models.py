@@ -66,6 +66,10 @@ class Standby(Generic[T]):
                     self._try_loading()
         return None if self._is_resting() else self._model
 
+    @property
+    def loaded(self) -> T | None:
+        return self._model
+
     def load(self) -> T:
         """The model, or the error that keeps it from loading."""
         return self._load(self._note_progress)

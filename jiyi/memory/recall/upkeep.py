@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from typing import TypeVar
 
 from jiyi.memory import window
 from jiyi.memory.background import Lane
@@ -17,6 +18,8 @@ from jiyi.memory.recall.ranking.rows import analyse
 from jiyi.store import Database, Owner, UserRows, UserStore
 from jiyi.store.messages import message_number
 from jiyi.store.search_data import lacking_vectors
+
+T = TypeVar("T")
 
 _DELAY = 0.5  # seconds in which writes gather into one batch
 _TURN_SECONDS = 5.0  # after which other users come first
@@ -127,10 +130,11 @@ class Upkeep:
 
     def _analyse(self, store: UserStore) -> bool:
         """Store a batch. Return whether more may be due."""
+        _, new = self._look(store, lambda rows, marks: rows.messages.searchable_ids(marks.analysed, _FEWEST_ANALYSES))
+        if len(new) < _FEWEST_ANALYSES:
+            return False
         with store.read() as rows:
             marks, cached = self._marks_of(rows), self._cache.peek(rows)
-            if len(rows.messages.searchable_ids(marks.analysed, _FEWEST_ANALYSES)) < _FEWEST_ANALYSES:
-                return False
             stamp = analysis_stamp(marks.zone)
             due = rows.messages.unanalysed(stamp, marks.analysed, _ANALYSES)
         if len(due) < _FEWEST_ANALYSES:
@@ -145,9 +149,10 @@ class Upkeep:
 
     def _embed(self, store: UserStore, standby: Standby[Stamped], embedder: Stamped, prefix: str) -> bool:
         """Store a batch of facts' or of messages' vectors. Return whether more may be due."""
-        with store.read() as rows:
-            marks = self._marks_of(rows)
-            due = rows.search_data.unembedded(prefix, embedder.stamp, marks.embedded[prefix], _VECTORS)
+        stamp = embedder.stamp
+        marks, due = self._look(
+            store, lambda rows, marks: rows.search_data.unembedded(prefix, stamp, marks.embedded[prefix], _VECTORS)
+        )
         if not due:
             return False
         try:
@@ -161,6 +166,16 @@ class Upkeep:
             return True
         marks.embedded[prefix] = list(due)[-1]
         return len(due) == _VECTORS
+
+    def _look(self, store: UserStore, look: Callable[[UserRows, _Marks], T]) -> tuple[_Marks, T]:
+        """Read what follows the user's marks. That is done after every turn, so it takes one round trip."""
+        last = self._marks.get(store.owner) or _Marks(0, store.zone)
+
+        def read(rows: UserRows) -> tuple[_Marks, T]:
+            self._cache.peek(rows)  # It lets go of what another process has forgotten.
+            return (marks := self._marks_of(rows)), look(rows, marks)
+
+        return store.read_retrying(read, ahead=lambda rows: look(rows, last))
 
     def _marks_of(self, rows: UserRows) -> _Marks:
         marks = self._marks.get(rows.owner)

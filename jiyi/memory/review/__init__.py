@@ -23,6 +23,7 @@ from jiyi.store import Session, UserRows
 from jiyi.store.reviews import Review, Unread
 from jiyi.text import clean
 from jiyi.text.catalogue import Phrase
+from jiyi.text.once import reading_once
 
 PER_CALL = 12
 """The most messages of the user's that one call reads."""
@@ -56,8 +57,15 @@ def is_due(rows: UserRows, session: Session, reviewer: Reviewer | None, added: i
     """Ask it in the transaction that has `added` so many of the user's messages. With no model, a summary may be."""
     if reviewer is None:
         return summary.is_due(session)
-    unpaid = rows.reviews.unread(_progress(rows, added).paid_to, EVERY)
+    _progress(rows, added)
+    unpaid = rows.reviews.unpaid(EVERY)
     return len(unpaid) == EVERY or _has_pause(unpaid, reviewer.handle)
+
+
+def read_ahead(rows: UserRows) -> None:
+    """What `is_due` reads."""
+    rows.reviews.get()
+    rows.reviews.unpaid(EVERY)
 
 
 def after_saving(handle: Handle, name: str, reviewer: Reviewer | None, *, is_due: bool) -> None:
@@ -148,21 +156,27 @@ def _put(reviewer: Reviewer, review: Review) -> None:
 
 def _claim(reviewer: Reviewer, is_quiet: bool) -> _Work | None:
     handle = reviewer.handle
-    with handle.store.write(create=False, durable=False) as rows:
+
+    def ahead(rows: UserRows) -> None:
+        rows.reviews.get()
+        rows.reviews.unpaid(_MOST_OWED)
+
+    with handle.store.write(create=False, durable=False, ahead=ahead) as rows:
         review, now = rows.reviews.get(), handle.now()
         # A claim further ahead than any could be was made before the clock went back.
         if review is None or now < (review.claimed_until or now) <= now + 2 * _CLAIM:
             return None
-        if not (unpaid := rows.reviews.unread(review.paid_to, _MOST_OWED)):
+        if not (unpaid := rows.reviews.unpaid(_MOST_OWED)):
             return None
         # Another process may have heard from the user since this one did.
         is_quiet = is_quiet and not now - handle.services.quiet.length < unpaid[-1].at <= now
         is_owed = reviewer.with_facts and (is_quiet or _has_pause(unpaid, handle))
         if len(unpaid) < EVERY and not is_owed:
             return None
-        numbers = [one.number for one in rows.reviews.unread(review.read_to, PER_CALL)]
+        unread = unpaid if review.read_to == review.paid_to else rows.reviews.unread(review.read_to, PER_CALL)
+        numbers = [one.number for one in unread[:PER_CALL]]
         said = rows.messages.get(f"m{number}" for number in numbers).values()
-        sessions = list(filter(None, map(rows.sessions.find, dict.fromkeys(message.session for message in said))))
+        sessions = rows.sessions.named(dict.fromkeys(message.session for message in said))
         batch = next(filter(None, (summary.next_batch(rows, one) for one in sessions if summary.is_due(one))), None)
         # Waiting a round or two lets one call do both.
         left = min(one.summarised + EVERY - one.rounds for one in sessions)
@@ -175,15 +189,28 @@ def _claim(reviewer: Reviewer, is_quiet: bool) -> _Work | None:
         return _Work(rows.epoch, replace(review, claimed_until=None), numbers, batch)
 
 
+@reading_once()
 def _review(reviewer: Reviewer, epoch: int, numbers: Sequence[int], batch: Batch | None, then: Review | None) -> bool:
     """Have the model read these messages, and store what it finds. False if that had to be thrown away."""
     handle = reviewer.handle
-    with handle.store.read() as rows:
+
+    def ahead(rows: UserRows) -> None:
+        rows.messages.get(f"m{number}" for number in numbers)
+        handle.services.recall.read_ahead(rows)
+
+    def read(rows: UserRows) -> Request:
         now = handle.now()
         exchanges = requests.exchanges_of(rows, numbers, now.tzinfo) if reviewer.with_facts else []
-        request = _request(handle, rows, exchanges, batch, now)
-    found = _ask(reviewer, request, f"m{numbers[-1]}") if batch or any(map(_may_tell, exchanges)) else Findings("", [])
-    with handle.store.write(create=False, durable=False) as rows:
+        return _request(handle, rows, exchanges, batch, now)
+
+    request = handle.store.read_retrying(read, ahead=ahead)
+    is_worth_asking = batch or any(map(_may_tell, request.exchanges))
+    found = _ask(reviewer, request, f"m{numbers[-1]}") if is_worth_asking else Findings("", [])
+
+    def its_session(rows: UserRows) -> object:
+        return batch and rows.sessions.find(batch.session.name or "")
+
+    with handle.store.write(create=False, durable=False, ahead=its_session) as rows:
         if rows.epoch != epoch:
             return False
         _keep(handle, rows, request, found)
@@ -215,7 +242,7 @@ def _ask(reviewer: Reviewer, request: Request, message_id: str) -> Findings:
     handle, started = reviewer.handle, time.perf_counter()
     reply = requests.ask(reviewer.writer, handle.settings, request)
     if isinstance(reply, summary.Written):
-        with handle.store.write(create=False, durable=False) as rows:
+        with handle.store.write(create=False, durable=False, ahead=lambda rows: rows.traces.last(message_id)) as rows:
             step = traces.add_background_call(rows, message_id, reply, started, handle.now())
         handle.services.traced({"steps": [step]})
     if (found := read_reply(clean(reply), wants_summary=bool(request.to_summarise))) is None:

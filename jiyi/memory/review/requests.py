@@ -60,11 +60,9 @@ def exchange_of(said: Message, around: Sequence[Message], zone: tzinfo | None) -
 
 def exchanges_of(rows: UserRows, numbers: Sequence[int], zone: tzinfo | None) -> list[Exchange]:
     """Those of the user's messages, in the order said, each with what lies around it."""
-    found = []
-    for said in rows.messages.get(f"m{number}" for number in numbers).values():
-        session = rows.sessions.find(said.session)
-        around = rows.messages.rounds(session, said.round - 1, said.round) if session else []
-        found.append(exchange_of(said, around, zone))
+    messages = rows.messages.get(f"m{number}" for number in numbers).values()
+    pairs = zip(messages, rows.messages.leading_to(messages), strict=True)
+    found = [exchange_of(said, around, zone) for said, around in pairs]
     return sorted(found, key=lambda one: (one.said.at, int(one.said.id[1:])))
 
 

@@ -156,7 +156,8 @@ class ChatTurn:
                 # A client that gave up may send its yes again, and nothing would tell that from a yes to these.
                 with suppress(StoreError):
                     await asyncio.to_thread(confirmations.withdraw, question.handle, session, reply.pending)
-        recalled = await asyncio.to_thread(self._recalled, reply) if reply.recalled else []
+        needs_store = any(hit.kind == "fact" for hit in reply.recalled)
+        recalled = await asyncio.to_thread(self._recalled, reply) if needs_store else self._recalled(reply)
         return Answer(reply.text, session, recalled, reply.tool_calls, reply.pending, reply.plan, reply.warnings)
 
     async def _reply(self, question: Question, emit: Emit | None) -> Reply:

@@ -1,9 +1,7 @@
-"""One connection to the server: the transactions that it can begin, and setting up the schema through it.
-
-A transaction's settings go in the same round trip as its BEGIN.
-"""
+"""One connection to the server: sending it a batch of statements, and setting up the schema through it."""
 
 import secrets
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import psycopg
@@ -16,7 +14,7 @@ from jiyi.errors import StoreError
 from jiyi.store import migrations
 from jiyi.store.columns import digest_number
 from jiyi.store.database import PATIENCE
-from jiyi.store.transaction import Transaction
+from jiyi.store.postgres.batch import Batches, Command, Reply
 from jiyi.text.catalogue import Phrase
 
 T = TypeVar("T")
@@ -27,15 +25,21 @@ SILENCE = 2 * PATIENCE
 COMMITS = (
     "CREATE TABLE IF NOT EXISTS commits (connection bigint PRIMARY KEY, number bigint NOT NULL, day date NOT NULL)"
 )
-"""The number of each connection's last committed write. See `Connection.begin_write`."""
+"""The number of each connection's last committed write. See `Connection.note_write`."""
 OLD_COMMITS = (
     "DELETE FROM commits WHERE connection IN"
     " (SELECT connection FROM commits WHERE day < current_date - 2 FOR UPDATE SKIP LOCKED)"
 )
 _NOTE = (
-    "INSERT INTO commits VALUES ({}, {}, current_date)"
-    " ON CONFLICT (connection) DO UPDATE SET number = {}, day = current_date RETURNING number"
+    "INSERT INTO commits VALUES (%(connection)s::bigint, %(number)s::bigint, current_date)"
+    " ON CONFLICT (connection) DO UPDATE SET number = {}.number, day = current_date RETURNING number"
 )
+
+
+BEGIN_READ = Command("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+BEGIN_WRITE = Command("BEGIN ISOLATION LEVEL READ COMMITTED")
+"""Each statement sees what was committed before it, so after a user's lock it sees all their earlier writes."""
+COMMIT = Command("COMMIT")
 
 
 class Connection(psycopg.Connection[Any]):
@@ -58,49 +62,48 @@ class Connection(psycopg.Connection[Any]):
 
         A pooler makes up the process id that it greets a client with. Never preparing would slow a turn by a fifth.
         """
-        if self.execute("SELECT pg_backend_pid()").fetchone() != (self.info.backend_pid,):
-            self.prepare_threshold = None
+        self.prepare_threshold = None  # Once psycopg has prepared a statement, its rollback drops all, ours too.
+        is_direct = self.execute("SELECT pg_backend_pid()").fetchone() == (self.info.backend_pid,)
+        self._batches = Batches(self, may_prepare=is_direct)
 
-    def begin_read(self, schema: str) -> None:
-        self.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY; {_settings(schema)}", prepare=False)
+    def run(self, commands: Sequence[Command]) -> list[Reply]:
+        """In one round trip. If one fails, those after it are not run."""
+        try:
+            return self.wait(self._batches.exchange(commands))
+        finally:
+            if not self.closed and self.pgconn.pipeline_status:  # It was broken off, and replies may still come.
+                self.close()
 
-    def begin_write(self, schema: str) -> None:
-        """Each statement sees what was committed before it, so after a user's lock it sees all their earlier writes.
+    def note_write(self) -> Command:
+        """A write notes its number, by which `has_committed` can tell its fate if the reply to COMMIT is lost.
 
-        The write notes its number, by which `has_committed` can tell its fate if the reply to COMMIT is lost.
         `pg_xact_status` cannot: after a crash, the id of a lost transaction is given to another.
         """
         self.identity, self.writes = self.identity or secrets.randbits(63), self.writes + 1
-        self._begin_change(schema, _NOTE.format(self.identity, self.writes, self.writes))
+        return Command(_NOTE.format("excluded"), {"connection": self.identity, "number": self.writes})
 
-    def has_committed(self, schema: str, lost: "Connection") -> bool:
+    def has_committed(self, settings: Command, lost: "Connection") -> bool:
         """Whether a lost connection's last write was committed. If that is still under way, this waits for it."""
-        cursor = self._begin_change(schema, _NOTE.format(lost.identity, 0, "commits.number"))
-        return cursor.set_result(-1).fetchone() == (lost.writes,)
-
-    def _begin_change(self, schema: str, first: str) -> psycopg.Cursor[Any]:
-        # A process that is frozen, or cut off, must not keep its user's lock.
-        idle = f"SET LOCAL idle_in_transaction_session_timeout = '{4 * PATIENCE:.0f}s'"
-        return self.execute(
-            f"BEGIN ISOLATION LEVEL READ COMMITTED; {_settings(schema)}; {idle}; {first}", prepare=False
-        )
+        asking = Command(_NOTE.format("commits"), {"connection": lost.identity, "number": 0})
+        return self.run([BEGIN_WRITE, settings, asking])[-1][0] == [(lost.writes,)]
 
 
-class LockingTransaction(Transaction):
-    def lock(self, name: str) -> None:
-        self.command(lock_sql(name))
+def lock_on(name: str) -> Command:
+    return Command("SELECT pg_advisory_xact_lock(%(name)s::bigint)", {"name": digest_number(name)})
 
 
-def lock_sql(name: str) -> str:
-    return f"SELECT pg_advisory_xact_lock({digest_number(name)})"
-
-
-def _settings(schema: str) -> str:
+def settings_for(schema: str, *, writing: bool) -> Command:
     """Statements are planned once. A scan that suited a table while it was empty would be kept as the table grows."""
-    return (
-        f'SET LOCAL search_path = "{schema}"; SET LOCAL enable_seqscan = off; SET LOCAL jit = off;'
-        f" SET LOCAL lock_timeout = '{PATIENCE:.0f}s'; SET LOCAL statement_timeout = '{SILENCE - 1:.0f}s'"
-    )
+    settings = {
+        "search_path": f'"{schema}"',
+        "enable_seqscan": "off",
+        "jit": "off",
+        "lock_timeout": f"{PATIENCE:.0f}s",
+        "statement_timeout": f"{SILENCE - 1:.0f}s",
+    }
+    if writing:  # A process that is frozen, or cut off, must not keep its user's lock.
+        settings["idle_in_transaction_session_timeout"] = f"{4 * PATIENCE:.0f}s"
+    return Command("SELECT " + ", ".join(f"set_config('{name}', '{value}', true)" for name, value in settings.items()))
 
 
 # Making the store's schema, or bringing it up to date. Of all the processes that start at once, one does it.
@@ -120,7 +123,7 @@ def prepare(connection: SqlConnection, schema: str) -> None:
     run = connection.exec_driver_sql
     run("BEGIN ISOLATION LEVEL READ COMMITTED")
     run(f'SET LOCAL search_path = "{schema}"; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0')
-    run(lock_sql(f"migrating {schema}"))
+    run(*lock_on(f"migrating {schema}"))
     if not inspect(connection).has_table("commits"):
         _create(connection, schema)
     if not migrations.is_current(connection):

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,7 +14,18 @@ from jiyi.errors import InputError, StoreError
 from jiyi.store.database import PATIENCE, CutOffError, Database
 from jiyi.store.fork_gate import no_fork
 from jiyi.store.postgres.address import read_address
-from jiyi.store.postgres.connection import SILENCE, Connection, LockingTransaction, is_empty, prepare
+from jiyi.store.postgres.batch import Command, Reply
+from jiyi.store.postgres.connection import (
+    BEGIN_READ,
+    BEGIN_WRITE,
+    COMMIT,
+    SILENCE,
+    Connection,
+    is_empty,
+    prepare,
+    settings_for,
+)
+from jiyi.store.postgres.pipeline import Pipeline, checked_against_first
 from jiyi.store.transaction import Transaction
 from jiyi.text.catalogue import Phrase
 
@@ -29,6 +40,8 @@ class Postgres(Database):
     def __init__(self, url: str) -> None:
         self._address = read_address(url)
         self.name, self._schema = self._address.name, self._address.schema
+        self._reading = [BEGIN_READ, settings_for(self._schema, writing=False)]
+        self._writing = [BEGIN_WRITE, settings_for(self._schema, writing=True)]
         self._is_prepared = False
         self._waits_until: float | None = 0.0
         """None while the server answers. One that has never answered is not waited for: the URL may be wrong."""
@@ -48,11 +61,11 @@ class Postgres(Database):
             use_native_hstore=False,
         )
 
-    def read(self) -> AbstractContextManager[Transaction]:
-        return self._transaction(writing=False)
+    def read(self, *, brief: bool = False) -> AbstractContextManager[Transaction]:
+        return self._brief(writing=False) if brief else self._held(writing=False)
 
-    def write(self, *, durable: bool = True) -> AbstractContextManager[Transaction]:
-        return self._transaction(writing=True)
+    def write(self, *, durable: bool = True, brief: bool = False) -> AbstractContextManager[Transaction]:
+        return self._brief(writing=True) if brief else self._held(writing=True)
 
     def is_new(self) -> bool:
         with self._explained(), self._engine.connect() as connection:
@@ -77,31 +90,68 @@ class Postgres(Database):
         self._engine.dispose()
 
     @contextmanager
-    def _transaction(self, writing: bool) -> Iterator[Transaction]:
+    def _held(self, writing: bool) -> Iterator[Transaction]:
+        """BEGIN goes with the first batch, and COMMIT with the last."""
+        lent: PoolProxiedConnection | None = None
+        is_committing = False
+
+        def begin(connection: Connection, commands: Sequence[Command]) -> list[Reply]:
+            opening = [*self._writing, connection.note_write()] if writing else self._reading
+            return connection.run([*opening, *commands])[len(opening) :]
+
+        def send(commands: Sequence[Command]) -> list[Reply]:
+            nonlocal lent
+            if lent is not None:
+                return _driver(lent).run(commands)
+            lent, replies = self._begun(lambda connection: begin(connection, commands))
+            return replies
+
+        def commit(commands: Sequence[Command]) -> list[Reply]:
+            nonlocal is_committing
+            if lent is None:  # `_begun` may send its batch twice, so that must not be the one that commits.
+                send([])
+            is_committing = True
+            return send([*commands, COMMIT])
+
         with self._explained():
             self._prepare()
-            begin = Connection.begin_write if writing else Connection.begin_read
-            lent, _ = self._begun(lambda connection: begin(connection, self._schema))
-            connection, is_committing = _driver(lent), False
             try:
                 try:
-                    yield LockingTransaction(lent.cursor(), self._engine.dialect)
-                    is_committing = True
-                    connection.commit()  # A read too, since after a rollback psycopg prepares every statement anew.
+                    yield (pipeline := Pipeline(self._engine.dialect, send))
+                    pipeline.flush(commit)
                 finally:
-                    is_lost = connection.closed
-                    _give_back(lent)
+                    lost = _driver(lent) if lent is not None and _driver(lent).closed else None
+                    if lent is not None:
+                        _give_back(lent)
             except psycopg.Error as error:
-                if not is_lost:
+                if lost is None:
                     raise
-                if not is_committing or (writing and not self._has_committed(connection)):
+                if not is_committing or (writing and not self._has_committed(lost)):
                     raise self._error(
                         Phrase("the connection was lost, and nothing was changed. Try again"), CutOffError
                     ) from error
 
+    @contextmanager
+    def _brief(self, writing: bool) -> Iterator[Transaction]:
+        """Each batch is a whole transaction, on whichever connection is free."""
+        opening = self._writing if writing else self._reading
+
+        def send(commands: Sequence[Command]) -> list[Reply]:
+            if not commands:
+                return []
+            lent, replies = self._begun(lambda connection: connection.run([*opening, *commands, COMMIT]))
+            _give_back(lent)
+            return replies[len(opening) :]
+
+        with self._explained():
+            self._prepare()
+            yield (pipeline := Pipeline(self._engine.dialect, send if writing else checked_against_first(send)))
+            if writing:
+                pipeline.flush()
+
     def _has_committed(self, lost: Connection) -> bool:
         try:
-            lent, outcome = self._begun(lambda connection: connection.has_committed(self._schema, lost))
+            lent, outcome = self._begun(lambda connection: connection.has_committed(self._writing[1], lost))
         except (psycopg.Error, exc.SQLAlchemyError) as error:
             reason = Phrase("the server went away during a commit. When it is back, look whether the change was made")
             raise self._error(reason) from error

@@ -20,7 +20,7 @@ from jiyi.store.database import FILE_NAME, PATIENCE, Database
 from jiyi.store.fork_gate import before_fork, no_fork, was_cut_short
 from jiyi.store.sqlite.raw_file import Connection
 from jiyi.store.sqlite.scrub import scrub_files
-from jiyi.store.transaction import Transaction
+from jiyi.store.transaction import Direct, Transaction
 from jiyi.text.catalogue import Phrase, system_reason
 
 _SCRUB_OWED, _SCRUB_BEGUN = "scrub.pending", "scrub.begun"
@@ -67,13 +67,13 @@ class Sqlite(Database):
         self._is_locked_out = False
 
     @contextlib.contextmanager
-    def read(self) -> Iterator[Transaction]:
+    def read(self, *, brief: bool = False) -> Iterator[Transaction]:
         with self._connect() as connection:
             connection.command("BEGIN")
             yield connection
 
     @contextlib.contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
+    def write(self, *, durable: bool = True, brief: bool = False) -> Iterator[Transaction]:
         with self._alone(), self._connect() as connection:
             connection.command("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
             self._begin(connection)
@@ -139,8 +139,10 @@ class Sqlite(Database):
                 raise self._error(_DAMAGED)
 
     def sync(self) -> None:
-        with self._alone(), self._connect() as connection:
-            connection.command("PRAGMA wal_checkpoint(PASSIVE)")
+        """Only the log need reach the disk. A checkpoint would keep every writer waiting while it did."""
+        log = f"{(self.folder / FILE_NAME).resolve()}-wal"  # It holds no lock, so it may be closed.
+        with self._explained(), contextlib.suppress(FileNotFoundError), Path(log).open("rb+") as file:
+            os.fsync(file.fileno())
 
     def owe_scrub(self) -> None:
         try:
@@ -233,7 +235,7 @@ class Sqlite(Database):
                     connection = pool.connect()
                 cursor = connection.cursor()
                 try:
-                    yield Transaction(cursor, engine.dialect)
+                    yield Direct(cursor, engine.dialect)
                 finally:
                     cursor.close()
                     connection.close()  # The pool rolls back what was not committed.

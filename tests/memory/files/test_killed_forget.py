@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from jiyi import JiyiError, Memory
-from jiyi.store.transaction import Transaction
+from jiyi.store.transaction import Direct
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork"),
@@ -32,13 +32,13 @@ def forget_until_killed(path, what, step):
                 if event in ("open", "os.rename", "os.remove") and str(path) in str(args[0]):
                     count()
 
-            def at_commits(transaction, sql, command=Transaction.command):
+            def at_commits(transaction, sql, command=Direct.command):
                 if sql == "COMMIT":
                     count()
                 return command(transaction, sql)
 
             sys.addaudithook(at_files)
-            Transaction.command = at_commits
+            Direct.command = at_commits
             guest.forget(**what)
             os._exit(0)
         finally:

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from sqlalchemy import select, text
 
 from jiyi.errors import InputError
 from jiyi.settings import Settings
@@ -21,8 +22,7 @@ LINES = [
 def stored(opened):
     def column(sql):
         with opened("none")._services.database.read() as connection:
-            connection._cursor.execute(sql)
-            return [row[0] for row in connection._cursor.fetchall()]
+            return [row[0] for row in connection.execute(select(text(f"* FROM ({sql}) AS found")))]
 
     return column
 

@@ -49,5 +49,5 @@ def test_a_restart_of_the_server_behind_it_loses_no_turn(url, cluster):
 
 def test_with_no_pooler_statements_are_still_prepared(cluster):
     with Memory(cluster.new_store()) as memory, memory._services.database.read() as transaction:
-        counts = [transaction.command("SELECT count(*) FROM pg_prepared_statements")[0] for _ in range(8)]
-    assert counts[-1] > counts[0]
+        counts = [transaction.command(f"SELECT count(*), {n} FROM pg_prepared_statements")[0] for n in (1, 1, 2)]
+    assert counts[0] == counts[1] < counts[2]

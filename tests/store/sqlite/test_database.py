@@ -95,8 +95,24 @@ def test_no_other_process_can_write_during_a_checkpoint_or_a_commit_which_may_se
         say(memory, "I live in Leeds.")
         memory.flush()
         memory.user("u").forget(about="Leeds")
-    statements = ("COMMIT", "PRAGMA wal_checkpoint(PASSIVE)", "PRAGMA wal_checkpoint(TRUNCATE)")
-    assert seen == {(statement, "locked") for statement in statements}
+    assert {state for _, state in seen} == {"locked"}
+    assert {"COMMIT", "PRAGMA wal_checkpoint(TRUNCATE)"} <= {statement for statement, _ in seen}
+
+
+def test_a_turn_reaches_the_disk_in_the_background_and_holds_up_no_writer(memory, tmp_path, monkeypatch):
+    say(memory)
+    memory.flush()
+    synced = []
+
+    def fsync(descriptor):
+        with (tmp_path / "store" / "write.lock").open() as file:
+            synced.append((os.fstat(descriptor).st_ino, lock_descriptor(file.fileno(), blocking=False)))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with memory.user("u").turn("Hello.") as turn:
+        turn.finish("Hi.")
+    memory.flush()
+    assert synced[-1] == ((tmp_path / "store" / "memory.db-wal").stat().st_ino, True)
 
 
 def test_a_process_that_is_stuck_in_a_write_is_waited_for_once(memory, tmp_path, monkeypatch):
