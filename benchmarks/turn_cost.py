@@ -22,7 +22,7 @@ from benchmarks.instant_model import ANSWER, instant_model
 from jiyi import Agent, Memory
 from jiyi.memory.recall import embeddings
 
-MOST_OVER_BARE = 2.0
+MOST_OVER_BARE, MOST_WITH_EMBEDDER = 1.8, 3.0
 MOST_GROWTH = 1.25
 FEW_USERS = 10
 BLOCK = 48
@@ -84,10 +84,8 @@ def measure(ways: dict[str, Way], blocks: int) -> dict[str, list[float]]:
     return {name: values[1:] for name, values in times.items()}  # The first block fills the window and the caches.
 
 
-def with_embedder(folder: Path, bare: Way, blocks: int) -> str:
-    """The same turns with the default embedder, beside what embedding their texts costs by itself. It has no target."""
-    if not embeddings.is_ready():
-        return "With the embedder: not measured. Run `jiyi fetch` first."
+def with_embedder(folder: Path, bare: Way, blocks: int) -> dict[str, list[float]]:
+    """The same turns with the default embedder, beside what embedding their texts costs by itself."""
     embedder, said = embeddings.load(), list[str]()
 
     def embed(text: str) -> None:
@@ -100,11 +98,8 @@ def with_embedder(folder: Path, bare: Way, blocks: int) -> str:
 
     with Memory(folder, embeddings=embeddings.DEFAULT_MODEL) as memory:
         turns = partial(Agent(memory).ask, user="user-0"), memory.flush
-        times = measure({"bare": bare, "turn": turns, "embedder": (embed, embed_stored)}, blocks // 2 + 1)
-    bare_ms, turn, own = (statistics.median(values) for values in times.values())
-    return (
-        f"With the embedder: {turn:.2f} ms, {turn / bare_ms:.2f} times bare; {own:.2f} ms of it is the embedder's own"
-    )
+        alone = embed, embed_stored
+        return measure({"bare": bare, "with the embedder": turns, "the embedder alone": alone}, blocks // 2 + 1)
 
 
 def within(times: dict[str, list[float]], name: str, base: str, most: float) -> bool:
@@ -132,13 +127,16 @@ def main() -> int:
             ways[f"Agent.ask, {users:,} users"] = (partial(agent.ask, user="user-0"), memory.flush)
             ways[f"ask_agent, {users:,} users"] = tutorial_turns(root / f"tutorial-{users}")
         times = measure(ways, args.blocks)
-        embedding = with_embedder(root / "embedding", ways["bare"], args.blocks)
-    for name, values in times.items():
+        embedding = with_embedder(root / "embedding", ways["bare"], args.blocks) if embeddings.is_ready() else {}
+    for name, values in (embedding | times).items():
         print(f"{name:26} {statistics.median(values):6.2f} ms")
     held = [within(times, name, "bare", MOST_OVER_BARE) for name in times if name != "bare"]
     for way in ("Agent.ask", "ask_agent"):
         held.append(within(times, f"{way}, {args.users:,} users", f"{way}, {FEW_USERS} users", MOST_GROWTH))
-    print(embedding)
+    if embedding:
+        held.append(within(embedding, "with the embedder", "bare", MOST_WITH_EMBEDDER))
+    else:
+        print("With the embedder: not measured. Run `jiyi fetch` first.")
     return 0 if all(held) else 1
 
 

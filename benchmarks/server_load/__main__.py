@@ -9,6 +9,7 @@ import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from benchmarks.cluster import Cluster
 from benchmarks.server_load import others
 from benchmarks.server_load.setting_up import EARLIER, clear_settings, enrolled, jiyi_serving, started
 from benchmarks.server_load.users import User, load
@@ -17,7 +18,7 @@ from jiyi.memory import UserMemory
 from jiyi.memory.recall import embeddings
 
 OFFERED = 40
-LEAST_SHARE = 0.8
+LEAST_ON_SQLITE, LEAST_ON_POSTGRES = 0.9, 0.8
 WORKERS = 2
 
 _RAMP_SECONDS = 3
@@ -35,6 +36,7 @@ class Result:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store", nargs="?", help="a folder or a postgresql:// URL; by default a temporary folder")
+    parser.add_argument("--postgres", action="store_true", help="start a throw-away PostgreSQL for the store")
     parser.add_argument("--users", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=8, help="for which each load is measured")
     parser.add_argument("--embeddings", help="as JIYI_EMBEDDINGS; by default the usual model if it has been fetched")
@@ -43,7 +45,8 @@ def main() -> None:
         clear_settings()
         if embedder := given.embeddings or (None if embeddings.is_ready() else "none"):
             os.environ["JIYI_EMBEDDINGS"] = embedder
-        store = given.store or stack.enter_context(tempfile.TemporaryDirectory())
+        store = stack.enter_context(Cluster()).new_store() if given.postgres else given.store
+        store = store or stack.enter_context(tempfile.TemporaryDirectory())
         model = stack.enter_context(started(others.run_model))
         os.environ.update(MODEL_BASE_URL=f"{model}/v1", JIYI_STORE=store, PYTHON_DOTENV_DISABLED="1", NO_PROXY="*")
         memory = stack.enter_context(Memory())
@@ -64,8 +67,9 @@ def main() -> None:
     print(f"Users whose archive differs from what they were answered: {lost}")
     for way, share in shares.items():
         print(f"{way}: {share:.0%} of the proxy at {OFFERED}/s offered; saturates at {results[way][1].rate:.0f}/s")
-    if lost or any(result.faults for both in results.values() for result in both) or min(shares.values()) < LEAST_SHARE:
-        sys.exit(f"Missed: no error, no lost or crossed turn, and {LEAST_SHARE:.0%} of the proxy.")
+    least = LEAST_ON_POSTGRES if "://" in store else LEAST_ON_SQLITE
+    if lost or any(result.faults for both in results.values() for result in both) or min(shares.values()) < least:
+        sys.exit(f"Missed: no error, no lost or crossed turn, and {least:.0%} of the proxy.")
 
 
 def _measure(way: str, users: list[User], rate: float | None, seconds: float) -> Result:
