@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from statistics import mean
+from typing import Self
 
 from jiyi.agent.models import ModelGuard, configured_model
 from jiyi.bench.sets import Clock, History, Question, scratch_memory
@@ -25,6 +26,20 @@ K = 10
 
 
 @dataclass(frozen=True)
+class Prompted:
+    """What `context` gave for some questions, on average."""
+
+    evidence: float
+    """The share of all of a question's evidence, however much it is, that has a recalled line."""
+    tokens: float
+    """Of the whole context: the standing facts and the question too."""
+
+    @classmethod
+    def mean_of(cls, each: Sequence[Self]) -> Self:
+        return cls(mean(one.evidence for one in each), mean(one.tokens for one in each))
+
+
+@dataclass(frozen=True)
 class Scores:
     questions: int
     recall: float
@@ -34,6 +49,8 @@ class Scores:
     silent: float | None
     """How often a question about another history gets no line."""
     by_kind: dict[str, float]
+    prompted: Prompted
+    prompted_by_kind: dict[str, Prompted]
 
 
 def share(found: Collection[object], evidence: Collection[object]) -> float:
@@ -43,6 +60,7 @@ def share(found: Collection[object], evidence: Collection[object]) -> float:
 def score(histories: Sequence[History], settings: Settings, others: Sequence[History] = ()) -> Scores:
     """The questions that a history cannot answer come from `others`; by default, from the rest of `histories`."""
     by_kind, in_context, silent = defaultdict[str, list[float]](list), list[float](), list[bool]()
+    prompted = defaultdict[str, list[Prompted]](list)
     clock, chance = Clock(), random.Random(0)
     with scratch_memory(settings, clock=clock) as memory:
         for number, history in enumerate(histories):
@@ -55,13 +73,17 @@ def score(histories: Sequence[History], settings: Settings, others: Sequence[His
                 clock.now, evidence = question.at, [ids[place] for place in question.evidence]
                 hits = user.search(question.text, k=K, kind="message")
                 by_kind[question.kind].append(share([hit.id for hit in hits], evidence))
-                lines = user.context(question.text).recalled
-                in_context.append(share([sources.get(hit.id, hit.id) for hit in lines], evidence))
+                context = user.context(question.text)
+                shown = {sources.get(hit.id, hit.id) for hit in context.recalled}
+                in_context.append(share(shown, evidence))
+                prompted[question.kind].append(Prompted(mean(id in shown for id in set(evidence)), context.tokens))
                 if strays:
                     silent.append(not user.context(chance.choice(strays)).recalled)
     recall = mean(value for values in by_kind.values() for value in values)
     kinds = {kind: mean(values) for kind, values in sorted(by_kind.items())}
-    return Scores(len(in_context), recall, mean(in_context), mean(silent) if silent else None, kinds)
+    overall = Prompted.mean_of([one for each in prompted.values() for one in each])
+    prompts = {kind: Prompted.mean_of(prompted[kind]) for kind in kinds}
+    return Scores(len(in_context), recall, mean(in_context), mean(silent) if silent else None, kinds, overall, prompts)
 
 
 def _unanswerable(history: History, others: Sequence[History]) -> list[str]:

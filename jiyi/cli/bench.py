@@ -75,8 +75,10 @@ def recall(file: _File, as_json: options.Json = False) -> None:
     if scores.silent is not None:
         terminal.say(Phrase(", nothing recalled for {silent:.0%} of unrelated questions", silent=scores.silent), end="")
     terminal.say()
-    for kind, value in scores.by_kind.items():
-        terminal.say(f"  {value:.3f}  {terminal.one_line(kind)}")
+    terminal.say(Phrase("Recall@10, the share of all evidence that is in the prompt, and the prompt's mean tokens:"))
+    rows = [(kind, value, scores.prompted_by_kind[kind]) for kind, value in scores.by_kind.items()]
+    for kind, value, prompted in [*rows, (localized(Phrase("All")), scores.recall, scores.prompted)]:
+        terminal.say(f"  {value:.3f}  {prompted.evidence:.3f}  {prompted.tokens:5,.0f}  {terminal.one_line(kind)}")
 
 
 @group.command()

@@ -36,7 +36,10 @@ def tiny(monkeypatch, tmp_path):
 def test_recall_is_scored_on_a_scratch_store(jiyi, file, tmp_path):
     scores = json.loads(jiyi("bench", "recall", file, "--json").out)
     assert (scores["by_kind"], scores["silent"]) == ({"Where": 1, "Zebra": 0}, 1)
-    assert "recall@10 0.667, in the context 0.667" in jiyi("bench", "recall", file).out
+    where, zebra = scores["prompted_by_kind"].values()
+    assert (where["evidence"], zebra["evidence"]) == (1, 0) and where["tokens"] > scores["prompted"]["tokens"]
+    out = jiyi("bench", "recall", file).out
+    assert "recall@10 0.667, in the context 0.667" in out and "0.667  0.667" in out.splitlines()[-1]
     assert not (tmp_path / "agent_memory").exists()
 
 
