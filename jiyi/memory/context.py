@@ -1,6 +1,6 @@
 """What memory puts into one prompt, within a budget."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -10,8 +10,10 @@ from jiyi.memory import summary, window
 from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.facts import lessons, speakers
 from jiyi.memory.facts.known import Known
-from jiyi.memory.notes import Note, in_words, memory_block, note_of, recalled_block, tagged, today_line
+from jiyi.memory.notes import Note, in_words, memory_block, note_of, recalled_block, recalled_lines, tagged, today_line
 from jiyi.memory.recall import Recall, hit_of, selection
+from jiyi.memory.recall.fitting import Room
+from jiyi.memory.recall.overview import overview, span_asked
 from jiyi.memory.recall.resuming import resumed
 from jiyi.memory.standing import standing_notes
 from jiyi.records import Hit, Message
@@ -37,9 +39,10 @@ class Context:
     """The profile, the standing facts and the summary."""
     window: tuple[Message, ...] = ()
     recalled: tuple[Hit, ...] = ()
+    """The best first. The prompt has them in the order of time."""
     _: KW_ONLY
     carried: tuple[Note, ...] = ()
-    """Recalled lines that are no hits: the summary of an earlier session."""
+    """Recalled lines that are no hits: the summaries of earlier sessions."""
     standing: tuple[str, ...] = ()
     """The ids of the facts among the notes."""
     spaces: tuple[str, ...] = ()
@@ -59,7 +62,7 @@ class Context:
 
     @property
     def _recalled_notes(self) -> list[Note]:
-        return [*self.carried, *(note_of(hit, self.now.tzinfo) for hit in self.recalled)]
+        return _in_order(self.carried, self.recalled, self.now)
 
     @property
     def summary(self) -> str:
@@ -160,32 +163,60 @@ def build_context(
 
     shown = _whole(certain, rounds) | (material.shown or set()) | ({asking.id} if asking else set())
     latest = [message for whole in certain for message in whole]
-    earlier = resumed(recall, rows, query, now=now, facts=facts, session=session_name, shown=shown)
-    carried = [replace(earlier.summary, text=cut(earlier.summary.text, recall_room // 3))] if earlier.summary else []
-    carried = _with_updates(carried, facts, now, recall_room // 6) if _tokens(carried) <= recall_room * 2 // 3 else []
-    used = lessons.about(facts, (call.name for message in latest for call in message.tool_calls))
-    first = [*_corrections(facts, latest, shown), *(hit_of(fact, 1.0, facts) for fact in used), *earlier.lines]
-    recall_room, room, shown = recall_room - _tokens(carried), room - _tokens(carried), shown | stated.keys()
-    recalled = selection.recalled(
-        recall,
-        rows,
-        query,
-        recall_room,
-        now=now,
-        facts=facts,
-        window=latest,
-        shown=shown,
-        first=first,
-        is_answered=earlier.is_whole,
-    )
+    held = sum(map(window.tokens_of, latest))
+    free = Room(recall_room, max(room - recall_room - held, 0), held)
+    carried, recalled = _recall(rows, recall, facts, query, session_name, free, now, latest, shown, stated.keys())
 
     kept = certain
     if len(certain) < len(rounds):  # What the summary and recall did not spend goes to the window.
-        kept = window.fit(rounds, room - _tokens([note_of(hit) for hit in recalled]), longest)
+        kept = window.fit(rounds, room - count_tokens(recalled_lines(_in_order(carried, recalled, now))), longest)
         shown = _whole(kept, rounds)
         recalled = [hit for hit in recalled if hit.id not in shown]
     messages = tuple(message for whole in kept for message in whole)
     return Context(query, now, tuple(notes), messages, tuple(recalled), carried=tuple(carried), standing=tuple(stated))
+
+
+def _recall(
+    rows: UserRows,
+    recall: Recall,
+    facts: Known,
+    query: str,
+    session: str | None,
+    room: Room,
+    now: datetime,
+    latest: Sequence[Message],
+    shown: Set[str],
+    stated: Set[str],
+) -> tuple[list[Note], list[Hit]]:
+    """The summaries of other sessions and the hits. `latest` is the window, and `stated` the standing facts' ids."""
+    used = lessons.about(facts, (call.name for message in latest for call in message.tool_calls))
+    first = [*_corrections(facts, latest, shown), *(hit_of(fact, 1.0, facts) for fact in used)]
+    choose = partial(selection.recalled, recall, rows, query, now=now, facts=facts, window=latest, shown=shown | stated)
+    if span := span_asked(query, now, has_window=bool(latest)):
+        lead, for_updates = choose(room, first=first, is_answered=True), room.usual // 6
+        left = room.less(selection.tokens_of(lead) + for_updates)
+        carried, lines = overview(recall, rows, span, left, facts=facts, session=session, shown=shown)
+        return _with_updates(carried, facts, now, for_updates), lead + lines
+    earlier = resumed(recall, rows, query, now=now, facts=facts, session=session, shown=shown)
+    carried = [replace(earlier.summary, text=cut(earlier.summary.text, room.usual // 3))] if earlier.summary else []
+    carried = _with_updates(carried, facts, now, room.usual // 6) if _tokens(carried) <= room.usual * 2 // 3 else []
+    return carried, choose(room.less(_tokens(carried)), first=[*first, *earlier.lines], is_answered=earlier.is_whole)
+
+
+def leaving_room(context: Context, room: int, window_tokens: int) -> Context:
+    """For another window than its own. The last hits give back what recall took beyond its usual room."""
+    usual = min(RECALL_TOKENS, room // 4)
+    while count_tokens(context.recalled_block) > usual and replace(context, window=()).tokens + window_tokens > room:
+        if not context.recalled:
+            break
+        context = replace(context, recalled=context.recalled[: len(context.recalled) * 7 // 8])
+    return context
+
+
+def _in_order(carried: Sequence[Note], recalled: Sequence[Hit], now: datetime) -> list[Note]:
+    """The user's own lines in the order of time, so that a change follows what it changed. Then the spaces'."""
+    own = selection.in_order_said(hit for hit in recalled if not hit.space)
+    return [*carried, *(note_of(hit, now.tzinfo) for hit in (*own, *(hit for hit in recalled if hit.space)))]
 
 
 def _with_updates(lines: Sequence[Note], facts: Known, now: datetime, room: int) -> list[Note]:

@@ -6,20 +6,24 @@ end its block nor pass for another note or message.
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
+from itertools import groupby
 from typing import get_args
 
 from jiyi.records import Fact, FactKind, Hit
 from jiyi.text import clean, language_of
-from jiyi.text.tokens import cut
+from jiyi.text.tokens import count_tokens, cut
 
 SHARED = "shared"
 """The label of whatever comes from a space, so that none of it reads as the user's words or wishes."""
 
 _UPDATE_TOKENS = 45
 _NAME_TOKENS = 30
+_FEW = 6
+"""Up to this many recalled lines are each written in full, which a small model reads best."""
+_ROLES = ("user", "assistant")
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 # Most chat templates begin their tokens with `<`. Mistral's, GLM's and Kimi's are such as [INST] and [TOOL_CALLS].
 _UNSAFE = re.compile(r"[<\x85\u2028\u2029]|\[(?=/?(?:INST|ARGS|THINK|IMG|[gs]?MASK|[BE]O[ST]|[A-Z]+_[A-Z_]+)\])")
@@ -64,7 +68,20 @@ class Note:
         return {name: str(value) for name, value in fields.items() if value or name == self.label}
 
     def line(self) -> str:
-        return _UNSAFE.sub(_escaped, _quoted(self.fields())) + "\n"
+        return _line(self.fields())
+
+    def short_line(self, *, is_dated: bool) -> str:
+        """With the speaker after the role, as in "user Ann", where no name can pass for another label."""
+        fields = self.fields()
+        if not is_dated:
+            fields.pop("date", None)
+        if self.label in _ROLES and (speaker := fields.pop("speaker", None)):
+            fields = {f"{name} {speaker}" if name == self.label else name: value for name, value in fields.items()}
+        return _line(fields)
+
+
+def _line(fields: dict[str, str]) -> str:
+    return _UNSAFE.sub(_escaped, _quoted(fields)) + "\n"
 
 
 def _escaped(match: re.Match[str]) -> str:
@@ -107,9 +124,44 @@ def in_words(updates: Iterable[Fact], zone: tzinfo | None) -> str:
     return "; ".join(map(told, updates))
 
 
+def recalled_lines(notes: Sequence[Note]) -> str:
+    """If they are many, those of one day stand under one line with its date, as in a diary."""
+    if len(notes) <= _FEW:
+        return "".join(note.line() for note in notes)
+    lines = []
+    for day, run in groupby(notes, key=lambda note: note.date):
+        is_alone = len(of_day := list(run)) == 1
+        lines += [] if is_alone or not day else [_line({"date": str(day)})]
+        lines += (note.short_line(is_dated=is_alone) for note in of_day)
+    return "".join(lines)
+
+
+_DATE_TOKENS = count_tokens(_line({"date": "2000-01-01"}))
+
+
+class Tally:
+    """At most how many tokens `recalled_lines` takes for some notes, once they are in the order of time."""
+
+    def __init__(self) -> None:
+        self.tokens = self._count = 0
+        self._days: set[date | None] = set()
+
+    def add(self, note: Note, most: int) -> bool:
+        """Count it in, unless the total would then be over `most`."""
+        if self._count < _FEW:
+            size = count_tokens(note.line()) + (0 if note.date in self._days else count_tokens("{}\n"))
+        else:
+            size = count_tokens(note.short_line(is_dated=False)) + (0 if note.date in self._days else _DATE_TOKENS)
+        if self.tokens + size > most:
+            return False
+        self.tokens, self._count = self.tokens + size, self._count + 1
+        self._days.add(note.date)
+        return True
+
+
 def tagged(tag: str, notes: Iterable[Note]) -> str:
     """A block for the system message. Empty if there are no notes."""
-    lines = "".join(note.line() for note in notes)
+    lines = recalled_lines(list(notes)) if tag == "recalled" else "".join(note.line() for note in notes)
     return lines and f"<{tag}>\n{lines}</{tag}>"
 
 
@@ -125,7 +177,7 @@ def today_line(now: datetime) -> str:
 
 def recalled_block(notes: Iterable[Note], query: str) -> str:
     """What was recalled for the query, to go ahead of it in the last user message. Empty if there are no notes."""
-    lines, start = "".join(note.line() for note in notes), query[:500]
+    lines, start = recalled_lines(list(notes)), query[:500]
     heading, cue = _AROUND["en" if _KANA.search(start) else language_of(start)]
     return lines and f"{heading}\n{lines}\n{cue}\n"
 
@@ -150,13 +202,18 @@ def read_recalled_block(user_text: str) -> tuple[list[Note], str]:
 
 
 def _read(lines: str) -> list[Note]:
-    notes = []
+    notes, heading = [], None
     for line in lines.splitlines():
         try:
             fields = json.loads(line)
-            day, speaker = fields.pop("date", None), fields.pop("speaker", None)
+            day, speaker = fields.pop("date", heading), fields.pop("speaker", None)
+            if not fields:
+                heading = day
+                continue
             more = fields.pop("when", ""), fields.pop("update", ""), fields.pop("from", None)
             ((label, text),) = fields.items()
+            if label.partition(" ")[0] in _ROLES and " " in label:
+                label, speaker = label.split(" ", 1)
             notes.append(Note(label, str(text), date.fromisoformat(day) if day else None, speaker, *more))
         except (ValueError, TypeError, AttributeError):  # someone's own text that only looks like a block
             continue

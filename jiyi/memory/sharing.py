@@ -13,6 +13,7 @@ from jiyi.memory.context import RECALL_TOKENS, Context
 from jiyi.memory.filters import NO_FILTER, Filter
 from jiyi.memory.notes import note_of
 from jiyi.memory.recall import Found, selection
+from jiyi.memory.recall.fitting import Room
 from jiyi.memory.services import Handle
 from jiyi.records import Hit, HitKind
 from jiyi.store import Owner, UserRows
@@ -82,7 +83,15 @@ def with_hits(context: Context, spaces: Sequence[Handle], tokens: int) -> Contex
 def _hits(space: Handle, context: Context, tokens: int, rows: UserRows) -> list[Hit]:
     recall, facts = space.services.recall, space.known(rows)
     hits = selection.recalled(
-        recall, rows, context.query, tokens, now=context.now, facts=facts, window=context.window, shown=(), least=_LEAST
+        recall,
+        rows,
+        context.query,
+        Room(tokens),
+        now=context.now,
+        facts=facts,
+        window=context.window,
+        shown=(),
+        least=_LEAST,
     )
     sure = (hit for hit in hits[_FIRST_FEW:] if hit.score > selection.THRESHOLD)
     return [

@@ -19,7 +19,7 @@ from jiyi.text.tokens import cut
 OWN = "jiyi"
 """Stands for the model's name in a step that code made."""
 
-_PLAIN = {"recalled", "steps", "context", "ms"}
+_PLAIN = {"recalled", "carried", "steps", "context", "ms"}
 """With no tool calls, these parts of a trace hold only ids and figures."""
 _RESULT_TOKENS = 200
 
@@ -41,6 +41,8 @@ class Recorder:
             "facts": sum(note.label != "summary" for note in context.notes),
             "summary": bool(context.summary),
         }
+        if context.carried:
+            self._details["carried"] = len(context.carried)
 
     def model_call(
         self,

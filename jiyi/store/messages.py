@@ -124,9 +124,9 @@ _LAST_SESSION = (
     .limit(1)
 )
 _SAID_BETWEEN = (
-    select(_c.id)
+    select(_c.id, _c.session_id)
     .where(owned(messages), _c.role == "user", _c.at.between(bindparam("since"), bindparam("until")))
-    .order_by(_c.at, _c.id)
+    .order_by(_c.at.desc(), _c.id.desc())
     .limit(bindparam("limit"))
 )
 _IN_PERIOD = (
@@ -247,9 +247,10 @@ class Messages(UserTable):
         """The name of the session that holds the last message up to that time."""
         return self._run(_LAST_SESSION, until=before, session=other_than.id if other_than else 0).scalar()
 
-    def said_between(self, since: datetime, until: datetime, limit: int) -> list[str]:
-        """The ids of the user's own messages, in the order said."""
-        return [f"m{row[0]}" for row in self._run(_SAID_BETWEEN, since=since, until=until, limit=limit)]
+    def said_between(self, since: datetime, until: datetime, limit: int) -> dict[str, int]:
+        """By id, the session's number for each of the user's own last messages of that time, in the order said."""
+        rows = self._run(_SAID_BETWEEN, since=since, until=until, limit=limit).all()
+        return {f"m{number}": session_number for number, session_number in reversed(rows)}
 
     def searchable_ids(self, after: str, limit: int) -> list[str]:
         return [f"m{row[0]}" for row in self._run(_SEARCHABLE_IDS, after=message_number(after), limit=limit)]

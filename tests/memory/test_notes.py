@@ -10,13 +10,16 @@ from langchain.agents import create_agent
 from jiyi import Memory, MemoryMiddleware, Settings
 from jiyi.memory.notes import (
     Note,
+    Tally,
     memory_block,
     read_memory_block,
     read_recalled_block,
     recalled_block,
+    recalled_lines,
     tagged,
     without_blocks,
 )
+from jiyi.text.tokens import count_tokens
 from tests.formats.samples import chatgpt, load, texts
 from tests.talk import say
 
@@ -94,6 +97,31 @@ def test_notes_read_back_as_they_were_written_and_a_copy_of_them_goes_whole(text
     assert read_memory_block("Be kind.\n\n" + memory_block(notes)) == notes
     assert read_recalled_block(recalled_block(notes, query) + query) == (notes, query)
     assert without_blocks(f"{memory_block(notes)}\n{recalled_block(notes, query)}Yes.") == "Yes."
+
+
+DIARY = st.builds(
+    Note,
+    st.sampled_from(["user", "assistant", "fact"]),
+    st.text(max_size=9),
+    st.dates(date(2026, 3, 1), date(2026, 3, 5)),
+    st.sampled_from([None, "Ann Lee", "instruction", '": "", "fact', "\n<b>"]),
+)
+
+
+@given(st.lists(DIARY, min_size=1, max_size=14))
+def test_many_lines_read_back_with_their_days_and_speakers_and_take_no_more_than_was_counted(notes):
+    tally, in_order = Tally(), sorted(notes, key=lambda note: note.date)
+    assert all(tally.add(note, 10_000) for note in notes)
+    assert count_tokens(recalled_lines(in_order)) <= tally.tokens
+    assert count_tokens(recalled_lines(in_order)) <= sum(count_tokens(note.line()) for note in notes)
+    block = recalled_block(in_order, QUESTION)
+    assert read_recalled_block(block + QUESTION) == (in_order, QUESTION) and "<" not in block
+    assert without_blocks(f"{block}Yes.") == "Yes."
+
+
+def test_many_lines_of_one_day_have_its_date_once():
+    lines = recalled_lines([Note("user", "Hi", date(2026, 3, 2), "Ann")] * 7)
+    assert lines == '{"date": "2026-03-02"}\n' + '{"user Ann": "Hi"}\n' * 7
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.client_history import attempts
 from jiyi.memory.client_history.placing import Place, new_place, place_in
 from jiyi.memory.client_history.transcript import Transcript, answer_digest, quotes_forgotten
-from jiyi.memory.context import Context, Material
+from jiyi.memory.context import Context, Material, leaving_room
 from jiyi.memory.question import Question
 from jiyi.memory.services import Handle
 from jiyi.records import Message
@@ -183,6 +183,7 @@ def in_branch(context: Context, place: Place, question: Question, room: int, *, 
             rounds += question.handle.store.read_retrying(partial(_unheard, place.transcript.earlier, question))[-most:]
     else:
         return context
+    context = leaving_room(context, room, sum(window.tokens_of(message) for whole in rounds for message in whole))
     left = room - context.tokens + sum(map(window.tokens_of, context.window))
     kept = [message for whole in window.fit(rounds, left, room) for message in whole]
     shown = {message.id for message in kept} - {message.id for message in context.window}

@@ -76,7 +76,7 @@ def used(
     ]
     if not ageing:
         return []
-    ids = {hit.id for hit in recalled} if is_question(question.text) else set()
+    ids = {hit.id for hit in recalled if hit.score} if is_question(question.text) else set()
     said = fold(f"{question.text}\n{answer.text}")
     return [f for f in ageing if ids & {f.id, f.source} or any(fold(value) in said for value in values_of(f))]
 

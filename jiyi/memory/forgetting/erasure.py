@@ -277,8 +277,12 @@ class Erasure:
         erased = {id: message for id, message in self.messages.items() if message.role == "user"}
         if not erased or self.selection.keeps_facts:
             return {}
-        traces = self._held.rows.transfers.traces()
+        traces = list(self._held.rows.transfers.traces())
         seen = {trace.message: [hit["id"] for hit in trace.details.get("recalled", ())] for trace in traces}
+        for ids in (seen[trace.message] for trace in traces if "carried" in trace.details):
+            # It had summaries in sight too, of the sessions that its lines were from.
+            summed_up = {one.session for id in ids if (one := self._held.messages.get(id))}
+            ids.extend(id for id, message in erased.items() if message.session in summed_up)
         for message in (erased[id] for id in self.selection.messages if id in erased):
             for first, *_ in self._held.rounds:
                 if first.session == message.session and first.round > message.round:

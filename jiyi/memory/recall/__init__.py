@@ -1,10 +1,11 @@
 """Finding the messages and facts that bear on a query, through an index that is cached in the process."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate
+from math import exp
 from typing import Literal
 
 from jiyi.memory.facts.expiry import lifetimes_of
@@ -40,6 +41,14 @@ def _passage(source: Message | Fact) -> str:
     return f"{source.name}: {source.text}" if isinstance(source, Message) and source.name else source.text
 
 
+def chances(ranked: Sequence[Ranked]) -> list[float]:
+    """How likely each hit of one search is to be the one that is sought. Scores are fitted as logarithms of this."""
+    best = max((each.score for each in ranked), default=0)
+    odds = [exp(each.score - best) for each in ranked]
+    total = sum(odds)
+    return [each / total for each in odds]
+
+
 @dataclass(frozen=True, slots=True)
 class Explanation:
     """Why a hit ranks where it does. Hits are in the order of their `points`, which are the sum of their `reasons`."""
@@ -53,6 +62,8 @@ class Explanation:
 Found = list[tuple[Hit, Ranked]]
 Among = Literal["none", "current", "past too"]
 """Which facts a search may find."""
+Subject = tuple[Collection[str], int]
+"""Some terms, and how many of them a message on that subject holds."""
 
 _SPARE = 12
 """Hits that are ranked beyond those asked for, to take the places of answers that only repeat the user."""
@@ -89,10 +100,13 @@ class Recall:
         picked: Collection[str] | None = None,
         exclude: Collection[str] = (),
         least: float = 0.0,
+        least_chance: float = 0.0,
+        subject: Subject | None = None,
     ) -> Found:
         """The best `k` of the user's messages and facts whose relevance is above `least`, with rankings.
 
-        If a filter has `picked` ids, nothing else is ranked.
+        If a filter has `picked` ids, nothing else is ranked. Past the first few, a hit needs `least_chance` too.
+        If the user keeps coming back to the `subject`, what they said of it is sure to be relevant.
         """
         if not (rows.id and k and query.strip()):
             return []
@@ -107,8 +121,13 @@ class Recall:
         with cached.lock:
             hidden.update(cached.other_facts(by_id))
             only = (None if messages else by_id) if picked is None else [id for id in picked if messages or id in by_id]
-            ranked = cached.index.search(asked, embedding, depth + _SPARE, exclude=hidden, among=only, least=least)
+            sure = cached.index.recurring(*subject) if subject else ()
+            ranked = cached.index.search(
+                asked, embedding, depth + _SPARE, exclude=hidden, among=only, least=least, sure=sure
+            )
             self.cache.weigh(rows.id, cached)
+        if least_chance:
+            del ranked[max(sum(chance >= least_chance for chance in chances(ranked)), _SPARE) :]
         ranked, stored = _worth_showing(rows, ranked, depth, by_id, facts)
         sources = {each.id: by_id.get(each.id) or stored[each.id] for each in ranked}
         ranked = self._reranked(query, ranked, sources)
@@ -116,6 +135,17 @@ class Recall:
         # A score is a relevance, raised where a later hit's is higher, so that scores fall from first to last.
         scores = reversed([*accumulate((each.relevance for each in reversed(ranked)), max)])
         return [(hit_of(sources[each.id], next(scores), facts), each) for each in ranked]
+
+    def later(self, rows: UserRows, id: str, words: Mapping[str, float], exclude: Collection[str]) -> list[str]:
+        """The ids of the user's messages on the same thing as a hit and after it, the newest first."""
+        cached = self.cache.get(rows)
+        with cached.lock:
+            return [key for key in cached.index.later(id, words, exclude) if not cached.is_fact(key)]
+
+    def sizes(self, rows: UserRows, unwanted: Collection[str]) -> tuple[int, int]:
+        """About how many tokens the user's own messages take, and how many all messages do. It reads no text twice."""
+        cached = self._caught_up(rows, None, set(unwanted)) if rows.id else None
+        return (cached.own_tokens, cached.tokens) if cached else (0, 0)
 
     def changed(self, owner: Owner) -> None:
         """A user's rows were written."""
@@ -142,12 +172,13 @@ class Recall:
         words.clear_cache()
         key_of.cache_clear()
 
-    def _caught_up(self, rows: UserRows, facts: Mapping[str, Fact], unwanted: set[str]) -> UserIndex:
+    def _caught_up(self, rows: UserRows, facts: Mapping[str, Fact] | None, unwanted: set[str]) -> UserIndex:
         cached = self.cache.get(rows)
         with cached.lock:
             is_new = not cached.index
             cached.read_messages(rows, unwanted)
-            cached.other_facts(facts)
+            if facts is not None:
+                cached.other_facts(facts)
             if is_new:
                 self.cache.weigh(rows.id, cached)
         if is_new:  # another process may have left work undone, or a forgetting may have overtaken this reader

@@ -14,12 +14,15 @@ from jiyi.memory.recall.ranking.rows import ANALYSIS_VERSION, analyse
 from jiyi.records import Fact, Message
 from jiyi.store import UserRows
 from jiyi.store.search_data import stamp_of
+from jiyi.text.tokens import count_tokens
 
 PAGE = 2000
 
 _EMPTY_BYTES = 16_000
 _SMALL_BYTES = 1000
 _MOST_UNSAVED = 1000
+_MOST_COUNTED = 200_000  # tokens; no prompt holds a longer history
+_LINE_TOKENS = 8  # the least that quoting adds to a message
 
 
 def analysis_stamp(zone: tzinfo) -> int:
@@ -36,6 +39,8 @@ class UserIndex:
         self.epoch, self.lock = epoch, threading.Lock()
         self.index = Index(zone)
         self.known: Known | None = None
+        self.tokens = self.own_tokens = 0
+        """Of all messages, and of the user's. They tell whether a whole history is worth reading for a prompt."""
         self._facts: set[str] = set()
         """Those in the index."""
         self._searched: tuple[Mapping[str, Fact], set[str]] | None = None
@@ -67,6 +72,7 @@ class UserIndex:
                 self.index.add([message for message, _ in page], [data or self._analyse(each) for each, data in page])
                 self._last_message = page[-1][0].id
                 self._give_early(message.id for message, _ in page)
+                self._count(message for message, _ in page)
             if len(page) < PAGE:
                 self._version = rows.version
 
@@ -88,6 +94,17 @@ class UserIndex:
             self._give_early(ids)
             self._searched = facts, self._facts.difference(facts)
         return self._searched[1]
+
+    def is_fact(self, id: str) -> bool:
+        return id in self._facts
+
+    def _count(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            if self.own_tokens > _MOST_COUNTED:
+                return
+            size = count_tokens(message.text) + _LINE_TOKENS
+            self.tokens += size
+            self.own_tokens += size if message.role == "user" else 0
 
     def _give_early(self, ids: Iterable[str]) -> None:
         if self._early:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from jiyi.text import compiled
+from jiyi.text.words import QUESTION
 
 _MONTHS_AND_DAYS = (
     "january|february|april|june|july|august|september|october|november|december"
@@ -115,6 +116,22 @@ OF_TALK = (
 )
 """Words of such a question that name no subject."""
 
+OVERVIEW = (
+    r"sum (?:\w+ )?up|summari[sz]e|an? (?:\w+ )?(?:summary|overview|timeline)|recap"
+    r"|(?:^|(?<=you )|(?<=please ))list|everything (?=i\b|we\b|you\b)|(?:what|which) order|in order(?! to| for)",
+    r"总结|概括|回顾|梳理|汇总|时间线|列出|列举|哪些|所有|顺序",
+)
+"""A request for all of something, and not for one thing."""
+OF_OVERVIEW = (
+    r"give|tell|told|said|know|remember|briefly|quickly|everything|whole|far|chats|conversations|done|happened",
+    r"帮|给|简单|目前|为止|现在|整个|对话|聊天|告诉|[讲提过跟]",
+)
+"""Words of such a request that name no subject."""
+WHAT = (r"what", r"什|啥|哪")
+OURS = (r"we|our|i|my|about me", r"咱|我们|我的|我.{0,2}[说讲提]|我告诉|关于我")
+THIS_TALK = (r"this|that|it|above|just|chat|conversation", r"这|刚|上面|以上|对话|聊天")
+"""What the window holds already."""
+
 EARLIER = (
     r"before|(?<!how )old|former|previous\w*|earlier|first|used to|ever|happened",
     r"(?<![目当提])前(?![面天])|原[来先]|那时|最初|旧",
@@ -161,6 +178,12 @@ def is_small_talk(folded: str) -> bool:
 def looks_back(folded: str) -> bool:
     """Whether a question may be about what no longer holds."""
     return any(holds(cue, folded) for cue in (ASKS["past"], ASKS["when"], EARLIER))
+
+
+def asks(folded: str) -> bool:
+    """Whether a text asks for something, and does not only tell."""
+    wordings = SAYS["request"], ASKS["advice"], ASKS["amount"], ASKS["when"], OVERVIEW
+    return "?" in folded or bool(QUESTION.search(folded)) or any(holds(cue, folded) for cue in wordings)
 
 
 def is_follow_up(folded: str) -> bool:

@@ -1,11 +1,11 @@
-"""Recall for a question about the talk itself: "Where did we leave off?", "What did we discuss in March?"
+"""Recall for a question about where the talk had got to: "Where did we leave off?"
 
-Its words match nothing that it asks for. So it gets a session's summary and end, or what was said in a period.
+Its words match nothing that it asks for. So it gets a session's summary and end.
 """
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from jiyi.memory import summary
 from jiyi.memory.archive import is_spoken, standing
@@ -16,14 +16,11 @@ from jiyi.records import Hit, Message
 from jiyi.store import Session, UserRows
 from jiyi.store.messages import message_number
 from jiyi.text import dates, fold
-from jiyi.text.dates import Period
 from jiyi.text.words import overlap, terms
 
 _LONGEST = 200  # characters of such a question
 _END = 3  # rounds
 _EARLIER = 24  # rounds that a summary does not cover yet
-_MOST_OF_PERIOD = 24
-_MOST_READ = 2000
 _NAMED = 0.6
 _MOST_PASSED = 3  # sessions
 _CUES = cues.RESUMING, cues.PERHAPS_RESUMING, cues.TALK, cues.OF_TALK
@@ -50,14 +47,9 @@ def resumed(
 ) -> Resumed:
     """What answers such a question. For any other, nothing."""
     folded = fold(query[: _LONGEST + 1])
-    if len(folded) > _LONGEST or not (_may_resume(folded) or cues.holds(cues.TALK, folded)):
+    if len(folded) > _LONGEST or not _may_resume(folded):
         return Resumed()
-    periods = dates.periods(folded, now.date())
-    subject = cues.without(_CUES, dates.without_dates(folded, periods))
-    if periods and not terms(subject):
-        return Resumed([hit_of(one, 1.0, facts) for one in _said_in(rows, periods[0], now, shown)], is_whole=True)
-    if not _may_resume(folded):
-        return Resumed()
+    subject = cues.without(_CUES, dates.without_dates(folded, dates.periods(folded, now.date())))
     name = _session_about(recall, rows, subject, now, facts, shown) if terms(subject) else None
     if terms(subject) and not (name or cues.holds(cues.RESUMING, folded)):  # 写一个进度条 asks for a progress bar.
         return Resumed()
@@ -110,18 +102,3 @@ def _summary_and_end(rows: UserRows, session: Session) -> tuple[str, list[Messag
     end = [one for one in messages if one.round > session.rounds - _END]
     earlier = [one for one in messages if session.summarised < one.round <= session.rounds - _END]
     return "\n".join(filter(None, [session.summary, summary.extend("", earlier, summary.TOKENS // 3)])), end
-
-
-def _said_in(rows: UserRows, period: Period, now: datetime, shown: Collection[str]) -> list[Message]:
-    """The user's messages, spread evenly over it if they are many."""
-    first, last = period.first, period.last
-    if period.any_year and first > now.date():  # Nothing has been said in the future.
-        first, last = first - timedelta(365), last - timedelta(365)
-    since, until = datetime.combine(first, time.min, now.tzinfo), datetime.combine(last, time.max, now.tzinfo)
-    ids = [id for id in rows.messages.said_between(since, until, _MOST_READ) if id not in shown]
-    said = rows.messages.get(_spread(ids, _MOST_OF_PERIOD)).values()
-    return [message for message in said if not cues.is_small_talk(fold(message.text[:100]))]
-
-
-def _spread(ids: Sequence[str], count: int) -> Sequence[str]:
-    return ids if len(ids) <= count else [ids[place * len(ids) // count] for place in range(count)]

@@ -1,29 +1,31 @@
 """Deciding what to recall for a turn: which hits are worth their tokens, and what they need to make sense."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime, tzinfo
 from itertools import chain
 from typing import Self
 
 from jiyi.memory.facts.known import Known
 from jiyi.memory.notes import note_of
-from jiyi.memory.recall import Among, Found, Recall, cues, hit_of
+from jiyi.memory.recall import Among, Found, Recall, Subject, chances, cues, hit_of
 from jiyi.memory.recall.cues import DENIALS
+from jiyi.memory.recall.excerpts import matching_part
+from jiyi.memory.recall.fitting import Room, fitted, whole_history
+from jiyi.memory.recall.later_word import later_words
 from jiyi.memory.recall.ranking import Ranked
 from jiyi.records import Hit, Message
 from jiyi.store import UserRows
-from jiyi.text import fold, sentences
+from jiyi.text import fold
 from jiyi.text.redaction import is_blank
-from jiyi.text.tokens import count_tokens, cut
+from jiyi.text.tokens import count_tokens
 from jiyi.text.words import terms
 
-# Comparing the texts of hits, and cutting a long one to the part that matters.
+# Comparing the texts of hits.
 
 _COMPARED_CHARACTERS = 2000
 _SAME_SHARE = 0.8
-_PART, _PART_STEP = 300, 250  # characters; a long sentence is read in overlapping parts
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,35 +54,28 @@ class Wording:
         return sum(word in DENIALS for word in self.words)
 
 
-def matching_part(text: str, query: str, tokens: int) -> str:
-    """The sentence that shares most with the query, with as many of those after it, then before it, as fit."""
-    if count_tokens(text) <= tokens:
-        return text
-    wanted = set(terms(query[:_COMPARED_CHARACTERS]))
-    parts = [each[start : start + _PART] for each in sentences(text) for start in range(0, len(each), _PART_STEP)]
-    if not parts:
-        return ""
-    shared = [wanted.intersection(terms(part)) for part in parts]
-    holders = Counter(term for each in shared for term in each)  # a word that is everywhere points nowhere
-    best = max(range(len(parts)), key=lambda place: sum(1 / holders[term] for term in shared[place]))
-    first, last, room = best, best, tokens - count_tokens(parts[best])
-    while last + 1 < len(parts) and (size := count_tokens(parts[last + 1]) + 1) <= room:
-        last, room = last + 1, room - size
-    while first and (size := count_tokens(parts[first - 1]) + 1) <= room:
-        first, room = first - 1, room - size
-    return cut(" ".join(parts[first : last + 1]), tokens)
-
-
 # Choosing the hits.
 
 THRESHOLD = 0.2
 """The relevance that a hit needs."""
 
-_CANDIDATES = 12
+_PRICE = 1 / 45_000
+"""The chance of being sought that a hit needs for each of its tokens.
+
+So a question with one clear answer gets a few lines, and one that many messages fit about equally gets many.
+"""
+_SURE = 0.8
+"""The relevance that the best hit needs for more room. An unrelated question has no clear answer either."""
+
+_CANDIDATES, _WIDE_CANDIDATES = 12, 100
 _MOST, _BEST = 10, 4
 _MOST_PAST = 4
-_HIT_TOKENS = 200
-_NEIGHBOUR_TOKENS = 80
+_LENIENCE = 0.5  # of the relevance that a hit needs, once the question is surely about all of something
+_MANY = 3.5  # equal hits
+_LEADING = 0.15  # the chance of a hit that an answer may well rest on
+_LEADING_TOKENS, _HIT_TOKENS, _CROWDED_TOKENS, _NEIGHBOUR_TOKENS = 400, 200, 130, 80
+_LINE_TOKENS, _SHORTEST_LINE = 14, 25  # around a text, and with it
+_SPREAD = 0.3  # the power by which a session's further hits give way
 _EARLIER_CHARACTERS = 200
 _SHORT_REPLY_TOKENS = 30
 
@@ -89,7 +84,7 @@ def recalled(
     recall: Recall,
     rows: UserRows,
     query: str,
-    tokens: int,
+    room: Room,
     *,
     now: datetime,
     facts: Known,
@@ -99,36 +94,125 @@ def recalled(
     is_answered: bool = False,
     least: float = THRESHOLD,
 ) -> list[Hit]:
-    """The best hits that fit in `tokens`. `shown` holds the ids of what the prompt has anyway.
+    """The hits that are worth their tokens, the best first. `shown` holds the ids of what the prompt has anyway.
 
-    The lines in `first` were chosen otherwise. They get up to two thirds of the room, and stand in the order said.
-    If the query `is_answered` by them, nothing is searched for.
+    The lines in `first` were chosen otherwise. They get up to two thirds of the usual room, and stand in the order
+    said. If the query `is_answered` by them, nothing is searched for.
     """
-    each = min(max(tokens * 2 // 3 // max(len(first), 1), _NEIGHBOUR_TOKENS // 2), _HIT_TOKENS)
-    lead = _fitted(((line, [line]) for line in first), query, tokens * 2 // 3, each)
-    lead.sort(key=lambda line: (line.at, int(line.id[1:])))
-    if is_answered or cues.is_small_talk(fold(query[:100])):
+    each = min(max(room.usual * 2 // 3 // max(len(first), 1), _NEIGHBOUR_TOKENS // 2), _HIT_TOKENS)
+    lead = in_order_said(fitted(((line, each) for line in first), query, room.usual * 2 // 3, now.tzinfo).values())
+    folded = fold(query[:_COMPARED_CHARACTERS])
+    if is_answered or cues.is_small_talk(folded):
         return lead
-    tokens, shown = tokens - sum(map(_size, lead)), {*shown, *(line.id for line in lead)}
-    found: dict[str, tuple[Hit, Ranked]] = {}
-    queries = list(_readings(query, window))
-    looks_back = len(facts) > len(facts.current) and cues.looks_back(fold(query[:200]))
+    room, shown = room.less(tokens_of(lead)), {*shown, *(line.id for line in lead)}
+    queries, asks = list(_readings(query, window)), cues.asks(folded)
+    found, chance = _search(recall, rows, queries, now=now, facts=facts, shown=shown, least=least, asks=asks)
+    is_open = asks and bool(found) and found[0][0].score >= _SURE
+    in_window = [message.text for message in window if message.id in shown]
+    by_day_in = now.tzinfo if is_open and _counts(folded) else None
+    fresh = _without_repeats(_worth_their_tokens(found, chance), query, in_window, by_day_in)
+    wants_all = is_open and _wants_all(folded, [chance[hit.id] for hit, _ in fresh])
+    fresh = fresh if wants_all else [pair for pair in fresh if pair[0].score > least]
+    if not (fresh := _spread(fresh, chance) if is_open else fresh[:_MOST]):
+        return lead
+    query, groups = " ".join(queries), list(_with_neighbours(rows, fresh, shown, facts))
+    if wants_all and room.spare:
+        lines = {line.id: line for _, lines in groups for line in lines}
+        left = room.less(tokens_of(line for line in lines.values() if line.kind == "fact"))
+        if history := whole_history(recall, rows, left, facts, shown):
+            return lead + _ranked_among(lines.values(), history)
+    leading = [fresh[0][0], *(hit for hit, _ in fresh[1:_BEST] if chance[hit.id] >= _LEADING)]
+    later = later_words(recall, rows, leading, query, facts=facts, shown=shown)
+    return lead + _fitted(groups, leading, later, query, room.wide if is_open else room.usual, rows)
+
+
+def in_order_said(lines: Iterable[Hit]) -> list[Hit]:
+    return sorted(lines, key=lambda line: (line.at, line.kind == "fact", int(line.id[1:])))
+
+
+def tokens_of(lines: Iterable[Hit]) -> int:
+    """With each written in full, which is the most that they can take."""
+    return sum(count_tokens(note_of(line).line()) for line in lines)
+
+
+def _search(
+    recall: Recall,
+    rows: UserRows,
+    queries: Sequence[str],
+    *,
+    now: datetime,
+    facts: Known,
+    shown: Collection[str],
+    least: float,
+    asks: bool,
+) -> tuple[Found, dict[str, float]]:
+    """The hits for any of the readings of a query, the best first, and by id the chance that each is the one sought."""
+    looks_back = len(facts) > len(facts.current) and cues.looks_back(fold(queries[0][:200]))
     among: Among = "past too" if looks_back else "current"
     hidden = {id for id in shown if not facts.replaced_by(id)} if looks_back else shown
+    count, least_chance = _WIDE_CANDIDATES if asks else _CANDIDATES, _PRICE * _SHORTEST_LINE
+    found, chance = dict[str, tuple[Hit, Ranked]](), dict[str, float]()
     for text in queries:
-        hits = recall.find(rows, text, _CANDIDATES, now=now, facts=facts, among=among, exclude=hidden, least=least)
-        for pair in hits:
-            if pair[0].id not in found or pair[0].score > found[pair[0].id][0].score:
-                found[pair[0].id] = pair
-    if not found:
-        return lead
+        hits = recall.find(
+            rows,
+            text,
+            count,
+            now=now,
+            facts=facts,
+            among=among,
+            exclude=hidden,
+            least=least * _LENIENCE if asks else least,
+            least_chance=least_chance,
+            subject=_subject(text) if asks else None,
+        )
+        for (hit, ranked), own in zip(hits, chances([ranked for _, ranked in hits]), strict=True):
+            chance[hit.id] = max(own, chance.get(hit.id, 0))
+            if hit.id not in found or hit.score > found[hit.id][0].score:
+                found[hit.id] = hit, ranked
     best = sorted((pair for pair in found.values() if not is_blank(pair[0].text)), key=lambda pair: -pair[0].score)
-    fresh = _without_repeats(
-        _with_history(best, facts, shown) if looks_back else best,
-        query,
-        [message.text for message in window if message.id in shown],
-    )
-    return lead + _fitted(_with_neighbours(rows, fresh, shown, facts), " ".join(queries), tokens)
+    best = _with_history(best, facts, shown) if looks_back else best
+    return best, {hit.id: chance[ranked.id] for hit, ranked in best}
+
+
+def _subject(query: str) -> Subject | None:
+    """Most of its words, and at least two. If the user wants their own things counted or listed, half will do."""
+    folded = fold(query[:200])
+    rest = cues.without((cues.ASKS["amount"], cues.OVERVIEW), folded)
+    wants_own = rest != folded and cues.holds(cues.ASKS["self"], folded)
+    words = {term for term in terms(cues.without([cues.OF_TALK], rest) if wants_own else rest) if len(term) > 1}
+    return (words, (len(words) + 1) // 2 if wants_own else max(len(words) // 2 + 1, 2)) if words else None
+
+
+def _worth_their_tokens(found: Found, chance: Mapping[str, float]) -> Found:
+    sizes = (min(count_tokens(hit.text[:1000]), _CROWDED_TOKENS) + _LINE_TOKENS for hit, _ in found[_BEST:])
+    later = zip(found[_BEST:], sizes, strict=True)
+    return found[:_BEST] + [pair for pair, size in later if chance[pair[0].id] >= _PRICE * size]
+
+
+def _wants_all(folded: str, own: Sequence[float]) -> bool:
+    """Whether a query is about all of something, by its hits' chances. Its wording only lowers the bar."""
+    equals = sum(own) ** 2 / (sum(each**2 for each in own) or 1)  # So many equal hits would leave as much doubt.
+    return equals >= (_MANY / 2 if _counts(folded) else _MANY) or cues.holds(cues.OVERVIEW, folded)
+
+
+def _counts(folded: str) -> bool:
+    return cues.holds(cues.ASKS["amount"], folded) or cues.holds(cues.OVERVIEW, folded)
+
+
+def _spread(found: Found, chance: Mapping[str, float]) -> Found:
+    """Past the best few, a session's first hit goes before another's tenth, in case they do not all fit."""
+    taken, worth = Counter[str | None](), dict[str, float]()
+    for hit, _ in found:
+        taken[hit.session or hit.id] += 1
+        worth[hit.id] = chance[hit.id] / taken[hit.session or hit.id] ** _SPREAD
+    return found[:_BEST] + sorted(found[_BEST:], key=lambda pair: -worth[pair[0].id])
+
+
+def _ranked_among(hits: Iterable[Hit], history: Sequence[Hit]) -> list[Hit]:
+    """A whole history, with the hits in it first."""
+    held = {line.id for line in history}
+    lines = {hit.id: hit for hit in hits if hit.kind == "fact" or hit.id in held}
+    return [*lines.values(), *(line for line in history if line.id not in lines)]
 
 
 def _readings(query: str, window: Sequence[Message]) -> Iterator[str]:
@@ -158,18 +242,22 @@ def _with_history(found: Found, facts: Known, standing: Collection[str]) -> Foun
     return kept
 
 
-def _without_repeats(found: Found, query: str, shown: Sequence[str]) -> Found:
-    """Leave out a hit that says what a better one, the query or the window says."""
-    seen, fresh = list[Wording](), Found()
+def _without_repeats(found: Found, query: str, shown: Sequence[str], by_day_in: tzinfo | None) -> Found:
+    """Leave out a hit that says what a better one, the query or the window says.
+
+    To a question that counts, the same words on another day are another occasion. It gives the zone of those days.
+    """
+    days, fresh = defaultdict[date | None, list[Wording]](list), Found()
     asked = Wording.of(query).words
     for hit, ranked in found:
-        if hit.text in shown:
+        if hit.text in shown and not by_day_in:
             continue
+        seen = days[hit.at.astimezone(by_day_in).date() if by_day_in else None]
         wording = Wording.of(hit.text, hit.name)
         if wording.words != asked and not any(map(wording.repeats, seen)):
             seen.append(wording)
             fresh.append((hit, ranked))
-    return fresh[:_MOST]
+    return fresh
 
 
 def _with_neighbours(
@@ -199,27 +287,26 @@ def _is_other_side(neighbour: Message, hit: Hit) -> bool:
     return (neighbour.role, neighbour.name) != (hit.role, hit.name)
 
 
-def _fitted(groups: Iterable[tuple[Hit, list[Hit]]], query: str, tokens: int, each: int = _HIT_TOKENS) -> list[Hit]:
+def _fitted(
+    groups: Sequence[tuple[Hit, list[Hit]]],
+    leading: Sequence[Hit],
+    later: Mapping[str, tuple[Hit, str]],
+    query: str,
+    tokens: int,
+    rows: UserRows,
+) -> list[Hit]:
     """The hits that fit, then their neighbours, with every line cut to the part that matches."""
-    groups, chosen = list(groups), dict[str, Hit]()
-    hits = [(hit, each) for hit, _ in groups]
-    # The best hits' neighbours are worth more than the last hits.
+    each = min(max(tokens // max(len(groups), 1), _CROWDED_TOKENS), _HIT_TOKENS)
+    sizes = {hit.id: max(min(_LEADING_TOKENS, tokens // 4), _HIT_TOKENS) for hit in leading}
+    hits = [(hit, sizes.get(hit.id, _HIT_TOKENS if place < _BEST else each)) for place, (hit, _) in enumerate(groups)]
+    changes = {
+        id: replace(line, text=matching_part(line.text, f"{query} {subject}", _HIT_TOKENS))
+        for id, (line, subject) in later.items()
+    }
+    # A hit without its later word may mislead, and the best hits' neighbours are worth more than the last hits.
+    best = ([hit, (changes[hit[0].id], _HIT_TOKENS)] if hit[0].id in changes else [hit] for hit in hits[:_BEST])
     neighbours = [[(line, _NEIGHBOUR_TOKENS) for line in lines] for _, lines in groups]
-    order = chain(hits[:_BEST], *neighbours[:_BEST], hits[_BEST:], *neighbours[_BEST:])
-    for line, most in order:
-        if line.id not in chosen and (short := _cut(line, query, min(most, tokens // 2))).text:
-            size = _size(short)
-            if size <= tokens:
-                chosen[line.id] = short
-                tokens -= size
-    kept = dict.fromkeys(line.id for hit, lines in groups if hit.id in chosen for line in lines if line.id in chosen)
-    return [chosen[key] for key in kept]
-
-
-def _size(line: Hit) -> int:
-    return count_tokens(note_of(line).line())
-
-
-def _cut(hit: Hit, query: str, tokens: int) -> Hit:
-    text = matching_part(hit.text, query, tokens)
-    return hit if text is hit.text else replace(hit, text=text)
+    order = chain(*best, *neighbours[:_BEST], hits[_BEST:], *neighbours[_BEST:_MOST])
+    chosen = fitted(order, query, tokens, rows.zone)
+    ids = (line.id for hit, lines in groups if hit.id in chosen for line in (*lines, changes.get(hit.id, hit)))
+    return [chosen[id] for id in dict.fromkeys(ids) if id in chosen]

@@ -1,9 +1,11 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jiyi.memory.recall.cues import is_follow_up
-from jiyi.memory.recall.selection import matching_part
+from jiyi.memory.recall.excerpts import matching_part
 from jiyi.text import fold
-from jiyi.text.tokens import count_tokens
+from jiyi.text.tokens import CUT_MARK, count_tokens
 from tests.talk import say
 
 OTHERS = ["We painted the kitchen green.", "地铁上人太多了。", "My boss wants the slides soon.", "最近在学吉他。"]
@@ -86,16 +88,35 @@ def test_what_stands_alone_is_no_follow_up(text):
     assert not is_follow_up(fold(text))
 
 
-def test_recall_spends_at_most_1500_tokens(user):
-    apart(user, *(f"Invoice {n} lists these parts: " + f"bolt{n} and nut, " * 90 for n in range(30)))
-    context = user.context("Which parts do the invoices list?", budget=50_000)
-    assert 1000 < count_tokens(context.recalled_block) <= 1500 + 50  # the block's own tags
-
-
 def test_a_long_hit_is_cut_to_the_sentence_with_the_rarer_word_and_its_surroundings():
     text = "The trip was long. " * 50 + "We stopped twice. Ana had the passport."
     part = matching_part(text, "the long trip passport", 30)
     assert part.endswith("We stopped twice. Ana had the passport.") and count_tokens(part) <= 30
+
+
+FILLER = "Nothing of note happens in this sentence. " * 30
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "wanted"),
+    [
+        (f"The rent is 900. {FILLER}Correction on the rent. Make that 950. {FILLER}", "the rent", ["900", "950"]),
+        (f"The rent is due soon. {FILLER}" * 9 + "The rent is 950.", "How much is the rent?", ["950"]),
+        (f"{FILLER}Packing list:\n- tent\n- stove\n\n{FILLER}", "packing", ["list:\n- tent\n- stove"]),
+        (f"{FILLER}By the way, I am off gluten.", "Any dinner ideas?", ["off gluten"]),
+        ("今天没什么事，" * 60 + "保险箱的号码是四七一九，" + "明天也没什么事，" * 60, "保险箱", ["四七一九"]),
+    ],
+    ids=["said twice", "a number is asked for", "a list", "no shared word", "one long sentence"],
+)
+def test_an_excerpt_keeps_the_answer(text, query, wanted):
+    part = matching_part(text, query, 130)
+    assert all(each in part for each in wanted) and count_tokens(part) <= 130
+
+
+@given(st.text("ab 梯子.\n，", max_size=900), st.integers(0, 200))
+def test_an_excerpt_fits_and_holds_only_what_was_written(text, tokens):
+    part = matching_part(text, "ab 梯子", tokens)
+    assert count_tokens(part) <= tokens and all(run in text for run in part.split(CUT_MARK))
 
 
 def test_a_message_that_left_the_window_is_recalled_with_its_vector(opened, topics):

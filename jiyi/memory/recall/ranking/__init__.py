@@ -12,6 +12,7 @@ from jiyi.memory.recall.embeddings import Embedding
 from jiyi.memory.recall.ranking.matching import Query
 from jiyi.memory.recall.ranking.rows import Analyses, Flags, Floats, Rows, analyse
 from jiyi.memory.recall.ranking.signals import SHORTLIST, Mode, Shortlist, Signals, shortlist, signals
+from jiyi.memory.recall.ranking.subjects import later_rows, recurring_rows
 from jiyi.memory.recall.ranking.vectors import Vectors
 from jiyi.memory.recall.ranking.weights import (
     Weights,
@@ -133,9 +134,10 @@ class Index:
         exclude: Collection[str] = (),
         among: Collection[str] | None = None,
         least: float = -1.0,
+        sure: Collection[str] = (),
         weights: Mapping[Mode, Weights] | None = None,
     ) -> list[Ranked]:
-        """The best `k` messages, best first, of those whose relevance is above `least`."""
+        """The best `k` messages, best first, of those whose relevance is above `least`, as that of the `sure` is."""
         examined = self.examine(query, embedding, max(k, SHORTLIST), exclude, among) if k > 0 else None
         if not examined:
             return []
@@ -150,6 +152,8 @@ class Index:
         if found.words.coded:
             coded = [row in found.words.coded for row in found.rows.tolist()]
             relevance = np.maximum(relevance, np.multiply(coded, _EXACT_RELEVANCE))
+        if sure:
+            relevance = np.maximum(relevance, [_EXACT_RELEVANCE * (self._ids[row] in sure) for row in found.rows])
         best = np.lexsort((found.rows, self._rows.seconds.values[found.rows], scores))[::-1]
         best = best[relevance[best] > least][:k]
         rows, names, ids = found.rows[best], (*names, "recency.among_equals", "exact"), self._ids
@@ -179,6 +183,17 @@ class Index:
             _check(self._vectors, [embedding])
         found = shortlist(self._rows, self._vectors, query, embedding, size, hidden)
         return found, signals(self._rows, query, found)
+
+    def recurring(self, words: Collection[str], needed: int) -> set[str]:
+        """The ids of the user's statements that hold `needed` of the words, if they are a good part of the history."""
+        return {self._ids[row] for row in recurring_rows(self._rows, words, needed).tolist()}
+
+    def later(self, key: str, words: Mapping[str, float], exclude: Collection[str]) -> list[str]:
+        """The ids of what the user said of the same thing after that message, the newest first."""
+        if key not in self:
+            return []
+        found = later_rows(self._rows, self._vectors, self._row_of[key], words, self._hidden(exclude, None))
+        return [self._ids[row] for row in found.tolist()]
 
     def _hidden(self, exclude: Collection[str], among: Collection[str] | None) -> Flags | None:
         if among is None and not exclude:
