@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate
-from math import exp
+from math import exp, sqrt
 from typing import Literal
 
 from jiyi.memory.facts.expiry import lifetimes_of
@@ -27,6 +27,11 @@ DEPTH = 30
 
 _WEIGHT = 0.5
 _QUERY_CHARACTERS = 300
+_SHARPNESS = 0.7
+"""Scores are logarithms of odds, but too sure of themselves on new data. So they are softened, and rank counts too.
+
+After a change to the ranker, set this so that `jiyi bench recall` gives locomo's prompts about 1,900 tokens.
+"""
 
 
 def rerank(reranker: Reranker, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:
@@ -42,9 +47,9 @@ def _passage(source: Message | Fact) -> str:
 
 
 def chances(ranked: Sequence[Ranked]) -> list[float]:
-    """How likely each hit of one search is to be the one that is sought. Scores are fitted as logarithms of this."""
+    """How likely each hit of one search is to be the one that is sought. They come in order."""
     best = max((each.score for each in ranked), default=0)
-    odds = [exp(each.score - best) for each in ranked]
+    odds = [exp(_SHARPNESS * (each.score - best)) / sqrt(rank) for rank, each in enumerate(ranked, 1)]
     total = sum(odds)
     return [each / total for each in odds]
 
