@@ -225,7 +225,7 @@ class Settings(BaseModel):
     )
 
     embeddings: str = Field(
-        default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        default="ibm-granite/granite-embedding-107m-multilingual",
         description="The embedder: a hub name, a folder, `openai:NAME`, or `none` for keyword recall alone.",
     )
     reranker: str | None = Field(default=None, description="A cross-encoder, by hub name or folder. Off by default.")

@@ -12,7 +12,7 @@ from jiyi.memory.recall.ranking import Index
 from jiyi.memory.recall.ranking.rows import Flags
 from jiyi.memory.recall.ranking.signals import Mode, Signals
 
-Condition = Literal["plain", "short", "translated", "unrelated"]
+Condition = Literal["plain", "short", "translated", "unrelated", "another's"]
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,28 @@ def examples(histories: Sequence[History], mode: Mode) -> Iterator[Example]:
             if mode != "keywords" and chance.random() < 0.5:
                 yield _example(history, index, rows, _translated(question), mode, "translated")
             source, stray = unrelated(histories, history, chance)
-            asked, held = (index, rows) if chance.random() < 0.5 else (short, few)
+            asked, held = (index, rows) if chance.random() < 0.6 else (short, few)
             yield _example(source, asked, held, stray, mode, "unrelated", into=history)
+            if chance.random() < 0.5:
+                source, stray = unrelated(histories, history, chance, alike=True)
+                yield _example(source, index, rows, stray, mode, "another's", into=history)
 
 
-def unrelated(histories: Sequence[History], history: History, chance: random.Random) -> tuple[History, Question]:
-    """A question about someone else, from any set with equal chance, whose answer this history does not hold."""
-    texts = {message.text for message in history.messages}
+def unrelated(
+    histories: Sequence[History], history: History, chance: random.Random, *, alike: bool = False
+) -> tuple[History, Question]:
+    """A question about someone else, whose answer this history does not hold.
+
+    It is from any set with equal chance; or with `alike`, from the history's own, if that has others.
+    """
+    names = sorted({each.set for each in histories})
+    if alike and sum(each.set == history.set for each in histories) > 1:
+        names = [history.set]
     while True:
-        name = chance.choice(sorted({each.set for each in histories}))
+        name = chance.choice(names)
         source = chance.choice([each for each in histories if each.set == name])
         question = chance.choice(source.questions)
-        if not any(source.messages[int(row)].text in texts for row in question.evidence):
+        if not any(source.messages[int(row)].text in history.texts for row in question.evidence):
             return source, replace(question, evidence=frozenset())
 
 
@@ -85,6 +95,8 @@ def _example(
     if not examined:
         raise ValueError(f"history {source.number} of {source.set} has no messages")
     found, signals = examined
+    if signals.alike is not None:  # thousands of examples are held at once
+        signals.alike = signals.alike.astype(np.float16)
     right = np.array([str(rows[row]) in question.evidence for row in found.rows])
     owner = into or source
     return Example(owner.set, owner.number, condition, signals, right, min(K, len(question.evidence)))

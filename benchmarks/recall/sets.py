@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from jiyi.forks import cached_property
 from jiyi.memory.recall.embeddings import Embedder, Embedding
 from jiyi.memory.recall.ranking import Index
 from jiyi.memory.recall.ranking.matching import Query
@@ -46,11 +47,12 @@ class History:
     questions: list[Question]
     embeddings: Mapping[str, bytes]
 
+    @cached_property
+    def texts(self) -> set[str]:
+        return {message.text for message in self.messages}
+
     def embedding(self, text: str, mode: Mode) -> Embedding | None:
-        if mode == "keywords":
-            return None
-        embedding = Embedding.from_bytes(self.embeddings[text])
-        return embedding if mode == "sketches" else Embedding(embedding.vector)
+        return None if mode == "keywords" else Embedding.from_bytes(self.embeddings[text])
 
     def index(self, mode: Mode, rows: Iterable[int] | None = None) -> Index:
         """An index of all the messages, or of those at `rows`."""
@@ -76,19 +78,25 @@ def _read_set(path: Path, cache: Path, embedder: Embedder) -> Iterator[History]:
     messages = [[_message(row, each) for row, each in enumerate(history["messages"])] for history in raw]
     texts = {each.text for history in messages for each in history}
     questions = [_questions(history["questions"], own) for history, own in zip(raw, messages, strict=True)]
-    texts |= {each.embedded for own in questions for each in own}
+    queries = {each.embedded for own in questions for each in own}
     embeddings = _cached(
         cache / f"{name}-embeddings-{embedder.identity.replace(':', '-')}.pickle",
         texts,
         lambda missing: [embedding.to_bytes() for embedding in embedder.embed(missing)],
+    )
+    asked_as = _cached(
+        cache / f"{name}-queries-{embedder.identity.replace(':', '-')}.pickle",
+        queries,
+        lambda missing: [embedder.embed_query(text).to_bytes() for text in missing],
     )
     analyses = _cached(
         cache / f"{name}-analyses-{_analysing_code()}.pickle",
         {(each.text, each.at) for history in messages for each in history},
         lambda missing: [analyse(Message("user", text, at), UTC) for text, at in missing],
     )
+    known = embeddings | asked_as
     for number, (own, asked) in enumerate(zip(messages, questions, strict=True)):
-        yield History(name, number, own, [analyses[each.text, each.at] for each in own], asked, embeddings)
+        yield History(name, number, own, [analyses[each.text, each.at] for each in own], asked, known)
 
 
 def _message(row: int, raw: dict[str, Any]) -> Message:

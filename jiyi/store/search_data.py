@@ -36,6 +36,8 @@ _VECTORS = (
     .order_by(_v.id)
     .limit(bindparam("limit"))
 )
+_OTHER_STAMP = select(_v.stamp).where(owned(vectors), ~_STAMPED).limit(1)
+_DROP_OTHERS = delete(vectors).where(owned(vectors), ~_STAMPED)
 _ADD_ANALYSIS, _ADD_VECTOR = insert(analyses), insert(vectors)
 _DROP_ANALYSES = delete(analyses).where(owned(analyses), listed(analyses.c.message_id))
 # Adding nothing to the user's id keeps SQLite from the index by user, with which it would walk all their vectors.
@@ -43,6 +45,7 @@ _DROP_VECTORS = {
     prefix: delete(vectors).where(_v.user_id + 0 == bindparam("owner"), listed(column))
     for prefix, column in (("m", _v.message_id), ("f", _v.fact_id))
 }
+_DROP_STAMPED = {prefix: statement.where(_STAMPED) for prefix, statement in _DROP_VECTORS.items()}
 
 
 def stamp_of(maker: str) -> int:
@@ -69,8 +72,19 @@ class SearchData(UserTable):
         found = {f"m{message}" if message else f"f{fact}": data for _, message, fact, data in rows}
         return found, rows[-1][0] if rows else after
 
-    def set_vectors(self, stamp: int, made: Mapping[str, bytes]) -> None:
-        self._drop_vectors(made)
+    def other_stamp(self, stamp: int) -> int | None:
+        """The stamp of some vector that another embedder made."""
+        return self._run(_OTHER_STAMP, stamp=stamp).scalar()
+
+    def drop_other_vectors(self, stamp: int) -> None:
+        self._run(_DROP_OTHERS, stamp=stamp)
+
+    def set_vectors(self, stamp: int, made: Mapping[str, bytes], *, beside_others: bool = False) -> None:
+        if beside_others:
+            for prefix, statement in _DROP_STAMPED.items():
+                self._run_for(statement, _numbers(made, prefix), stamp=stamp)
+        else:
+            self._drop_vectors(made)
         for key, data in made.items():
             message, fact = row_number(key, "m") or None, row_number(key, "f") or None
             self._insert(_ADD_VECTOR, message_id=message, fact_id=fact, stamp=stamp, data=data)

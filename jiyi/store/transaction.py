@@ -135,10 +135,10 @@ class UserTable:
     def _run(self, statement: Statement, **values: Any) -> Result:
         return self._connection.execute(statement, {"owner": self._user_id, **values})
 
-    def _run_for(self, statement: Statement, ids: Iterable[int]) -> list[Row]:
+    def _run_for(self, statement: Statement, ids: Iterable[int], **values: Any) -> list[Row]:
         rows = []
         for batch in batches(ids, len(_SLOTS)):
-            rows += self._run(statement, **dict(zip(_SLOTS, chain(batch, repeat(0)), strict=False))).rows
+            rows += self._run(statement, **dict(zip(_SLOTS, chain(batch, repeat(0)), strict=False)), **values).rows
         return rows
 
     def _insert(self, statement: Statement, **values: Any) -> int:

@@ -19,7 +19,10 @@ class Noise:
     def embed(self, texts):
         self.texts += len(texts)
         made = [random.Random(text) for text in texts]
-        return [Embedding.of([chance.gauss() for _ in range(64)], chance.randbytes(512)) for chance in made]
+        return [Embedding.of([chance.gauss() for _ in range(64)]) for chance in made]
+
+    def embed_query(self, text):
+        return self.embed([text])[0]
 
 
 def history(number):
@@ -59,10 +62,11 @@ def test_embeddings_are_made_once(histories, tmp_path):
     assert embedder.texts == 0
 
 
-@pytest.mark.parametrize("mode", ["keywords", "vectors", "sketches"])
+@pytest.mark.parametrize("mode", ["keywords", "vectors"])
 def test_the_shipped_weights_were_fitted_on_todays_signals(histories, mode):
     signals, weights = next(examples(histories, mode)).signals, shipped()[mode]
     assert set(weights.signals) == set(signals.values)
     assert set(weights.context) == set(signals.context)
-    assert set(weights.relevance) == {"bias", "score", *signals.absolutes, *signals.overall}
-    assert model.PRIOR.keys() <= set(shipped()["sketches"].signals)
+    assert set(weights.answerable) == {"bias", "score", *signals.absolutes, *signals.overall}
+    assert set(weights.relevance) == {"bias", "size", "score", *signals.absolutes}
+    assert model.PRIOR.keys() <= set(shipped()["vectors"].signals)

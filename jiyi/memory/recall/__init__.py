@@ -11,7 +11,7 @@ from jiyi.memory.facts.expiry import lifetimes_of
 from jiyi.memory.facts.known import Known
 from jiyi.memory.recall.cache import Cache, UserIndex
 from jiyi.memory.recall.embeddings import Embedding, Reranker
-from jiyi.memory.recall.models import embedder_of, reranker_of
+from jiyi.memory.recall.models import Stamped, Standby, embedder_of, former_of, reranker_of
 from jiyi.memory.recall.ranking import Ranked
 from jiyi.memory.recall.ranking.matching import Query
 from jiyi.memory.recall.ranking.rows import key_of
@@ -63,7 +63,8 @@ class Recall:
         self._lifetimes = settings.expiry
         self.embedder, self._reranker = embedder_of(settings, embeddings), reranker_of(settings)
         self.cache = Cache(settings.cache_mb * 2**20)
-        self.upkeep = Upkeep(database, self.cache, self.embedder)
+        self._former = former_of(settings, embeddings)
+        self.upkeep = Upkeep(database, self.cache, self.embedder, self._former)
 
     def known(self, rows: UserRows, now: datetime) -> Known:
         """The user's facts. Only for rows that are being read: a write may be undone."""
@@ -139,6 +140,9 @@ class Recall:
         """Let go of all that this process holds of a user's text."""
         self.cache.drop(user_id)
         self.upkeep.erased()
+        for standby in (self.embedder, self._former):
+            if standby and standby.loaded:
+                standby.loaded.forget_queries()
         words.clear_cache()
         key_of.cache_clear()
 
@@ -155,9 +159,9 @@ class Recall:
         return cached
 
     def _embedding(self, rows: UserRows, cached: UserIndex, query: str) -> Embedding | None:
-        if not (self.embedder and (embedder := self.embedder.get())):
+        standby = self._embedder_for(rows, cached)
+        if not (standby and (embedder := standby.get())):
             return None
-        self.upkeep.resume(rows.owner)
         with cached.lock:
             cached.read_vectors(rows, embedder.stamp)
             if not cached.index.has_embeddings:
@@ -166,8 +170,19 @@ class Recall:
         try:
             return embedder.embed_query(text)
         except Exception as error:  # an embedder that a caller hands in may raise anything
-            self.embedder.failed(error)
+            standby.failed(error)
             return None
+
+    def _embedder_for(self, rows: UserRows, cached: UserIndex) -> Standby[Stamped] | None:
+        """The one whose vectors the user has."""
+        if not (self.embedder and (new := self.embedder.get())):
+            return self._former
+        self.upkeep.resume(rows.owner)
+        if self._former and cached.vectors_stamp != new.stamp:
+            other = rows.search_data.other_stamp(new.stamp)
+            if other is not None and (former := self._former.get()) and former.stamp == other:
+                return self._former
+        return self.embedder
 
     def _reranked(self, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:
         if not self._reranker or len(ranked) < 2:

@@ -44,6 +44,7 @@ class UserIndex:
         self.zone, self._stamp = zone, analysis_stamp(zone)
         self._facts_version = -1
         self._version = self._vectors_version = self._last_vector = 0
+        self.vectors_stamp: int | None = None
         self._last_message = ""
         self._early: dict[str, Embedding] = {}  # of what is not in the index yet
 
@@ -71,6 +72,9 @@ class UserIndex:
                 self._version = rows.version
 
     def read_vectors(self, rows: UserRows, stamp: int) -> None:
+        if stamp != self.vectors_stamp:
+            self.index.drop_embeddings()
+            self.vectors_stamp, self._vectors_version, self._last_vector, self._early = stamp, 0, 0, {}
         while rows.version > self._vectors_version:
             page, self._last_vector = rows.search_data.vectors(stamp, self._last_vector, PAGE)
             made = {key: Embedding.from_bytes(data) for key, data in page.items()}

@@ -1,5 +1,6 @@
 """The embedder and the reranker that the settings name."""
 
+import hashlib
 import os
 import threading
 import time
@@ -65,6 +66,10 @@ class Standby(Generic[T]):
                 if self._model is None and not self._is_resting():
                     self._try_loading()
         return None if self._is_resting() else self._model
+
+    @property
+    def loaded(self) -> T | None:
+        return self._model
 
     def load(self) -> T:
         """The model, or the error that keeps it from loading."""
@@ -141,7 +146,9 @@ class Standby(Generic[T]):
 
 _ENDPOINT = "openai:"
 _PROBE = "memory"
+_MOST_ASKED = 1024
 _BY_KEYWORDS = Phrase("Until it works, recall goes by keywords.")
+_BY_FORMER = Phrase("Until it works, recall uses the embedder that it had before.")
 
 _loaded: WeakValueDictionary[Path, Embedder] = WeakValueDictionary()
 """Memories that are open together share a local model."""
@@ -154,12 +161,31 @@ class Stamped:
         self._embedder = embedder
         self._size = len(embedder.embed_query(_PROBE).vector)
         self.stamp = stamp_of(f"{embedder.identity} {self._size}")
+        self._reads_alike: Callable[[str], bool] = getattr(embedder, "reads_alike", lambda _: False)
+        self.forget_queries()
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
-        return [self._checked(embedding) for embedding in self._embedder.embed(texts)]
+        """A text that has just been searched for, as a turn's question has, is not embedded again."""
+        made = [self._asked.pop(_digest(text), None) if self._asked else None for text in texts]
+        missing = [text for text, known in zip(texts, made, strict=True) if not known]
+        fresh = iter(self._embedder.embed(missing) if missing else ())
+        return [known or self._checked(next(fresh)) for known in made]
 
     def embed_query(self, text: str) -> Embedding:
-        return self._checked(self._embedder.embed_query(text))
+        """One turn may ask several times: for its tools, its user and each space."""
+        key, last = _digest(text), self._last
+        if last and last[0] == key:
+            return last[1]
+        embedding = self._checked(self._embedder.embed_query(text))
+        if self._reads_alike(text):
+            if len(self._asked) >= _MOST_ASKED:  # most were mere searches, which are never stored
+                self._asked = {}
+            self._asked[key], self._last = embedding, (key, embedding)
+        return embedding
+
+    def forget_queries(self) -> None:
+        self._asked: dict[bytes, Embedding] = {}
+        self._last: tuple[bytes, Embedding] | None = None
 
     def probe(self) -> None:
         """Raise unless it can embed a harmless text."""
@@ -171,6 +197,10 @@ class Stamped:
                 Phrase("The embedder {identity} gave vectors of different sizes.", identity=self._embedder.identity)
             )
         return embedding
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="replace")).digest()
 
 
 def local_name(setting: str | None) -> str | None:
@@ -198,8 +228,23 @@ def embedder_of(settings: Settings, given: Any) -> Standby[Stamped] | None:
         return None
     if not local_name(name):
         return Standby(name, lambda _: Stamped(_at_endpoint(name, settings)), lambda: False, _BY_KEYWORDS)
+    return _local_standby(name, _BY_FORMER if former_of(settings, given) else _BY_KEYWORDS)
+
+
+def former_of(settings: Settings, given: Any) -> Standby[Stamped] | None:
+    """The default of earlier versions, if this machine has it and today's default is in use.
+
+    It serves until today's has been downloaded, and after that for each user until all their vectors are made anew.
+    """
+    name, chosen = embeddings.FORMER_MODEL, settings.embeddings if given is None else given
+    if not (isinstance(chosen, str) and chosen.strip() == embeddings.DEFAULT_MODEL and embeddings.is_ready(name)):
+        return None
+    return _local_standby(name, _BY_KEYWORDS)
+
+
+def _local_standby(name: str, meanwhile: str) -> Standby[Stamped]:
     return Standby(
-        name, lambda progress: Stamped(_local(name, progress)), lambda: embeddings.must_download(name), _BY_KEYWORDS
+        name, lambda progress: Stamped(_local(name, progress)), lambda: embeddings.must_download(name), meanwhile
     )
 
 

@@ -33,12 +33,17 @@ class _Marks:
     epoch: int
     zone: tzinfo
     analysed: str = ""
-    embedded: dict[str, str] = field(default_factory=lambda: {"f": "", "m": ""})
+    embedded: dict[tuple[int, str], str] = field(default_factory=dict)
+    """By stamp, and by the prefix of facts or of messages."""
+    changed_over: bool = False
 
 
 class Upkeep:
-    def __init__(self, database: Database, cache: Cache, embedder: Standby[Stamped] | None) -> None:
-        self._database, self._cache, self._embedder = database, cache, embedder
+    def __init__(
+        self, database: Database, cache: Cache, embedder: Standby[Stamped] | None, former: Standby[Stamped] | None
+    ) -> None:
+        """With a `former` embedder, a user keeps its vectors until they have all of the new one's."""
+        self._database, self._cache, self._embedder, self._former = database, cache, embedder, former
         self.lane = Lane("search index", delay=_DELAY)
         self._marks: dict[Owner, _Marks] = {}
         self._put_off: set[Owner] = set()  # for want of the embedder
@@ -112,9 +117,9 @@ class Upkeep:
         if not self._embedder:
             return
         if embedder := self._embedder.get():
-            for prefix in "fm":
-                while self._embed(store, self._embedder, embedder, prefix):
-                    yield
+            yield from self._embed_all(store, self._embedder, embedder)
+            if self._former and self._embedder.get():  # it has not failed on the way
+                self._finish_changing_over(store, embedder.stamp)
             return
         self._put_off.add(store.owner)
         if self._embedder.is_absent():
@@ -124,6 +129,21 @@ class Upkeep:
             if outgrown:
                 self._wanted = True
                 self._embedder.fetch(self._sweep_later)
+        if self._former and (former := self._former.get()):
+            yield from self._embed_all(store, self._former, former)
+
+    def _embed_all(self, store: UserStore, standby: Standby[Stamped], embedder: Stamped) -> Iterator[None]:
+        for prefix in "fm":
+            while self._embed(store, standby, embedder, prefix):
+                yield
+
+    def _finish_changing_over(self, store: UserStore, stamp: int) -> None:
+        if (marks := self._marks.get(store.owner)) and not marks.changed_over:
+            with store.read() as rows:
+                is_due = rows.search_data.other_stamp(stamp) is not None
+            if is_due:
+                _write(store, marks.epoch, lambda rows: rows.search_data.drop_other_vectors(stamp))
+            marks.changed_over = True
 
     def _analyse(self, store: UserStore) -> bool:
         """Store a batch. Return whether more may be due."""
@@ -146,8 +166,8 @@ class Upkeep:
     def _embed(self, store: UserStore, standby: Standby[Stamped], embedder: Stamped, prefix: str) -> bool:
         """Store a batch of facts' or of messages' vectors. Return whether more may be due."""
         with store.read() as rows:
-            marks = self._marks_of(rows)
-            due = rows.search_data.unembedded(prefix, embedder.stamp, marks.embedded[prefix], _VECTORS)
+            marks, stamp = self._marks_of(rows), embedder.stamp
+            due = rows.search_data.unembedded(prefix, stamp, marks.embedded.get((stamp, prefix), ""), _VECTORS)
         if not due:
             return False
         try:
@@ -157,9 +177,10 @@ class Upkeep:
             self._put_off.add(store.owner)
             return False
         made = {key: vectors[text].to_bytes() for key, text in due.items() if text in vectors}
-        if not _write(store, marks.epoch, lambda rows: rows.search_data.set_vectors(embedder.stamp, made)):
+        beside = self._former is not None
+        if not _write(store, marks.epoch, lambda rows: rows.search_data.set_vectors(stamp, made, beside_others=beside)):
             return True
-        marks.embedded[prefix] = list(due)[-1]
+        marks.embedded[stamp, prefix] = list(due)[-1]
         return len(due) == _VECTORS
 
     def _marks_of(self, rows: UserRows) -> _Marks:

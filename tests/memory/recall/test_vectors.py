@@ -3,6 +3,10 @@ import threading
 import pytest
 
 from jiyi.errors import InputError
+from jiyi.memory.recall import upkeep
+from jiyi.memory.recall.embeddings import DEFAULT_MODEL, FORMER_MODEL
+from jiyi.memory.recall.embeddings.local import Encoder
+from jiyi.memory.recall.models import Stamped
 from jiyi.settings import Settings
 from tests.loopback.embeddings import Endpoint, Hub, Topics
 from tests.loopback.server import Response
@@ -221,6 +225,54 @@ def test_a_failed_download_warns_once_and_a_flush_tries_again(hub, opened, store
 def test_a_folder_is_used_from_the_first_message(model_cache, opened, stored, tmp_path):
     fill(opened(write_model(tmp_path / "model")), ["rain"])
     assert stored("SELECT count(*) FROM vectors") == [1]
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The texts that local models read, from now on."""
+    texts, tokens = [], Encoder.tokens
+    monkeypatch.setattr(Encoder, "tokens", lambda self, text: texts.append(text) or tokens(self, text))
+    return texts
+
+
+def test_a_turns_question_is_embedded_once_for_both_search_and_storage(model_cache, opened, stored, encoded, tmp_path):
+    fill(memory := opened(write_model(tmp_path / "model")), ["rain"])
+    with memory.user("u").turn("coffee in porto", session="new") as turn:
+        turn.messages()
+        assert encoded.count("coffee in porto") == 1
+        turn.finish("tea")
+    memory.flush()
+    assert (encoded.count("coffee in porto"), stored("SELECT count(*) FROM vectors")) == (1, [3])
+
+
+def test_a_store_keeps_recall_by_vectors_all_through_the_change_of_default(hub, opened, stored, monkeypatch, tmp_path):
+    def by_meaning(memory):
+        found = memory.user("u").explain("rain")
+        return len(found), all("meaning" in each.reasons and "no_vector_yet" not in each.reasons for each in found)
+
+    def counts():
+        return sorted(stored("SELECT count(*) FROM vectors GROUP BY stamp"))
+
+    fill(opened(FORMER_MODEL), [f"rain {word}" for word in ("tea", "in", "porto")] * 3)
+    former = stored("SELECT DISTINCT stamp FROM vectors")
+    hub.folder = tmp_path / "nowhere"
+    fill(memory := opened(DEFAULT_MODEL), ["rain coffee"])
+    assert (by_meaning(memory), counts()) == ((10, True), [10])
+
+    hub.folder = write_model(tmp_path / "new", seed=1)
+    monkeypatch.setattr(upkeep, "_VECTORS", 4)
+    midway, embed = [], Stamped.embed
+
+    def watched(self, texts):
+        if self.stamp not in former and not midway and len(counts()) == 2:
+            midway.extend((counts(), by_meaning(memory)))
+        return embed(self, texts)
+
+    monkeypatch.setattr(Stamped, "embed", watched)
+    assert memory.flush()
+    assert midway == [[4, 10], (10, True)]
+    assert (by_meaning(memory), counts()) == ((10, True), [10])
+    assert stored("SELECT DISTINCT stamp FROM vectors") != former
 
 
 def test_a_reranker_adds_to_the_scores_and_a_missing_one_only_warns(model_cache, opened, tmp_path, caplog):

@@ -18,6 +18,7 @@ from jiyi.text.catalogue import Phrase, message_of
 
 __all__ = [
     "DEFAULT_MODEL",
+    "FORMER_MODEL",
     "Embedder",
     "Embedding",
     "ForeignEmbedder",
@@ -32,10 +33,15 @@ __all__ = [
     "progress_bar",
 ]
 
-DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_REVISIONS = {DEFAULT_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"}
+DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+FORMER_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_REVISIONS = {
+    DEFAULT_MODEL: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    FORMER_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 """Recall was tuned with these weights, and machines that share a store must have the same."""
 _FORMAT = 1  # raised when `convert` writes something else
+_USAGE = ("1_Pooling/config.json", "config_sentence_transformers.json")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -47,6 +53,8 @@ def folder_of(model: str, cache: Path | None) -> Path:
         if not weights.is_file():
             raise ValueError(Phrase("the folder holds no model.safetensors"))
         state = f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
+        # A change of pooling or prompts needs a new copy too.
+        state += "".join(file.read_bytes().hex() for name in _USAGE if (file := source / name).is_file())
         name = "folder-" + hashlib.sha256(state.encode(errors="replace")).hexdigest()[:16]
     elif _HUB_NAME.fullmatch(model):
         name = model.replace("/", "--")
@@ -145,11 +153,14 @@ def _converted(model: str, cache: Path | None, progress: Progress | None) -> Pat
 
 def _convert(source: Path, folder: Path) -> None:
     from jiyi.memory.recall.embeddings.convert import convert  # onnx is slow to import, and needed only once
+    from jiyi.memory.recall.embeddings.local import LocalEmbedder
 
     draft = Path(f"{folder}.draft")
     draft.mkdir(exist_ok=True)
     try:
         convert(source, draft)
+        if not (draft / "head.npz").exists():
+            LocalEmbedder(draft)  # It notes its centre now, so that the finished folder is only ever read.
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes  # noqa: F401  (it teaches numpy bfloat16, in which some models are saved)
 import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
@@ -123,6 +124,7 @@ def bert(tensor: Tensors, config: Mapping[str, Any]) -> ModelProto:
 
 _ROWS_AT_ONCE = 16_384
 _PARTS = ("weight", "bias")
+_POOLINGS = {"mean": "mean", "mean_tokens": "mean", "cls": "cls", "cls_token": "cls"}
 _HEADS = {  # a cross-encoder's last two layers, by the prefix of its other tensors
     "bert.": {"pool": "bert.pooler.dense", "score": "classifier"},
     "roberta.": {"pool": "classifier.dense", "score": "classifier.out_proj"},
@@ -132,7 +134,8 @@ _HEADS = {  # a cross-encoder's last two layers, by the prefix of its other tens
 def convert(source: Path, target: Path) -> None:
     """Write the graph, the embedding tables, the tokenizer and `about.json` into the folder `target`."""
     config = _json(source / "config.json")
-    _check_supported(source, config)
+    _check_supported(config)
+    usage = usage_of(source)
     with safe_open(source / "model.safetensors", "np") as weights:
         names = set(weights.keys())
         prefix = next((each for each in _HEADS if f"{each}embeddings.word_embeddings.weight" in names), "")
@@ -158,7 +161,7 @@ def convert(source: Path, target: Path) -> None:
     stated = _json(source / "sentence_bert_config.json", optional=True).get("max_seq_length")
     with (source / "model.safetensors").open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    about = {"weights": digest, "max_tokens": min(stated or len(positions), len(positions))}
+    about = {"weights": digest, "max_tokens": min(stated or len(positions), len(positions)), **usage}
     (target / "about.json").write_text(json.dumps(about), encoding="utf-8")
 
 
@@ -166,7 +169,27 @@ def _json(path: Path, optional: bool = False) -> dict[str, Any]:
     return {} if optional and not path.exists() else dict(json.loads(path.read_bytes()))
 
 
-def _check_supported(source: Path, config: dict[str, Any]) -> None:
+def usage_of(source: Path) -> dict[str, Any]:
+    """How the folder says that its model is used: the pooling, and the prompts that go before queries and texts."""
+    pooling = _json(source / "1_Pooling" / "config.json", optional=True)
+    # sentence-transformers once wrote a flag for each mode, and now writes their names.
+    flagged = [key.removeprefix("pooling_mode_") for key, on in pooling.items() if "_mode_" in key and on]
+    named = pooling.get("pooling_mode") or flagged or "mean"
+    mode = named if isinstance(named, str) else "+".join(named)
+    if mode not in _POOLINGS:
+        raise ValueError(Phrase("only mean and CLS pooling run locally, and this model has {mode}", mode=mode))
+    stated = _json(source / "config_sentence_transformers.json", optional=True)
+    prompts = stated.get("prompts") or {}
+    default = prompts.get(stated.get("default_prompt_name"), "")
+    return {
+        "pooling": _POOLINGS[mode],
+        "query_prompt": prompts.get("query") or default,
+        "text_prompt": next(filter(None, map(prompts.get, ("document", "passage", "corpus"))), default),
+        "pools_prompt": pooling.get("include_prompt", True),
+    }
+
+
+def _check_supported(config: dict[str, Any]) -> None:
     kind = config.get("model_type"), config.get("hidden_act", "gelu"), config.get("position_embedding_type", "absolute")
     if kind[0] not in ("bert", "roberta", "xlm-roberta") or kind[1:] != ("gelu", "absolute"):
         raise ValueError(
@@ -175,8 +198,6 @@ def _check_supported(source: Path, config: dict[str, Any]) -> None:
                 names="/".join(map(str, kind)),
             )
         )
-    if not _json(source / "1_Pooling" / "config.json", optional=True).get("pooling_mode_mean_tokens", True):
-        raise ValueError(Phrase("only models with mean pooling run locally"))
 
 
 def _save_words(table: NDArray[np.float32], target: Path) -> None:

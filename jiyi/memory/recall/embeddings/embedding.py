@@ -14,33 +14,35 @@ from jiyi.text.catalogue import Phrase
 Progress = Callable[[str, int, int], None]
 """Called during a download with a file's name, the bytes that have arrived, and its size (0 if unknown)."""
 
-SKETCH_TOKENS = 16
-SKETCH_BITS = 256
-_SKETCH_BYTES = SKETCH_TOKENS * SKETCH_BITS // 8
+_UNREAD_BYTES = 512  # what earlier versions put before a local model's vector
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Embedding:
-    """A text's direction, and from a local model a sketch: the signs of the vectors of its rarest tokens.
-
-    One vector blurs a text that speaks of several things; the sketch lets a query's word find its like within it.
-    """
+    """A text's direction. One vector blurs a long text, so a local model also gives those of its passages."""
 
     vector: NDArray[np.int8]
-    sketch: bytes = b""
+    passages: bytes = b""
+    """Their vectors, one after another."""
 
     @classmethod
-    def of(cls, vector: ArrayLike, sketch: bytes = b"") -> Self:
-        values = np.nan_to_num(np.asarray(vector, np.float32), posinf=0, neginf=0)
-        return cls(np.rint(values * (127 / max(float(np.abs(values).max()), 1e-12))).astype(np.int8), sketch)
+    def of(cls, vector: ArrayLike, passages: Sequence[ArrayLike] = ()) -> Self:
+        return cls(_rounded(vector), b"".join(_rounded(each).tobytes() for each in passages))
 
     def to_bytes(self) -> bytes:
-        return bytes([bool(self.sketch)]) + self.sketch + self.vector.tobytes()
+        return bytes([2 * (len(self.passages) // len(self.vector))]) + self.vector.tobytes() + self.passages
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
-        start = 1 + blob[0] * _SKETCH_BYTES
-        return cls(np.frombuffer(blob, np.int8, offset=start), blob[1:start])
+        passages, is_earlier = divmod(blob[0], 2)
+        start = 1 + is_earlier * _UNREAD_BYTES
+        size = (len(blob) - start) // (1 + passages)
+        return cls(np.frombuffer(blob, np.int8, size, start), blob[start + size :])
+
+
+def _rounded(vector: ArrayLike) -> NDArray[np.int8]:
+    values = np.nan_to_num(np.asarray(vector, np.float32), posinf=0, neginf=0)
+    return np.rint(values * (127 / max(float(np.abs(values).max()), 1e-12))).astype(np.int8)
 
 
 class Embedder(Protocol):

@@ -16,6 +16,7 @@ from jiyi.memory.recall.embeddings.embedding import Progress
 from jiyi.text.catalogue import Phrase
 
 _OPTIONAL = ("sentence_bert_config.json", "1_Pooling/config.json")
+_PROMPTS = "config_sentence_transformers.json"
 _ABANDONED_SECONDS = 600
 
 
@@ -36,9 +37,10 @@ def download(name: str, revision: str | None = None, progress: Progress | None =
     with _explained("config.json", unreachable):
         folder = Path(fetch("config.json", tqdm_class=_reporting("config.json", progress))).parent
     _remove_abandoned(folder.parent.parent / "blobs")
-    # The pinned model has both, and without them it would read more tokens and so give other vectors.
-    absent = LocalEntryNotFoundError if unreachable and not revision else RemoteEntryNotFoundError
-    for file in _OPTIONAL:
+    for file in (*_OPTIONAL, _PROMPTS):
+        # The pinned models have no prompts, but without the other two they would give other vectors.
+        may_lack = not revision or file == _PROMPTS
+        absent = LocalEntryNotFoundError if unreachable and may_lack else RemoteEntryNotFoundError
         with _explained(file, unreachable), suppress(absent):
             fetch(file, tqdm_class=_reporting(file, progress))
     for file in ("tokenizer.json", "model.safetensors"):

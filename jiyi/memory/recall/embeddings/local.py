@@ -8,13 +8,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
+from zlib import crc32
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
-from jiyi.memory.recall.embeddings.embedding import SKETCH_BITS, SKETCH_TOKENS, Embedding
+from jiyi.memory.recall.embeddings import everyday
+from jiyi.memory.recall.embeddings.cutting import passages_of
+from jiyi.memory.recall.embeddings.embedding import Embedding
 from jiyi.store.fork_gate import no_fork
 from jiyi.text import clean
 
@@ -57,8 +60,8 @@ class Encoder:
         with no_fork():
             return self._tokenizer.encode(starts if len(starts) > 1 else starts[0], encode_special_tokens=True)
 
-    def run(self, texts: Sequence[Encoding], finish: Callable[[list[int], NDArray[np.float32]], T]) -> list[T]:
-        """What `finish` makes of each text's tokens and their vectors."""
+    def run(self, texts: Sequence[Encoding], finish: Callable[[NDArray[np.float32]], T]) -> list[T]:
+        """What `finish` makes of the vectors of each text's tokens."""
         tokens = [text.ids for text in texts]
         order = sorted(range(len(texts)), key=lambda position: -len(tokens[position]))  # so that little is padding
         batches, made = [], dict[int, T]()
@@ -69,7 +72,7 @@ class Encoder:
 
         def encode(batch: list[int]) -> None:
             for position, vectors in zip(batch, self._vectors([texts[each] for each in batch]), strict=True):
-                made[position] = finish(tokens[position], vectors[: len(tokens[position])])
+                made[position] = finish(vectors[: len(tokens[position])])
 
         with no_fork():
             _share(encode, batches, self._threads)
@@ -125,15 +128,62 @@ _PAIR_TOKENS = 192
 
 
 class LocalEmbedder:
+    """A long text is read in passages, and its own vector is their average.
+
+    Most models put all texts in a narrow cone, where any two seem alike. So vectors are measured from the cone's
+    `centre`, which brings every model near the scale on which relevance is judged: about 0 for unrelated texts.
+    """
+
     def __init__(self, folder: Path, threads: int = 0) -> None:
         self._encoder = Encoder(folder, threads)
-        self.identity = f"bert-int8:{self._encoder.about['weights'][:16]}:{self._encoder.max_tokens}"
+        about = self._encoder.about
+        self._by_first_token = about.get("pooling") == "cls"
+        self._query_prompt, self._text_prompt = about.get("query_prompt", ""), about.get("text_prompt", "")
+        self._pools_prompt = about.get("pools_prompt", True)
+        self.identity = f"bert-int8:{about['weights'][:16]}:{self._encoder.max_tokens}"
+        self.centre: NDArray[np.float32] | None = None
+        # A model that needs none of this is left uncentred, so that the vectors which it has stored stay valid.
+        if self._by_first_token or self._query_prompt or self._text_prompt:
+            usage = [self._by_first_token, self._query_prompt, self._text_prompt, self._pools_prompt]
+            self.identity += f":{crc32(json.dumps(usage).encode()):08x}"
+            self.centre = self._find_centre(folder / "centre.npy")
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
-        return self._encoder.run([self._encoder.tokens(text) for text in texts], _embedding)
+        parts = [passages_of(text) for text in texts]
+        read = iter(self._directions([part for own in parts for part in own], self._text_prompt))
+        return [self._embedding([next(read) for _ in own]) for own in parts]
 
     def embed_query(self, text: str) -> Embedding:
-        return self.embed([text])[0]
+        """A reply waits for it, so of a long query only the first passage and the last are read."""
+        parts = passages_of(text)
+        if len(parts) > 2:
+            parts = [parts[0], text[-len(parts[-1]) :]]
+        return self._embedding(self._directions(parts, self._query_prompt))
+
+    def reads_alike(self, text: str) -> bool:
+        """Whether `embed_query` and `embed` make the same of it."""
+        return self._query_prompt == self._text_prompt and len(passages_of(text)) <= 2
+
+    def _find_centre(self, file: Path) -> NDArray[np.float32]:
+        """It is worked out on the first load, which is part of converting."""
+        if not file.exists():
+            lines = [line for pair in everyday.LINES for line in pair]
+            np.save(file, np.mean(self._directions(lines, self._text_prompt), axis=0))
+        centre: NDArray[np.float32] = np.load(file)
+        return centre
+
+    def _directions(self, texts: Sequence[str], prompt: str) -> list[NDArray[np.float32]]:
+        unpooled = len(self._encoder.tokens(prompt).ids) - 1 if prompt and not self._pools_prompt else 0
+
+        def pool(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+            pooled = vectors[0] if self._by_first_token else vectors[min(unpooled, len(vectors) - 1) :].mean(axis=0)
+            return np.asarray(pooled / max(float(np.linalg.norm(pooled)), 1e-12))
+
+        return self._encoder.run([self._encoder.tokens(prompt + text) for text in texts], pool)
+
+    def _embedding(self, directions: Sequence[NDArray[np.float32]]) -> Embedding:
+        centred = np.array(directions) - (0 if self.centre is None else self.centre)
+        return Embedding.of(centred.mean(axis=0), list(centred) if len(centred) > 1 else ())
 
 
 class LocalReranker:
@@ -148,15 +198,6 @@ class LocalReranker:
         """For each text, the log odds that it answers the query."""
         return self._encoder.run([self._encoder.tokens(query, text) for text in texts], self._score)
 
-    def _score(self, _tokens: list[int], vectors: NDArray[np.float32]) -> float:
+    def _score(self, vectors: NDArray[np.float32]) -> float:
         pooled = np.tanh(self._head["pool_weight"] @ vectors[0] + self._head["pool_bias"])
         return float((self._head["score_weight"] @ pooled + self._head["score_bias"])[0])
-
-
-def _embedding(tokens: list[int], vectors: NDArray[np.float32]) -> Embedding:
-    if vectors.shape[1] < SKETCH_BITS:
-        return Embedding.of(vectors.mean(axis=0))
-    # Vocabularies list common tokens first. A short text repeats its tokens to fill the sketch.
-    _, positions = np.unique(tokens, return_index=True)
-    rarest = np.resize(positions[::-1], SKETCH_TOKENS)
-    return Embedding.of(vectors.mean(axis=0), np.packbits(vectors[rarest, :SKETCH_BITS] > 0).tobytes())

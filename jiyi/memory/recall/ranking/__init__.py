@@ -41,6 +41,8 @@ class Ranked:
     """The ids of its neighbours in its conversation."""
     is_reply: bool
     """Whether the message before it asks something."""
+    passage: int | None
+    """For a long text that has vectors: which of its `passages` is nearest the query in meaning."""
     _names: Sequence[str] = field(repr=False, compare=False)
     _parts: Floats = field(repr=False, compare=False)
 
@@ -58,7 +60,7 @@ class Ranked:
 
 
 class Index:
-    """Grows as messages and their embeddings arrive. To forget a message or change the embedder, build a new one.
+    """Grows as messages and their embeddings arrive. To forget a message, build a new one.
 
     Searches may run together, but not while something is being added.
     """
@@ -120,6 +122,10 @@ class Index:
         vectors.set(np.array(list(known)), list(known.values()))
         self._vectors = vectors
 
+    def drop_embeddings(self) -> None:
+        """Make way for another embedder's."""
+        self._vectors = None
+
     def to_embed(self, text: str) -> str:
         """What to embed for a query. A speaker's name would draw it to messages that address them, not to their own."""
         return self._rows.without_speakers(text)
@@ -140,8 +146,7 @@ class Index:
         if not examined:
             return []
         found, said = examined
-        names, table, relevance = _weigh(found, said, weights or shipped())
-        relevance = benefit_of_doubt(self._rows, found, relevance)
+        names, table, relevance = _weigh(self._rows, found, said, weights or shipped())
         scores = table.sum(axis=0)
         newer = newer_first(self._rows, found, scores, said.values["words.coverage"])
         scores += newer
@@ -154,13 +159,14 @@ class Index:
         best = best[relevance[best] > least][:k]
         rows, names, ids = found.rows[best], (*names, "recency.among_equals", "exact"), self._ids
         links = rows, self._rows.previous.values[rows], self._rows.next.values[rows]
-        columns = *links, scores[best], relevance[best], said.values["neighbours.asked"][best]
+        columns = *links, scores[best], relevance[best], said.values["neighbours.asked"][best], found.passages[best]
         hits, table = [], np.concatenate((table, (newer, exact))).T[best]
-        for place, (row, before, after, score, sure, reply) in enumerate(
+        for place, (row, before, after, score, sure, reply, passage) in enumerate(
             zip(*(c.tolist() for c in columns), strict=True)
         ):
             previous, following = ids[before] if before != row else None, ids[after] if after != row else None
-            hits.append(Ranked(ids[row], score, sure, previous, following, reply, names, table[place]))
+            passage = passage if passage >= 0 else None
+            hits.append(Ranked(ids[row], score, sure, previous, following, reply, passage, names, table[place]))
         return hits
 
     def examine(
@@ -196,19 +202,26 @@ def _check(vectors: Vectors, embeddings: Collection[Embedding]) -> None:
         )
 
 
-def _weigh(found: Shortlist, said: Signals, weights: Mapping[Mode, Weights]) -> tuple[Sequence[str], Floats, Floats]:
+def _weigh(
+    rows: Rows, found: Shortlist, said: Signals, weights: Mapping[Mode, Weights]
+) -> tuple[Sequence[str], Floats, Floats]:
     """The signals' names, what each adds to each row's score, and each row's relevance."""
+
+    def relevances(own: Weights, scores: Floats) -> Floats:
+        answerable, chances = own.chances(said, scores)
+        return benefit_of_doubt(rows, found, answerable * chances)
+
     own = weights[said.mode]
     table = own.contributions(said)
     scores = table.sum(axis=0)
-    relevance = own.relevances(said, scores)
+    relevance = relevances(own, scores)
     if not found.meaning:
-        return own.signals, table, relevance * has_grounds(said)
+        return own.names, table, relevance * has_grounds(said)
     if found.meaning.complete or not (waiting := ~found.meaning.present[found.rows]).any():
-        return own.signals, table, relevance
+        return own.names, table, relevance
     plain = weights["keywords"]
-    by_words = plain.contributions(said)
+    by_words = plain.contributions(replace(said, alike=None))
     word_scores = by_words.sum(axis=0)
     table = np.concatenate((table * ~waiting, by_words * waiting, [placed_by_words(scores, word_scores, waiting)]))
-    relevance = np.where(waiting, plain.relevances(said, word_scores) * has_grounds(said), relevance)
-    return (*own.signals, *plain.signals, "no_vector_yet"), table, relevance
+    relevance = np.where(waiting, relevances(plain, word_scores) * has_grounds(said), relevance)
+    return (*own.names, *plain.names, "no_vector_yet"), table, relevance

@@ -87,7 +87,6 @@ class WordMatch:
         self._rows, self._hidden = rows, hidden
         self.speakers = _named_speakers(rows, query)
         names = frozenset[str]().union(*(rows.speaker_terms[speaker] for speaker in self.speakers))
-        self._names = _keys(sorted(names))
         terms = [term for term in query.terms if term not in names] or list(query.terms)
         keys = _keys(terms)
         holders = rows.postings.count(keys, keys)
@@ -170,11 +169,6 @@ class WordMatch:
         size = int(few.sum())
         table = _table(rows, len(self._rows), holders, np.arange(size).repeat(counts[few]), size)
         return table @ self._rarity(counts[few])
-
-    def naming(self, rows: Ints) -> Flags:
-        """Whether each of `rows` names a speaker whom the query names."""
-        holders, _ = self._rows.postings.find(self._names, self._names)
-        return _table(rows, len(self._rows), holders, np.zeros_like(holders), 1)[:, 0]
 
 
 def _slots(wanted: Ints, size: int) -> Ints:

@@ -35,6 +35,9 @@ class Shortlist:
     meaning: MeaningMatch | None
     likeness: Floats
     """The chosen rows' standard scores of meaning; zeros without vectors."""
+    passage_likeness: Floats
+    passages: Ints
+    """The same for each one's best passage, and that passage's number; -1 if there is none."""
 
 
 def shortlist(
@@ -56,12 +59,16 @@ def shortlist(
     chosen = _best(scores + favour, 2 * size + len(rows) // 100 if meaning else size)
     chosen = chosen[np.isfinite(favour[chosen])]
     scores, likeness = scores[chosen], np.zeros(len(chosen), np.float32)
+    best, passages = likeness, np.full(len(chosen), -1)
     if meaning:
         likeness = meaning.exact(chosen)
-        scores += _MEANING * (likeness - meaning.rough[chosen])
+        best, passages = meaning.best_passages(chosen, likeness)
+        scores += _MEANING * (best - meaning.rough[chosen])
     kept = np.lexsort((-chosen, -scores - favour[chosen]))[:size]
     kept = kept[np.argsort(-scores[kept], kind="stable")]
-    return Shortlist(chosen[kept], scores[kept], words, shares, dates, meaning, likeness[kept])
+    return Shortlist(
+        chosen[kept], scores[kept], words, shares, dates, meaning, likeness[kept], best[kept], passages[kept]
+    )
 
 
 def _without_meaning(rows: Rows, query: Query, words: WordMatch, shares: Floats, dates: DateMatch) -> Floats:
@@ -94,19 +101,22 @@ def _best(scores: Floats, count: int) -> Ints:
 # The second stage: what can be said for each row of the shortlist.
 # A signal is named `group.name`, and explanations add up each group. No signal knows one history from another.
 
-Mode = Literal["keywords", "vectors", "sketches"]
-"""What there is to rank by. Each has the signals of the one before, and weights of its own."""
+Mode = Literal["keywords", "vectors"]
+"""What there is to rank by. Each has weights of its own."""
 
 Values = dict[str, NDArray[Any]]
 
 _LEADERS = 8  # the first stage's best rows, to which the others are compared
 _LEADERS_SHARPNESS = 0.7
-_TOKEN_SHARPNESS = 8
+_PRIOR_ROWS = 4  # imagined rows about nothing, so that a few rows make no subject
 _LONGEST = 300  # terms; a longer message is held back no further
-_ASKS_FOR = {"time": "when", "duration": "when", "amount": "amount", "event": "past", "reason": "reason"}
+_ASKS_FOR = {"time": "when", "duration": "when", "amount": "amount", "event": "past"}
+_MOST_ROWS = 4000  # as in the longest history that the weights were fitted on
+_COMMON = 0.7  # how much of a row's likeness to all the others is taken from its likeness to the query
+_FAR = 1e7
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Signals:
     """`values` rank rows against each other, with weights that depend on `context`. `absolutes` give relevance."""
 
@@ -116,6 +126,10 @@ class Signals:
     absolutes: Values
     overall: dict[str, float]
     """Like `absolutes`, but the same for every row."""
+    places: Floats
+    """Where each row stands in its conversation. Rows of different conversations are very far apart."""
+    alike: Floats | None = None
+    """How alike each two rows are, apart from what the whole shortlist has in common."""
 
 
 def signals(rows: Rows, query: Query, found: Shortlist) -> Signals:
@@ -126,10 +140,9 @@ def signals(rows: Rows, query: Query, found: Shortlist) -> Signals:
     asked = real[1] & (rows.traits.values[before, TRAITS.index("question")] > 0)
     context = {f"asks.{name}": float(value) for name, value in query.asks.items()}
     context |= {"terms": float(np.log1p(found.words.term_count)), "dated": float(bool(query.periods))}
-    mode: Mode = "keywords"
-    if found.meaning:
-        mode = "sketches" if found.meaning.vectors.sketched else "vectors"
-    result = Signals(mode, {}, context, {}, {"size": float(np.log(len(rows)))})
+    mode: Mode = "vectors" if found.meaning else "keywords"
+    places = rows.conversation.values[found.rows] * _FAR + rows.position.values[found.rows]
+    result = Signals(mode, {}, context, {}, {"size": float(np.log(min(len(rows), _MOST_ROWS)))}, places)
     _words(result, found, window, real, asked)
     _message(result, rows, query, found)
     _dates(result, found)
@@ -139,7 +152,6 @@ def signals(rows: Rows, query: Query, found: Shortlist) -> Signals:
         _meaning(result, rows, found, found.meaning)
         result.values["neighbours.meaning_before"] = likeness = found.meaning.exact(before) * real[1]
         result.values["neighbours.meaning_of_question"] = likeness * asked
-        result.values["neighbours.meaning_after"] = found.meaning.rough[after] * real[3]
     return result
 
 
@@ -157,23 +169,23 @@ def _words(result: Signals, found: Shortlist, window: Ints, real: NDArray[np.boo
     values["words.alone_in_conversation"] = (own / np.maximum(counts, 1)) @ weights
     values["neighbours.words_two_before"] = shares[0]
     values["neighbours.words_before"] = shares[1]
-    values["neighbours.words_after"] = shares[3]
-    values["neighbours.words_two_after"] = shares[4]
     values["neighbours.words_of_question"] = shares[1] * asked
     values["neighbours.words_added"] = (held[1] & ~own) @ weights
     values["neighbours.words_around"] = held.any(axis=0) @ weights
     values["conversation.words"] = conversation_scores / max(float(conversation_scores.max()), 1e-6)
-    values["conversation.coverage"] = (counts > 0) @ weights
     result.context["coverage"] = float(coverage.max())
     result.context["found"] = words.found / words.asked
-    result.context["standing_out"] = float(np.log1p(1 / max(float(found.word_shares.std()), 0.02)) * shares.any())
+    spread = max(float(found.word_shares.std()), 0.02)
+    values["words.standing_out"] = shares[2] / (spread + 0.02) / 5
+    result.context["standing_out"] = float(np.log1p(1 / spread) * shares.any())
     result.absolutes["coverage"] = coverage
     result.absolutes["words"] = values["words.weight"]
     result.absolutes["words_around"] = values["neighbours.words_around"] * result.context["found"]
-    result.absolutes["conversation"] = values["conversation.coverage"] * result.context["found"]
+    result.absolutes["conversation"] = (counts > 0) @ weights * result.context["found"]
     result.overall["found"] = result.context["found"]
     # An unknown name tells little if the other words are unknown too: the query may be in another language.
     result.overall["strangers"] = words.strangers * result.context["found"]
+    result.overall["best_coverage"] = result.context["coverage"]
     result.overall["best_words"] = float(values["words.weight"].max())
     result.overall["terms"] = result.context["terms"]
     result.overall["speaker"] = float(bool(words.speakers))
@@ -185,11 +197,10 @@ def _message(result: Signals, rows: Rows, query: Query, found: Shortlist) -> Non
     none = np.zeros(len(chosen), np.bool_)
     values["speaker.named"] = (speaker[:, None] == speakers).any(axis=1) if speakers else none
     values["speaker.named_first"] = speaker == speakers[0] if speakers else none
-    values["speaker.spoken_of"] = found.words.naming(chosen) if speakers else none
     values["speaker.assistant"] = none if query.asks["reply"] else assistant
     values["speaker.assistant_asked_for"] = assistant if query.asks["reply"] else none
     traits = dict(zip(TRAITS, np.log1p(rows.traits.values[chosen].T, dtype=np.float32), strict=True))
-    values |= {f"wording.{name}": counts for name, counts in traits.items()}
+    values |= {f"wording.{name}": counts for name, counts in traits.items() if name not in ("plan", "reason")}
     values |= {f"answers.{name}": traits[name] > 0 if query.asks[ask] else none for name, ask in _ASKS_FOR.items()}
     values["answers.taste"] = traits["taste"] > 0 if query.asks["advice"] or query.asks["taste"] else none
     values["wording.length"] = np.log(np.minimum(rows.length.values[chosen], _LONGEST))
@@ -197,6 +208,8 @@ def _message(result: Signals, rows: Rows, query: Query, found: Shortlist) -> Non
     seconds = rows.seconds.values[chosen]
     values["recency.rank"] = np.sort(seconds).searchsorted(seconds) / len(chosen)
     result.absolutes["taste"] = values["answers.taste"]
+    result.absolutes["assistant"] = values["speaker.assistant"]
+    result.absolutes["asking"] = traits["request"] + traits["question"]
 
 
 def _dates(result: Signals, found: Shortlist) -> None:
@@ -210,31 +223,37 @@ def _dates(result: Signals, found: Shortlist) -> None:
 
 def _meaning(result: Signals, rows: Rows, found: Shortlist, meaning: MeaningMatch) -> None:
     values, mean = result.values, meaning.vectors.mean
-    directions = meaning.vectors.directions(found.rows)
+    directions = meaning.vectors.wholes.directions(found.rows)
     values["meaning.whole"] = found.likeness
+    values["meaning.passage"] = found.passage_likeness
     # A message that is like all the others is like any query too.
     values["meaning.commonplace"] = directions @ mean
-    directions -= mean
-    directions /= np.sqrt(np.einsum("ij,ij->i", directions, directions) + 0.05)[:, None]
-    values["related.meaning"] = (directions @ directions[:_LEADERS].T * _pull_of_leaders(found.scores)).sum(axis=1)
+    own = _from(mean, directions)
+    values["related.meaning"] = (own @ own[:_LEADERS].T * _pull_of_leaders(found.scores)).sum(axis=1)
+    # The shortlist is about one subject. What is left without that tells its rows apart.
+    subject = directions.sum(axis=0) / (len(directions) + _PRIOR_ROWS)
+    own = _from(subject, directions)
+    distinctive = own @ (meaning.direction - subject)
+    values["meaning.distinctive"] = distinctive / max(float(distinctive.std()), 0.02)
+    result.alike = alike = own @ own.T
+    # What is said again and again in nearly the same way is mostly routine.
+    values["meaning.repeated"] = np.where(np.eye(len(own), dtype=np.bool_), 0, alike).max(axis=1)
     values["conversation.meaning"] = _best_in_conversation(rows, found.rows, found.likeness)
     result.context["likeness"] = float(found.likeness.max())
     result.context["agreement"] = float(found.likeness[np.argsort(-values["words.share"])[:5]].mean())
-    result.absolutes["cosine"] = cosines = meaning.cosines(found.likeness)
+    result.absolutes["cosine"] = cosines = meaning.cosines(found.passage_likeness)
     result.overall["best_cosine"] = float(cosines.max())
+    result.overall["best_uncommon"] = float((cosines - _COMMON * values["meaning.commonplace"]).max())
+    result.overall["usual_cosine"] = meaning.usual
     result.overall["agreement"] = result.context["agreement"]
     result.absolutes["commonplace"] = values["meaning.commonplace"]
-    if meaning.vectors.sketched:
-        likeness = meaning.vectors.token_likeness(found.rows, meaning.embedding)
-        # A token that every row matches says little, as a common word does.
-        sharpened = np.exp(_TOKEN_SHARPNESS * likeness)
-        values["meaning.tokens"] = np.log1p(sharpened / sharpened.mean(axis=1, keepdims=True)).mean(axis=0)
-        values["meaning.best_token"] = likeness.max(axis=0)
-        result.absolutes["tokens"] = tokens = likeness.mean(axis=0)
-        result.overall["best_tokens"] = float(tokens.max())
-        result.overall["each_token"] = float(likeness.max(axis=1).mean())
-        result.overall["worst_token"] = float(likeness.max(axis=1).min())
-        result.absolutes["best_token"] = values["meaning.best_token"]
+
+
+def _from(centre: Floats, directions: Floats) -> Floats:
+    """The directions as seen from a centre. One that lies close to it has none to speak of, and stays short."""
+    moved: Floats = directions - centre
+    moved /= np.sqrt(np.einsum("ij,ij->i", moved, moved) + 0.05)[:, None]
+    return moved
 
 
 def _pull_of_leaders(scores: Floats) -> Floats:

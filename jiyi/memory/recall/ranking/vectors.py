@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from jiyi.memory.recall.embeddings.embedding import SKETCH_BITS, SKETCH_TOKENS, Embedding
+from jiyi.memory.recall.embeddings.cutting import MOST_PASSAGES
+from jiyi.memory.recall.embeddings.embedding import Embedding
 from jiyi.memory.recall.ranking.rows import Column, Flags, Floats, Ints
-
-_SKETCH_WORDS = SKETCH_BITS // 64
 
 
 def _signs(vectors: NDArray[np.int8]) -> NDArray[np.uint64]:
@@ -17,83 +16,100 @@ def _signs(vectors: NDArray[np.int8]) -> NDArray[np.uint64]:
     return np.packbits(bits, axis=1).view(np.uint64)
 
 
-def _sketches(embeddings: Sequence[Embedding]) -> NDArray[np.uint64]:
-    joined = b"".join(embedding.sketch for embedding in embeddings)
-    return np.frombuffer(joined, np.uint64).reshape(-1, SKETCH_TOKENS, _SKETCH_WORDS)
-
-
 def direction(embedding: Embedding) -> Floats:
     vector = embedding.vector.astype(np.float32)
     return vector / max(float(np.sqrt(vector @ vector)), 1)
+
+
+class _Table:
+    """Vectors by number. One that was never set is all zeros."""
+
+    def __init__(self, size: int) -> None:
+        self._vectors = Column(np.int8, size)
+        self._scales = Column(np.float32)
+        self._signs = [Column(np.uint64) for _ in range(-(-size // 64))]  # a column per word scans fastest
+        self.columns = [self._vectors, self._scales, *self._signs]
+
+    def set(self, numbers: Ints, vectors: NDArray[np.int8]) -> None:
+        self._vectors.values[numbers] = vectors
+        self._scales.values[numbers] = 1 / np.maximum(np.linalg.norm(vectors.astype(np.float32), axis=1), 1)
+        for column, words in zip(self._signs, _signs(vectors).T, strict=True):
+            column.values[numbers] = words
+
+    def directions(self, numbers: Ints) -> Floats:
+        directions: Floats = self._vectors.values[numbers].astype(np.float32)
+        directions *= self._scales.values[numbers, None]
+        return directions
+
+    def cosines(self, numbers: Ints, query: Floats) -> Floats:
+        cosines: Floats = (self._vectors.values[numbers].astype(np.float32) @ query) * self._scales.values[numbers]
+        return cosines
+
+    def differing_signs(self, query: NDArray[np.uint64]) -> NDArray[np.uint16]:
+        total = np.zeros(len(self._scales.values), np.uint16)
+        for column, word in zip(self._signs, query, strict=True):
+            total += np.bitwise_count(column.values ^ word)
+        return total
 
 
 class Vectors:
     """Embeddings of one embedder, shaped like `example`. A row that has none yet is all zeros."""
 
     def __init__(self, example: Embedding) -> None:
-        self.size, self.sketched = len(example.vector), bool(example.sketch)
+        self.size = len(example.vector)
         self.present = Column(np.bool_)
         self.count = 0
-        self._vectors = Column(np.int8, self.size)
-        self._scales = Column(np.float32)
-        self._signs = [Column(np.uint64) for _ in range(-(-self.size // 64))]  # a column per word scans fastest
-        self._sketches = Column(np.uint64, SKETCH_TOKENS * self.sketched, _SKETCH_WORDS)
-        self._columns = [self.present, self._vectors, self._scales, self._sketches, *self._signs]
+        self.wholes, self._passages = _Table(self.size), _Table(self.size)
+        self._first_passage, self._passage_count = Column(np.int32), Column(np.uint8)
+        self._passage_row = Column(np.int32)
+        self._columns = [self.present, self._first_passage, self._passage_count, *self.wholes.columns]
         self._sum = np.zeros(self.size)
 
     def fits(self, embedding: Embedding) -> bool:
-        return (len(embedding.vector), bool(embedding.sketch)) == (self.size, self.sketched)
+        return len(embedding.vector) == self.size
 
     def grow_to(self, length: int) -> None:
         for column in self._columns:
             column.grow_to(length)
 
     def set(self, rows: Ints, embeddings: Sequence[Embedding]) -> None:
-        self._sum -= self.directions(rows).sum(axis=0)
+        self._sum -= self.wholes.directions(rows).sum(axis=0)
         self.count += int(np.count_nonzero(~self.present.values[rows]))
-        vectors = np.stack([embedding.vector for embedding in embeddings])
         self.present.values[rows] = True
-        self._vectors.values[rows] = vectors
-        self._scales.values[rows] = 1 / np.maximum(np.linalg.norm(vectors.astype(np.float32), axis=1), 1)
-        for column, words in zip(self._signs, _signs(vectors).T, strict=True):
-            column.values[rows] = words
-        if self.sketched:
-            self._sketches.values[rows] = _sketches(embeddings)
-        self._sum += self.directions(rows).sum(axis=0)
+        self.wholes.set(rows, np.stack([embedding.vector for embedding in embeddings]))
+        self._sum += self.wholes.directions(rows).sum(axis=0)
+        counts = np.array([len(embedding.passages) // self.size for embedding in embeddings])
+        start = len(self._passage_row.values)
+        self._first_passage.values[rows], self._passage_count.values[rows] = start + counts.cumsum() - counts, counts
+        if total := int(counts.sum()):
+            self._passage_row.extend(rows.repeat(counts))
+            for column in self._passages.columns:
+                column.grow_to(start + total)
+            joined = np.frombuffer(b"".join(embedding.passages for embedding in embeddings), np.int8)
+            self._passages.set(np.arange(start, start + total), joined.reshape(total, self.size))
 
     @property
     def mean(self) -> Floats:
         return (self._sum / self.count).astype(np.float32)
 
-    def directions(self, rows: Ints) -> Floats:
-        directions: Floats = self._vectors.values[rows].astype(np.float32)
-        directions *= self._scales.values[rows, None]
-        return directions
-
-    def cosines(self, rows: Ints, query: Floats) -> Floats:
-        cosines: Floats = (self._vectors.values[rows].astype(np.float32) @ query) * self._scales.values[rows]
-        return cosines
-
     def differing_signs(self, query: Embedding) -> Floats:
-        """For every row, a rough distance that costs a fifteenth of a cosine."""
-        total = np.zeros(len(self.present.values), np.uint16)
-        for column, word in zip(self._signs, _signs(query.vector[None])[0], strict=True):
-            total += np.bitwise_count(column.values ^ word)
+        """For every row, a rough distance to it or its nearest passage, which costs a fifteenth of a cosine."""
+        signs = _signs(query.vector[None])[0]
+        total = self.wholes.differing_signs(signs)
+        if len(self._passage_row.values):
+            np.minimum.at(total, self._passage_row.values, self._passages.differing_signs(signs))
         return total.astype(np.float32)
 
-    def token_likeness(self, rows: Ints, query: Embedding) -> Floats:
-        """For each distinct token of the query's sketch and each row, the likeness (-1 to 1) of the nearest token."""
-        asked = np.array(list(dict.fromkeys(map(tuple, _sketches([query])[0].tolist()))), np.uint64)
-        held = np.ascontiguousarray(self._sketches.values[rows].T)
-        differing = np.zeros((len(asked), SKETCH_TOKENS, len(rows)), np.uint16)
-        for word in range(_SKETCH_WORDS):
-            differing += np.bitwise_count(held[word] ^ asked[:, word, None, None])
-        likeness: Floats = 1 - differing.min(axis=1).astype(np.float32) * (2 / SKETCH_BITS)
-        return likeness
+    def passage_cosines(self, rows: Ints, query: Floats) -> Floats:
+        """For each of `rows` and each place for a passage. Where it has none, less than any cosine."""
+        cosines = np.full((len(rows), MOST_PASSAGES), -2, np.float32)
+        owners, places = np.nonzero(np.arange(MOST_PASSAGES) < self._passage_count.values[rows, None])
+        cosines[owners, places] = self._passages.cosines(self._first_passage.values[rows[owners]] + places, query)
+        return cosines
 
     @property
     def nbytes(self) -> int:
-        return sum(column.nbytes for column in self._columns)
+        return sum(column.nbytes for column in (*self._columns, self._passage_row, *self._passages.columns))
 
 
 # How a query's embedding matches the rows'.
@@ -109,7 +125,7 @@ class MeaningMatch:
     """
 
     def __init__(self, vectors: Vectors, embedding: Embedding, stand_in: Floats) -> None:
-        self.vectors, self.embedding = vectors, embedding
+        self.vectors = vectors
         self.direction = direction(embedding)
         self.present: Flags = vectors.present.values
         self._stand_in: Floats = stand_in
@@ -117,8 +133,9 @@ class MeaningMatch:
         rows = np.flatnonzero(self.present)
         # The golden ratio spreads a sample evenly without falling in step with the turns of a conversation.
         sample = rows if len(rows) <= _SAMPLE else rows[(np.arange(_SAMPLE) * 0.618034 % 1 * len(rows)).astype(int)]
-        self._mean = float(vectors.mean @ self.direction)
-        squares = float(np.square(vectors.cosines(sample, self.direction) - self._mean).sum())
+        self.usual = float(vectors.mean @ self.direction)
+        """The cosine of the average row."""
+        squares = float(np.square(vectors.wholes.cosines(sample, self.direction) - self.usual).sum())
         self._spread = ((squares + _PRIOR_ROWS * _PRIOR_SPREAD**2) / (len(sample) + _PRIOR_ROWS)) ** 0.5
         distances = vectors.differing_signs(embedding)
         known = distances[sample]
@@ -126,9 +143,21 @@ class MeaningMatch:
         self.rough: Floats = rough if self.complete else np.where(self.present, rough, stand_in)
 
     def exact(self, rows: Ints) -> Floats:
-        scores: Floats = (self.vectors.cosines(rows, self.direction) - self._mean) / self._spread
+        return self._standard(rows, self.vectors.wholes.cosines(rows, self.direction))
+
+    def best_passages(self, rows: Ints, exact: Floats) -> tuple[Floats, Ints]:
+        """The score of each row's best passage, or its `exact` one if that is higher; and that passage's number.
+
+        The number is -1 for a row that was read in one piece.
+        """
+        cosines = self.vectors.passage_cosines(rows, self.direction)
+        best = cosines.max(axis=1)
+        return np.maximum(self._standard(rows, best), exact), np.where(best > -2, cosines.argmax(axis=1), -1)
+
+    def _standard(self, rows: Ints, cosines: Floats) -> Floats:
+        scores: Floats = (cosines - self.usual) / self._spread
         return scores if self.complete else np.where(self.present[rows], scores, self._stand_in[rows])
 
     def cosines(self, exact: Floats) -> Floats:
-        cosines: Floats = exact * self._spread + self._mean
+        cosines: Floats = exact * self._spread + self.usual
         return cosines

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any, Self
@@ -26,8 +26,10 @@ class Weights:
     """The least weight of each signal: zero for a match, which must never count against a message."""
     context: Mapping[str, tuple[float, float]]
     """The range that each part had in fitting. Outside it nothing is known, so values are held within it."""
-    relevance: Mapping[str, float]
-    """A logistic model over what `for_relevance` gives."""
+    answerable: Mapping[str, float] = field(default_factory=dict)
+    """A logistic model over `of_search`: whether the history holds anything on the query at all."""
+    relevance: Mapping[str, float] = field(default_factory=dict)
+    """A logistic model over `of_rows`: if it does, whether a row is part of that."""
 
     def contributions(self, signals: Signals) -> Floats:
         """A row per signal and a column per message, measured from the shortlist's average message."""
@@ -36,14 +38,22 @@ class Weights:
         parts: Floats = _table(signals.values, self.signals)
         parts -= parts.sum(axis=1, keepdims=True) / parts.shape[1]
         parts *= weights[:, None]
-        return parts
+        return np.concatenate((parts, second_look(signals, parts.sum(axis=0))))
 
-    def relevances(self, signals: Signals, scores: Floats) -> Floats:
-        own, overall = for_relevance(signals, scores)
-        names = [name for name in self.relevance if name in own]
-        odds = np.dot([self.relevance[name] for name in names], _table(own, names))
-        odds += sum(self.relevance.get(name, 0) * value for name, value in overall.items())
-        return np.asarray(1 / (1 + np.exp(-odds)))
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the rows of `contributions`."""
+        return (*self.signals, *SECOND_LOOK)
+
+    def chances(self, signals: Signals, scores: Floats) -> tuple[float, Floats]:
+        """That the query is answerable, and for each row that it is then relevant.
+
+        Judged as one, a bar high enough for silence would also cut the weaker evidence of a question that is answered.
+        """
+        overall = of_search(signals, scores)
+        odds = sum(weight * overall[name] for name, weight in self.answerable.items())
+        own = np.dot(list(self.relevance.values()), _table(of_rows(signals, scores), self.relevance))
+        return float(_chance(np.float64(odds))), _chance(own)
 
     def to_json(self) -> dict[str, Any]:
         rounded = [[float(f"{value:.4g}") for value in row] for row in self.gates]
@@ -51,6 +61,7 @@ class Weights:
             "context": {name: [round(end, 3) for end in ends] for name, ends in self.context.items()},
             "signals": dict(zip(self.signals, rounded, strict=True)),
             "never_negative": [name for name, floor in zip(self.signals, self.floors, strict=True) if floor == 0],
+            "answerable": {name: round(weight, 3) for name, weight in self.answerable.items()},
             "relevance": {name: round(weight, 3) for name, weight in self.relevance.items()},
         }
 
@@ -58,12 +69,46 @@ class Weights:
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         floors = np.array([0 if name in data["never_negative"] else -np.inf for name in data["signals"]])
         gates = np.array(list(data["signals"].values()))
-        return cls(tuple(data["signals"]), gates, floors, data["context"], data["relevance"])
+        return cls(tuple(data["signals"]), gates, floors, data["context"], data["answerable"], data["relevance"])
 
 
-def for_relevance(signals: Signals, scores: Floats) -> tuple[Values, dict[str, float]]:
-    """What relevance is judged by: for each row, and for all alike."""
-    return {"score": scores, **signals.absolutes}, {"bias": 1.0, **signals.overall}
+# The second look: the best rows are probably right, so they speak for the rows that are like them or next to them.
+
+SECOND_LOOK = ("related.to_the_best", "neighbours.of_the_best")
+_ALIKE, _NEARBY, _REACH = 5.5, 1.5, 3
+_BEST = 16
+
+
+def second_look(said: Signals, scores: Floats) -> Floats:
+    """A row for each name in `SECOND_LOOK`. The best speak for themselves too, so that no follower overtakes them."""
+    best = np.argsort(-scores)[:_BEST]
+    shares = np.exp(scores[best] - scores[best[0]])
+    shares /= shares.sum()
+    parts = np.zeros((2, len(scores)))
+    if said.alike is not None:
+        parts[0] = _ALIKE * (said.alike[:, best] @ shares)
+    parts[1] = _NEARBY * np.sqrt(
+        np.square(_REACH / (_REACH + np.abs(said.places[:, None] - said.places[best]))) @ shares
+    )
+    parts -= parts.sum(axis=1, keepdims=True) / len(scores)
+    return parts
+
+
+def of_search(signals: Signals, scores: Floats) -> dict[str, float]:
+    """What is known of the whole search, and of its best rows."""
+    shares = np.exp(scores - scores.max())
+    own = {"score": scores, **signals.absolutes}
+    best = _table(own, own) @ shares / shares.sum()
+    return {"bias": 1.0, **signals.overall, **dict(zip(own, best.tolist(), strict=True))}
+
+
+def of_rows(signals: Signals, scores: Floats) -> Values:
+    ones = np.ones(len(scores))
+    return {"bias": ones, "size": ones * signals.overall["size"], "score": scores, **signals.absolutes}
+
+
+def _chance(log_odds: Any) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 def _table(values: Values, names: Collection[str]) -> Floats:

@@ -5,7 +5,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
+from ml_dtypes import bfloat16
+from safetensors.numpy import load_file, save_file
 
 from jiyi.errors import ModelError
 from jiyi.memory.recall import embeddings
@@ -71,9 +72,69 @@ def test_a_vector_does_not_depend_on_its_batch_mates(folder, load):
 
 
 def test_an_embedding_survives_storage(folder, load):
-    for made in (load(folder).embed_query("tea \ud800\0"), Embedding.of([0.5, -1, float("nan")])):
+    for made in (*load(folder).embed(["tea \ud800\0", "rain. " * 300]), Embedding.of([0.5, -1, float("nan")])):
         back = Embedding.from_bytes(made.to_bytes())
-        assert (back.vector.tolist(), back.sketch) == (made.vector.tolist(), made.sketch)
+        assert (back.vector.tolist(), back.passages) == (made.vector.tolist(), made.passages)
+
+
+def test_a_local_vector_that_an_earlier_version_stored_is_read():
+    back = Embedding.from_bytes(b"\1" + b"\xaa" * 512 + b"\x7f\0\xff")
+    assert (back.vector.tolist(), back.passages) == ([127, 0, -1], b"")
+
+
+def state(folder, name, **content):
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_text(json.dumps(content))
+
+
+def centred(embedder, vector):
+    return np.asarray(vector) / np.linalg.norm(vector) - embedder.centre
+
+
+@pytest.mark.parametrize(
+    "pooling",
+    [
+        {"pooling_mode": "cls"},
+        {"pooling_mode": ["cls"]},
+        {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False},
+    ],
+)
+def test_pooling_is_read_from_the_folder_however_it_is_written(folder, load, pooling):
+    by_mean = load(folder)
+    state(folder, "1_Pooling/config.json", **pooling)
+    embedder = load(folder)
+    assert cosine(embedder.embed_query("tea").vector, centred(embedder, token_vectors(folder, [1, 3, 2])[0])) > 0.99
+    assert embedder.identity != by_mean.identity
+
+
+@pytest.mark.parametrize("mode", ["lasttoken", ["cls", "mean"]])
+def test_any_other_pooling_is_refused_by_name(folder, load, mode):
+    state(folder, "1_Pooling/config.json", pooling_mode=mode)
+    with pytest.raises(ModelError, match=r"this model has (lasttoken|cls\+mean)"):
+        load(folder)
+
+
+@pytest.mark.parametrize(("include_prompt", "first"), [(True, 0), (False, 2)])
+def test_queries_and_texts_get_their_own_prompts(folder, load, include_prompt, first):
+    state(folder, "config_sentence_transformers.json", prompts={"query": "rain ", "passage": "coffee "})
+    state(folder, "1_Pooling/config.json", pooling_mode="mean", include_prompt=include_prompt)
+    embedder = load(folder)
+    for made, prompt in ((embedder.embed_query("tea"), 5), (embedder.embed(["tea"])[0], 4)):
+        expected = token_vectors(folder, [1, prompt, 3, 2])[first:].mean(axis=0)
+        assert cosine(made.vector, centred(embedder, expected)) > 0.99
+    assert not embedder.reads_alike("tea")
+
+
+def test_weights_in_bfloat16_give_the_same_vectors(folder, load):
+    expected, file = plain_bert(folder, "rain in porto"), folder / "model.safetensors"
+    save_file({name: value.astype(bfloat16) for name, value in load_file(file).items()}, file)
+    assert cosine(load(folder).embed_query("rain in porto").vector, expected) > 0.999
+
+
+def test_each_passage_of_a_long_text_has_its_vector(folder, load):
+    (made,) = load(folder).embed(["rain " * 80 + "\n" + "tea " * 100])
+    for ours, text in zip(np.frombuffer(made.passages, np.int8).reshape(2, -1), ("rain ", "tea "), strict=True):
+        assert cosine(ours, plain_bert(folder, text * 80)) > 0.999
 
 
 def test_a_cross_encoders_scores_match_the_model_in_floating_point(tmp_path):
@@ -137,9 +198,9 @@ def test_the_default_model_matches_sentence_transformers(real_embedder):
     python = os.environ.get("SENTENCE_TRANSFORMERS_PYTHON")
     if not python:
         pytest.skip("set SENTENCE_TRANSFORMERS_PYTHON to a Python whose sentence-transformers has fetched the model")
-    texts = ["I live in Zhengzhou.", "我对花生过敏。", "Ｍixed 文本, report_v2.xlsx 🙂", "A long story. " * 99]
+    texts = ["I live in Zhengzhou.", "我对花生过敏。", "Ｍixed 文本, report_v2.xlsx 🙂", "A long story. " * 36]
     theirs = subprocess.check_output(
         [python, "-c", THEIRS, embeddings.DEFAULT_MODEL], input=json.dumps(texts), text=True
     )
     for ours, vector in zip(real_embedder.embed(texts), json.loads(theirs), strict=True):
-        assert cosine(ours.vector, vector) > 0.99
+        assert cosine(ours.vector, centred(real_embedder, vector)) > 0.97

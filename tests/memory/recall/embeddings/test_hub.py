@@ -32,12 +32,12 @@ def test_a_model_that_an_earlier_version_converted_needs_no_hub(hub, tmp_path):
     identity = embeddings.load(str(hub.folder)).identity
     models = tmp_path / "cache" / "models"
     next(models.glob("folder-*.1")).rename(models / "sentence-transformers--paraphrase-multilingual-MiniLM-L12-v2.1")
-    assert (embeddings.load().identity, hub.requests) == (identity, [])
+    assert (embeddings.load(embeddings.FORMER_MODEL).identity, hub.requests) == (identity, [])
 
 
 def test_the_default_model_is_fetched_at_a_fixed_revision(hub):
     embeddings.load()
-    assert {request.path.split("/")[4] for request in hub.requests} == {"e8f8c211226b894fcb81acc59f3b34ba3efd5f42"}
+    assert {request.path.split("/")[4] for request in hub.requests} == {"d6cffd338414d6a1c1f5decfad5fec62eebc90d5"}
 
 
 def test_an_unreachable_hub_suggests_a_mirror_without_retrying(caplog):
