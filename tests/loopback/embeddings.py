@@ -50,12 +50,13 @@ class Hub(Server):
         super().__init__()
         self.folder, self.open = folder, threading.Event()
         self.open.set()
+        self.says_why = True  # A mirror may not.
 
     def respond(self, request):
         self.open.wait(20)
         revision, _, name = request.path.partition("/resolve/")[2].partition("/")
         headers = {"X-Repo-Commit": self.COMMIT if revision == "main" else revision}
         if not (self.folder / name).is_file():
-            return Response(b"", 404, headers=headers | {"X-Error-Code": "EntryNotFound"})
+            return Response(b"", 404, headers=headers | {"X-Error-Code": "EntryNotFound"} if self.says_why else {})
         body = (self.folder / name).read_bytes()
         return Response(body, headers=headers | {"ETag": f'"{hashlib.sha256(body).hexdigest()}"'})

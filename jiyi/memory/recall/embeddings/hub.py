@@ -37,16 +37,25 @@ def download(name: str, revision: str | None = None, progress: Progress | None =
     with _explained("config.json", unreachable):
         folder = Path(fetch("config.json", tqdm_class=_reporting("config.json", progress))).parent
     _remove_abandoned(folder.parent.parent / "blobs")
-    for file in (*_OPTIONAL, _PROMPTS):
-        # The pinned models have no prompts, but without the other two they would give other vectors.
-        may_lack = not revision or file == _PROMPTS
-        absent = LocalEntryNotFoundError if unreachable and may_lack else RemoteEntryNotFoundError
-        with _explained(file, unreachable), suppress(absent):
-            fetch(file, tqdm_class=_reporting(file, progress))
+    # The pinned models have no prompts, but without the other two files they would give other vectors.
+    for file in _OPTIONAL if revision else (*_OPTIONAL, _PROMPTS):
+        with _explained(file, unreachable):
+            try:
+                fetch(file, tqdm_class=_reporting(file, progress))
+            except RemoteEntryNotFoundError:
+                continue
+            except LocalEntryNotFoundError as error:
+                if revision or not (unreachable or _is_plain_404(error.__cause__)):
+                    raise
     for file in ("tokenizer.json", "model.safetensors"):
         with _explained(file, unreachable):
             fetch(file, tqdm_class=_reporting(file, progress))
     return folder
+
+
+def _is_plain_404(error: BaseException | None) -> bool:
+    """A mirror may say that a file is missing without the header by which the library knows it."""
+    return isinstance(error, HfHubHTTPError) and error.response.status_code == 404
 
 
 @contextmanager

@@ -40,6 +40,15 @@ def test_the_default_model_is_fetched_at_a_fixed_revision(hub):
     assert {request.path.split("/")[4] for request in hub.requests} == {"d6cffd338414d6a1c1f5decfad5fec62eebc90d5"}
 
 
+@pytest.mark.parametrize("model", [embeddings.DEFAULT_MODEL, "our/model"])
+def test_a_mirror_may_answer_a_plain_404_for_prompts_that_a_model_lacks(hub, model):
+    hub.says_why = False
+    (hub.folder / "1_Pooling").mkdir(exist_ok=True)
+    for name in ("sentence_bert_config.json", "1_Pooling/config.json"):
+        (hub.folder / name).write_text("{}")
+    assert embeddings.load(model).identity == embeddings.load(str(hub.folder)).identity
+
+
 def test_an_unreachable_hub_suggests_a_mirror_without_retrying(caplog):
     with pytest.raises(ModelError, match="HF_ENDPOINT"):
         embeddings.load("our/model")
