@@ -49,7 +49,7 @@ def later_rows(rows: Rows, vectors: Vectors | None, row: int, words: Mapping[str
         return later
     likeness = _shared(rows, words)[later] / _ENOUGH_WORDS
     if vectors and vectors.present.values[row]:
-        own = Embedding.of(vectors.directions(np.array([row]))[0])
+        own = Embedding.of(vectors.wholes.directions(np.array([row]))[0])
         meaning = MeaningMatch(vectors, own, np.full(len(rows), _ANY_MEANING, np.float32))
         close = np.argsort(likeness + _gain(meaning.rough[later]), kind="stable")[-_CLOSE_LOOKS:]
         later, likeness = later[close], likeness[close] + _gain(meaning.exact(later[close]))
