@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate
-from math import exp, sqrt
+from math import exp
 from typing import Literal
 
 from jiyi.memory.facts.expiry import lifetimes_of
@@ -27,11 +27,8 @@ DEPTH = 30
 
 _WEIGHT = 0.5
 _QUERY_CHARACTERS = 300
-_SHARPNESS = 0.7
-"""Scores are logarithms of odds, but too sure of themselves on new data. So they are softened, and rank counts too.
-
-After a change to the ranker, set this so that `jiyi bench recall` gives locomo's prompts about 1,900 tokens.
-"""
+_SHARPNESS = 0.35
+"""Scores are logarithms of odds, but too sure of themselves on new data."""
 
 
 def rerank(reranker: Reranker, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:
@@ -46,12 +43,15 @@ def _passage(source: Message | Fact) -> str:
     return f"{source.name}: {source.text}" if isinstance(source, Message) and source.name else source.text
 
 
-def chances(ranked: Sequence[Ranked]) -> list[float]:
-    """How likely each hit of one search is to be the one that is sought. They come in order."""
-    best = max((each.score for each in ranked), default=0)
-    odds = [exp(_SHARPNESS * (each.score - best)) / sqrt(rank) for rank, each in enumerate(ranked, 1)]
-    total = sum(odds)
-    return [each / total for each in odds]
+def odds(ranked: Sequence[Ranked]) -> list[float]:
+    """How likely each hit of one search is to be sought, against the best. They come in order."""
+    return [exp(_SHARPNESS * (each.score - ranked[0].score)) for each in ranked]
+
+
+def worth(ranked: Sequence[Ranked]) -> list[float]:
+    """Their odds, lowered by their rank and by any doubt that the search has found something."""
+    sure = max((each.relevance for each in ranked), default=0)
+    return [sure * each / rank for rank, each in enumerate(odds(ranked), 1)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,12 +106,12 @@ class Recall:
         picked: Collection[str] | None = None,
         exclude: Collection[str] = (),
         least: float = 0.0,
-        least_chance: float = 0.0,
+        least_worth: float = 0.0,
         subject: Subject | None = None,
     ) -> Found:
         """The best `k` of the user's messages and facts whose relevance is above `least`, with rankings.
 
-        If a filter has `picked` ids, nothing else is ranked. Past the first few, a hit needs `least_chance` too.
+        If a filter has `picked` ids, nothing else is ranked. Past the first few, a hit needs `least_worth` too.
         If the user keeps coming back to the `subject`, what they said of it is sure to be relevant.
         """
         if not (rows.id and k and query.strip()):
@@ -132,8 +132,8 @@ class Recall:
                 asked, embedding, depth + _SPARE, exclude=hidden, among=only, least=least, sure=sure
             )
             self.cache.weigh(rows.id, cached)
-        if least_chance:
-            del ranked[max(sum(chance >= least_chance for chance in chances(ranked)), _SPARE) :]
+        if least_worth:
+            del ranked[max(sum(each >= least_worth for each in worth(ranked)), _SPARE) :]
         ranked, stored = _worth_showing(rows, ranked, depth, by_id, facts)
         sources = {each.id: by_id.get(each.id) or stored[each.id] for each in ranked}
         ranked = self._reranked(query, ranked, sources)

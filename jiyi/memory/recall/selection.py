@@ -4,17 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
+from functools import partial
 from itertools import chain
-from typing import Self
+from typing import NamedTuple, Self
 
 from jiyi.memory.facts.known import Known
 from jiyi.memory.notes import note_of
-from jiyi.memory.recall import Among, Found, Recall, Subject, chances, cues, hit_of
+from jiyi.memory.recall import Among, Found, Recall, Subject, cues, hit_of, odds, worth
 from jiyi.memory.recall.cues import DENIALS
 from jiyi.memory.recall.excerpts import matching_part
 from jiyi.memory.recall.fitting import Room, fitted, whole_history
 from jiyi.memory.recall.later_word import later_words
 from jiyi.memory.recall.ranking import Ranked
+from jiyi.memory.recall.ranking.matching import Query
 from jiyi.records import Hit, Message
 from jiyi.store import UserRows
 from jiyi.text import fold
@@ -59,25 +61,33 @@ class Wording:
 THRESHOLD = 0.2
 """The relevance that a hit needs."""
 
-_PRICE = 1 / 45_000
-"""The chance of being sought that a hit needs for each of its tokens.
+_PRICE = 1 / 80_000
+"""The `worth` that a hit needs for each of its tokens.
 
-So a question with one clear answer gets a few lines, and one that many messages fit about equally gets many.
+So a question with one clear answer gets fewer lines than one that many messages fit about equally. After a change to
+the ranker, set this so that `jiyi bench recall` gives locomo's prompts about 1,900 tokens.
 """
 _SURE = 0.8
-"""The relevance that the best hit needs for more room. An unrelated question has no clear answer either."""
+"""The relevance that the best hit needs for a whole history. An unrelated question has no clear answer either."""
 
 _CANDIDATES, _WIDE_CANDIDATES = 12, 100
 _MOST, _BEST = 10, 4
 _MOST_PAST = 4
 _LENIENCE = 0.5  # of the relevance that a hit needs, once the question is surely about all of something
-_MANY = 3.5  # equal hits
-_LEADING = 0.15  # the chance of a hit that an answer may well rest on
+_EQUAL = 0.5  # the odds of a hit that an answer may as well rest on as on the best
+_MANY = 4  # such hits
 _LEADING_TOKENS, _HIT_TOKENS, _CROWDED_TOKENS, _NEIGHBOUR_TOKENS = 400, 200, 130, 80
-_LINE_TOKENS, _SHORTEST_LINE = 14, 25  # around a text, and with it
+_LINE_TOKENS, _SHORT_LINE = 14, 40  # around a text, and with it
 _SPREAD = 0.3  # the power by which a session's further hits give way
 _EARLIER_CHARACTERS = 200
 _SHORT_REPLY_TOKENS = 30
+
+
+class Weight(NamedTuple):
+    """A hit's `odds` and `worth`."""
+
+    odds: float
+    worth: float
 
 
 def recalled(
@@ -105,23 +115,34 @@ def recalled(
     if is_answered or cues.is_small_talk(folded):
         return lead
     room, shown = room.less(tokens_of(lead)), {*shown, *(line.id for line in lead)}
-    queries, asks = list(_readings(query, window)), cues.asks(folded)
-    found, chance = _search(recall, rows, queries, now=now, facts=facts, shown=shown, least=least, asks=asks)
-    is_open = asks and bool(found) and found[0][0].score >= _SURE
+    queries = list(_readings(query, window))
+    search = partial(_search, recall, rows, queries, now=now, facts=facts, shown=shown, least=least)
+    is_open, counts = cues.asks(folded), _counts(folded)
+    # A question about ticket 4417 is not about all tickets, however alike they are.
+    numbers = _numbers(query, now) if is_open and not counts else set()
+    found, weights = search(is_open=is_open and not numbers)
+    if numbers and (is_open := sum(numbers.issubset(terms(hit.text)) for hit, _ in found) >= _MOST):
+        found, weights = search(is_open=True)
+    if not found or found[0][0].score <= least:
+        return lead
     in_window = [message.text for message in window if message.id in shown]
-    by_day_in = now.tzinfo if is_open and _counts(folded) else None
-    fresh = _without_repeats(_worth_their_tokens(found, chance), query, in_window, by_day_in)
-    wants_all = is_open and _wants_all(folded, [chance[hit.id] for hit, _ in fresh])
+    by_day_in = now.tzinfo if counts else None
+    fresh = _without_repeats(_worth_their_tokens(found, weights) if is_open else found, query, in_window, by_day_in)
+    equals = [hit for hit, _ in fresh if weights[hit.id].odds >= _EQUAL and hit.score > least]
+    is_sure = is_open and found[0][0].score >= _SURE
+    says_all = cues.holds(cues.OVERVIEW, folded) or (counts and len(equals) > 1)
+    wants_all = is_sure and (says_all or len(equals) >= _MANY)
     fresh = fresh if wants_all else [pair for pair in fresh if pair[0].score > least]
-    if not (fresh := _spread(fresh, chance) if is_open else fresh[:_MOST]):
+    if not (fresh := _spread(fresh, weights) if is_open else fresh[:_MOST]):
         return lead
     query, groups = " ".join(queries), list(_with_neighbours(rows, fresh, shown, facts))
     if wants_all and room.spare:
         lines = {line.id: line for _, lines in groups for line in lines}
-        left = room.less(tokens_of(line for line in lines.values() if line.kind == "fact"))
+        left = room if says_all else replace(room, spare=room.wide - room.usual)
+        left = left.less(tokens_of(line for line in lines.values() if line.kind == "fact"))
         if history := whole_history(recall, rows, left, facts, shown):
             return lead + _ranked_among(lines.values(), history)
-    leading = [fresh[0][0], *(hit for hit, _ in fresh[1:_BEST] if chance[hit.id] >= _LEADING)]
+    leading = [fresh[0][0], *(hit for hit, _ in fresh[1:_BEST] if weights[hit.id].odds >= _EQUAL)]
     later = later_words(recall, rows, leading, query, facts=facts, shown=shown)
     return lead + _fitted(groups, leading, later, query, room.wide if is_open else room.usual, rows)
 
@@ -144,34 +165,42 @@ def _search(
     facts: Known,
     shown: Collection[str],
     least: float,
-    asks: bool,
-) -> tuple[Found, dict[str, float]]:
-    """The hits for any of the readings of a query, the best first, and by id the chance that each is the one sought."""
+    is_open: bool,
+) -> tuple[Found, dict[str, Weight]]:
+    """The hits for any of the readings of a query, the best first, and their weights by id."""
     looks_back = len(facts) > len(facts.current) and cues.looks_back(fold(queries[0][:200]))
     among: Among = "past too" if looks_back else "current"
     hidden = {id for id in shown if not facts.replaced_by(id)} if looks_back else shown
-    count, least_chance = _WIDE_CANDIDATES if asks else _CANDIDATES, _PRICE * _SHORTEST_LINE
-    found, chance = dict[str, tuple[Hit, Ranked]](), dict[str, float]()
+    found, weights = dict[str, tuple[Hit, Ranked]](), dict[str, Weight]()
     for text in queries:
         hits = recall.find(
             rows,
             text,
-            count,
+            _WIDE_CANDIDATES if is_open else _CANDIDATES,
             now=now,
             facts=facts,
             among=among,
             exclude=hidden,
-            least=least * _LENIENCE if asks else least,
-            least_chance=least_chance,
-            subject=_subject(text) if asks else None,
+            least=least * _LENIENCE if is_open else least,
+            least_worth=_PRICE * _SHORT_LINE,
+            subject=_subject(text) if is_open else None,
         )
-        for (hit, ranked), own in zip(hits, chances([ranked for _, ranked in hits]), strict=True):
-            chance[hit.id] = max(own, chance.get(hit.id, 0))
+        ranks = [ranked for _, ranked in hits]
+        for (hit, ranked), weight in zip(hits, map(Weight, odds(ranks), worth(ranks)), strict=True):
+            weights[hit.id] = max(weight, weights.get(hit.id, weight))
             if hit.id not in found or hit.score > found[hit.id][0].score:
                 found[hit.id] = hit, ranked
     best = sorted((pair for pair in found.values() if not is_blank(pair[0].text)), key=lambda pair: -pair[0].score)
     best = _with_history(best, facts, shown) if looks_back else best
-    return best, {hit.id: chance[ranked.id] for hit, ranked in best}
+    return best, {hit.id: weights[ranked.id] for hit, ranked in best}
+
+
+def _numbers(query: str, now: datetime) -> set[str]:
+    """The terms of its numbers and codes. A date is none."""
+    if not any(map(str.isdigit, query[:_COMPARED_CHARACTERS])):
+        return set()
+    asked = Query.read(query, now)
+    return {term for group in (*asked.codes, *asked.names) for term in group if any(map(str.isdigit, term))}
 
 
 def _subject(query: str) -> Subject | None:
@@ -183,29 +212,23 @@ def _subject(query: str) -> Subject | None:
     return (words, (len(words) + 1) // 2 if wants_own else max(len(words) // 2 + 1, 2)) if words else None
 
 
-def _worth_their_tokens(found: Found, chance: Mapping[str, float]) -> Found:
+def _worth_their_tokens(found: Found, weights: Mapping[str, Weight]) -> Found:
     sizes = (min(count_tokens(hit.text[:1000]), _CROWDED_TOKENS) + _LINE_TOKENS for hit, _ in found[_BEST:])
     later = zip(found[_BEST:], sizes, strict=True)
-    return found[:_BEST] + [pair for pair, size in later if chance[pair[0].id] >= _PRICE * size]
-
-
-def _wants_all(folded: str, own: Sequence[float]) -> bool:
-    """Whether a query is about all of something, by its hits' chances. Its wording only lowers the bar."""
-    equals = sum(own) ** 2 / (sum(each**2 for each in own) or 1)  # So many equal hits would leave as much doubt.
-    return equals >= (_MANY / 2 if _counts(folded) else _MANY) or cues.holds(cues.OVERVIEW, folded)
+    return found[:_BEST] + [pair for pair, size in later if weights[pair[0].id].worth >= _PRICE * size]
 
 
 def _counts(folded: str) -> bool:
     return cues.holds(cues.ASKS["amount"], folded) or cues.holds(cues.OVERVIEW, folded)
 
 
-def _spread(found: Found, chance: Mapping[str, float]) -> Found:
+def _spread(found: Found, weights: Mapping[str, Weight]) -> Found:
     """Past the best few, a session's first hit goes before another's tenth, in case they do not all fit."""
-    taken, worth = Counter[str | None](), dict[str, float]()
+    taken, left = Counter[str | None](), dict[str, float]()
     for hit, _ in found:
         taken[hit.session or hit.id] += 1
-        worth[hit.id] = chance[hit.id] / taken[hit.session or hit.id] ** _SPREAD
-    return found[:_BEST] + sorted(found[_BEST:], key=lambda pair: -worth[pair[0].id])
+        left[hit.id] = weights[hit.id].worth / taken[hit.session or hit.id] ** _SPREAD
+    return found[:_BEST] + sorted(found[_BEST:], key=lambda pair: -left[pair[0].id])
 
 
 def _ranked_among(hits: Iterable[Hit], history: Sequence[Hit]) -> list[Hit]:
