@@ -173,7 +173,8 @@ def build_context(
         shown = _whole(kept, rounds)
         recalled = [hit for hit in recalled if hit.id not in shown]
     messages = tuple(message for whole in kept for message in whole)
-    return Context(query, now, tuple(notes), messages, tuple(recalled), carried=tuple(carried), standing=tuple(stated))
+    made = Context(query, now, tuple(notes), messages, tuple(recalled), carried=tuple(carried), standing=tuple(stated))
+    return made if kept is certain else within(made, budget)
 
 
 def _recall(
@@ -196,7 +197,8 @@ def _recall(
         lead, for_updates = choose(room, first=first, is_answered=True), room.usual // 6
         left = room.less(selection.tokens_of(lead) + for_updates)
         carried, lines = overview(recall, rows, span, left, facts=facts, session=session, shown=shown)
-        return _with_updates(carried, facts, now, for_updates), lead + lines
+        marked = _with_updates(carried, facts, now, for_updates)
+        return [note for note in marked if note.update or not facts.updates_in(note.text)], lead + lines
     earlier = resumed(recall, rows, query, now=now, facts=facts, session=session, shown=shown)
     carried = [replace(earlier.summary, text=cut(earlier.summary.text, room.usual // 3))] if earlier.summary else []
     carried = _with_updates(carried, facts, now, room.usual // 6) if _tokens(carried) <= room.usual * 2 // 3 else []
@@ -210,6 +212,13 @@ def leaving_room(context: Context, room: int, window_tokens: int) -> Context:
         if not context.recalled:
             break
         context = replace(context, recalled=context.recalled[: len(context.recalled) * 7 // 8])
+    return context
+
+
+def within(context: Context, budget: int) -> Context:
+    """For a context that has lost hits to its window. Fewer lines may take more tokens, as they are written in full."""
+    while context.recalled and context.tokens > budget:
+        context = replace(context, recalled=context.recalled[:-1])
     return context
 
 

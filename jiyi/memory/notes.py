@@ -6,7 +6,7 @@ end its block nor pass for another note or message.
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
 from itertools import groupby
@@ -19,7 +19,8 @@ from jiyi.text.tokens import count_tokens, cut
 SHARED = "shared"
 """The label of whatever comes from a space, so that none of it reads as the user's words or wishes."""
 
-_UPDATE_TOKENS = 45
+_UPDATE_TOKENS, _SHORT_UPDATE_TOKENS = 45, 12
+_AS_ABOVE = "as above"
 _NAME_TOKENS = 30
 _FEW = 6
 """Up to this many recalled lines are each written in full, which a small model reads best."""
@@ -126,6 +127,7 @@ def in_words(updates: Iterable[Fact], zone: tzinfo | None) -> str:
 
 def recalled_lines(notes: Sequence[Note]) -> str:
     """If they are many, those of one day stand under one line with its date, as in a diary."""
+    notes = list(_each_update_once(notes))
     if len(notes) <= _FEW:
         return "".join(note.line() for note in notes)
     lines = []
@@ -134,6 +136,18 @@ def recalled_lines(notes: Sequence[Note]) -> str:
         lines += [] if is_alone or not day else [_line({"date": str(day)})]
         lines += (note.short_line(is_dated=is_alone) for note in of_day)
     return "".join(lines)
+
+
+def _each_update_once(notes: Iterable[Note]) -> Iterator[Note]:
+    """A long update that an earlier line has told keeps only its start, such as "since 2026-03-02"."""
+    told: dict[str, str] = {}
+    for note in notes:
+        start, _, rest = note.update.partition(": ")
+        if rest and told.get(start) == note.update and count_tokens(rest) > _SHORT_UPDATE_TOKENS:
+            yield replace(note, update=f"{start}: {_AS_ABOVE}")
+        else:
+            told[start] = note.update
+            yield note
 
 
 _DATE_TOKENS = count_tokens(_line({"date": "2000-01-01"}))
@@ -202,7 +216,7 @@ def read_recalled_block(user_text: str) -> tuple[list[Note], str]:
 
 
 def _read(lines: str) -> list[Note]:
-    notes, heading = [], None
+    notes, heading, told = [], None, dict[str, str]()
     for line in lines.splitlines():
         try:
             fields = json.loads(line)
@@ -210,7 +224,9 @@ def _read(lines: str) -> list[Note]:
             if not fields:
                 heading = day
                 continue
-            more = fields.pop("when", ""), fields.pop("update", ""), fields.pop("from", None)
+            start, _, rest = (update := fields.pop("update", "")).partition(": ")
+            told[start] = told.get(start, update) if rest == _AS_ABOVE else update
+            more = fields.pop("when", ""), told[start], fields.pop("from", None)
             ((label, text),) = fields.items()
             if label.partition(" ")[0] in _ROLES and " " in label:
                 label, speaker = label.split(" ", 1)

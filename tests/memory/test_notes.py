@@ -119,6 +119,16 @@ def test_many_lines_read_back_with_their_days_and_speakers_and_take_no_more_than
     assert without_blocks(f"{block}Yes.") == "Yes."
 
 
+@pytest.mark.parametrize("count", [3, 9])
+def test_a_long_update_is_told_once_and_read_back_for_every_line(count):
+    moved = "since 2026-04-01: I live in the old mill by the river, a short walk from the centre of Ghent"
+    job = "since 2026-04-01: I work nights at the harbour office, for a firm that repairs cranes"
+    notes = [Note("user", "Old news", date(2026, 3, 2), update=one) for one in [moved] * count + [job, moved]]
+    block = recalled_block(notes, QUESTION)
+    assert block.count("Ghent") == 2 and block.count("since 2026-04-01: as above") == count - 1
+    assert read_recalled_block(block)[0] == notes
+
+
 def test_many_lines_of_one_day_have_its_date_once():
     lines = recalled_lines([Note("user", "Hi", date(2026, 3, 2), "Ann")] * 7)
     assert lines == '{"date": "2026-03-02"}\n' + '{"user Ann": "Hi"}\n' * 7

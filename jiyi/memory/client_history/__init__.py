@@ -17,7 +17,7 @@ from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.client_history import attempts
 from jiyi.memory.client_history.placing import Place, new_place, place_in
 from jiyi.memory.client_history.transcript import Transcript, answer_digest, quotes_forgotten
-from jiyi.memory.context import Context, Material, leaving_room
+from jiyi.memory.context import Context, Material, leaving_room, within
 from jiyi.memory.question import Question
 from jiyi.memory.services import Handle
 from jiyi.records import Message
@@ -194,7 +194,7 @@ def in_branch(context: Context, place: Place, question: Question, room: int, *, 
         if hit.id not in shown
         and not (hit.session == place.session and 0 < message_number(asked.id) < message_number(hit.id))
     ]
-    return replace(context, window=tuple(kept), recalled=tuple(recalled))
+    return within(replace(context, window=tuple(kept), recalled=tuple(recalled)), room)
 
 
 def with_unanswered(context: Context, place: Place, question: Question) -> Context:

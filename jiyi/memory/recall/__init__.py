@@ -27,7 +27,7 @@ DEPTH = 30
 
 _WEIGHT = 0.5
 _QUERY_CHARACTERS = 300
-_SHARPNESS = 0.35
+_SHARPNESS = 0.25
 """Scores are logarithms of odds, but too sure of themselves on new data."""
 
 

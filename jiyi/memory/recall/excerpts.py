@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 
 from jiyi.memory.recall import cues
+from jiyi.memory.recall.embeddings.cutting import passages_of
 from jiyi.text import fold, sentences
 from jiyi.text.tokens import CUT_MARK, count_tokens, cut
 from jiyi.text.words import terms
@@ -13,19 +14,24 @@ _QUERY_CHARACTERS = 2000
 _PART_BYTES = 240  # a longer sentence is read in parts
 _RIVAL = 0.4  # of the best part's worth, which another needs to be shown too
 _ANSWERING = 1.5  # what a part gains by holding a number or a time, if one is asked for
+_NEAREST = 0.3  # of the best part's worth, what one gains by lying in the nearest passage
 _ANSWERS = {"amount": "amount", "when": "time"}
 _MARK = count_tokens(CUT_MARK)
 
 
-def matching_part(text: str, query: str, tokens: int) -> str:
+def matching_part(text: str, query: str, tokens: int, passage: int | None = None) -> str:
     """The sentences that share most with the query, each with the one after it, and as much around the best as fits.
 
     An answer often follows the sentence that names its subject, and a text may come back to a subject to correct it.
+    Those in the `passage` that is nearest the query in meaning count for more, and need share no word with it.
     """
     if count_tokens(text) <= tokens:
         return text
     parts = list(_parts(text))
     worth = _worth(parts, query[:_QUERY_CHARACTERS])
+    if passage is not None:
+        gain = _NEAREST * (max(worth, default=0) or 1)
+        worth = [each + gain * is_in for each, is_in in zip(worth, _in_passage(text, parts, passage), strict=True)]
     if not any(worth):
         return cut(text.strip(), tokens)
     best, *rivals = sorted(
@@ -67,6 +73,13 @@ def _parts(text: str) -> Iterator[str]:
             start = stop
         yield text[start:end]
         start = end
+
+
+def _in_passage(text: str, parts: Sequence[str], passage: int) -> list[bool]:
+    """Whether the middle of each part lies in it."""
+    sizes = [len(each) for each in passages_of(text)]
+    start, end = sum(sizes[:passage]), sum(sizes[: passage + 1])
+    return [start <= (first + last) / 2 < end for first, last in pairwise(accumulate(map(len, parts), initial=0))]
 
 
 def _worth(parts: Sequence[str], query: str) -> list[float]:

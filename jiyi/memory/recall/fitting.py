@@ -1,6 +1,6 @@
 """Fitting recalled lines into the room that a prompt has for them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from typing import Self
@@ -42,13 +42,19 @@ class Room:
         return replace(self, usual=self.usual - tokens)
 
 
-def fitted(lines: Iterable[tuple[Hit, int]], query: str, tokens: int, zone: tzinfo | None) -> dict[str, Hit]:
+def fitted(
+    lines: Iterable[tuple[Hit, int]],
+    query: str,
+    tokens: int,
+    zone: tzinfo | None,
+    passages: Mapping[str, int | None] | None = None,
+) -> dict[str, Hit]:
     """By id, those that fit, taken in turn. Each is cut to the part that matches, of at most its number of tokens."""
     chosen, tally, misses = dict[str, Hit](), Tally(), 0
     for line, most in lines:
         if line.id in chosen:
             continue
-        text = matching_part(line.text, query, min(most, tokens // 2))
+        text = matching_part(line.text, query, min(most, tokens // 2), (passages or {}).get(line.id))
         short = line if text is line.text else replace(line, text=text)
         if text and tally.add(note_of(short, zone), tokens):
             chosen[line.id] = short

@@ -61,7 +61,7 @@ class Wording:
 THRESHOLD = 0.2
 """The relevance that a hit needs."""
 
-_PRICE = 1 / 80_000
+_PRICE = 1 / 30_000
 """The `worth` that a hit needs for each of its tokens.
 
 So a question with one clear answer gets fewer lines than one that many messages fit about equally. After a change to
@@ -74,7 +74,7 @@ _CANDIDATES, _WIDE_CANDIDATES = 12, 100
 _MOST, _BEST = 10, 4
 _MOST_PAST = 4
 _LENIENCE = 0.5  # of the relevance that a hit needs, once the question is surely about all of something
-_EQUAL = 0.5  # the odds of a hit that an answer may as well rest on as on the best
+_EQUAL = 0.6  # the odds of a hit that an answer may as well rest on as on the best
 _MANY = 4  # such hits
 _LEADING_TOKENS, _HIT_TOKENS, _CROWDED_TOKENS, _NEIGHBOUR_TOKENS = 400, 200, 130, 80
 _LINE_TOKENS, _SHORT_LINE = 14, 40  # around a text, and with it
@@ -144,7 +144,8 @@ def recalled(
             return lead + _ranked_among(lines.values(), history)
     leading = [fresh[0][0], *(hit for hit, _ in fresh[1:_BEST] if weights[hit.id].odds >= _EQUAL)]
     later = later_words(recall, rows, leading, query, facts=facts, shown=shown)
-    return lead + _fitted(groups, leading, later, query, room.wide if is_open else room.usual, rows)
+    passages = {ranked.id: ranked.passage for _, ranked in fresh}
+    return lead + _fitted(groups, leading, later, passages, query, room.wide if is_open else room.usual, rows)
 
 
 def in_order_said(lines: Iterable[Hit]) -> list[Hit]:
@@ -213,9 +214,10 @@ def _subject(query: str) -> Subject | None:
 
 
 def _worth_their_tokens(found: Found, weights: Mapping[str, Weight]) -> Found:
-    sizes = (min(count_tokens(hit.text[:1000]), _CROWDED_TOKENS) + _LINE_TOKENS for hit, _ in found[_BEST:])
-    later = zip(found[_BEST:], sizes, strict=True)
-    return found[:_BEST] + [pair for pair, size in later if weights[pair[0].id].worth >= _PRICE * size]
+    """Those that a remark would get too, and any others that are."""
+    sizes = (min(count_tokens(hit.text[:1000]), _CROWDED_TOKENS) + _LINE_TOKENS for hit, _ in found[_MOST:])
+    later = zip(found[_MOST:], sizes, strict=True)
+    return found[:_MOST] + [pair for pair, size in later if weights[pair[0].id].worth >= _PRICE * size]
 
 
 def _counts(folded: str) -> bool:
@@ -314,6 +316,7 @@ def _fitted(
     groups: Sequence[tuple[Hit, list[Hit]]],
     leading: Sequence[Hit],
     later: Mapping[str, tuple[Hit, str]],
+    passages: Mapping[str, int | None],
     query: str,
     tokens: int,
     rows: UserRows,
@@ -330,6 +333,6 @@ def _fitted(
     best = ([hit, (changes[hit[0].id], _HIT_TOKENS)] if hit[0].id in changes else [hit] for hit in hits[:_BEST])
     neighbours = [[(line, _NEIGHBOUR_TOKENS) for line in lines] for _, lines in groups]
     order = chain(*best, *neighbours[:_BEST], hits[_BEST:], *neighbours[_BEST:_MOST])
-    chosen = fitted(order, query, tokens, rows.zone)
+    chosen = fitted(order, query, tokens, rows.zone, passages)
     ids = (line.id for hit, lines in groups if hit.id in chosen for line in (*lines, changes.get(hit.id, hit)))
     return [chosen[id] for id in dict.fromkeys(ids) if id in chosen]

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jiyi.memory.recall.cues import is_follow_up
+from jiyi.memory.recall.embeddings.cutting import passages_of
 from jiyi.memory.recall.excerpts import matching_part
 from jiyi.text import fold
 from jiyi.text.tokens import CUT_MARK, count_tokens
@@ -113,9 +114,16 @@ def test_an_excerpt_keeps_the_answer(text, query, wanted):
     assert all(each in part for each in wanted) and count_tokens(part) <= 130
 
 
-@given(st.text("ab 梯子.\n，", max_size=900), st.integers(0, 200))
-def test_an_excerpt_fits_and_holds_only_what_was_written(text, tokens):
-    part = matching_part(text, "ab 梯子", tokens)
+def test_an_excerpt_is_of_the_passage_nearest_in_meaning_where_no_word_is_shared():
+    text = f"{FILLER}Biscuit barked all night. {FILLER}"
+    nearest = next(at for at, passage in enumerate(passages_of(text)) if "Biscuit" in passage)
+    assert "Biscuit" in matching_part(text, "我的狗叫什么", 200, nearest)
+    assert "Biscuit" not in matching_part(text, "我的狗叫什么", 200)
+
+
+@given(st.text("ab 梯子.\n，", max_size=900), st.integers(0, 200), st.none() | st.integers(0, 7))
+def test_an_excerpt_fits_and_holds_only_what_was_written(text, tokens, passage):
+    part = matching_part(text, "ab 梯子", tokens, passage)
     assert count_tokens(part) <= tokens and all(run in text for run in part.split(CUT_MARK))
 
 

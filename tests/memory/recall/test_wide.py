@@ -2,11 +2,12 @@
 
 import gzip
 import json
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
-from jiyi.memory.context import leaving_room
+from jiyi.memory.context import leaving_room, within
 from jiyi.memory.recall.overview import span_asked
 from jiyi.text.tokens import count_tokens
 from tests.talk import say
@@ -70,6 +71,12 @@ def test_a_narrow_question_a_remark_and_an_unrelated_question_stay_cheap(long):
     assert lines(long, "Who composed Carmen?") == []
 
 
+def test_a_question_about_one_number_is_wide_only_if_many_messages_hold_that(long, clock):
+    assert len(lines(long, "When was it that I paid 105 for coffee?")) <= 10
+    daily(long, clock, [f"Ticket T4417 is stuck at step {'x' * n}." for n in range(1, 17)])
+    assert sum("T4417" in line for line in lines(long, "Where did T4417 get stuck?")) == 16
+
+
 def test_a_wide_question_takes_more_room_but_not_the_windows_nor_all_that_there_is(long):
     say(long, *(f"Remark {n}. " * 60 for n in range(8)), session="now")
     narrow, wide = (long.context(query, "now") for query in ("Where is the ladder?", "Which chapters dragged on?"))
@@ -84,6 +91,13 @@ def test_a_window_from_the_client_gets_its_room_back(long):
     context = long.context("Which chapters dragged on?")
     assert leaving_room(context, 8000, 1000) == context
     assert 1000 < leaving_room(context, 8000, 5500).tokens <= 2500
+
+
+def test_lines_that_grow_as_they_become_few_stay_within_the_budget(user):
+    user.add([{"role": "user", "name": "Ann", "content": f"Heron {n}"} for n in range(7)])
+    seven = user.context("Which heron?")
+    six = replace(seven, recalled=seven.recalled[:6])
+    assert within(six, seven.tokens).tokens <= seven.tokens < six.tokens
 
 
 def test_where_not_all_hits_fit_one_session_does_not_take_every_place(user, clock):
@@ -125,6 +139,23 @@ def test_no_other_message_gets_a_whole_history(short, query):
     assert len(lines(short, query)) <= 2
 
 
+def test_a_longer_history_goes_whole_only_if_the_wording_asks_for_all(short, clock):
+    daily(short, clock, [f"Chapter {n} dragged on and on. " * 40 for n in range(14)])
+    assert PROJECT[4] in lines(short, "List the open tickets")
+    assert PROJECT[4] not in lines(short, "Which tickets are still open?")
+
+
+def test_a_whole_history_is_of_one_user_less_what_was_forgotten_with_corrections_marked(memory, short, clock):
+    say(memory.user("other"), "Atlas ticket T77 is open, says Zed.")
+    say(memory.space("team"), "Atlas ticket T88 is open, says Zed.")
+    daily(short, clock, ["I live in Leeds.", "I moved to Ghent."])
+    short.forget(about="Refunds")
+    for question in ("Sum up our project", "Which tickets are still open?"):
+        context = short.context(question, "new")
+        assert "ladder" in str(context) and "Zed" not in str(context) and "Refunds" not in str(context)
+        assert ["Ghent" in line for line in str(context).splitlines() if "Leeds" in line] == [True]
+
+
 def test_summing_up_this_conversation_needs_no_other(short):
     say(short, "Let us plan a picnic.", session="new", answer="Where to?")
     assert lines(short, "Summarize our conversation") == []
@@ -161,6 +192,22 @@ def test_a_period_that_does_not_fit_gets_its_sessions_summaries_and_lines_from_e
     assert {hit.session for hit in context.recalled} == {"kiln", "loom", "lathe"}
     one_day = summed_up.context(f"What did we discuss on {clock.now - timedelta(days=62):%F}?", budget=600)
     assert "Quillonloom" in one_day.carried[0].text and "kiln" not in str(one_day)
+
+
+def test_a_summary_brings_back_nothing_forgotten(summed_up):
+    summed_up.forget(about="Quillonloom")
+    context = summed_up.context("Sum up our project", budget=4000)
+    assert "Quillonkiln" in str(context) and "Quillonloom" not in str(context)
+
+
+def test_a_summary_with_a_corrected_value_is_marked_or_left_out(memory, user, clock):
+    say(user, "I live in Leeds.", *(f"Is part {n} ok? " * 12 for n in range(60)), session="old", answer="Fine.")
+    clock.wait(days=9)
+    say(user, "I moved to Ghent.", session="move")
+    memory.flush()
+    found = [user.context("Sum up our project", budget=most).carried for most in range(500, 3000, 100)]
+    stale = [note for notes in found for note in notes if "Leeds" in note.text]
+    assert stale and all("Ghent" in note.update for note in stale)
 
 
 def test_forgetting_a_session_reaches_an_answer_that_had_only_its_summary_in_sight(summed_up):
