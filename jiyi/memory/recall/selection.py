@@ -76,6 +76,7 @@ _MOST_PAST = 4
 _LENIENCE = 0.5  # of the relevance that a hit needs, once the question is surely about all of something
 _EQUAL = 0.6  # the odds of a hit that an answer may as well rest on as on the best
 _MANY = 4  # such hits
+_FOLLOWED = 2  # such hits whose later word is looked for. Each look costs a fifth of a search.
 _LEADING_TOKENS, _HIT_TOKENS, _CROWDED_TOKENS, _NEIGHBOUR_TOKENS = 400, 200, 130, 80
 _LINE_TOKENS, _SHORT_LINE = 14, 40  # around a text, and with it
 _SPREAD = 0.3  # the power by which a session's further hits give way
@@ -117,7 +118,8 @@ def recalled(
     room, shown = room.less(tokens_of(lead)), {*shown, *(line.id for line in lead)}
     queries = list(_readings(query, window))
     search = partial(_search, recall, rows, queries, now=now, facts=facts, shown=shown, least=least)
-    is_open, counts = cues.asks(folded), _counts(folded)
+    is_open = cues.asks(folded) and _has_subject(queries[-1])
+    counts = is_open and _counts(folded)
     # A question about ticket 4417 is not about all tickets, however alike they are.
     numbers = _numbers(query, now) if is_open and not counts else set()
     found, weights = search(is_open=is_open and not numbers)
@@ -143,7 +145,7 @@ def recalled(
         if history := whole_history(recall, rows, left, facts, shown):
             return lead + _ranked_among(lines.values(), history)
     leading = [fresh[0][0], *(hit for hit, _ in fresh[1:_BEST] if weights[hit.id].odds >= _EQUAL)]
-    later = later_words(recall, rows, leading, query, facts=facts, shown=shown)
+    later = later_words(recall, rows, leading[: _FOLLOWED if is_open else 1], query, facts=facts, shown=shown)
     passages = {ranked.id: ranked.passage for _, ranked in fresh}
     return lead + _fitted(groups, leading, later, passages, query, room.wide if is_open else room.usual, rows)
 
@@ -194,6 +196,11 @@ def _search(
     best = sorted((pair for pair in found.values() if not is_blank(pair[0].text)), key=lambda pair: -pair[0].score)
     best = _with_history(best, facts, shown) if looks_back else best
     return best, {hit.id: weights[ranked.id] for hit, ranked in best}
+
+
+def _has_subject(query: str) -> bool:
+    """A greeting such as "Hey, what's up?" has none, though many messages are like it."""
+    return bool(terms(cues.without([cues.SMALL_TALK], fold(query[:200]))))
 
 
 def _numbers(query: str, now: datetime) -> set[str]:

@@ -139,6 +139,11 @@ def test_no_other_message_gets_a_whole_history(short, query):
     assert len(lines(short, query)) <= 2
 
 
+def test_a_greeting_that_asks_gets_no_whole_history_however_often_it_was_said(short, clock):
+    daily(short, clock, [f"Hey, what's up with {name}?" for name in ("Ann", "Bo", "Cy", "Di", "Ed")])
+    assert set(lines(short, "Hey, what's up?")).isdisjoint(PROJECT)
+
+
 def test_a_longer_history_goes_whole_only_if_the_wording_asks_for_all(short, clock):
     daily(short, clock, [f"Chapter {n} dragged on and on. " * 40 for n in range(14)])
     assert PROJECT[4] in lines(short, "List the open tickets")
