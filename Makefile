@@ -29,7 +29,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# It fetches the embedding model (470 MB). The recall sets are not part of this project; SETS names their folder.
+# It fetches the embedding model (220 MB). The recall sets are not part of this project; SETS names their folder.
 SETS ?= ../shared/recall
 recall: $(VENV)/.core
 	$(BIN)/python -m benchmarks.recall.gate $(SETS)

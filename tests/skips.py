@@ -3,7 +3,7 @@
 import pytest
 
 _OUTSIDE_THE_PROJECT = {"shared", "real_embedder"}
-"""Fixtures for what no script installs: the data beside the checkout, and a model of 470 MB."""
+"""Fixtures for what no script installs: the data beside the checkout, and a model of 220 MB."""
 
 
 def pytest_addoption(parser):
