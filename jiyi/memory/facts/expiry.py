@@ -13,6 +13,7 @@ from jiyi.text.words import is_diet
 
 Lifetimes = Mapping[FactKind, timedelta | None]
 
+_USED_HITS = 10  # A wide question recalls much that its answer does not use.
 _STALE_SHARE = 100
 """A use is written down once this share of a lifetime has passed, so that most turns write none."""
 
@@ -76,7 +77,7 @@ def used(
     ]
     if not ageing:
         return []
-    ids = {hit.id for hit in recalled if hit.score} if is_question(question.text) else set()
+    ids = {hit.id for hit in recalled[:_USED_HITS] if hit.score} if is_question(question.text) else set()
     said = fold(f"{question.text}\n{answer.text}")
     return [f for f in ageing if ids & {f.id, f.source} or any(fold(value) in said for value in values_of(f))]
 
