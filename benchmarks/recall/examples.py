@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,8 @@ from jiyi.memory.recall.ranking.rows import Flags
 from jiyi.memory.recall.ranking.signals import Mode, Signals
 
 Condition = Literal["plain", "short", "translated", "unrelated", "another's"]
+
+_ATTEMPTS = 30
 
 
 @dataclass(frozen=True)
@@ -51,17 +54,17 @@ def unrelated(
 ) -> tuple[History, Question]:
     """A question about someone else, whose answer this history does not hold.
 
-    It is from any set with equal chance; or with `alike`, from the history's own, if that has others.
+    It is from any set with equal chance; or with `alike`, from the history's own, if that has one.
     """
-    names = sorted({each.set for each in histories})
-    if alike and sum(each.set == history.set for each in histories) > 1:
-        names = [history.set]
-    while True:
-        name = chance.choice(names)
+    names, own = sorted({each.set for each in histories}), {question.text for question in history.questions}
+    for attempt in count():
+        name = history.set if alike and attempt < _ATTEMPTS else chance.choice(names)
         source = chance.choice([each for each in histories if each.set == name])
         question = chance.choice(source.questions)
-        if not any(source.messages[int(row)].text in history.texts for row in question.evidence):
-            return source, replace(question, evidence=frozenset())
+        shared = any(source.messages[int(row)].text in history.texts for row in question.evidence)
+        if not shared and question.text not in own:  # some sets ask every history the same
+            break
+    return source, replace(question, evidence=frozenset())
 
 
 def _short_history(history: History, question: Question, chance: random.Random) -> list[int]:

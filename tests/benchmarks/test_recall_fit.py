@@ -1,11 +1,13 @@
 import gzip
 import json
 import random
+from dataclasses import replace
 from statistics import mean
 
 import pytest
 
 from benchmarks.recall import fit, model, sets
+from benchmarks.recall.baselines import baselines
 from benchmarks.recall.examples import examples
 from jiyi.memory.recall.embeddings import Embedding
 from jiyi.memory.recall.ranking.weights import Weights, shipped
@@ -54,6 +56,15 @@ def test_fitting_learns_what_holds_in_a_history_that_it_has_not_seen(histories):
         # The first place goes to the exact code.
         second = [index.search(each.query, weights=stored)[1].id in each.evidence for each in left_out.questions]
         assert mean(second) > 0.9
+
+
+def test_the_baselines_find_what_words_or_meaning_give_away(histories):
+    first = histories[0]
+    by_word = replace(first.questions[0], evidence=frozenset({"0"}))
+    by_meaning = replace(by_word, embedded=first.messages[50].text, evidence=frozenset({"50"}))
+    found = [dict(baselines(replace(first, questions=[question]))) for question in (by_word, by_meaning)]
+    assert [(each["BM25"], each["their sum"]) for each in found] == [(1, 1), (0, 1)]
+    assert found[1]["vectors"] == 1
 
 
 def test_embeddings_are_made_once(histories, tmp_path):
