@@ -20,8 +20,9 @@ GATE_PENALTY = 0.7  # strong, so that weights follow the query only where many q
 RARELY_SEEN, RARELY_SEEN_PENALTY = ("neighbours.", "date.", "speaker."), 2  # times the above; few sets show these
 DOUBT = 0.2  # labels are noisy, so evidence that nothing speaks for counts less: by this power of its chance
 RELEVANCE_PENALTY = 0.004
+ANSWERABLE_PENALTY = 0.03  # strong, or it learns to tell the sets apart, and silences new kinds of data
 KEPT = 0.97  # of the evidence in the top ten, the share that must pass the threshold
-SET_BALANCE = 0.3  # a set counts by this power of its size
+SET_BALANCE = 0.15  # a set counts by this power of its size
 SHARES = {"plain": 1.0, "short": 0.3, "translated": 0.3, "unrelated": 1.0, "another's": 0.5}
 MEANINGS = ("meaning.whole", "meaning.passage", "meaning.distinctive")
 NEVER_NEGATIVE = ("words.", "date.", "answers.", "speaker.named", *MEANINGS)
@@ -42,7 +43,7 @@ PRIOR = {
     "speaker.named": 2.0,
     "speaker.named_first": 0.5,
     "speaker.assistant": -1.5,
-    "speaker.assistant_asked_for": 0.7,
+    "speaker.assistant_asked_for": 1.5,
     "answers.time": 0.7,
     "answers.amount": 0.5,
     "answers.taste": 1.0,
@@ -149,7 +150,7 @@ def _fit_answerable(scored: Sequence[tuple[Example, Floats]]) -> dict[str, float
         for each, scores in scored
         if not each.needed or len(_found(each, scores))
     ]
-    return _fit_logistic(cases)
+    return _fit_logistic(cases, ANSWERABLE_PENALTY)
 
 
 def _fit_rows(scored: Sequence[tuple[Example, Floats]]) -> dict[str, float]:
@@ -160,10 +161,10 @@ def _fit_rows(scored: Sequence[tuple[Example, Floats]]) -> dict[str, float]:
         if each.right.any() and len(wrong := order[~each.right[order]]):
             places = [*np.flatnonzero(each.right)[:_HITS], wrong[len(wrong) // 2], wrong[len(wrong) * 3 // 4]]
             cases += [({name: own[name][place] for name in own}, each.right[place], each) for place in places]
-    return _fit_logistic(cases)
+    return _fit_logistic(cases, RELEVANCE_PENALTY)
 
 
-def _fit_logistic(cases: Sequence[tuple[dict[str, float], bool, Example]]) -> dict[str, float]:
+def _fit_logistic(cases: Sequence[tuple[dict[str, float], bool, Example]], penalty: float) -> dict[str, float]:
     """As if both answers were as common, and all sets as large."""
     rows, labels, owners = zip(*cases, strict=True)
     names, values, right = list(rows[0]), np.array([list(row.values()) for row in rows], np.float64), np.array(labels)
@@ -172,7 +173,7 @@ def _fit_logistic(cases: Sequence[tuple[dict[str, float], bool, Example]]) -> di
     centres = np.concatenate(([0], values[:, 1:].mean(axis=0)))
     spreads = np.concatenate(([1], np.maximum(values[:, 1:].std(axis=0), 0.03)))
     values = (values - centres) / spreads
-    penalties = np.array([0] + [RELEVANCE_PENALTY] * (len(names) - 1))
+    penalties = np.array([0] + [penalty] * (len(names) - 1))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds = values @ weights

@@ -25,7 +25,7 @@ from jiyi.memory.recall.ranking.weights import (
 from jiyi.records import Message
 from jiyi.text.catalogue import Phrase
 
-_EXACT_RELEVANCE = 0.9
+_EXACT_RELEVANCE, _WHOLE_RELEVANCE = 0.9, 0.5  # the least for holding a code of the query, or all its words
 _BYTES_PER_ID = 150  # the string, and its places in a list and a dict
 
 
@@ -152,9 +152,9 @@ class Index:
         scores += newer
         exact = exact_first(found, scores)
         scores += exact
-        if found.words.coded:
-            coded = [row in found.words.coded for row in found.rows.tolist()]
-            relevance = np.maximum(relevance, np.multiply(coded, _EXACT_RELEVANCE))
+        for holders, floor in ((found.words.coded, _EXACT_RELEVANCE), (found.words.whole, _WHOLE_RELEVANCE)):
+            if holders:
+                relevance = np.maximum(relevance, np.multiply([row in holders for row in found.rows.tolist()], floor))
         best = np.lexsort((found.rows, self._rows.seconds.values[found.rows], scores))[::-1]
         best = best[relevance[best] > least][:k]
         rows, names, ids = found.rows[best], (*names, "recency.among_equals", "exact"), self._ids
@@ -209,7 +209,7 @@ def _weigh(
 
     def relevances(own: Weights, scores: Floats) -> Floats:
         answerable, chances = own.chances(said, scores)
-        return benefit_of_doubt(rows, found, answerable * chances)
+        return benefit_of_doubt(rows, found, said, answerable) * chances
 
     own = weights[said.mode]
     table = own.contributions(said)

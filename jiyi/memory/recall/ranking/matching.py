@@ -68,6 +68,7 @@ _MAX_TERMS = 64
 _MIN_POSTINGS = 30_000  # a search reads this many, and one more per row; past that the commonest terms are left out
 _PRIOR_ROWS = 20  # imagined rows without the term, so that a word is not common for being in one message of two
 _RARE = 5  # a name counts as exact if at most this many messages hold it
+_LONG_QUERY = 28  # words; a longer one names much in passing, so its names count only as words
 
 
 def _keys(terms: Sequence[str]) -> Keys:
@@ -116,8 +117,13 @@ class WordMatch:
         named = self._named(query, names)
         self.strangers = sum(not len(holding) for holding in coded + named) / (len(coded + named) + 0.5)
         """About the share of the query's names and codes that no message holds."""
-        if 0 < len(order) == len(terms) and not query.periods:  # the whole query may be as rare as a name
-            named.append(np.flatnonzero(np.bincount(self._holders) == len(order)))
+        if sum(len(term) > 1 for term in terms) > _LONG_QUERY:
+            named = []
+        self.whole: set[int] = set()
+        """The rows that hold every word of the query, if that is as rare as a name."""
+        if 0 < len(order) == len(terms) and not query.periods:
+            named.append(whole := np.flatnonzero(np.bincount(self._holders) == len(order)))
+            self.whole.update(whole.tolist() if len(whole) <= _RARE else ())
         rare = [holding for holding in named if len(holding) <= _RARE]
         self.exact = Counter(row for holding in coded + rare for row in holding.tolist())
         """By row, how many of the query's names and codes it holds. Only rows that hold one are listed."""

@@ -111,7 +111,7 @@ _LEADERS_SHARPNESS = 0.7
 _PRIOR_ROWS = 4  # imagined rows about nothing, so that a few rows make no subject
 _LONGEST = 300  # terms; a longer message is held back no further
 _ASKS_FOR = {"time": "when", "duration": "when", "amount": "amount", "event": "past"}
-_MOST_ROWS = 4000  # as in the longest history that the weights were fitted on
+_FEWEST_ROWS, _MOST_ROWS = 32, 4000  # the weights were fitted on few histories outside this range
 _COMMON = 0.7  # how much of a row's likeness to all the others is taken from its likeness to the query
 _FAR = 1e7
 
@@ -142,7 +142,8 @@ def signals(rows: Rows, query: Query, found: Shortlist) -> Signals:
     context |= {"terms": float(np.log1p(found.words.term_count)), "dated": float(bool(query.periods))}
     mode: Mode = "vectors" if found.meaning else "keywords"
     places = rows.conversation.values[found.rows] * _FAR + rows.position.values[found.rows]
-    result = Signals(mode, {}, context, {}, {"size": float(np.log(min(len(rows), _MOST_ROWS)))}, places)
+    size = float(np.log(min(max(len(rows), _FEWEST_ROWS), _MOST_ROWS)))
+    result = Signals(mode, {}, context, {}, {"size": size}, places)
     _words(result, found, window, real, asked)
     _message(result, rows, query, found)
     _dates(result, found)

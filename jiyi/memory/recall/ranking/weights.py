@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from jiyi.memory.recall.ranking.rows import Flags, Floats, Rows
+from jiyi.memory.recall.ranking.rows import TRAITS, Flags, Floats, Rows
 from jiyi.memory.recall.ranking.signals import Mode, Shortlist, Signals, Values
 
 # The fitted weights, which benchmarks/recall/fit.py writes to weights.json.
@@ -127,8 +127,9 @@ _MOST_LIFTED = 3
 _MARGIN = 0.01
 _WHOLE = 0.999
 _LONG_HISTORY = 256  # messages
-_MEANING_ALONE, _CHARACTERS_ALONE = 0.7, 0.5  # powers of the gain that a row with no whole word gets
 _SAME_MEANING = 1.5  # standard scores of meaning that lie this close count as equal
+_MANNER = [place for place, name in enumerate(TRAITS) if name not in ("denial", "time", "event", "amount")]
+"""The traits of wording that an update has in common with what it replaces."""
 
 
 def exact_first(found: Shortlist, scores: Floats) -> Floats:
@@ -147,12 +148,13 @@ def exact_first(found: Shortlist, scores: Floats) -> Floats:
 def newer_first(rows: Rows, found: Shortlist, scores: Floats, coverage: Floats) -> Floats:
     """Among equals, hand the best score to the newest, and so on down.
 
-    Equals have the same speaker, length, words of the query and fit to its dates, and mean about the same.
+    Equals have the same speaker, length, manner, words of the query and fit to its dates, and mean about the same.
     """
     chosen = found.rows
     dated = np.maximum(found.dates.near[chosen], found.dates.naming[chosen])
     columns = found.words.scores, rows.length.values, rows.speaker.values, rows.assistant.values
-    keys = np.array((dated, coverage.round(4), *(column[chosen] for column in columns)))
+    manner = rows.traits.values[chosen][:, _MANNER] @ 8.0 ** np.arange(len(_MANNER))  # one key sorts faster than ten
+    keys = np.array((dated, coverage.round(4), manner, *(column[chosen] for column in columns)))
     order = np.lexsort((found.likeness, *keys))
     keys, likeness, matching = keys[:, order], found.likeness[order], coverage[order[1:]] > 0
     # With no word to go by, only the same meaning makes two messages equal.
@@ -185,11 +187,13 @@ def has_grounds(said: Signals) -> Flags:
     return grounds
 
 
-def benefit_of_doubt(rows: Rows, found: Shortlist, relevance: Floats) -> Floats:
-    """The relevances, raised in a short history: little in it matches by chance, and a whole word least of all."""
+def benefit_of_doubt(rows: Rows, found: Shortlist, said: Signals, answerable: float) -> Floats:
+    """That chance for each row. Little in a short history matches by accident, so there it is raised.
+
+    That is for the rows with a whole word of the query, or for all if the user asks about themselves.
+    """
     if len(rows) >= _LONG_HISTORY:
-        return relevance
-    gain = _LONG_HISTORY / len(rows)
-    lesser = gain ** (_MEANING_ALONE if found.meaning else _CHARACTERS_ALONE)
-    raised = relevance * np.where(found.words.holding_a_word(found.rows), gain, lesser)
-    return raised / (raised + 1 - relevance)
+        return np.full(len(found.rows), answerable)
+    favoured = found.words.holding_a_word(found.rows) | bool(said.context["asks.self"])
+    raised: Floats = answerable * np.where(favoured, (_LONG_HISTORY / len(rows)) ** 0.5, 1)
+    return raised / (raised + 1 - answerable)

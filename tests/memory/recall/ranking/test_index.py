@@ -98,11 +98,33 @@ def test_an_exact_name_or_code_comes_first(embed, query, exact, near):
     assert history.first(query).text == exact
 
 
+@pytest.mark.parametrize("others", [0, 300])
+@pytest.mark.parametrize("query", ["Kyoto", "kyoto", "京都", "adapters"])
+def test_the_one_message_with_a_word_beats_facts_that_lack_it_and_is_relevant(embed, others, query):
+    text = "Pack an umbrella and two adapters. The train to Kyoto takes 75 minutes, 京都的秋天很美. Anything else?"
+    facts = ["I live in Osaka.", "I love Japanese food.", "My sister lives in Tokyo.", "我喜欢旅行。"]
+    (hit,) = History([said(text, 90, "assistant"), *map(said, facts), *chatter(others)], embed).search(query, k=1)
+    assert (hit.id, hit.relevance > THRESHOLD) == ("0", True)
+
+
 @pytest.mark.parametrize("copies", [2, 150])
 def test_of_equal_messages_the_newest_comes_first(embed, copies):
     messages = [said("My locker is by the pool.", 400 - n, session="gym") for n in range(copies)]
     hits = History([*messages, *chatter(30)], embed).search("where is my locker", k=2)
     assert [hit.id for hit in hits] == [str(copies - 1), str(copies - 2)]
+
+
+def test_a_newer_message_that_is_only_as_long_does_not_take_a_better_ones_place():
+    messages = [said("My locker is by the pool.", 9), said("Is your locker in the hall?", 8)]
+    (hit,) = History([*messages, *chatter(30)]).search("where is my locker", k=1)
+    assert (hit.id, "recency.among_equals" in hit.explain(detailed=True)) == ("0", False)
+
+
+def test_a_name_that_a_long_query_drops_in_passing_lifts_nothing():
+    talk = " ".join(CHATTER[:5]) + " The garden, the garage, the roof, the cellar, the fence and the gate need repairs."
+    history = History([said("Okafor called.", 900, "assistant"), *chatter(40)])
+    assert history.first("Did I go hiking with Okafor?").id == "0"
+    assert history.first(f"{talk} Even Okafor agrees.").id != "0"
 
 
 def test_newer_means_said_later_not_added_later(embed):
@@ -167,6 +189,17 @@ def test_an_answer_is_found_through_its_question(embed):
 )
 def test_a_question_finds_a_memory_in_the_other_language(real_embedder, others, query, text):
     assert History([said(text, 200), *chatter(others)], real_embedder.embed_query).first(query).text == text
+
+
+def test_a_long_message_is_found_by_the_meaning_of_its_last_passage_alone():
+    history = History([said("A long report.", 200), *chatter(600)], bag_of_words)
+    parts = [bag_of_words(text).vector for text in ("tides", "slides", "beagle")]
+    asked = Query.read("我的狗", NOW), bag_of_words("beagle")
+    history.index.set_embeddings({"0": Embedding.of(parts[0])})
+    assert history.index.search(*asked, k=1)[0].id != "0"
+    history.index.set_embeddings({"0": Embedding.of(parts[0], parts)})
+    (hit,) = history.index.search(*asked, k=1)
+    assert (hit.id, hit.passage) == ("0", 2)
 
 
 def test_a_message_is_found_before_its_vector_arrives(embed):
