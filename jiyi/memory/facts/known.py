@@ -87,6 +87,8 @@ class Known:
         self._earlier: dict[str, tuple[str, ...]] = {}
         self._slots: dict[str, str] = {}
         self._words, self._past_words = _Words(), _Words()
+        self._values: dict[tuple[str, str], list[set[str]]] = {}
+        """By a fact's id and text, its values' words. Each of a prompt's many lines is checked against them."""
         self._next_end: datetime | None = None
         self._now: datetime | None = None
         self._newest: dict[Shelf, list[Fact]] = {}
@@ -177,7 +179,7 @@ class Known:
             one for line, one in named if _has_words(line, one) and stance_of(line)[1] == stance_of(one.text)[1]
         )
         found = (update for fact in repeated for update in self.updates_of(fact))
-        return _distinct(fact for fact in found if fact.until or not _has_value(set(terms(text)), fact))
+        return _distinct(fact for fact in found if fact.until or not self._is_named(fact, set(terms(text))))
 
     def _named_in(self, text: str) -> Iterator[Fact]:
         """The past facts whose value a text holds."""
@@ -185,8 +187,13 @@ class Known:
         # A word that many facts hold says little, and a fact that the text repeats has a rarer one too.
         holders = (ids for ids in self._past_words.holders(said) if len(ids) <= _MOST_ALIKE)
         for id in islice(dict.fromkeys(id for ids in holders for id in ids), _MOST_ALIKE):
-            if (fact := self.past.get(id)) and _has_value(said, fact):
+            if (fact := self.past.get(id)) and self._is_named(fact, said):
                 yield fact
+
+    def _is_named(self, fact: Fact, said: set[str]) -> bool:
+        if (values := self._values.get((fact.id, fact.text))) is None:
+            values = self._values[fact.id, fact.text] = [own for value in values_of(fact) if (own := units(value))]
+        return any(own <= said for own in values)
 
     def _in_slot(self, fact: Fact) -> Fact | None:
         """What fills a past fact's slot now, for one that names no successor."""
@@ -248,10 +255,6 @@ class Known:
 
 def _distinct(facts: Iterable[Fact]) -> tuple[Fact, ...]:
     return tuple({fact.id: fact for fact in facts}.values())[:_MOST_UPDATES]
-
-
-def _has_value(said: set[str], fact: Fact) -> bool:
-    return any((own := units(value)) and own <= said for value in values_of(fact))
 
 
 def _has_words(text: str, fact: Fact) -> bool:

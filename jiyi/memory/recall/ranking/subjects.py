@@ -20,7 +20,8 @@ def recurring_rows(rows: Rows, words: Collection[str], needed: int) -> Ints:
     holding = holding[
         ~rows.assistant.values[holding] & (rows.traits.values[holding, TRAITS.index("last_question")] == 0)
     ]
-    return holding if len(holding) >= min(max(_FEWEST, _SHARE * len(rows)), _PLENTY) else holding[:0]
+    many: Ints = holding if len(holding) >= min(max(_FEWEST, _SHARE * len(rows)), _PLENTY) else holding[:0]
+    return many
 
 
 # What the user said of the same thing after a message.
