@@ -15,14 +15,14 @@ from jiyi.memory.recall.ranking.signals import SHORTLIST
 from jiyi.memory.recall.ranking.weights import Weights, of_rows, of_search
 from jiyi.memory.recall.selection import THRESHOLD
 
-PENALTY = 0.05
+PENALTY = 0.035
 GATE_PENALTY = 0.7  # strong, so that weights follow the query only where many questions agree
-RARELY_SEEN, RARELY_SEEN_PENALTY = ("neighbours.", "date.", "speaker."), 2  # times the above; few sets show these
+RARELY_SEEN, RARELY_SEEN_PENALTY = ("neighbours.", "date.", "speaker."), 9  # times the above; few sets show these
 DOUBT = 0.2  # labels are noisy, so evidence that nothing speaks for counts less: by this power of its chance
 RELEVANCE_PENALTY = 0.004
 ANSWERABLE_PENALTY = 0.03  # strong, or it learns to tell the sets apart, and silences new kinds of data
 KEPT = 0.97  # of the evidence in the top ten, the share that must pass the threshold
-SET_BALANCE = 0.15  # a set counts by this power of its size
+SET_BALANCE = 0.3  # a set counts by this power of its size
 SHARES = {"plain": 1.0, "short": 0.3, "translated": 0.3, "unrelated": 1.0, "another's": 0.5}
 MEANINGS = ("meaning.whole", "meaning.passage", "meaning.distinctive")
 NEVER_NEGATIVE = ("words.", "date.", "answers.", "speaker.named", *MEANINGS)
