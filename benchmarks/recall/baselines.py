@@ -28,4 +28,4 @@ def _direction(history: History, text: str) -> Floats:
 
 
 def _standard(scores: Floats) -> Floats:
-    return (scores - scores.mean()) / max(float(scores.std()), 1e-9)
+    return np.asarray((scores - scores.mean()) / max(float(scores.std()), 1e-9))

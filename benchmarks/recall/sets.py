@@ -48,8 +48,8 @@ class History:
     embeddings: Mapping[str, bytes]
 
     @cached_property
-    def texts(self) -> set[str]:
-        return {message.text for message in self.messages}
+    def texts(self) -> frozenset[str]:
+        return frozenset(message.text for message in self.messages)
 
     def embedding(self, text: str, mode: Mode) -> Embedding | None:
         return None if mode == "keywords" else Embedding.from_bytes(self.embeddings[text])

@@ -162,7 +162,8 @@ class Stamped:
         self._size = len(embedder.embed_query(_PROBE).vector)
         self.stamp = stamp_of(f"{embedder.identity} {self._size}")
         self._reads_alike: Callable[[str], bool] = getattr(embedder, "reads_alike", lambda _: False)
-        self.forget_queries()
+        self._asked: dict[bytes, Embedding] = {}
+        self._last: tuple[bytes, Embedding] | None = None
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         """A text that has just been searched for, as a turn's question has, is not embedded again."""
@@ -184,8 +185,7 @@ class Stamped:
         return embedding
 
     def forget_queries(self) -> None:
-        self._asked: dict[bytes, Embedding] = {}
-        self._last: tuple[bytes, Embedding] | None = None
+        self._asked, self._last = {}, None
 
     def probe(self) -> None:
         """Raise unless it can embed a harmless text."""
