@@ -67,8 +67,11 @@ _PRICE = 1 / 36_000
 So a question with one clear answer gets fewer lines than one that many messages fit about equally. After a change to
 the ranker, set this so that `jiyi bench recall` gives locomo's prompts about 1,900 tokens.
 """
-_SURE = 0.8
-"""The relevance that the best hit needs for a whole history. An unrelated question has no clear answer either."""
+_SURE, _LIKELY = 0.8, 0.6
+"""The relevance that the best hit needs for a whole history, and the same if a summary or a list is asked for.
+
+Equal hits alone prove nothing: an unrelated question has no clear answer either.
+"""
 
 _CANDIDATES, _WIDE_CANDIDATES = 12, 100
 _MOST, _BEST = 10, 4
@@ -131,8 +134,9 @@ def recalled(
     by_day_in = now.tzinfo if counts else None
     fresh = _without_repeats(_worth_their_tokens(found, weights) if is_open else found, query, in_window, by_day_in)
     equals = [hit for hit, _ in fresh if weights[hit.id].odds >= _EQUAL and hit.score > least]
-    is_sure = is_open and found[0][0].score >= _SURE
-    says_all = cues.holds(cues.OVERVIEW, folded) or (counts and len(equals) > 1)
+    sums_up = cues.holds(cues.OVERVIEW, folded)
+    is_sure = is_open and found[0][0].score >= (_LIKELY if sums_up else _SURE)
+    says_all = sums_up or (counts and len(equals) > 1)
     wants_all = is_sure and (says_all or len(equals) >= _MANY)
     fresh = fresh if wants_all else [pair for pair in fresh if pair[0].score > least]
     if not (fresh := _spread(fresh, weights) if is_open else fresh[:_MOST]):
