@@ -61,7 +61,7 @@ class Wording:
 THRESHOLD = 0.2
 """The relevance that a hit needs."""
 
-_PRICE = 1 / 36_000
+_PRICE = 1 / 31_000
 """The `worth` that a hit needs for each of its tokens.
 
 So a question with one clear answer gets fewer lines than one that many messages fit about equally. After a change to
