@@ -42,7 +42,7 @@ class Embedding:
 
 def _rounded(vector: ArrayLike) -> NDArray[np.int8]:
     values = np.nan_to_num(np.asarray(vector, np.float32), posinf=0, neginf=0)
-    return np.rint(values * (127 / max(float(np.abs(values).max()), 1e-12))).astype(np.int8)
+    return np.asarray(np.rint(values * (127 / max(float(np.abs(values).max()), 1e-12))), np.int8)
 
 
 class Embedder(Protocol):
