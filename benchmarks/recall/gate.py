@@ -15,8 +15,16 @@ from jiyi.memory.recall import embeddings
 from jiyi.settings import Settings
 
 RECORDED = Path(__file__).with_name("gate.json")
-SLICES = {"lifebench": (1, 700), "locomo": (2, 700), "longmemeval": (12, 90), "prefeval": (3, 350)}
-"""For each set, how many histories, and how many messages of each."""
+SLICES = {
+    "lifebench": (1, 500),
+    "locomo": (1, 700),
+    "longmemeval": (10, 24),
+    "madial_zh": (1, 200),
+    "memora": (2, 400),
+    "prefeval": (1, 400),
+    "realmem": (1, 200),
+}
+"""For each set, how many histories, and how many messages of each. Long messages take most of the time."""
 
 _SLACK = 0.02  # processors round int8 products differently, which can move a hit or two
 
@@ -45,7 +53,7 @@ def dropped(figures: dict[str, float], recorded: dict[str, float]) -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sets", type=Path, help="the folder of the four .jsonl.gz recall sets")
+    parser.add_argument("sets", type=Path, help="the folder of the seven .jsonl.gz recall sets")
     parser.add_argument("--record", action="store_true", help="keep these figures as the ones to hold")
     args = parser.parse_args()
     embedder = embeddings.load()  # A model that cannot be fetched ends the check here, with the reason.

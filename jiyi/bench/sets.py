@@ -32,7 +32,7 @@ class Said(BaseModel):
 
 
 class Question(BaseModel):
-    text: str = Field(min_length=1)
+    text: str
     kind: str = "all"
     at: AwareDatetime
     evidence: list[NonNegativeInt] = Field(min_length=1)
