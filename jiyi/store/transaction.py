@@ -169,9 +169,9 @@ class UserTable:
     def _run(self, statement: Statement, **values: Any) -> Result:
         return self._connection.execute(statement, {"owner": self._user_id, **values})
 
-    def _run_for(self, statement: Statement, ids: Iterable[int]) -> list[Row]:
+    def _run_for(self, statement: Statement, ids: Iterable[int], **values: Any) -> list[Row]:
         each = (dict(zip(_SLOTS, chain(batch, repeat(0)), strict=False)) for batch in batches(ids, len(_SLOTS)))
-        results = [self._run(statement, **slots) for slots in each]  # None is read yet, so all share a round trip.
+        results = [self._run(statement, **slots, **values) for slots in each]  # Unread, so all share a round trip.
         return [row for result in results for row in result.rows] if isinstance(statement, Select) else []
 
     def _insert(self, statement: Statement, **values: Any) -> int:

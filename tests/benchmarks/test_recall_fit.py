@@ -1,11 +1,13 @@
 import gzip
 import json
 import random
+from dataclasses import replace
 from statistics import mean
 
 import pytest
 
 from benchmarks.recall import fit, model, sets
+from benchmarks.recall.baselines import baselines
 from benchmarks.recall.examples import examples
 from jiyi.memory.recall.embeddings import Embedding
 from jiyi.memory.recall.ranking.weights import Weights, shipped
@@ -19,7 +21,10 @@ class Noise:
     def embed(self, texts):
         self.texts += len(texts)
         made = [random.Random(text) for text in texts]
-        return [Embedding.of([chance.gauss() for _ in range(64)], chance.randbytes(512)) for chance in made]
+        return [Embedding.of([chance.gauss() for _ in range(64)]) for chance in made]
+
+    def embed_query(self, text):
+        return self.embed([text])[0]
 
 
 def history(number):
@@ -53,16 +58,26 @@ def test_fitting_learns_what_holds_in_a_history_that_it_has_not_seen(histories):
         assert mean(second) > 0.9
 
 
+def test_the_baselines_find_what_words_or_meaning_give_away(histories):
+    first = histories[0]
+    by_word = replace(first.questions[0], evidence=frozenset({"0"}))
+    by_meaning = replace(by_word, embedded=first.messages[50].text, evidence=frozenset({"50"}))
+    found = [dict(baselines(replace(first, questions=[question]))) for question in (by_word, by_meaning)]
+    assert [(each["BM25"], each["their sum"]) for each in found] == [(1, 1), (0, 1)]
+    assert found[1]["vectors"] == 1
+
+
 def test_embeddings_are_made_once(histories, tmp_path):
     embedder = Noise()
     assert sets.read(tmp_path, tmp_path / "cache", embedder)[0].embeddings == histories[0].embeddings
     assert embedder.texts == 0
 
 
-@pytest.mark.parametrize("mode", ["keywords", "vectors", "sketches"])
+@pytest.mark.parametrize("mode", ["keywords", "vectors"])
 def test_the_shipped_weights_were_fitted_on_todays_signals(histories, mode):
     signals, weights = next(examples(histories, mode)).signals, shipped()[mode]
     assert set(weights.signals) == set(signals.values)
     assert set(weights.context) == set(signals.context)
-    assert set(weights.relevance) == {"bias", "score", *signals.absolutes, *signals.overall}
-    assert model.PRIOR.keys() <= set(shipped()["sketches"].signals)
+    assert set(weights.answerable) == {"bias", "score", *signals.absolutes, *signals.overall}
+    assert set(weights.relevance) == {"bias", "size", "score", *signals.absolutes}
+    assert model.PRIOR.keys() <= set(shipped()["vectors"].signals)

@@ -17,7 +17,7 @@ from jiyi.memory.archive import Round, in_rounds, standing
 from jiyi.memory.client_history import attempts
 from jiyi.memory.client_history.placing import Place, new_place, place_in, read_ahead
 from jiyi.memory.client_history.transcript import Transcript, answer_digest, quotes_forgotten
-from jiyi.memory.context import Context, Material
+from jiyi.memory.context import Context, Material, leaving_room, within
 from jiyi.memory.question import Question
 from jiyi.memory.services import Handle
 from jiyi.records import Message
@@ -182,6 +182,7 @@ def in_branch(context: Context, place: Place, question: Question, room: int, *, 
             rounds += question.handle.store.read_retrying(partial(_unheard, place.transcript.earlier, question))[-most:]
     else:
         return context
+    context = leaving_room(context, room, sum(window.tokens_of(message) for whole in rounds for message in whole))
     left = room - context.tokens + sum(map(window.tokens_of, context.window))
     kept = [message for whole in window.fit(rounds, left, room) for message in whole]
     shown = {message.id for message in kept} - {message.id for message in context.window}
@@ -192,7 +193,7 @@ def in_branch(context: Context, place: Place, question: Question, room: int, *, 
         if hit.id not in shown
         and not (hit.session == place.session and 0 < message_number(asked.id) < message_number(hit.id))
     ]
-    return replace(context, window=tuple(kept), recalled=tuple(recalled))
+    return within(replace(context, window=tuple(kept), recalled=tuple(recalled)), room)
 
 
 def with_unanswered(context: Context, place: Place, question: Question) -> Context:

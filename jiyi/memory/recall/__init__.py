@@ -1,17 +1,18 @@
 """Finding the messages and facts that bear on a query, through an index that is cached in the process."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate
+from math import exp
 from typing import Literal
 
 from jiyi.memory.facts.expiry import lifetimes_of
 from jiyi.memory.facts.known import Known
 from jiyi.memory.recall.cache import Cache, UserIndex
 from jiyi.memory.recall.embeddings import Embedding, Reranker
-from jiyi.memory.recall.models import embedder_of, reranker_of
+from jiyi.memory.recall.models import Stamped, Standby, embedder_of, former_of, reranker_of
 from jiyi.memory.recall.ranking import Ranked
 from jiyi.memory.recall.ranking.matching import Query
 from jiyi.memory.recall.ranking.rows import key_of
@@ -26,6 +27,8 @@ DEPTH = 30
 
 _WEIGHT = 0.5
 _QUERY_CHARACTERS = 300
+_SHARPNESS = 0.25
+"""Scores are logarithms of odds, but too sure of themselves on new data."""
 
 
 def rerank(reranker: Reranker, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:
@@ -38,6 +41,17 @@ def rerank(reranker: Reranker, query: str, ranked: list[Ranked], sources: Mappin
 
 def _passage(source: Message | Fact) -> str:
     return f"{source.name}: {source.text}" if isinstance(source, Message) and source.name else source.text
+
+
+def odds(ranked: Sequence[Ranked]) -> list[float]:
+    """How likely each hit of one search is to be sought, against the best. They come in order."""
+    return [exp(_SHARPNESS * (each.score - ranked[0].score)) for each in ranked]
+
+
+def worth(ranked: Sequence[Ranked]) -> list[float]:
+    """Their odds, lowered by their rank and by any doubt that the search has found something."""
+    sure = max((each.relevance for each in ranked), default=0)
+    return [sure * each / rank for rank, each in enumerate(odds(ranked), 1)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +67,8 @@ class Explanation:
 Found = list[tuple[Hit, Ranked]]
 Among = Literal["none", "current", "past too"]
 """Which facts a search may find."""
+Subject = tuple[Collection[str], int]
+"""Some terms, and how many of them a message on that subject holds."""
 
 _SPARE = 12
 """Hits that are ranked beyond those asked for, to take the places of answers that only repeat the user."""
@@ -63,7 +79,8 @@ class Recall:
         self._lifetimes = settings.expiry
         self.embedder, self._reranker = embedder_of(settings, embeddings), reranker_of(settings)
         self.cache = Cache(settings.cache_mb * 2**20)
-        self.upkeep = Upkeep(database, self.cache, self.embedder)
+        self._former = former_of(settings, embeddings)
+        self.upkeep = Upkeep(database, self.cache, self.embedder, self._former)
 
     def known(self, rows: UserRows, now: datetime) -> Known:
         """The user's facts. Only for rows that are being read: a write may be undone."""
@@ -95,10 +112,13 @@ class Recall:
         picked: Collection[str] | None = None,
         exclude: Collection[str] = (),
         least: float = 0.0,
+        least_worth: float = 0.0,
+        subject: Subject | None = None,
     ) -> Found:
         """The best `k` of the user's messages and facts whose relevance is above `least`, with rankings.
 
-        If a filter has `picked` ids, nothing else is ranked.
+        If a filter has `picked` ids, nothing else is ranked. Past the first few, a hit needs `least_worth` too.
+        If the user keeps coming back to the `subject`, what they said of it is sure to be relevant.
         """
         if not (rows.id and k and query.strip()):
             return []
@@ -113,8 +133,13 @@ class Recall:
         with cached.lock:
             hidden.update(cached.other_facts(by_id))
             only = (None if messages else by_id) if picked is None else [id for id in picked if messages or id in by_id]
-            ranked = cached.index.search(asked, embedding, depth + _SPARE, exclude=hidden, among=only, least=least)
+            sure = cached.index.recurring(*subject) if subject else ()
+            ranked = cached.index.search(
+                asked, embedding, depth + _SPARE, exclude=hidden, among=only, least=least, sure=sure
+            )
             self.cache.weigh(rows.id, cached)
+        if least_worth:
+            del ranked[max(sum(each >= least_worth for each in worth(ranked)), _SPARE) :]
         ranked, stored = _worth_showing(rows, ranked, depth, by_id, facts)
         sources = {each.id: by_id.get(each.id) or stored[each.id] for each in ranked}
         ranked = self._reranked(query, ranked, sources)
@@ -122,6 +147,17 @@ class Recall:
         # A score is a relevance, raised where a later hit's is higher, so that scores fall from first to last.
         scores = reversed([*accumulate((each.relevance for each in reversed(ranked)), max)])
         return [(hit_of(sources[each.id], next(scores), facts), each) for each in ranked]
+
+    def later(self, rows: UserRows, id: str, words: Mapping[str, float], exclude: Collection[str]) -> list[str]:
+        """The ids of the user's messages on the same thing as a hit and after it, the newest first."""
+        cached = self.cache.get(rows)
+        with cached.lock:
+            return [key for key in cached.index.later(id, words, exclude) if not cached.is_fact(key)]
+
+    def sizes(self, rows: UserRows, unwanted: Collection[str]) -> tuple[int, int]:
+        """About how many tokens the user's own messages take, and how many all messages do. It reads no text twice."""
+        cached = self._caught_up(rows, None, set(unwanted)) if rows.id else None
+        return (cached.own_tokens, cached.tokens) if cached else (0, 0)
 
     def changed(self, owner: Owner) -> None:
         """A user's rows were written."""
@@ -145,15 +181,19 @@ class Recall:
         """Let go of all that this process holds of a user's text."""
         self.cache.drop(user_id)
         self.upkeep.erased()
+        for standby in (self.embedder, self._former):
+            if standby and standby.loaded:
+                standby.loaded.forget_queries()
         words.clear_cache()
         key_of.cache_clear()
 
-    def _caught_up(self, rows: UserRows, facts: Mapping[str, Fact], unwanted: set[str]) -> UserIndex:
+    def _caught_up(self, rows: UserRows, facts: Mapping[str, Fact] | None, unwanted: set[str]) -> UserIndex:
         cached = self.cache.get(rows)
         with cached.lock:
             is_new = not cached.index
             cached.read_messages(rows, unwanted)
-            cached.other_facts(facts)
+            if facts is not None:
+                cached.other_facts(facts)
             if is_new:
                 self.cache.weigh(rows.id, cached)
         if is_new:  # another process may have left work undone, or a forgetting may have overtaken this reader
@@ -161,9 +201,9 @@ class Recall:
         return cached
 
     def _embedding(self, rows: UserRows, cached: UserIndex, query: str) -> Embedding | None:
-        if not (self.embedder and (embedder := self.embedder.get())):
+        standby = self._embedder_for(rows, cached)
+        if not (standby and (embedder := standby.get())):
             return None
-        self.upkeep.resume(rows.owner)
         with cached.lock:
             cached.read_vectors(rows, embedder.stamp)
             if not cached.index.has_embeddings:
@@ -172,8 +212,19 @@ class Recall:
         try:
             return embedder.embed_query(text)
         except Exception as error:  # an embedder that a caller hands in may raise anything
-            self.embedder.failed(error)
+            standby.failed(error)
             return None
+
+    def _embedder_for(self, rows: UserRows, cached: UserIndex) -> Standby[Stamped] | None:
+        """The one whose vectors the user has."""
+        if not (self.embedder and (new := self.embedder.get())):
+            return self._former
+        self.upkeep.resume(rows.owner)
+        if self._former and cached.vectors_stamp != new.stamp:
+            other = rows.search_data.other_stamp(new.stamp)
+            if other is not None and (former := self._former.get()) and former.stamp == other:
+                return self._former
+        return self.embedder
 
     def _reranked(self, query: str, ranked: list[Ranked], sources: Mapping[str, Message | Fact]) -> list[Ranked]:
         if not self._reranker or len(ranked) < 2:

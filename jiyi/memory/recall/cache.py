@@ -15,6 +15,7 @@ from jiyi.records import Fact, Message
 from jiyi.store import UserRows
 from jiyi.store.messages import Copies
 from jiyi.store.search_data import stamp_of
+from jiyi.text.tokens import count_tokens
 
 PAGE = 2000
 _MOST_PUT_OFF = 64
@@ -23,6 +24,8 @@ _COPIED_BYTES = 4 * 2**20
 _EMPTY_BYTES = 16_000
 _SMALL_BYTES = 1000
 _MOST_UNSAVED = 1000
+_MOST_COUNTED = 200_000  # tokens; no prompt holds a longer history
+_LINE_TOKENS = 8  # the least that quoting adds to a message
 
 
 def analysis_stamp(zone: tzinfo) -> int:
@@ -40,6 +43,8 @@ class UserIndex:
         self.index = Index(zone)
         self.copies = Copies(_COPIED_BYTES)
         self.known: Known | None = None
+        self.tokens = self.own_tokens = 0
+        """Of all messages, and of the user's. They tell whether a whole history is worth reading for a prompt."""
         self._facts: set[str] = set()
         """Those in the index."""
         self._searched: tuple[Mapping[str, Fact], set[str]] | None = None
@@ -48,6 +53,7 @@ class UserIndex:
         self.zone, self._stamp = zone, analysis_stamp(zone)
         self._facts_version = -1
         self._version = self._vectors_version = self._last_vector = 0
+        self.vectors_stamp: int | None = None
         self._last_message = ""
         self._early: dict[str, Embedding] = {}  # of what is not in the index yet
 
@@ -72,10 +78,14 @@ class UserIndex:
                 self.index.add([message for message, _ in page], [data or self._analyse(each) for each, data in page])
                 self._last_message = page[-1][0].id
                 self._give_early(message.id for message, _ in page)
+                self._count(message for message, _ in page)
             if len(page) < PAGE:
                 self._version = rows.version
 
     def read_vectors(self, rows: UserRows, stamp: int) -> None:
+        if stamp != self.vectors_stamp:
+            self.index.drop_embeddings()
+            self.vectors_stamp, self._vectors_version, self._last_vector, self._early = stamp, 0, 0, {}
         while rows.version > self._vectors_version:
             page, self._last_vector = rows.search_data.vectors(stamp, self._last_vector, PAGE)
             made = {key: Embedding.from_bytes(data) for key, data in page.items()}
@@ -101,6 +111,17 @@ class UserIndex:
             self._give_early(ids)
             self._searched = facts, self._facts.difference(facts)
         return self._searched[1]
+
+    def is_fact(self, id: str) -> bool:
+        return id in self._facts
+
+    def _count(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            if self.own_tokens > _MOST_COUNTED:
+                return
+            size = count_tokens(message.text) + _LINE_TOKENS
+            self.tokens += size
+            self.own_tokens += size if message.role == "user" else 0
 
     def _give_early(self, ids: Iterable[str]) -> None:
         if self._early:

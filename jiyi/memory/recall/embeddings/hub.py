@@ -16,6 +16,7 @@ from jiyi.memory.recall.embeddings.embedding import Progress
 from jiyi.text.catalogue import Phrase
 
 _OPTIONAL = ("sentence_bert_config.json", "1_Pooling/config.json")
+_PROMPTS = "config_sentence_transformers.json"
 _ABANDONED_SECONDS = 600
 
 
@@ -36,15 +37,25 @@ def download(name: str, revision: str | None = None, progress: Progress | None =
     with _explained("config.json", unreachable):
         folder = Path(fetch("config.json", tqdm_class=_reporting("config.json", progress))).parent
     _remove_abandoned(folder.parent.parent / "blobs")
-    # The pinned model has both, and without them it would read more tokens and so give other vectors.
-    absent = LocalEntryNotFoundError if unreachable and not revision else RemoteEntryNotFoundError
-    for file in _OPTIONAL:
-        with _explained(file, unreachable), suppress(absent):
-            fetch(file, tqdm_class=_reporting(file, progress))
+    # The pinned models have no prompts, but without the other two files they would give other vectors.
+    for file in _OPTIONAL if revision else (*_OPTIONAL, _PROMPTS):
+        with _explained(file, unreachable):
+            try:
+                fetch(file, tqdm_class=_reporting(file, progress))
+            except RemoteEntryNotFoundError:
+                continue
+            except LocalEntryNotFoundError as error:
+                if revision or not (unreachable or _is_plain_404(error.__cause__)):
+                    raise
     for file in ("tokenizer.json", "model.safetensors"):
         with _explained(file, unreachable):
             fetch(file, tqdm_class=_reporting(file, progress))
     return folder
+
+
+def _is_plain_404(error: BaseException | None) -> bool:
+    """A mirror may say that a file is missing without the header by which the library knows it."""
+    return isinstance(error, HfHubHTTPError) and error.response.status_code == 404
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from jiyi.memory.recall.embeddings import Embedding
 from jiyi.memory.recall.ranking.matching import Query
 from jiyi.memory.recall.ranking.rows import Analyses, Flags, Floats, Rows, analyse
 from jiyi.memory.recall.ranking.signals import SHORTLIST, Mode, Shortlist, Signals, shortlist, signals
+from jiyi.memory.recall.ranking.subjects import later_rows, recurring_rows
 from jiyi.memory.recall.ranking.vectors import Vectors
 from jiyi.memory.recall.ranking.weights import (
     Weights,
@@ -25,7 +26,7 @@ from jiyi.memory.recall.ranking.weights import (
 from jiyi.records import Message
 from jiyi.text.catalogue import Phrase
 
-_EXACT_RELEVANCE = 0.9
+_EXACT_RELEVANCE, _WHOLE_RELEVANCE = 0.9, 0.5  # the least for holding a code of the query, or all its words
 _BYTES_PER_ID = 150  # the string, and its places in a list and a dict
 
 
@@ -41,6 +42,8 @@ class Ranked:
     """The ids of its neighbours in its conversation."""
     is_reply: bool
     """Whether the message before it asks something."""
+    passage: int | None
+    """For a long text that has vectors: which of its `passages` is nearest the query in meaning."""
     _names: Sequence[str] = field(repr=False, compare=False)
     _parts: Floats = field(repr=False, compare=False)
 
@@ -58,7 +61,7 @@ class Ranked:
 
 
 class Index:
-    """Grows as messages and their embeddings arrive. To forget a message or change the embedder, build a new one.
+    """Grows as messages and their embeddings arrive. To forget a message, build a new one.
 
     Searches may run together, but not while something is being added.
     """
@@ -120,6 +123,10 @@ class Index:
         vectors.set(np.array(list(known)), list(known.values()))
         self._vectors = vectors
 
+    def drop_embeddings(self) -> None:
+        """Make way for another embedder's."""
+        self._vectors = None
+
     def to_embed(self, text: str) -> str:
         """What to embed for a query. A speaker's name would draw it to messages that address them, not to their own."""
         return self._rows.without_speakers(text)
@@ -133,34 +140,37 @@ class Index:
         exclude: Collection[str] = (),
         among: Collection[str] | None = None,
         least: float = -1.0,
+        sure: Collection[str] = (),
         weights: Mapping[Mode, Weights] | None = None,
     ) -> list[Ranked]:
-        """The best `k` messages, best first, of those whose relevance is above `least`."""
+        """The best `k` messages, best first, of those whose relevance is above `least`, as that of the `sure` is."""
         examined = self.examine(query, embedding, max(k, SHORTLIST), exclude, among) if k > 0 else None
         if not examined:
             return []
         found, said = examined
-        names, table, relevance = _weigh(found, said, weights or shipped())
-        relevance = benefit_of_doubt(self._rows, found, relevance)
+        names, table, relevance = _weigh(self._rows, found, said, weights or shipped())
         scores = table.sum(axis=0)
         newer = newer_first(self._rows, found, scores, said.values["words.coverage"])
         scores += newer
         exact = exact_first(found, scores)
         scores += exact
-        if found.words.coded:
-            coded = [row in found.words.coded for row in found.rows.tolist()]
-            relevance = np.maximum(relevance, np.multiply(coded, _EXACT_RELEVANCE))
+        for holders, floor in ((found.words.coded, _EXACT_RELEVANCE), (found.words.whole, _WHOLE_RELEVANCE)):
+            if holders:
+                relevance = np.maximum(relevance, np.multiply([row in holders for row in found.rows.tolist()], floor))
+        if sure:
+            relevance = np.maximum(relevance, [_EXACT_RELEVANCE * (self._ids[row] in sure) for row in found.rows])
         best = np.lexsort((found.rows, self._rows.seconds.values[found.rows], scores))[::-1]
         best = best[relevance[best] > least][:k]
         rows, names, ids = found.rows[best], (*names, "recency.among_equals", "exact"), self._ids
         links = rows, self._rows.previous.values[rows], self._rows.next.values[rows]
-        columns = *links, scores[best], relevance[best], said.values["neighbours.asked"][best]
+        columns = *links, scores[best], relevance[best], said.values["neighbours.asked"][best], found.passages[best]
         hits, table = [], np.concatenate((table, (newer, exact))).T[best]
-        for place, (row, before, after, score, sure, reply) in enumerate(
+        for place, (row, before, after, score, sure, reply, passage) in enumerate(
             zip(*(c.tolist() for c in columns), strict=True)
         ):
             previous, following = ids[before] if before != row else None, ids[after] if after != row else None
-            hits.append(Ranked(ids[row], score, sure, previous, following, reply, names, table[place]))
+            passage = passage if passage >= 0 else None
+            hits.append(Ranked(ids[row], score, sure, previous, following, reply, passage, names, table[place]))
         return hits
 
     def examine(
@@ -180,6 +190,17 @@ class Index:
         found = shortlist(self._rows, self._vectors, query, embedding, size, hidden)
         return found, signals(self._rows, query, found)
 
+    def recurring(self, words: Collection[str], needed: int) -> set[str]:
+        """The ids of the user's statements that hold `needed` of the words, if they are a good part of the history."""
+        return {self._ids[row] for row in recurring_rows(self._rows, words, needed).tolist()}
+
+    def later(self, key: str, words: Mapping[str, float], exclude: Collection[str]) -> list[str]:
+        """The ids of what the user said of the same thing after that message, the newest first."""
+        if key not in self:
+            return []
+        found = later_rows(self._rows, self._vectors, self._row_of[key], words, self._hidden(exclude, None))
+        return [self._ids[row] for row in found.tolist()]
+
     def _hidden(self, exclude: Collection[str], among: Collection[str] | None) -> Flags | None:
         if among is None and not exclude:
             return None
@@ -196,19 +217,26 @@ def _check(vectors: Vectors, embeddings: Collection[Embedding]) -> None:
         )
 
 
-def _weigh(found: Shortlist, said: Signals, weights: Mapping[Mode, Weights]) -> tuple[Sequence[str], Floats, Floats]:
+def _weigh(
+    rows: Rows, found: Shortlist, said: Signals, weights: Mapping[Mode, Weights]
+) -> tuple[Sequence[str], Floats, Floats]:
     """The signals' names, what each adds to each row's score, and each row's relevance."""
+
+    def relevances(own: Weights, scores: Floats) -> Floats:
+        answerable, chances = own.chances(said, scores)
+        return benefit_of_doubt(rows, found, said, answerable) * chances
+
     own = weights[said.mode]
     table = own.contributions(said)
     scores = table.sum(axis=0)
-    relevance = own.relevances(said, scores)
+    relevance = relevances(own, scores)
     if not found.meaning:
-        return own.signals, table, relevance * has_grounds(said)
+        return own.names, table, relevance * has_grounds(said)
     if found.meaning.complete or not (waiting := ~found.meaning.present[found.rows]).any():
-        return own.signals, table, relevance
+        return own.names, table, relevance
     plain = weights["keywords"]
-    by_words = plain.contributions(said)
+    by_words = plain.contributions(replace(said, alike=None))
     word_scores = by_words.sum(axis=0)
     table = np.concatenate((table * ~waiting, by_words * waiting, [placed_by_words(scores, word_scores, waiting)]))
-    relevance = np.where(waiting, plain.relevances(said, word_scores) * has_grounds(said), relevance)
-    return (*own.signals, *plain.signals, "no_vector_yet"), table, relevance
+    relevance = np.where(waiting, relevances(plain, word_scores) * has_grounds(said), relevance)
+    return (*own.names, *plain.names, "no_vector_yet"), table, relevance

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any, Self
 
 import numpy as np
 
-from jiyi.memory.recall.ranking.rows import Flags, Floats, Rows
+from jiyi.memory.recall.ranking.rows import TRAITS, Flags, Floats, Rows
 from jiyi.memory.recall.ranking.signals import Mode, Shortlist, Signals, Values
 
 # The fitted weights, which benchmarks/recall/fit.py writes to weights.json.
@@ -26,8 +26,10 @@ class Weights:
     """The least weight of each signal: zero for a match, which must never count against a message."""
     context: Mapping[str, tuple[float, float]]
     """The range that each part had in fitting. Outside it nothing is known, so values are held within it."""
-    relevance: Mapping[str, float]
-    """A logistic model over what `for_relevance` gives."""
+    answerable: Mapping[str, float] = field(default_factory=dict)
+    """A logistic model over `of_search`: whether the history holds anything on the query at all."""
+    relevance: Mapping[str, float] = field(default_factory=dict)
+    """A logistic model over `of_rows`: if it does, whether a row is part of that."""
 
     def contributions(self, signals: Signals) -> Floats:
         """A row per signal and a column per message, measured from the shortlist's average message."""
@@ -36,14 +38,22 @@ class Weights:
         parts: Floats = _table(signals.values, self.signals)
         parts -= parts.sum(axis=1, keepdims=True) / parts.shape[1]
         parts *= weights[:, None]
-        return parts
+        return np.concatenate((parts, second_look(signals, parts.sum(axis=0))))
 
-    def relevances(self, signals: Signals, scores: Floats) -> Floats:
-        own, overall = for_relevance(signals, scores)
-        names = [name for name in self.relevance if name in own]
-        odds = np.dot([self.relevance[name] for name in names], _table(own, names))
-        odds += sum(self.relevance.get(name, 0) * value for name, value in overall.items())
-        return np.asarray(1 / (1 + np.exp(-odds)))
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the rows of `contributions`."""
+        return (*self.signals, *SECOND_LOOK)
+
+    def chances(self, signals: Signals, scores: Floats) -> tuple[float, Floats]:
+        """That the query is answerable, and for each row that it is then relevant.
+
+        Judged as one, a bar high enough for silence would also cut the weaker evidence of a question that is answered.
+        """
+        overall = of_search(signals, scores)
+        odds = sum(weight * overall[name] for name, weight in self.answerable.items())
+        own = np.dot(list(self.relevance.values()), _table(of_rows(signals, scores), self.relevance))
+        return float(_chance(np.float64(odds))), _chance(own)
 
     def to_json(self) -> dict[str, Any]:
         rounded = [[float(f"{value:.4g}") for value in row] for row in self.gates]
@@ -51,6 +61,7 @@ class Weights:
             "context": {name: [round(end, 3) for end in ends] for name, ends in self.context.items()},
             "signals": dict(zip(self.signals, rounded, strict=True)),
             "never_negative": [name for name, floor in zip(self.signals, self.floors, strict=True) if floor == 0],
+            "answerable": {name: round(weight, 3) for name, weight in self.answerable.items()},
             "relevance": {name: round(weight, 3) for name, weight in self.relevance.items()},
         }
 
@@ -58,12 +69,46 @@ class Weights:
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         floors = np.array([0 if name in data["never_negative"] else -np.inf for name in data["signals"]])
         gates = np.array(list(data["signals"].values()))
-        return cls(tuple(data["signals"]), gates, floors, data["context"], data["relevance"])
+        return cls(tuple(data["signals"]), gates, floors, data["context"], data["answerable"], data["relevance"])
 
 
-def for_relevance(signals: Signals, scores: Floats) -> tuple[Values, dict[str, float]]:
-    """What relevance is judged by: for each row, and for all alike."""
-    return {"score": scores, **signals.absolutes}, {"bias": 1.0, **signals.overall}
+# The second look: the best rows are probably right, so they speak for the rows that are like them or next to them.
+
+SECOND_LOOK = ("related.to_the_best", "neighbours.of_the_best")
+_ALIKE, _NEARBY, _REACH = 5.5, 1.5, 3
+_BEST = 16
+
+
+def second_look(said: Signals, scores: Floats) -> Floats:
+    """A row for each name in `SECOND_LOOK`. The best speak for themselves too, so that no follower overtakes them."""
+    best = np.argsort(-scores)[:_BEST]
+    shares = np.exp(scores[best] - scores[best[0]])
+    shares /= shares.sum()
+    parts = np.zeros((2, len(scores)))
+    if said.alike is not None:
+        parts[0] = _ALIKE * (said.alike[:, best] @ shares)
+    parts[1] = _NEARBY * np.sqrt(
+        np.square(_REACH / (_REACH + np.abs(said.places[:, None] - said.places[best]))) @ shares
+    )
+    parts -= parts.sum(axis=1, keepdims=True) / len(scores)
+    return parts
+
+
+def of_search(signals: Signals, scores: Floats) -> dict[str, float]:
+    """What is known of the whole search, and of its best rows."""
+    shares = np.exp(scores - scores.max())
+    own = {"score": scores, **signals.absolutes}
+    best = _table(own, own) @ shares / shares.sum()
+    return {"bias": 1.0, **signals.overall, **dict(zip(own, best.tolist(), strict=True))}
+
+
+def of_rows(signals: Signals, scores: Floats) -> Values:
+    ones = np.ones(len(scores))
+    return {"bias": ones, "size": ones * signals.overall["size"], "score": scores, **signals.absolutes}
+
+
+def _chance(log_odds: Any) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 def _table(values: Values, names: Collection[str]) -> Floats:
@@ -82,8 +127,9 @@ _MOST_LIFTED = 3
 _MARGIN = 0.01
 _WHOLE = 0.999
 _LONG_HISTORY = 256  # messages
-_MEANING_ALONE, _CHARACTERS_ALONE = 0.7, 0.5  # powers of the gain that a row with no whole word gets
 _SAME_MEANING = 1.5  # standard scores of meaning that lie this close count as equal
+_MANNER = [place for place, name in enumerate(TRAITS) if name not in ("denial", "time", "event", "amount")]
+"""The traits of wording that an update has in common with what it replaces."""
 
 
 def exact_first(found: Shortlist, scores: Floats) -> Floats:
@@ -102,12 +148,13 @@ def exact_first(found: Shortlist, scores: Floats) -> Floats:
 def newer_first(rows: Rows, found: Shortlist, scores: Floats, coverage: Floats) -> Floats:
     """Among equals, hand the best score to the newest, and so on down.
 
-    Equals have the same speaker, length, words of the query and fit to its dates, and mean about the same.
+    Equals have the same speaker, length, manner, words of the query and fit to its dates, and mean about the same.
     """
     chosen = found.rows
     dated = np.maximum(found.dates.near[chosen], found.dates.naming[chosen])
     columns = found.words.scores, rows.length.values, rows.speaker.values, rows.assistant.values
-    keys = np.array((dated, coverage.round(4), *(column[chosen] for column in columns)))
+    manner = rows.traits.values[chosen][:, _MANNER] @ 8.0 ** np.arange(len(_MANNER))  # one key sorts faster than ten
+    keys = np.array((dated, coverage.round(4), manner, *(column[chosen] for column in columns)))
     order = np.lexsort((found.likeness, *keys))
     keys, likeness, matching = keys[:, order], found.likeness[order], coverage[order[1:]] > 0
     # With no word to go by, only the same meaning makes two messages equal.
@@ -140,11 +187,13 @@ def has_grounds(said: Signals) -> Flags:
     return grounds
 
 
-def benefit_of_doubt(rows: Rows, found: Shortlist, relevance: Floats) -> Floats:
-    """The relevances, raised in a short history: little in it matches by chance, and a whole word least of all."""
+def benefit_of_doubt(rows: Rows, found: Shortlist, said: Signals, answerable: float) -> Floats:
+    """That chance for each row. Little in a short history matches by accident, so there it is raised.
+
+    That is for the rows with a whole word of the query, or for all if the user asks about themselves.
+    """
     if len(rows) >= _LONG_HISTORY:
-        return relevance
-    gain = _LONG_HISTORY / len(rows)
-    lesser = gain ** (_MEANING_ALONE if found.meaning else _CHARACTERS_ALONE)
-    raised = relevance * np.where(found.words.holding_a_word(found.rows), gain, lesser)
-    return raised / (raised + 1 - relevance)
+        return np.full(len(found.rows), answerable)
+    favoured = found.words.holding_a_word(found.rows) | bool(said.context["asks.self"])
+    raised: Floats = answerable * np.where(favoured, (_LONG_HISTORY / len(rows)) ** 0.5, 1)
+    return raised / (raised + 1 - answerable)
