@@ -39,7 +39,7 @@ PRIOR = {
     "date.within": 0.5,
     "date.near": 1.5,
     "date.near_narrow": 1.5,
-    "date.naming": 0.7,
+    "date.naming": 1.4,
     "speaker.named": 2.0,
     "speaker.named_first": 0.5,
     "speaker.assistant": -1.5,

@@ -113,6 +113,7 @@ _LONGEST = 300  # terms; a longer message is held back no further
 _ASKS_FOR = {"time": "when", "duration": "when", "amount": "amount", "event": "past"}
 _FEWEST_ROWS, _MOST_ROWS = 32, 4000  # the weights were fitted on few histories outside this range
 _COMMON = 0.7  # how much of a row's likeness to all the others is taken from its likeness to the query
+_LEAST_SPREAD = 0.07  # of cosines; where no row is near the query, their noise must not be magnified
 _FAR = 1e7
 
 
@@ -235,7 +236,7 @@ def _meaning(result: Signals, rows: Rows, found: Shortlist, meaning: MeaningMatc
     subject = directions.sum(axis=0) / (len(directions) + _PRIOR_ROWS)
     own = _from(subject, directions)
     distinctive = own @ (meaning.direction - subject)
-    values["meaning.distinctive"] = distinctive / max(float(distinctive.std()), 0.02)
+    values["meaning.distinctive"] = distinctive / max(float(distinctive.std()), _LEAST_SPREAD)
     result.alike = alike = own @ own.T
     # What is said again and again in nearly the same way is mostly routine.
     values["meaning.repeated"] = np.where(np.eye(len(own), dtype=np.bool_), 0, alike).max(axis=1)
