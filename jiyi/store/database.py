@@ -28,7 +28,7 @@ class CutOffError(StoreError):
 
 
 class OvertakenError(Exception):
-    """What a brief read has seen has changed since. It must start again."""
+    """What a brief read has seen has changed since, or its connection is lost. It must start again."""
 
 
 def retried(transaction: Callable[P, T]) -> Callable[P, T]:

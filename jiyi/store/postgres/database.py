@@ -11,7 +11,7 @@ import psycopg
 from sqlalchemy import Engine, PoolProxiedConnection, create_engine, exc
 
 from jiyi.errors import InputError, StoreError
-from jiyi.store.database import PATIENCE, CutOffError, Database
+from jiyi.store.database import PATIENCE, CutOffError, Database, OvertakenError
 from jiyi.store.fork_gate import no_fork
 from jiyi.store.postgres.address import read_address
 from jiyi.store.postgres.batch import Command, Reply
@@ -133,21 +133,38 @@ class Postgres(Database):
 
     @contextmanager
     def _brief(self, writing: bool) -> Iterator[Transaction]:
-        """Each batch is a whole transaction, on whichever connection is free."""
+        """Each batch is a whole transaction.
+
+        The connection is kept between them. A reader may hold a lock of the process by then, such as an index's, and
+        must not wait for a pool whose connections are all with threads that wait for that lock.
+        """
         opening = self._writing if writing else self._reading
+        lent: PoolProxiedConnection | None = None
 
         def send(commands: Sequence[Command]) -> list[Reply]:
+            nonlocal lent
             if not commands:
                 return []
-            lent, replies = self._begun(lambda connection: connection.run([*opening, *commands, COMMIT]))
-            _give_back(lent)
-            return replies[len(opening) :]
+            whole = [*opening, *commands, COMMIT]
+            if lent is None:
+                lent, replies = self._begun(lambda connection: connection.run(whole))
+                return replies[len(opening) :]
+            try:
+                return _driver(lent).run(whole)[len(opening) :]
+            except psycopg.Error as error:
+                if _driver(lent).closed and not writing:
+                    raise OvertakenError from error
+                raise
 
         with self._explained():
             self._prepare()
-            yield (pipeline := Pipeline(self._engine.dialect, send if writing else checked_against_first(send)))
-            if writing:
-                pipeline.flush()
+            try:
+                yield (pipeline := Pipeline(self._engine.dialect, send if writing else checked_against_first(send)))
+                if writing:
+                    pipeline.flush()
+            finally:
+                if lent is not None:
+                    _give_back(lent)
 
     def _has_committed(self, lost: Connection) -> bool:
         try:

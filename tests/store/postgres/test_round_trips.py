@@ -1,6 +1,6 @@
 """Statements go to PostgreSQL in batches, and what is read ahead is never stale or someone else's."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 
 import psycopg
@@ -62,6 +62,31 @@ def test_a_read_that_a_write_overtakes_starts_again_and_sees_one_moment(url):
             return before, [message.text for message in rows.messages.after()]
 
         assert memory.user("u")._handle.store.read_retrying(twice) == (["one", "two"], ["one", "two"])
+
+
+def test_a_read_never_waits_for_the_pool_once_it_has_begun(url, monkeypatch):
+    """It may hold the lock of a user's index by then, for which those who took the pool's connections are waiting."""
+    monkeypatch.setattr("jiyi.store.postgres.database.PATIENCE", 0.2)
+    with Memory(url) as other, Memory(f"{url}&pool_size=1") as memory, ExitStack() as rival:
+        say(other.user("u"), "one")
+        store = memory.user("u")._handle.store
+
+        def read(rows):
+            with suppress(JiyiError):
+                rival.enter_context(store.read())
+            return [message.text for message in rows.messages.after()]
+
+        assert store.read_retrying(read) == ["one"]
+
+
+def test_a_read_whose_connection_breaks_between_its_batches_starts_again(relay):
+    with Memory(url := relay.new_store()) as memory, Memory(url) as other:
+        say(other.user("u"), "one")
+        other.flush()
+        memory.users()
+        relay.break_at(b"FROM messages", how="reply")
+        found = memory.user("u")._handle.store.read_retrying(lambda rows: list(rows.messages.after()))
+        assert (relay.marks, [message.text for message in found]) == ([], ["one"])
 
 
 def test_what_another_process_forgets_in_the_middle_of_recall_is_not_shown(model, url, monkeypatch):
