@@ -41,6 +41,9 @@ BEGIN_WRITE = Command("BEGIN ISOLATION LEVEL READ COMMITTED")
 """Each statement sees what was committed before it, so after a user's lock it sees all their earlier writes."""
 COMMIT = Command("COMMIT")
 
+_OUTDATED = psycopg.errors.FeatureNotSupported, psycopg.errors.InvalidSqlStatementName
+"""What a prepared statement raises once one of its columns has another type, or its session has been reset."""
+
 
 class Connection(psycopg.Connection[Any]):
     silence: float | None = SILENCE
@@ -70,6 +73,9 @@ class Connection(psycopg.Connection[Any]):
         """In one round trip. If one fails, those after it are not run."""
         try:
             return self.wait(self._batches.exchange(commands))
+        except _OUTDATED:
+            self.close()  # It would fail so for ever. As a lost one, it is replaced and its work is run again.
+            raise
         finally:
             if not self.closed and self.pgconn.pipeline_status:  # It was broken off, and replies may still come.
                 self.close()

@@ -50,6 +50,17 @@ def test_a_write_whose_commit_is_cut_off_says_truly_whether_it_was_made(relay):
         assert texts(memory) == ["never confirmed"]
 
 
+@pytest.mark.parametrize("change", ["ALTER TABLE messages ALTER COLUMN text TYPE varchar", "DEALLOCATE ALL"])
+def test_prepared_statements_that_no_longer_hold_cost_no_turn(model, cluster, change):
+    with Memory(f"{cluster.new_store()}&pool_size=1") as memory:
+        (agent := Agent(memory)).ask("One")
+        memory.flush()
+        with memory._services.database.write() as transaction:
+            transaction.command(change)
+        assert agent.ask("Two").warnings == []
+        assert texts(memory) == ["One", "OK.", "Two", "OK."]
+
+
 def test_a_server_that_goes_silent_is_given_up_and_the_turn_is_stored(model, relay, monkeypatch):
     monkeypatch.setattr("jiyi.store.postgres.database.SILENCE", 2)
     with Memory(relay.new_store()) as memory:
