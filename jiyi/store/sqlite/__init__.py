@@ -26,6 +26,7 @@ from jiyi.text.catalogue import Phrase, system_reason
 _SCRUB_OWED, _SCRUB_BEGUN = "scrub.pending", "scrub.begun"
 _WRITE_LOCK = "write.lock"
 _BRIEF_WAIT, _POLL = 0.25, 0.001  # seconds
+_LONGEST_LOG = 16 * 2**20
 _FULL = Phrase("the disk is full. Free some space")
 _READ_ONLY = Phrase("it is read-only. Give this account write access to the folder and its files")
 _BUSY = Phrase("another program has kept it locked for {seconds:.0f} seconds. Close that program", seconds=PATIENCE)
@@ -65,6 +66,8 @@ class Sqlite(Database):
         # SQLite's own waiting is by sleeping. Threads of one process queue here instead, and wake at once.
         self._writing = threading.Lock()
         self._is_locked_out = False
+        self._stuck_log = 0
+        """The log's size when a long read last kept it from being emptied. Each attempt holds up the writers."""
 
     @contextlib.contextmanager
     def read(self, *, brief: bool = False) -> Iterator[Transaction]:
@@ -140,9 +143,15 @@ class Sqlite(Database):
 
     def sync(self) -> None:
         """Only the log need reach the disk. A checkpoint would keep every writer waiting while it did."""
-        log = f"{(self.folder / FILE_NAME).resolve()}-wal"  # It holds no lock, so it may be closed.
+        log, size = f"{(self.folder / FILE_NAME).resolve()}-wal", 0  # It holds no lock, so it may be closed.
         with self._explained(), contextlib.suppress(FileNotFoundError), Path(log).open("rb+") as file:
             os.fsync(file.fileno())
+            size = os.fstat(file.fileno()).st_size
+        self._stuck_log = self._stuck_log if size >= self._stuck_log else 0
+        if size > self._stuck_log + _LONGEST_LOG:
+            # SQLite starts the log afresh only when nobody reads from it, so reads that overlap let it grow for ever.
+            with self._alone(), self._connect() as connection:
+                self._stuck_log = 0 if _empty_log(connection, _BRIEF_WAIT) else size
 
     def owe_scrub(self) -> None:
         try:
@@ -274,10 +283,19 @@ def _code(error: Exception) -> str:
 
 def _give_back_room(connection: Transaction) -> None:
     """A write that found the disk full has filled it with its log, which a rollback does not shorten."""
-    for command in ("ROLLBACK", "PRAGMA busy_timeout = 100", "PRAGMA wal_checkpoint(TRUNCATE)"):
-        with contextlib.suppress(sqlite3.Error):
-            connection.command(command)
-    connection.command(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
+    with contextlib.suppress(sqlite3.Error):
+        connection.command("ROLLBACK")
+    with contextlib.suppress(sqlite3.Error):
+        _empty_log(connection, 0.1)
+
+
+def _empty_log(connection: Transaction, seconds: float) -> bool:
+    """False if its readers did not end in that time."""
+    connection.command(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+    try:
+        return not (connection.command("PRAGMA wal_checkpoint(TRUNCATE)") or [0])[0]
+    finally:
+        connection.command(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
 
 
 def _open_engine(folder: Path) -> Engine:

@@ -10,7 +10,7 @@ from filelock import lock_descriptor
 from sqlalchemy import NullPool, create_engine
 
 from jiyi import JiyiError, Memory
-from jiyi.store import migrations, schema
+from jiyi.store import migrations, schema, sqlite
 from jiyi.store.sqlite.raw_file import Connection
 
 pytestmark = pytest.mark.embedded
@@ -113,6 +113,29 @@ def test_a_turn_reaches_the_disk_in_the_background_and_holds_up_no_writer(memory
         turn.finish("Hi.")
     memory.flush()
     assert synced[-1] == ((tmp_path / "store" / "memory.db-wal").stat().st_ino, True)
+
+
+def test_a_log_that_readers_let_grow_is_emptied_and_one_long_read_is_waited_for_once(memory, tmp_path, monkeypatch):
+    log, database, waits = tmp_path / "store" / "memory.db-wal", memory._services.database, []
+    say(memory)
+    memory.flush()
+    monkeypatch.setattr(sqlite, "_LONGEST_LOG", limit := log.stat().st_size + 200_000)
+    monkeypatch.setattr(sqlite, "_BRIEF_WAIT", 0.01)
+    empty_log = sqlite._empty_log
+    monkeypatch.setattr(sqlite, "_empty_log", lambda *args: waits.append(emptied := empty_log(*args)) or emptied)
+
+    def grow_past(size):
+        while log.stat().st_size <= size:
+            with memory.user("u")._handle.store.write(durable=False) as rows:
+                rows.tombstones.add(map(str, range(100)), memory._services.now())
+        database.sync()
+
+    with memory.user("u")._handle.read():
+        grow_past(limit)
+        database.sync()
+    assert waits == [False]
+    grow_past(log.stat().st_size + limit)
+    assert (waits, log.stat().st_size) == ([False, True], 0)
 
 
 def test_a_process_that_is_stuck_in_a_write_is_waited_for_once(memory, tmp_path, monkeypatch):
