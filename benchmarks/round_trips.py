@@ -60,9 +60,11 @@ def ways(memory: Memory, earlier_rounds: int) -> Iterator[dict[str, Ask]]:
 
     def with_history(text: str) -> None:
         history.append({"role": "user", "content": text})
-        history.append(post("client", "/v1/chat/completions", model="any", messages=history)["choices"][0]["message"])
+        history.append(post("client", "/v1/chat/completions", model="jiyi", messages=history)["choices"][0]["message"])
+        assert client.portal
+        client.portal.call(app.state.jiyi.detached.finish)  # It leaves the session's queue after it has answered.
 
-    with TestClient(create_app(agent, "unused")) as client:
+    with TestClient(app := create_app(agent, "unused")) as client:
         yield {
             "Agent.ask": partial(agent.ask, user="library"),
             "/api/chat": lambda text: post("server", "/api/chat", text=text),

@@ -79,9 +79,10 @@ def save_question(question: Question, place: Place | None) -> Opened:
             client_history.store_unheard(rows, place, question)
         waiting, has_open_plan = rows.pending_calls.in_session(question.session), rows.plans.has_open()
         confirms = bool(question.approves) and question.consent is not None
+        session = rows.sessions.find(question.session) if place else None  # Until the next write, it costs no trip.
         message = archive.open_round(rows, question.session, question.message, question.masker, learn, confirms)
-        saved = replace(question, message=message)
-        return Opened(saved, client_history.record(rows, place, saved) if place else 0, waiting, has_open_plan)
+        exchange = client_history.record(rows, place, session, message) if place else 0
+        return Opened(replace(question, message=message), exchange, waiting, has_open_plan)
 
     with reading_once(question.readings):
         opened = question.handle.store.write_retrying(write, durable=False, ahead=ahead)

@@ -30,13 +30,13 @@ from jiyi.text.tokens import stands_for
 __all__ = ["Place", "Transcript"]
 
 
-def find(handle: Handle, transcript: Transcript, session: str | None) -> Place:
-    """Where the conversation goes on, and which of its rounds are new. While the store is down, that is a guess."""
+def find(handle: Handle, guess: Place, *, roughly: bool = False) -> Place:
+    """Where the conversation goes on, and which of its rounds are new. While the store is down, it starts afresh."""
     try:
         handle.services.unsaved.save(handle.owner)  # Or its rounds would be stored twice, once from the history.
-        return find_again(handle, new_place(transcript, session))
+        return find_again(handle, guess, roughly=roughly)
     except StoreError:
-        return new_place(transcript, session)
+        return new_place(guess.transcript, guess.named)
 
 
 def round_up_to_call(handle: Handle, session: str, call: str) -> Sequence[Message]:
@@ -62,13 +62,13 @@ def in_session(transcript: Transcript, session: str, *, has_window: bool) -> Pla
     )
 
 
-def find_again(handle: Handle, guess: Place) -> Place:
+def find_again(handle: Handle, guess: Place, *, roughly: bool = False) -> Place:
     """The same by what the store holds now."""
     if not guess.may_branch:
         return guess
     handle.services.files.import_edits()
-    asked = guess.transcript, guess.named
-    return handle.store.read_retrying(lambda rows: place_in(rows, *asked), ahead=lambda rows: read_ahead(rows, *asked))
+    read, ahead = partial(place_in, guess=guess, roughly=roughly), partial(read_ahead, guess=guess)
+    return handle.store.read_retrying(read, ahead=ahead)
 
 
 def go_on_at(place: Place, question: Question) -> Question:
@@ -128,16 +128,21 @@ def _unheard(earlier: Sequence[Round], question: Question, rows: UserRows) -> li
     return new[::-1]
 
 
-def record(rows: UserRows, place: Place, question: Question, answer: Sequence[Message] = ()) -> int:
-    """Store the digests by which a later history will find this round. Return their row's id."""
+def record(
+    rows: UserRows, place: Place, session: Session | None, asked: Message, answer: Sequence[Message] = ()
+) -> int:
+    """Store the digests by which a later history will find this round. Return their row's id.
+
+    `session` is the question's, if the caller has read it.
+    """
     if not place.may_branch:
         return 0
-    session, transcript = rows.sessions.find(question.session), place.transcript
+    session, transcript = session or rows.sessions.find(asked.session), place.transcript
     assert session
     exchange = Exchange(
         session_id=session.id,
-        round=question.message.round,
-        message_id=message_number(question.message.id),
+        round=asked.round,
+        message_id=message_number(asked.id),
         question=transcript.current.question,
         answer=answer_digest(answer),
         history=transcript.current.history,
@@ -152,7 +157,7 @@ def record_answer(rows: UserRows, place: Place, question: Question, exchange: in
     if exchange:
         rows.exchanges.answered(exchange, answer_digest(answer))
     else:
-        record(rows, place, question, answer)
+        record(rows, place, None, question.message, answer)
 
 
 def unstored(rows: UserRows, place: Place, session: Session, replies: Sequence[Message]) -> Sequence[Message]:

@@ -57,6 +57,8 @@ class Place:
     """The earlier answers that the history has gone on with, or has left behind."""
     replaced: Marks = field(default_factory=dict)
     """The same for the earlier replies to this question. They are undone if no new answer comes."""
+    parent: Known | None = None
+    """The last round of the history that the store knew. A second look reads its window ahead."""
 
     @property
     def repeats_forgotten(self) -> bool:
@@ -67,14 +69,17 @@ def new_place(transcript: Transcript, session: str | None) -> Place:
     return Place(transcript, session, session or f"chat:{secrets.token_hex(6)}", is_new=session is None)
 
 
-def place_in(rows: UserRows, transcript: Transcript, session: str | None) -> Place:
-    """Without a `session`, a conversation keeps its own, and one that branches off from another gets a new one."""
-    return _Search(rows, transcript, session).place()
+def place_in(rows: UserRows, guess: Place, *, roughly: bool = False) -> Place:
+    """Unless a session is named, a conversation keeps its own, and one that branches off from another gets a new one.
+
+    `roughly` is for a caller that will look again unless the session is new. Only a new one's place is then complete.
+    """
+    return _Search(rows, guess.transcript, guess.named).place(roughly)
 
 
-def read_ahead(rows: UserRows, transcript: Transcript, session: str | None) -> None:
-    """What `place_in` reads first, where a history goes on from its last answer."""
-    _Search(rows, transcript, session).read_ahead()
+def read_ahead(rows: UserRows, guess: Place) -> None:
+    """What `place_in` reads, where a history goes on from its last answer."""
+    _Search(rows, guess.transcript, guess.named).read_ahead(guess.parent)
 
 
 @retried
@@ -97,19 +102,25 @@ class _Search:
         self._last = len(transcript.rounds) - 1
         self._renamed = {sent.verbatim: sent.question for sent in transcript.rounds if sent.verbatim != sent.question}
 
-    def place(self) -> Place:
+    def place(self, roughly: bool) -> Place:
         position, parent = self._parent()
         follows = parent if position == self._last - 1 else None
+        again = self._again(goes_on=bool(follows and follows.is_last))
+        found = replace(again or self._next(position, parent), parent=parent)
+        if roughly and not found.is_new:
+            return found
         marks = self._chosen(position, parent) if parent else {}
-        if again := self._again(goes_on=bool(follows and follows.is_last)):
-            return replace(again, marks=marks)
+        if again:
+            return replace(found, marks=marks)
         if follows and not follows.is_last:
             marks |= self._edited_away(follows)
-        return replace(self._next(position, parent), marks=marks, quotes_forgotten=self._quotes_forgotten())
+        return replace(found, marks=marks, quotes_forgotten=self._quotes_forgotten())
 
-    def read_ahead(self) -> None:
+    def read_ahead(self, parent: Known | None) -> None:
         for position in range(max(self._last - 1, 0), self._last + 1):
             self._like(position)
+        if parent:
+            self._window(parent)
 
     def _at(self, session: str, **fields: Any) -> Place:
         return replace(self._fresh, session=session, is_new=False, **fields)
@@ -191,7 +202,8 @@ class _Search:
         borrowed = parent.exchange.borrowed if parent.exchange.round < window.ROUNDS else []
         stored = [*map(self._round, borrowed), *self._window(parent)]
         contested = {whole[0].id: whole for whole in stored if attempts.is_contested(whole)}
-        marks = self._rivals_of(parent, is_contested=f"m{parent.exchange.message_id}" in contested)
+        own = next((whole for whole in stored if whole and whole[0].id == f"m{parent.exchange.message_id}"), ())
+        marks = self._rivals_of(parent, own) if own else {}
         unmatched = {whole[0].id for whole in stored if whole}
         for earlier in range(position, max(position - window.ROUNDS, -1), -1):
             if unmatched.isdisjoint(contested):
@@ -202,12 +214,10 @@ class _Search:
                 marks |= attempts.keeping(contested[number], sent.messages)
         return marks
 
-    def _rivals_of(self, parent: Known, *, is_contested: bool) -> Marks:
+    def _rivals_of(self, parent: Known, own: Round) -> Marks:
         """Discard the answers that were given at the parent's point in other rounds, and never gone on with."""
         exchange = parent.exchange
-        if exchange.history and not is_contested:
-            return {}
-        if not (own := self._round(f"m{exchange.message_id}")):
+        if exchange.history and not attempts.is_contested(own):
             return {}
         if exchange.history:
             return self._left(exchange.history, self._before(parent), own[0].name, parent)

@@ -109,10 +109,9 @@ class Relay:
     @asynccontextmanager
     async def _placed(self, place: Place) -> AsyncIterator[Place]:
         """Wait for the session's turn. A turn ahead of this one may have moved the conversation, so look again."""
-        find = partial(client_history.find, self._user, place.transcript, place.named)
         while True:
             async with self._state.session_queue.turn(self._user.owner, place.session):
-                found = place if place.is_new else await asyncio.to_thread(find)
+                found = place if place.is_new else await asyncio.to_thread(client_history.find, self._user, place)
                 if found.session == place.session:
                     yield found
                     return
@@ -127,7 +126,8 @@ class Relay:
         with suppress(StoreError):
             if not self._body.tools and is_about_a_chat(self._user, transcript, self._body.instructions):
                 return None
-        return new_place(transcript, session) if session else client_history.find(self._user, transcript, None)
+        guess = new_place(transcript, session)
+        return guess if session else client_history.find(self._user, guess, roughly=True)
 
     def _begin(self, place: Place) -> None:
         said, *self._steps = place.transcript.current.messages

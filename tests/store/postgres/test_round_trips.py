@@ -36,8 +36,8 @@ def test_the_relay_counts_each_wait(relay):
 
 def test_a_turn_waits_for_the_server_ten_times_at_most(model, relay):
     with Memory(relay.new_store()) as memory, round_trips.ways(memory, earlier_rounds=10) as ways:
-        for name in ("Agent.ask", "/api/chat"):
-            _, *counts = round_trips.count(relay, ways[name], round_trips.talk(9))
+        for name, ask in ways.items():
+            _, *counts = round_trips.count(relay, ask, round_trips.talk(9))
             assert all(0 < own <= round_trips.MOST for own, _ in counts), (name, counts)
         assert any("project 900" in str(turn["messages"]) for turn in model.turns)  # Recall was at work.
 
