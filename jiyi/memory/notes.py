@@ -62,10 +62,12 @@ class Note:
     """What has become of it, if it is out of date."""
     origin: str | None = None
     """The space, and the document, that a shared line is from."""
+    in_full: str = ""
+    """The fact's own words, if they say more than the name or the city."""
 
     def fields(self) -> dict[str, str]:
         fields = {"date": self.date, "from": self.origin, "speaker": self.speaker, self.label: self.text}
-        fields |= {"when": self.when, "update": self.update}
+        fields |= {"in full": self.in_full, "when": self.when, "update": self.update}
         return {name: str(value) for name, value in fields.items() if value or name == self.label}
 
     def line(self) -> str:
@@ -226,7 +228,7 @@ def _read(lines: str) -> list[Note]:
                 continue
             start, _, rest = (update := fields.pop("update", "")).partition(": ")
             told[start] = told.get(start, update) if rest == _AS_ABOVE else update
-            more = fields.pop("when", ""), told[start], fields.pop("from", None)
+            more = fields.pop("when", ""), told[start], fields.pop("from", None), fields.pop("in full", "")
             ((label, text),) = fields.items()
             if label.partition(" ")[0] in _ROLES and " " in label:
                 label, speaker = label.split(" ", 1)

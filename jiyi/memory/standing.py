@@ -66,6 +66,7 @@ def _note(fact: Fact, asker: str | None, zone: tzinfo | None) -> Note:
     speaker, key = speakers.split_key(fact)
     said_on, when = (fact.said_at or fact.since).astimezone(zone).date(), days_in_words(fact)
     if key in profile.SLOTS and speaker == asker:
-        return Note(key, str(fact.value), None if key == "name" else said_on, speaker, when)
+        in_full = fact.text if profile.says_more(fact, key, speaker) else ""
+        return Note(key, str(fact.value), None if key == "name" else said_on, speaker, when, in_full=in_full)
     label = "instruction" if is_instruction(fact) else fact.kind
     return Note(label, fact.text, said_on, _OWNER if asker and not speaker else None, when)

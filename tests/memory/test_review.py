@@ -73,6 +73,22 @@ def test_a_model_adds_no_twin_of_a_fact_and_never_undoes_a_later_one(model, memo
     assert (memory.user("u").profile(), len(memory.user("u").facts(history=True))) == ({"city": "Cork"}, 3)
 
 
+@pytest.mark.parametrize(
+    ("said", "text", "city", "is_more"),
+    [
+        ("these days home is a canal boat in Leeds", "Lives in Leeds, on a canal boat", "Leeds", True),
+        ("周六总算安顿在长沙岳麓区了", "住在长沙岳麓区", "长沙", True),
+        ("these days home is Leeds", "Lives in Leeds", "Leeds", False),
+        ("周六总算安顿在长沙了", "住在长沙", "长沙", False),
+    ],
+)
+def test_the_prompt_has_whatever_a_fact_says_beside_the_city(model, memory, agent, said, text, city, is_more):
+    model.background.append(found(fact(text, said, kind="identity", value=city)))
+    assert play(agent, [said, *TALK]) == [text]
+    system = str(memory.user("u").context("Hello", "new"))
+    assert f'"city": "{city}"' in system and (text in system) == is_more
+
+
 def test_a_model_can_retire_a_note_that_no_longer_holds(model, memory, agent):
     old = memory.user("u").remember("The bees are behind the barn")
     model.background.append(

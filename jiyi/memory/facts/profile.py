@@ -13,6 +13,7 @@ from jiyi.records import Fact, Statement
 from jiyi.store import UserRows
 from jiyi.text import fold, language_of
 from jiyi.text.catalogue import Phrase
+from jiyi.text.words import terms
 
 SLOTS = ("name", "city")
 PREFERENCE = "preference:"
@@ -40,6 +41,12 @@ def profile_of(current: Iterable[Fact | Statement]) -> dict[str, Any]:
 def holds(fact: Fact) -> bool:
     """Whether a fact is a part of the profile."""
     return fact.key in SLOTS or fact.key.startswith((_FIELD, PREFERENCE))
+
+
+def says_more(fact: Fact, slot: str, speaker: str | None) -> bool:
+    """Whether a fact tells more than its value, as "Lives in Leeds, in a flat by the canal" does."""
+    plain = " ".join([speaker or "", *(wording.format(fact.value) for wording in _WORDING[slot].values())])
+    return not set(terms(plain)).issuperset(terms(fact.text))
 
 
 def statements_of(profile: Mapping[str, Any]) -> list[Statement]:
