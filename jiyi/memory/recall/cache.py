@@ -98,8 +98,9 @@ class UserIndex:
         """The first statements of the three methods above."""
         rows.facts.changed(self._facts_version)
         rows.messages.searchable_ids(self._last_message, _MOST_PUT_OFF)
-        rows.messages.analysed(self._stamp, self._last_message, PAGE)
-        if vectors_stamp is not None:
+        if self._version:  # A whole history is fetched only for a search, which small talk does not make.
+            rows.messages.analysed(self._stamp, self._last_message, PAGE)
+        if vectors_stamp is not None and self._vectors_version:
             rows.search_data.vectors(vectors_stamp, self._last_vector, PAGE)
 
     def other_facts(self, facts: Mapping[str, Fact]) -> set[str]:

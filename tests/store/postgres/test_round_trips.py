@@ -51,6 +51,18 @@ def test_a_process_that_has_never_seen_the_user_waits_once_more(relay):
     assert first == second + 1
 
 
+def test_small_talk_fetches_no_history(relay):
+    with Memory(url := relay.new_store()) as other:
+        say(other.user("u"), "The ladder is in the garage.")
+    with Memory(url) as memory:
+        memory.user("u").facts()
+        relay.break_at(b"JOIN analyses", how="reply")
+        Agent(memory).ask("Thanks!", user="u", session="new")
+        assert relay.marks
+        Agent(memory).ask("Where is the ladder?", user="u", session="new")
+        assert not relay.marks
+
+
 def test_a_read_that_a_write_overtakes_starts_again_and_sees_one_moment(url):
     with Memory(url) as memory, Memory(url) as other:
         say(memory.user("u"), "one")
