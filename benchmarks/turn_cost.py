@@ -86,19 +86,10 @@ def measure(ways: dict[str, Way], blocks: int) -> dict[str, list[float]]:
 
 def with_embedder(folder: Path, bare: Way, blocks: int) -> dict[str, list[float]]:
     """The same turns with the default embedder, beside what embedding their texts costs by itself."""
-    embedder, said = embeddings.load(), list[str]()
-
-    def embed(text: str) -> None:
-        embedder.embed_query(text)
-        said.append(text)
-
-    def embed_stored() -> None:
-        embedder.embed([*said, ANSWER])
-        said.clear()
-
+    embedder = embeddings.load()
     with Memory(folder, embeddings=embeddings.DEFAULT_MODEL) as memory:
         turns = partial(Agent(memory).ask, user="user-0"), memory.flush
-        alone = embed, embed_stored
+        alone = embedder.embed_query, partial(embedder.embed, [ANSWER])
         return measure({"bare": bare, "with the embedder": turns, "the embedder alone": alone}, blocks // 2 + 1)
 
 
