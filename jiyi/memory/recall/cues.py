@@ -180,6 +180,11 @@ def looks_back(folded: str) -> bool:
     return any(holds(cue, folded) for cue in (ASKS["past"], ASKS["when"], EARLIER))
 
 
+def asks_how_it_was(folded: str) -> bool:
+    """Whether a question is short, and about the asker's own earlier life."""
+    return len(folded) <= 100 and holds(EARLIER, folded) and holds(ASKS["self"], folded)
+
+
 def asks(folded: str) -> bool:
     """Whether a text asks for something, and does not only tell."""
     wordings = SAYS["request"], ASKS["advice"], ASKS["amount"], ASKS["when"], OVERVIEW

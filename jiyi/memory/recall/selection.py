@@ -129,7 +129,9 @@ def recalled(
     if numbers and (is_open := sum(numbers.issubset(terms(hit.text)) for hit, _ in found) >= _MOST):
         found, weights = search(is_open=True)
     if not found or found[0][0].score <= least:
-        return lead
+        # "What happened to my old car?" shares no word with "the Fiesta is scrap", and no standing fact is past.
+        is_worth_reading = is_open and room.spare and facts.past and cues.asks_how_it_was(folded)
+        return lead + (whole_history(recall, rows, room, facts, shown) if is_worth_reading else [])
     in_window = [message.text for message in window if message.id in shown]
     by_day_in = now.tzinfo if counts else None
     fresh = _without_repeats(_worth_their_tokens(found, weights) if is_open else found, query, in_window, by_day_in)

@@ -49,6 +49,14 @@ def long(user, clock):
     return user
 
 
+def test_a_question_about_the_users_earlier_life_that_matches_nothing_gets_a_short_history(user, clock):
+    daily(user, clock, ["I live in Leeds.", "The Fiesta is scrap.", "I live in York."], answer="Noted.")
+    for question in ("What happened to my old car?", "我以前开的是什么车？"):
+        assert "The Fiesta is scrap." in lines(user, question)
+    for question in ("What happened at Waterloo?", "How do I reset my router?", "My old car was red."):
+        assert "The Fiesta is scrap." not in lines(user, question)
+
+
 def test_a_question_that_many_messages_fit_gets_them_all_in_the_order_of_time(long):
     for question, first in (("How much have I paid for coffee?", 101), ("我买花一共用了多少钱？", 201)):
         block = long.context(question).recalled_block
