@@ -202,8 +202,7 @@ def _recall(
         lead, for_updates = choose(room, first=first, is_answered=True), room.usual // 6
         left = room.less(selection.tokens_of(lead) + for_updates)
         carried, lines = overview(recall, rows, span, left, facts=facts, session=session, shown=shown)
-        marked = _with_updates(carried, facts, now, for_updates)
-        return [note for note in marked if note.update or not facts.updates_in(note.text)], lead + lines
+        return _with_updates(carried, facts, now, for_updates), lead + lines
     earlier = resumed(recall, rows, query, now=now, facts=facts, session=session, shown=shown)
     carried = [replace(earlier.summary, text=cut(earlier.summary.text, room.usual // 3))] if earlier.summary else []
     carried = _with_updates(carried, facts, now, room.usual // 6) if _tokens(carried) <= room.usual * 2 // 3 else []
@@ -234,13 +233,14 @@ def _in_order(carried: Sequence[Note], recalled: Sequence[Hit], now: datetime) -
 
 
 def _with_updates(lines: Sequence[Note], facts: Known, now: datetime, room: int) -> list[Note]:
-    """A summary's lines with what has changed since, as far as that fits."""
+    """A summary's lines with what has changed since. A line is left out if that does not fit, as it would mislead."""
     marked = []
     for line in lines:
         update = in_words(facts.updates_in(line.text), now.tzinfo)
         size = _tokens([replace(line, update=update)]) - _tokens([line]) if update else 0
-        marked.append(replace(line, update=update) if size <= room else line)
-        room -= size if size <= room else 0
+        if not update or size <= room:
+            marked.append(replace(line, update=update))
+            room -= size
     return marked
 
 

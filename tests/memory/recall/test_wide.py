@@ -215,6 +215,18 @@ def test_a_summary_with_a_corrected_value_is_marked_or_left_out(memory, user, cl
     assert stale and all("Ghent" in note.update for note in stale)
 
 
+@pytest.mark.parametrize(("question", "session"), [("Where did we leave off?", "new"), ("Go on", "old")])
+def test_no_summary_states_a_corrected_value_for_want_of_room_for_its_mark(memory, user, question, session):
+    told = "I live in Leeds.", "I work at Globex.", "I'm allergic to peanuts."
+    say(user, *told, *(f"Is part {n} ok? " * 12 for n in range(20)), session="old", answer="Fine.")
+    memory.flush()
+    for fact in user.facts():
+        user.edit(fact.id, "Quillon")
+    contexts = [user.context(question, session, most) for most in (300, 500, 1000, 8000)]
+    stale = [note for one in contexts for note in (*one.notes, *one.carried) if any(map(note.text.count, told))]
+    assert stale and all("Quillon" in note.update for note in stale)
+
+
 def test_forgetting_a_session_reaches_an_answer_that_had_only_its_summary_in_sight(summed_up):
     with summed_up.turn("Sum up our project", "new") as turn:
         assert "Quillonloom" in str(turn.messages()) and not any("Quillonloom" in hit.text for hit in turn.recalled)
