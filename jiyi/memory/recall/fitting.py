@@ -75,12 +75,12 @@ def whole_history(recall: Recall, rows: UserRows, room: Room, facts: Known, show
         return []
     ids = rows.messages.searchable_ids("", most) if everything <= most else rows.messages.said_between(*ALWAYS, most)
     read = rows.messages.in_order([id for id in ids if id not in shown])
-    said = [hit_of(one, 0.0, facts) for one in read if _says_something(one)]
+    said = [hit_of(one, 0.0, facts) for one in read if says_something(one)]
     choices = said, [line for line in said if line.role == "user"]
     return next((lines for lines in choices if all_fit(lines, room.whole, rows.zone)), [])
 
 
-def _says_something(message: Message) -> bool:
+def says_something(message: Message | Hit) -> bool:
     """A user's "yes" may be the answer to a question. An assistant's "Noted" is nothing."""
     if message.role != "assistant":
         return not is_blank(message.text)

@@ -13,13 +13,15 @@ from jiyi.memory.notes import note_of
 from jiyi.memory.recall import Among, Found, Recall, Subject, cues, hit_of, odds, worth
 from jiyi.memory.recall.cues import DENIALS
 from jiyi.memory.recall.excerpts import matching_part
-from jiyi.memory.recall.fitting import Room, fitted, whole_history
+from jiyi.memory.recall.fitting import Room, all_fit, fitted, says_something, whole_history
 from jiyi.memory.recall.later_word import later_words
 from jiyi.memory.recall.ranking import Ranked
 from jiyi.memory.recall.ranking.matching import Query
 from jiyi.records import Hit, Message
 from jiyi.store import UserRows
-from jiyi.text import fold
+from jiyi.text import fold, sentences
+from jiyi.text.mentions import is_question
+from jiyi.text.own_words import split_words
 from jiyi.text.redaction import is_blank
 from jiyi.text.tokens import count_tokens
 from jiyi.text.words import terms
@@ -134,23 +136,23 @@ def recalled(
     by_day_in = now.tzinfo if counts else None
     fresh = _without_repeats(_worth_their_tokens(found, weights) if is_open else found, query, in_window, by_day_in)
     equals = [hit for hit, _ in fresh if weights[hit.id].odds >= _EQUAL and hit.score > least]
-    sums_up = cues.holds(cues.OVERVIEW, folded)
+    # "Summarize this: ..." is about the pasted text, whatever that has in common with the history.
+    gathers = counts and any(map(_tells, equals)) and not split_words(query).has_pasted
+    sums_up = gathers and cues.holds(cues.OVERVIEW, folded)
     is_sure = is_open and found[0][0].score >= (_LIKELY if sums_up else _SURE)
-    says_all = sums_up or (counts and len(equals) > 1)
+    says_all = sums_up or (gathers and len(equals) > 1)
     wants_all = is_sure and (says_all or len(equals) >= _MANY)
     fresh = fresh if wants_all else [pair for pair in fresh if pair[0].score > least]
     if not (fresh := _spread(fresh, weights) if is_open else fresh[:_MOST]):
         return lead
     query, groups = " ".join(queries), list(_with_neighbours(rows, fresh, shown, facts))
+    passages = {ranked.id: ranked.passage for _, ranked in fresh}
     if wants_all and room.spare:
-        lines = {line.id: line for _, lines in groups for line in lines}
         left = room if says_all else replace(room, spare=room.wide - room.usual)
-        left = left.less(tokens_of(line for line in lines.values() if line.kind == "fact"))
-        if history := whole_history(recall, rows, left, facts, shown):
-            return lead + _ranked_among(lines.values(), history)
+        if history := _whole(recall, rows, groups, passages, query, left, facts, shown):
+            return lead + history
     leading = [fresh[0][0], *(hit for hit, _ in fresh[1:_BEST] if weights[hit.id].odds >= _EQUAL)]
     later = later_words(recall, rows, leading[: _FOLLOWED if is_open else 1], query, facts=facts, shown=shown)
-    passages = {ranked.id: ranked.passage for _, ranked in fresh}
     return lead + _fitted(groups, leading, later, passages, query, room.wide if is_open else room.usual, rows)
 
 
@@ -235,6 +237,11 @@ def _counts(folded: str) -> bool:
     return cues.holds(cues.ASKS["amount"], folded) or cues.holds(cues.OVERVIEW, folded)
 
 
+def _tells(hit: Hit) -> bool:
+    """Whether the user told something in it. A subject that they have only asked about is no part of their story."""
+    return hit.role != "assistant" and not all(map(is_question, sentences(hit.text[:_COMPARED_CHARACTERS])))
+
+
 def _spread(found: Found, weights: Mapping[str, Weight]) -> Found:
     """Past the best few, a session's first hit goes before another's tenth, in case they do not all fit."""
     taken, left = Counter[str | None](), dict[str, float]()
@@ -244,11 +251,31 @@ def _spread(found: Found, weights: Mapping[str, Weight]) -> Found:
     return found[:_BEST] + sorted(found[_BEST:], key=lambda pair: -left[pair[0].id])
 
 
-def _ranked_among(hits: Iterable[Hit], history: Sequence[Hit]) -> list[Hit]:
-    """A whole history, with the hits in it first."""
-    held = {line.id for line in history}
-    lines = {hit.id: hit for hit in hits if hit.kind == "fact" or hit.id in held}
-    return [*lines.values(), *(line for line in history if line.id not in lines)]
+def _whole(
+    recall: Recall,
+    rows: UserRows,
+    groups: Sequence[tuple[Hit, list[Hit]]],
+    passages: Mapping[str, int | None],
+    query: str,
+    room: Room,
+    facts: Known,
+    shown: Collection[str],
+) -> list[Hit]:
+    """A whole history, with the hits in it first. Nothing if it does not fit."""
+    hits = {line.id: line for _, lines in groups for line in lines}
+    room = room.less(tokens_of(hit for hit in hits.values() if hit.kind == "fact"))
+    if not (history := {line.id: line for line in whole_history(recall, rows, room, facts, shown)}):
+        return []
+    # The user's side alone lacks the answers, and the question may be about those.
+    best = (line for _, lines in groups[:_BEST] for line in lines if line.kind == "message" and says_something(line))
+    lacking = [(line, _HIT_TOKENS) for line in best if line.id not in history]
+    answers = fitted(lacking, query, room.wide, rows.zone, passages)
+    if answers and not all_fit((*history.values(), *answers.values()), room.whole, rows.zone):
+        return []
+    first = {
+        id: answers.get(id, hit) for id, hit in hits.items() if hit.kind == "fact" or id in history or id in answers
+    }
+    return [*first.values(), *(line for id, line in history.items() if id not in first)]
 
 
 def _readings(query: str, window: Sequence[Message]) -> Iterator[str]:

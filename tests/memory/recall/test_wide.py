@@ -139,6 +139,19 @@ def test_no_other_message_gets_a_whole_history(short, query):
     assert len(lines(short, query)) <= 2
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "Summarize this article: Atlas is a billing tool, and its makers are building it in the open.",
+        "帮我总结这段话：数据库的索引加好以后，查询快了很多。",
+        "List three ways to reverse a string in Python",
+    ],
+)
+def test_a_request_about_pasted_text_or_what_was_only_asked_before_gets_no_whole_history(short, query):
+    say(short, "How do I reverse a string in Python?", answer="To reverse a string in Python, slice it.")
+    assert PROJECT[4] not in lines(short, query)
+
+
 def test_a_greeting_that_asks_gets_no_whole_history_however_often_it_was_said(short, clock):
     daily(short, clock, [f"Hey, what's up with {name}?" for name in ("Ann", "Bo", "Cy", "Di", "Ed")])
     assert set(lines(short, "Hey, what's up?")).isdisjoint(PROJECT)
@@ -169,6 +182,14 @@ def test_summing_up_this_conversation_needs_no_other(short):
 def test_where_the_answers_are_too_long_a_whole_history_is_the_users_side(user, clock):
     daily(user, clock, PROJECT, answer="Here is a long piece of advice. " * 90)
     assert sorted(lines(user, "Sum up our project")) == sorted(PROJECT)
+
+
+def test_the_users_side_of_a_history_does_not_push_out_the_answer_that_is_asked_for(user, clock):
+    daily(user, clock, PROJECT, answer="Here is a long piece of advice. " * 90)
+    answer = "Restaurants in Porto: Cantinho and Brasao. " + "Book well ahead of time. " * 300
+    say(user, "I need restaurants in Porto.", answer=answer)
+    context = user.context("List the restaurants in Porto", "new")
+    assert "Cantinho" in str(context) and PROJECT[4] in str(context) and context.tokens < 2000
 
 
 def test_few_ordinary_requests_are_taken_for_a_question_about_all_that_was_said(shared, clock):
