@@ -128,7 +128,11 @@ OF_OVERVIEW = (
 )
 """Words of such a request that name no subject."""
 WHAT = (r"what", r"什|啥|哪")
-OURS = (r"we|our|i|my|about me", r"咱|我们|我的|我.{0,2}[说讲提]|我告诉|关于我")
+OURS = (
+    r"(?:what|everything|all|things|stuff) (?:\w+ )?(?:we|i)|our|my|about me",
+    r"(?<![给帮])(?:咱|我们)|我的|我.{0,2}[说讲提]|我告诉|关于我",
+)
+"""Whose things are to be summed up. "Can I get a summary?" only says who asks."""
 THIS_TALK = (r"this|that|it|above|just|chat|conversation", r"这|刚|上面|以上|对话|聊天")
 """What the window holds already."""
 

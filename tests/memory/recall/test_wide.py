@@ -111,6 +111,7 @@ def test_where_not_all_hits_fit_one_session_does_not_take_every_place(user, cloc
     [
         "Sum up our project",
         "What have we talked about?",
+        "Sum up everything I told you",
         "总结一下我们的项目",
         "我们都聊过些什么？",
         "Give me a summary of Atlas",
@@ -130,6 +131,8 @@ def test_a_wide_question_gets_all_of_a_history_that_fits(short, question):
         "List all the planets in order",
         "总结一下三国演义",
         "帮我总结一下",
+        "Can I get a summary?",
+        "给我们总结一下",
         "Can we talk?",
         "What should we talk about?",
         "Is the ladder on my list?",
