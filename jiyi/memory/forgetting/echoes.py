@@ -50,6 +50,8 @@ class Told:
     """Whole clauses of it, which give it away wherever they stand."""
     sort: Sort = "word"
     """What its values are. That says where one gives it away with no more of the statement beside it."""
+    by_chance: int = 1
+    """How many of its words may lie scattered in a sentence that is about something else."""
 
     @cached_property
     def by_value(self) -> Redactor:
@@ -170,10 +172,11 @@ class Echoes(Redactor):
         return is_set_off or bool(_AT.search(before)) or (told in self._nearby and not before.strip())
 
     def _gives_away(self, told: Told, text: str, span: Span) -> bool:
-        """Whether what the sentence adds to its question is taken from the thing told, and not one word by chance."""
+        """Whether what the sentence adds to its question is taken from the thing told, and not there by chance."""
         added = set(terms(text[slice(*span)].join(_sentence(text, span)))).difference(terms(self._question[-_REACH:]))
         taken = added.intersection(terms(told.text))
-        return len(taken) > 1 or 2 * len(taken) > len(added)
+        is_phrase = " " in (word := text[slice(*span)]) or not word.isascii()
+        return len(taken) > (1 if is_phrase else told.by_chance) or 2 * len(taken) > len(added)
 
     def _is_asked(self, word: str) -> bool:
         """Whether the question brought the word up itself."""

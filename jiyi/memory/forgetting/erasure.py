@@ -278,7 +278,8 @@ class Erasure:
         if not erased or self.selection.keeps_facts:
             return {}
         traces = list(self._held.rows.transfers.traces())
-        seen = {trace.message: [hit["id"] for hit in trace.details.get("recalled", ())] for trace in traces}
+        recalled = {trace.message: trace.details.get("recalled", ()) for trace in traces}
+        seen = {first: [hit["id"] for hit in hits] for first, hits in recalled.items()}
         for ids in (seen[trace.message] for trace in traces if "carried" in trace.details):
             # It had summaries in sight too, of the sessions that its lines were from.
             summed_up = {one.session for id in ids if (one := self._held.messages.get(id))}
@@ -294,7 +295,13 @@ class Erasure:
                     seen.setdefault(later, []).append(message.id)
         seen = {first: ids for first, ids in seen.items() if first not in self.messages}
         told = {id: self._told_in(erased[id]) for ids in seen.values() for id in ids if id in erased}
-        return {first: [one for id in ids for one in told.get(id, ())] for first, ids in seen.items()}
+        # Among all the lines of a whole history, some share two words with any answer.
+        unsought = {(first, hit["id"]) for first, hits in recalled.items() for hit in hits if hit.get("score") == 0}
+        loosely = {id: [replace(one, by_chance=2) for one in told[id]] for id in {id for _, id in unsought} & set(told)}
+        return {
+            first: [one for id in ids for one in (loosely if (first, id) in unsought else told).get(id, ())]
+            for first, ids in seen.items()
+        }
 
     def _told_in(self, message: Message) -> list[Told]:
         """What a message tells beside the facts that it gave, which are traced as facts or stay."""

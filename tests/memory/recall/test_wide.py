@@ -267,3 +267,22 @@ def test_forgetting_reaches_an_answer_that_had_a_whole_history_in_sight(short):
     assert (
         "Refunds" not in str(short.context("Sum up our project", "new")) and "Mostly" in short.messages("new")[-1].text
     )
+
+
+@pytest.mark.parametrize(
+    ("said", "answer", "is_echo"),
+    [
+        ("Use bullet points.", "To use it, point your browser at the site.", False),
+        ("We need more tests.", "Two screens need work, and the tests pass.", False),
+        ("I failed my driving test.", "You failed the test.", True),
+        ("My wife left.", "Work on the billing tool slowed in spring, when your wife left.", True),
+        ("Invoices proved harder than expected.", "You found invoices much harder to build than you expected.", True),
+        ("我妻子离开了家。", "春天进度慢了，因为你妻子离开了家。", True),
+    ],
+)
+def test_forgetting_a_line_of_a_whole_history_takes_its_echo_but_not_two_stray_words(short, said, answer, is_echo):
+    say(short, said, session="aside")
+    with short.turn("Sum up our project", "new") as turn:
+        turn.finish(answer)
+    short.forget(session="aside")
+    assert (short.messages("new")[-1].text != answer) == is_echo
