@@ -119,6 +119,7 @@ def test_where_not_all_hits_fit_one_session_does_not_take_every_place(user, cloc
     [
         "Sum up our project",
         "What have we talked about?",
+        "Sum up everything I told you",
         "总结一下我们的项目",
         "我们都聊过些什么？",
         "Give me a summary of Atlas",
@@ -138,6 +139,8 @@ def test_a_wide_question_gets_all_of_a_history_that_fits(short, question):
         "List all the planets in order",
         "总结一下三国演义",
         "帮我总结一下",
+        "Can I get a summary?",
+        "给我们总结一下",
         "Can we talk?",
         "What should we talk about?",
         "Is the ladder on my list?",
@@ -145,6 +148,19 @@ def test_a_wide_question_gets_all_of_a_history_that_fits(short, question):
 )
 def test_no_other_message_gets_a_whole_history(short, query):
     assert len(lines(short, query)) <= 2
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "Summarize this article: Atlas is a billing tool, and its makers are building it in the open.",
+        "帮我总结这段话：数据库的索引加好以后，查询快了很多。",
+        "List three ways to reverse a string in Python",
+    ],
+)
+def test_a_request_about_pasted_text_or_what_was_only_asked_before_gets_no_whole_history(short, query):
+    say(short, "How do I reverse a string in Python?", answer="To reverse a string in Python, slice it.")
+    assert PROJECT[4] not in lines(short, query)
 
 
 def test_a_greeting_that_asks_gets_no_whole_history_however_often_it_was_said(short, clock):
@@ -177,6 +193,14 @@ def test_summing_up_this_conversation_needs_no_other(short):
 def test_where_the_answers_are_too_long_a_whole_history_is_the_users_side(user, clock):
     daily(user, clock, PROJECT, answer="Here is a long piece of advice. " * 90)
     assert sorted(lines(user, "Sum up our project")) == sorted(PROJECT)
+
+
+def test_the_users_side_of_a_history_does_not_push_out_the_answer_that_is_asked_for(user, clock):
+    daily(user, clock, PROJECT, answer="Here is a long piece of advice. " * 90)
+    answer = "Restaurants in Porto: Cantinho and Brasao. " + "Book well ahead of time. " * 300
+    say(user, "I need restaurants in Porto.", answer=answer)
+    context = user.context("List the restaurants in Porto", "new")
+    assert "Cantinho" in str(context) and PROJECT[4] in str(context) and context.tokens < 2000
 
 
 def test_few_ordinary_requests_are_taken_for_a_question_about_all_that_was_said(shared, clock):
@@ -223,6 +247,18 @@ def test_a_summary_with_a_corrected_value_is_marked_or_left_out(memory, user, cl
     assert stale and all("Ghent" in note.update for note in stale)
 
 
+@pytest.mark.parametrize(("question", "session"), [("Where did we leave off?", "new"), ("Go on", "old")])
+def test_no_summary_states_a_corrected_value_for_want_of_room_for_its_mark(memory, user, question, session):
+    told = "I live in Leeds.", "I work at Globex.", "I'm allergic to peanuts."
+    say(user, *told, *(f"Is part {n} ok? " * 12 for n in range(20)), session="old", answer="Fine.")
+    memory.flush()
+    for fact in user.facts():
+        user.edit(fact.id, "Quillon")
+    contexts = [user.context(question, session, most) for most in (300, 500, 1000, 8000)]
+    stale = [note for one in contexts for note in (*one.notes, *one.carried) if any(map(note.text.count, told))]
+    assert stale and all("Quillon" in note.update for note in stale)
+
+
 def test_forgetting_a_session_reaches_an_answer_that_had_only_its_summary_in_sight(summed_up):
     with summed_up.turn("Sum up our project", "new") as turn:
         assert "Quillonloom" in str(turn.messages()) and not any("Quillonloom" in hit.text for hit in turn.recalled)
@@ -239,3 +275,22 @@ def test_forgetting_reaches_an_answer_that_had_a_whole_history_in_sight(short):
     assert (
         "Refunds" not in str(short.context("Sum up our project", "new")) and "Mostly" in short.messages("new")[-1].text
     )
+
+
+@pytest.mark.parametrize(
+    ("said", "answer", "is_echo"),
+    [
+        ("Use bullet points.", "To use it, point your browser at the site.", False),
+        ("We need more tests.", "Two screens need work, and the tests pass.", False),
+        ("I failed my driving test.", "You failed the test.", True),
+        ("My wife left.", "Work on the billing tool slowed in spring, when your wife left.", True),
+        ("Invoices proved harder than expected.", "You found invoices much harder to build than you expected.", True),
+        ("我妻子离开了家。", "春天进度慢了，因为你妻子离开了家。", True),
+    ],
+)
+def test_forgetting_a_line_of_a_whole_history_takes_its_echo_but_not_two_stray_words(short, said, answer, is_echo):
+    say(short, said, session="aside")
+    with short.turn("Sum up our project", "new") as turn:
+        turn.finish(answer)
+    short.forget(session="aside")
+    assert (short.messages("new")[-1].text != answer) == is_echo
