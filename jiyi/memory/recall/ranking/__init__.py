@@ -19,6 +19,7 @@ from jiyi.memory.recall.ranking.weights import (
     benefit_of_doubt,
     exact_first,
     has_grounds,
+    most_relevance,
     newer_first,
     placed_by_words,
     shipped,
@@ -154,6 +155,7 @@ class Index:
         scores += newer
         exact = exact_first(found, scores)
         scores += exact
+        relevance = np.minimum(relevance, most_relevance(scores))
         for holders, floor in ((found.words.coded, _EXACT_RELEVANCE), (found.words.whole, _WHOLE_RELEVANCE)):
             if holders:
                 relevance = np.maximum(relevance, np.multiply([row in holders for row in found.rows.tolist()], floor))

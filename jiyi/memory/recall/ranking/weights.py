@@ -126,6 +126,7 @@ def shipped() -> Mapping[Mode, Weights]:
 _MOST_LIFTED = 3
 _MARGIN = 0.01
 _WHOLE = 0.999
+_FAR_BEHIND, _FAR_RELEVANCE = 6.0, 0.3
 _LONG_HISTORY = 256  # messages
 _SAME_MEANING = 1.5  # standard scores of meaning that lie this close count as equal
 _MANNER = [place for place, name in enumerate(TRAITS) if name not in ("denial", "time", "event", "amount")]
@@ -172,6 +173,14 @@ def placed_by_words(scores: Floats, word_scores: Floats, waiting: Flags) -> Floa
     placed = np.empty_like(scores)
     placed[np.argsort(word_scores, kind="stable")] = np.sort(scores) + _MARGIN
     return np.where(waiting, placed - word_scores, 0)
+
+
+def most_relevance(scores: Floats) -> Floats:
+    """A row far behind the best may stand out from the rest and still be beside the point.
+
+    Such rows hold some of the evidence, so they stay above the bar for the prompt.
+    """
+    return _FAR_RELEVANCE + (1 - _FAR_RELEVANCE) * _chance(scores - scores.max() + _FAR_BEHIND)
 
 
 def has_grounds(said: Signals) -> Flags:

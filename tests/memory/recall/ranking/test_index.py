@@ -107,6 +107,13 @@ def test_the_one_message_with_a_word_beats_facts_that_lack_it_and_is_relevant(em
     assert (hit.id, hit.relevance > THRESHOLD) == ("0", True)
 
 
+def test_what_lies_far_behind_a_clear_answer_does_not_seem_as_sure(embed):
+    others = ["I went hiking at Malham Cove.", "My locker code is 4471.", "The mechanic said the clutch is worn."]
+    told = [said(text, 50 + n, session=text) for n, text in enumerate(["The spare key is under the pot.", *others])]
+    best, *rest = History([*told, *chatter(300)], embed).search("Where is the spare key?")
+    assert best.relevance > 0.8 and max(hit.relevance for hit in rest) < 0.5
+
+
 @pytest.mark.parametrize("copies", [2, 150])
 def test_of_equal_messages_the_newest_comes_first(embed, copies):
     messages = [said("My locker is by the pool.", 400 - n, session="gym") for n in range(copies)]
