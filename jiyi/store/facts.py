@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import Select, bindparam, delete, insert, or_, select, update
 
 from jiyi.records import Fact, Statement
 from jiyi.store.columns import digest_number, row_number
@@ -27,6 +28,11 @@ _CHANGED = _SELECT.where(_c.version > bindparam("after"))
 _INSERT = insert(facts)
 _UPDATE = update(facts).where(owned(facts), _c.id == bindparam("fact"))
 _DELETE = delete(facts).where(owned(facts), listed(_c.id))
+
+
+@cache
+def _under(prefixes: tuple[str, ...]) -> Select[Any]:
+    return _CURRENT.where(or_(*map(_c.key.startswith, prefixes)))
 
 
 class Facts(UserTable):
@@ -52,6 +58,10 @@ class Facts(UserTable):
     def all(self, *, history: bool = False) -> list[Fact]:
         """In the order in which they were stored."""
         return [_fact(row) for row in self._run(_ALL if history else _CURRENT)]
+
+    def under(self, prefixes: tuple[str, ...]) -> list[Fact]:
+        """Those of `all` whose keys begin with one of these."""
+        return [_fact(row) for row in self._run(_under(prefixes))]
 
     def get(self, ids: Iterable[str]) -> dict[str, Fact]:
         """Those of the facts that exist and are this user's."""

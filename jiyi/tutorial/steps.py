@@ -13,7 +13,7 @@ from jiyi.memory.archive import Round, in_rounds, is_spoken
 from jiyi.memory.checks import checked_count, checked_id
 from jiyi.memory.context import Material
 from jiyi.memory.facts.known import Known
-from jiyi.memory.facts.profile import profile_of, statements_of
+from jiyi.memory.facts.profile import statements_of
 from jiyi.memory.files.contents import history_entry
 from jiyi.memory.notes import Note
 from jiyi.memory.turn import Turn
@@ -38,7 +38,7 @@ def read_memory(turn: Turn, rounds: int) -> tuple[list[dict[str, str]], dict[str
     material = turn.read(checked_count(rounds, "MAX_ROUNDS", 0) + EARLY_ROUNDS)
     spoken = (message for whole in material.rounds for message in whole if is_spoken(message))
     history: list[dict[str, str]] = [Entry.of(**history_entry(one), id=one.id) for one in spoken]
-    return history, completed(profile_of(material.facts.on("profile").values()))
+    return history, completed(material.facts.as_profile())
 
 
 def call_agent(agent: Agent, turn: Turn, history: History, profile: Mapping[str, Any]) -> AgentAnswer:
@@ -87,7 +87,7 @@ def _rounds(history: Sequence[Any], read: Material, turn: Turn) -> tuple[list[Ro
 
 def _facts(profile: Mapping[str, Any], facts: Known) -> tuple[Known, list[Note]]:
     """The facts less those that the caller has changed in the profile, and notes of the new values."""
-    if profile == completed(read := profile_of(facts.on("profile").values())):
+    if profile == completed(read := facts.as_profile()):
         return facts, []
     old, new = ({one.key: one for one in statements_of(values)} for values in (read, profile))
     changed = {key for key in old | new if old.get(key) != new.get(key)}

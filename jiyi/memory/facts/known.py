@@ -92,6 +92,7 @@ class Known:
         self._next_end: datetime | None = None
         self._now: datetime | None = None
         self._newest: dict[Shelf, list[Fact]] = {}
+        self._profile: tuple[list[Fact], dict[str, Any]] | None = None
         self.standing: dict[Hashable, Any] = {}
         """For standing.py to keep what it has chosen."""
 
@@ -128,6 +129,13 @@ class Known:
         if shelf not in self._newest:
             self._newest[shelf] = sorted(self._shelves[shelf].values(), key=attrgetter("said_at"))[::-1]
         return self._newest[shelf]
+
+    def as_profile(self) -> dict[str, Any]:
+        """The caller may change it. It is worked out anew only when its shelf has changed, as `newest` is."""
+        made = self._profile
+        if made is None or made[0] is not self.newest("profile"):
+            made = self._profile = self.newest("profile"), profile.profile_of(self.on("profile").values())
+        return {field: copy(value) for field, value in made[1].items()}
 
     def lately_ended(self, count: int) -> list[Fact]:
         """Those that nothing has replaced, the latest first. A user may take one up again."""

@@ -38,6 +38,11 @@ def profile_of(current: Iterable[Fact | Statement]) -> dict[str, Any]:
     return profile
 
 
+def stored(rows: UserRows) -> dict[str, Any]:
+    """A user's profile, without reading their other facts."""
+    return profile_of(rows.facts.under((*SLOTS, _FIELD, PREFERENCE)))
+
+
 def holds(fact: Fact) -> bool:
     """Whether a fact is a part of the profile."""
     return fact.key in SLOTS or fact.key.startswith((_FIELD, PREFERENCE))

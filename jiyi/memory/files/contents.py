@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from jiyi.memory import facts
 from jiyi.memory.archive import is_spoken
 from jiyi.memory.checks import MAX_CHARACTERS, text_of
-from jiyi.memory.facts.profile import profile_of, statements_of, subjects
+from jiyi.memory.facts.profile import statements_of, subjects
 from jiyi.records import Fact, Message, Role, Statement
 from jiyi.store import Owner, UserRows
 from jiyi.store.columns import digest
@@ -189,10 +189,8 @@ def digests_of(statements: Iterable[Statement | Fact]) -> dict[str, str]:
     return dict(map(_digests, statements))
 
 
-def shown(rows: UserRows) -> tuple[dict[str, Any], dict[str, str]]:
-    """A user's profile, and its snapshot."""
-    profile = profile_of(rows.facts.all())
-    return profile, digests_of(said for field in _fields(profile) for said in statements_of(field))
+def snapshot_of(profile: dict[str, Any]) -> dict[str, str]:
+    return digests_of(said for field in _fields(profile) for said in statements_of(field))
 
 
 def take_edits(state: FileState, owner: Owner, entry: list[Statement], base: Snapshot | None, now: datetime) -> None:

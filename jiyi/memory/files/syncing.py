@@ -7,7 +7,7 @@ from typing import Any
 
 from jiyi.errors import InputError
 from jiyi.memory import archive, window
-from jiyi.memory.facts.profile import statements_of
+from jiyi.memory.facts import profile
 from jiyi.memory.files import contents
 from jiyi.memory.files.contents import history_entries, read_entries, session_key, session_of, user_key, user_of
 from jiyi.memory.files.disk import encoded
@@ -53,9 +53,9 @@ class Found:
         flat = contents.flat_part(parsed, stamped=self.stamp is not None)
         try:
             self.users = {
-                user_of(key): statements_of(entry) for key, entry in parsed.items() if key and key not in flat
+                user_of(key): profile.statements_of(entry) for key, entry in parsed.items() if key and key not in flat
             }
-            self.flat = statements_of(flat)
+            self.flat = profile.statements_of(flat)
         except InputError as error:
             raise InputError(Phrase("{name} cannot be used. {error}", name=name, error=error)) from None
         if "" in parsed and "" not in flat:
@@ -134,7 +134,9 @@ class Contents:
                 for one in recent
             }
             kept = {owner: one for owner, one in self._profiles.items() if one.version == versions.get(owner)}
-            fresh = {owner: _profile(state, owner) for owner in versions if owner not in kept}
+            fresh = {
+                owner: _profile(state, owner, self._profiles.get(owner)) for owner in versions if owner not in kept
+            }
         with writing(self._database) as state:
             for one in fresh.values():
                 state.record(one.user_id, one.snapshot)
@@ -151,10 +153,11 @@ def _session(state: FileState, activity: Activity) -> bytes:
     return _member(session_key(activity.owner, activity.session), history_entries(messages))
 
 
-def _profile(state: FileState, owner: Owner) -> _Profile:
+def _profile(state: FileState, owner: Owner, last: _Profile | None) -> _Profile:
     rows = state.rows(owner)
-    profile, snapshot = contents.shown(rows)
-    return _Profile(rows.version, _member(user_key(owner), profile), rows.id, snapshot)
+    text = _member(user_key(owner), shown := profile.stored(rows))
+    snapshot = last.snapshot if last and last.text == text else contents.snapshot_of(shown)
+    return _Profile(rows.version, text, rows.id, snapshot)
 
 
 def _member(key: str, value: Any) -> bytes:
