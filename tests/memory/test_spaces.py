@@ -118,7 +118,8 @@ def test_a_user_who_asks_to_forget_everything_erases_nothing_of_a_space(agent, t
     assert (agent.memory.user("ada").facts(), team.documents()[0].passages) == ([], 2)
 
 
-def test_a_trace_and_an_export_of_the_user_hold_no_text_of_the_space(model, agent, team):
+def test_a_trace_and_an_export_of_the_user_hold_no_text_of_the_space(model, agent, team, clock):
+    """The clock stands still, since a time's microseconds could hold the number too."""
     agent.ask(ASKED, "ada", spaces=["team"])
     line = agent.memory.user("ada").traces()[0].details["recalled"][0]
     assert (line["space"], line["from"], line["text"]) == ("team", "document", "")
