@@ -3,14 +3,7 @@
 import pytest
 
 from jiyi import Agent, JiyiError, Memory
-from tests.loopback.relay import Relay
 from tests.talk import say
-
-
-@pytest.fixture
-def relay(cluster):
-    with Relay(cluster) as started:
-        yield started
 
 
 def texts(memory):

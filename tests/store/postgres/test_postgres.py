@@ -22,11 +22,6 @@ forks = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
 @pytest.fixture
-def url(cluster):
-    return cluster.new_store()
-
-
-@pytest.fixture
 def opened(url):
     with Memory(url) as memory:
         yield memory

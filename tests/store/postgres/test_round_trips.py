@@ -10,19 +10,7 @@ from sqlalchemy import Integer, Text, bindparam, literal_column, select
 from benchmarks import round_trips
 from jiyi import Agent, JiyiError, Memory
 from jiyi.records import Message
-from tests.loopback.relay import Relay
 from tests.talk import say
-
-
-@pytest.fixture
-def relay(cluster):
-    with Relay(cluster) as started:
-        yield started
-
-
-@pytest.fixture
-def url(cluster):
-    return cluster.new_store()
 
 
 def test_the_relay_counts_each_wait(relay):
