@@ -34,9 +34,8 @@ def matching_part(text: str, query: str, tokens: int, passage: int | None = None
         worth = [each + gain * is_in for each, is_in in zip(worth, _in_passage(text, parts, passage), strict=True)]
     if not any(worth):
         return cut(text.strip(), tokens)
-    best, *rivals = sorted(
-        (at for at in range(len(parts)) if worth[at] >= _RIVAL * max(worth)), key=lambda at: -worth[at]
-    )
+    least = _RIVAL * max(worth)
+    best, *rivals = sorted((at for at in range(len(parts)) if worth[at] >= least), key=lambda at: -worth[at])
     kept, room = {best}, tokens - count_tokens(parts[best])
 
     def take(places: Iterable[int], spared: int = 0) -> None:
