@@ -92,7 +92,7 @@ class Known:
         self._next_end: datetime | None = None
         self._now: datetime | None = None
         self._newest: dict[Shelf, list[Fact]] = {}
-        self._profile: tuple[list[Fact], dict[str, Any]] | None = None
+        self._profile: dict[str, Any] | None = None
         self.standing: dict[Hashable, Any] = {}
         """For standing.py to keep what it has chosen."""
 
@@ -131,11 +131,10 @@ class Known:
         return self._newest[shelf]
 
     def as_profile(self) -> dict[str, Any]:
-        """The caller may change it. It is worked out anew only when its shelf has changed, as `newest` is."""
-        made = self._profile
-        if made is None or made[0] is not self.newest("profile"):
-            made = self._profile = self.newest("profile"), profile.profile_of(self.on("profile").values())
-        return {field: copy(value) for field, value in made[1].items()}
+        """The caller may change it."""
+        if self._profile is None:
+            self._profile = profile.profile_of(self.on("profile").values())
+        return {field: copy(value) for field, value in self._profile.items()}
 
     def lately_ended(self, count: int) -> list[Fact]:
         """Those that nothing has replaced, the latest first. A user may take one up again."""
@@ -244,7 +243,7 @@ class Known:
             self.current[fact.id], self._slots[fact.key] = fact, fact.id
             for shelf in (shelf_of(fact), "profile") if profile.holds(fact) else (shelf_of(fact),):
                 self._shelves[shelf][fact.id] = fact
-                self._newest.pop(shelf, None)
+                self._shelf_changed(shelf)
         elif fact.replaced_by == fact.id or (expiry.fell_silent(fact, self._lifetimes) and not fact.replaced_by):
             self._silent[fact.id] = fact
         else:
@@ -253,12 +252,17 @@ class Known:
             if fact.replaced_by and fact.id not in (earlier := self._earlier.get(fact.replaced_by, ())):
                 self._earlier[fact.replaced_by] = (*earlier, fact.id)
 
+    def _shelf_changed(self, shelf: Shelf) -> None:
+        self._newest.pop(shelf, None)
+        if shelf == "profile":
+            self._profile = None
+
     def _remove(self, id: str) -> None:
         for facts in (self.current, self.past, self.lapsed, self._silent):
             facts.pop(id, None)
         for shelf, facts in self._shelves.items():
             if facts.pop(id, None):
-                self._newest.pop(shelf, None)
+                self._shelf_changed(shelf)
 
 
 def _distinct(facts: Iterable[Fact]) -> tuple[Fact, ...]:
