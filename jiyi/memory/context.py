@@ -152,7 +152,7 @@ def build_context(
 
     session = rows.sessions.find(session_name) if session_name else None
     summary_room = min(summary.TOKENS, room // 4)
-    recall_room = min(RECALL_TOKENS, room // 4)
+    recall_room = usual_recall(room)
     longest = max(room // 3, 1)
     window_room = room - summary_room - recall_room
     if session and material.most_rounds:
@@ -209,9 +209,14 @@ def _recall(
     return carried, choose(room.less(_tokens(carried)), first=[*first, *earlier.lines], is_answered=earlier.is_whole)
 
 
+def usual_recall(room: int) -> int:
+    """The tokens of `room` that are kept for recalled lines whatever is asked."""
+    return min(RECALL_TOKENS, room // 4)
+
+
 def leaving_room(context: Context, room: int, window_tokens: int) -> Context:
     """For another window than its own. The last hits give back what recall took beyond its usual room."""
-    usual = min(RECALL_TOKENS, room // 4)
+    usual = usual_recall(room)
     while count_tokens(context.recalled_block) > usual and replace(context, window=()).tokens + window_tokens > room:
         if not context.recalled:
             break

@@ -9,7 +9,7 @@ from itertools import islice
 
 from jiyi.errors import InputError
 from jiyi.memory.checks import checked_id
-from jiyi.memory.context import RECALL_TOKENS, Context
+from jiyi.memory.context import Context, usual_recall
 from jiyi.memory.filters import NO_FILTER, Filter
 from jiyi.memory.notes import note_of
 from jiyi.memory.recall import Found, selection
@@ -62,7 +62,7 @@ def merged(
 
 def share_of(room: int, spaces: Sequence[Handle]) -> int:
     """The tokens that are kept from the user's own memory, for the spaces' hits."""
-    return min(RECALL_TOKENS, room // 4) if spaces else 0
+    return usual_recall(room) if spaces else 0
 
 
 def with_hits(context: Context, spaces: Sequence[Handle], tokens: int) -> Context:

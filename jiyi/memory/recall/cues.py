@@ -184,6 +184,10 @@ def looks_back(folded: str) -> bool:
     return any(holds(cue, folded) for cue in (ASKS["past"], ASKS["when"], EARLIER))
 
 
+def may_resume(folded: str) -> bool:
+    return holds(RESUMING, folded) or holds(PERHAPS_RESUMING, folded)
+
+
 def asks_how_it_was(folded: str) -> bool:
     """Whether a question is short, and about the asker's own earlier life."""
     return len(folded) <= 100 and holds(EARLIER, folded) and holds(ASKS["self"], folded)

@@ -35,7 +35,7 @@ def span_asked(query: str, now: datetime, *, has_window: bool) -> Span | None:
     folded = fold(query[: _LONGEST + 1])
     if len(folded) > _LONGEST:
         return None
-    resumes = cues.holds(cues.RESUMING, folded) or cues.holds(cues.PERHAPS_RESUMING, folded)
+    resumes = cues.may_resume(folded)
     talks, sums_up = cues.holds(cues.TALK, folded), cues.holds(cues.OVERVIEW, folded) and cues.holds(cues.OURS, folded)
     if not (resumes or talks or sums_up):
         return None

@@ -47,7 +47,7 @@ def resumed(
 ) -> Resumed:
     """What answers such a question. For any other, nothing."""
     folded = fold(query[: _LONGEST + 1])
-    if len(folded) > _LONGEST or not _may_resume(folded):
+    if len(folded) > _LONGEST or not cues.may_resume(folded):
         return Resumed()
     subject = cues.without(_CUES, dates.without_dates(folded, dates.periods(folded, now.date())))
     name = _session_about(recall, rows, subject, now, facts, shown) if terms(subject) else None
@@ -61,10 +61,6 @@ def resumed(
     if not (text and end) or found.name == session:  # The prompt holds its own session's.
         return Resumed(lines, is_whole=not terms(subject))
     return Resumed(lines, Note("summary", text, end[-1].at.astimezone(now.tzinfo).date()), not terms(subject))
-
-
-def _may_resume(folded: str) -> bool:
-    return cues.holds(cues.RESUMING, folded) or cues.holds(cues.PERHAPS_RESUMING, folded)
 
 
 def _last_session(rows: UserRows, asking: str | None, now: datetime) -> Session | None:

@@ -62,10 +62,10 @@ def is_due(rows: UserRows, session: Session, reviewer: Reviewer | None, added: i
     return len(unpaid) == EVERY or _has_pause(unpaid, reviewer.handle)
 
 
-def read_ahead(rows: UserRows) -> None:
-    """What `is_due` reads."""
+def read_ahead(rows: UserRows, unpaid: int = EVERY) -> None:
+    """The review and so many unpaid messages. By default, what `is_due` reads."""
     rows.reviews.get()
-    rows.reviews.unpaid(EVERY)
+    rows.reviews.unpaid(unpaid)
 
 
 def after_saving(handle: Handle, name: str, reviewer: Reviewer | None, *, is_due: bool) -> None:
@@ -156,12 +156,7 @@ def _put(reviewer: Reviewer, review: Review) -> None:
 
 def _claim(reviewer: Reviewer, is_quiet: bool) -> _Work | None:
     handle = reviewer.handle
-
-    def ahead(rows: UserRows) -> None:
-        rows.reviews.get()
-        rows.reviews.unpaid(_MOST_OWED)
-
-    with handle.store.write(create=False, durable=False, ahead=ahead) as rows:
+    with handle.store.write(create=False, durable=False, ahead=lambda rows: read_ahead(rows, _MOST_OWED)) as rows:
         review, now = rows.reviews.get(), handle.now()
         # A claim further ahead than any could be was made before the clock went back.
         if review is None or now < (review.claimed_until or now) <= now + 2 * _CLAIM:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from jiyi.memory.recall import cues
-from jiyi.memory.recall.ranking.rows import Flags, Floats, Ints, Keys, Rows, has_kin, key_of, kin_range
+from jiyi.memory.recall.ranking.rows import Flags, Floats, Ints, Rows, has_kin, keys_of, kin_range
 from jiyi.text import dates, fold
 from jiyi.text.dates import Period
 from jiyi.text.words import codes_in, names_in, terms
@@ -71,10 +71,6 @@ _RARE = 5  # a name counts as exact if at most this many messages hold it
 _LONG_QUERY = 28  # words; a longer one names much in passing, so its names count only as words
 
 
-def _keys(terms: Sequence[str]) -> Keys:
-    return np.array([key_of(term) for term in terms], np.uint64)
-
-
 def _bm25(counts: Floats | Ints, relative_lengths: Floats) -> Floats:
     counts, relative_lengths = counts.astype(np.float32), np.minimum(relative_lengths, _LONGEST)
     return counts / (counts + _SATURATION * (1 - _LENGTH_SHARE) + _SATURATION * _LENGTH_SHARE * relative_lengths)
@@ -89,7 +85,7 @@ class WordMatch:
         self.speakers = _named_speakers(rows, query)
         names = frozenset[str]().union(*(rows.speaker_terms[speaker] for speaker in self.speakers))
         terms = [term for term in query.terms if term not in names] or list(query.terms)
-        keys = _keys(terms)
+        keys = keys_of(terms)
         holders = rows.postings.count(keys, keys)
         order = np.argsort(holders, kind="stable")
         order = order[holders[order] > 0][:_MAX_TERMS]
@@ -132,7 +128,7 @@ class WordMatch:
         return np.log((len(self._rows) + _PRIOR_ROWS + 1) / (np.minimum(holders, len(self._rows)) + 0.5), dtype="f")
 
     def _holding_all(self, terms: Sequence[str]) -> Ints:
-        keys = _keys(list(set(terms)))
+        keys = keys_of(set(terms))
         rows, _ = self._rows.postings.find(keys, keys)
         rows.sort()
         later = rows[len(keys) - 1 :]  # a row that holds them all is listed once for each

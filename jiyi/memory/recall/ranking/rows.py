@@ -3,7 +3,7 @@
 import re
 import struct
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import lru_cache
@@ -68,6 +68,10 @@ def key_of(term: str) -> int:
     """A term's 64-bit key. Words that start alike (kin, such as "adopt" and "adopter") share the upper half."""
     whole = term.encode(errors="replace")
     return crc32(whole[:_KIN_LETTERS] if has_kin(term) else whole[::-1]) << 32 | crc32(whole)
+
+
+def keys_of(terms: Iterable[str]) -> Keys:
+    return np.array([key_of(term) for term in terms], np.uint64)
 
 
 def has_kin(term: str) -> bool:

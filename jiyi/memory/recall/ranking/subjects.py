@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from jiyi.memory.recall.embeddings import Embedding
-from jiyi.memory.recall.ranking.rows import TRAITS, Flags, Floats, Ints, Rows, key_of
+from jiyi.memory.recall.ranking.rows import TRAITS, Flags, Floats, Ints, Rows, keys_of
 from jiyi.memory.recall.ranking.vectors import MeaningMatch, Vectors
 
 # A subject that the user keeps coming back to. Its words are then common and no row stands out, so relevance is low.
@@ -15,7 +15,7 @@ _FEWEST, _SHARE, _PLENTY = 4, 0.05, 64  # rows
 
 def recurring_rows(rows: Rows, words: Collection[str], needed: int) -> Ints:
     """The user's statements that hold `needed` of the words, if those are many. Otherwise none."""
-    keys = np.array([key_of(word) for word in words], np.uint64)
+    keys = keys_of(words)
     holding: Ints = np.flatnonzero(np.bincount(rows.postings.find(keys, keys)[0]) >= needed)
     holding = holding[
         ~rows.assistant.values[holding] & (rows.traits.values[holding, TRAITS.index("last_question")] == 0)
@@ -65,7 +65,7 @@ def _gain(meaning: Floats) -> Floats:
 
 def _shared(rows: Rows, words: Mapping[str, float]) -> Floats:
     """For every row, the share of the words that it holds. A rare one counts more, and a common one alone is chance."""
-    keys, given = np.array([key_of(word) for word in words], np.uint64), np.array(list(words.values()))
+    keys, given = keys_of(words), np.array(list(words.values()))
     counts = rows.postings.count(keys, keys)
     weights = np.log((len(rows) + _PRIOR_ROWS) / (counts + 0.5)) * given
     few = counts <= _MOST_HOLDERS
